@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.25)
+project(warpgrind VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/warpgrind)
+
+include(CTest)
+include(cmake/Parts.cmake)
+
+foreach(part finding ptx model cpu host checks runtime report source cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${part}/CMakeLists.txt)
+    add_subdirectory(src/${part})
+  endif()
+endforeach()

@@ -1,0 +1,65 @@
+// An address names its object. Allocations lie far apart in one reserved, inaccessible region, so a shift and a table
+// look-up give the allocation, an overrun never lands in a neighbour, and a host dereference of device memory faults.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "model/allocation.h"
+
+namespace warpgrind {
+
+// Safe to use from any thread.
+class AddressSpace {
+ public:
+  // Between AddressSanitizer's shadow and the addresses at which Linux loads programs.
+  static constexpr Address region_begin = 0x1100'0000'0000;
+  static constexpr uint64_t region_size = uint64_t{1} << 46;
+  static constexpr uint32_t slot_shift = 24;
+
+  // The region can be reserved only once, so a process has one address space. Throws where it cannot be reserved.
+  static AddressSpace& instance();
+
+  // Fills in `base`, `data` and `definedness`; the base is aligned to at least 512. Null when memory runs out.
+  std::shared_ptr<Allocation> allocate(const MemoryObject& description);
+  // Makes the host's own bytes at `description.base` reachable from the device; they count as defined.
+  std::shared_ptr<Allocation> register_host(const MemoryObject& description);
+  // Sets `freed`; the record stays behind to explain later uses. A kernel running on another thread may still hold
+  // `data`, so the bytes are given back only once no `Pin` is alive.
+  void release(Allocation& allocation);
+
+  // Held while device code runs. Keeps every `Allocation*` and its `data` valid.
+  class Pin {
+   public:
+    explicit Pin(AddressSpace& space);
+    Pin(const Pin&) = delete;
+    Pin& operator=(const Pin&) = delete;
+    ~Pin();
+
+   private:
+    AddressSpace& space_;
+  };
+
+  // The allocation, live or freed, whose slots hold `address`. The address may still lie outside its bytes.
+  Allocation* in_slot(Address address) const {
+    const uint64_t offset = address - region_begin;
+    return offset < region_size ? slots_[offset >> slot_shift].load(std::memory_order_acquire) : nullptr;
+  }
+  // As `in_slot`, but also finds registered host memory that contains `address`.
+  Allocation* find(Address address) const;
+  // For an address in a gap: the allocation that an index gone wrong most likely started from, or null.
+  Allocation* nearest(Address address) const;
+  // In the order of their allocation.
+  std::vector<std::shared_ptr<Allocation>> live_allocations() const;
+
+ private:
+  AddressSpace();
+
+  struct Books;
+  std::atomic<Allocation*>* slots_;
+  Books* books_;
+};
+
+}  // namespace warpgrind

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "model/definedness.h"
+#include "model/pages.h"
+#include "model/place.h"
+#include "ptx/module.h"
+
+namespace warpgrind {
+
+// An address as the checked program sees it.
+using Address = uint64_t;
+
+enum class MemoryKind : uint8_t {
+  device,      // cudaMalloc and its relatives
+  pinned,      // cudaMallocHost, cudaHostAlloc
+  managed,     // cudaMallocManaged, `__managed__`
+  registered,  // cudaHostRegister
+  heap,        // `malloc` and `new` in device code
+  variable,    // `__device__`
+  constant,    // `__constant__`
+  shared,
+  dynamic_shared,
+  local,
+  parameter,
+};
+
+constexpr bool is_host_visible(MemoryKind kind) {
+  return kind == MemoryKind::pinned || kind == MemoryKind::managed || kind == MemoryKind::registered;
+}
+
+// What fresh memory reads as: a negative integer, a large negative float and a wild pointer.
+inline constexpr uint8_t fresh_byte = 0xDB;
+
+// Anything that device code can address, described well enough to name it in a finding.
+struct MemoryObject {
+  MemoryKind kind = MemoryKind::device;
+  Address base = 0;
+  uint64_t size = 0;
+  uint64_t pitch = 0;          // Where rows are padded, as by cudaMallocPitch.
+  ptx::SourceVariable source;  // For a declared variable; the name is empty for memory that a call allocated.
+  HostStack allocated_at;
+  const Site* allocated_on_device = nullptr;
+};
+
+// Memory that outlives a launch.
+struct Allocation : MemoryObject, std::enable_shared_from_this<Allocation> {
+  // Where the bytes are kept; equal to `base` for host-visible memory. Never-written bytes of host-visible memory
+  // hold `fresh_byte`. Elsewhere they hold anything, and whoever reads them substitutes `fresh_byte`.
+  std::byte* data = nullptr;
+  Pages storage;
+  Definedness definedness;
+  int device = 0;
+
+  std::atomic<bool> freed = false;
+  HostStack freed_at;
+  const Site* freed_on_device = nullptr;
+
+  // The race check's records for these bytes, made when a kernel first may write them.
+  Pages race_shadow;
+};
+
+// Host code writes pinned and managed memory unobserved. Defines the never-written bytes of `range` that, judged by
+// their aligned 8-byte word, no longer hold `fresh_byte`. Does nothing for other kinds of memory.
+void notice_host_writes(Allocation& allocation, ByteRange range);
+
+}  // namespace warpgrind

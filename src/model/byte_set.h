@@ -1,0 +1,64 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+namespace warpgrind {
+
+// Offsets in [begin, end).
+struct ByteRange {
+  uint64_t begin = 0;
+  uint64_t end = 0;
+
+  uint64_t size() const { return end - begin; }
+  bool operator==(const ByteRange&) const = default;
+};
+
+// An exact set of offsets within one allocation: a bit per byte, in chunks that take no room while empty or full.
+class ByteSet {
+ public:
+  void add(ByteRange range);
+  void add(const ByteSet& other);
+
+  bool empty() const { return chunks_.empty(); }
+  // The first unbroken stretch of bytes that lie in both.
+  std::optional<ByteRange> first_overlap(ByteRange range) const;
+  std::optional<ByteRange> first_overlap(const ByteSet& other) const;
+  // Visits the longest unbroken stretches, in ascending order.
+  void for_each_range(const std::function<void(ByteRange)>& visit) const;
+
+  // `add`, for a kernel's many small accesses.
+  void add_small(uint64_t offset, uint32_t size) {
+    const uint64_t index = (offset >> chunk_shift) - first_chunk_;
+    const uint64_t bit = offset % 64;
+    if (index < chunks_.size() && chunks_[index].bits && size - 1 < 64 - bit) {
+      (*chunks_[index].bits)[offset % chunk_bytes / 64] |= (~uint64_t{0} >> (64 - size)) << bit;
+    } else {
+      add(ByteRange{offset, offset + size});
+    }
+  }
+
+ private:
+  static constexpr uint32_t chunk_shift = 14;
+  static constexpr uint64_t chunk_bytes = uint64_t{1} << chunk_shift;
+  using Bits = std::array<uint64_t, chunk_bytes / 64>;
+
+  struct Chunk {
+    std::unique_ptr<Bits> bits;  // Null while the chunk is empty or full.
+    bool full = false;
+  };
+
+  Chunk& chunk_at(uint64_t number);
+  uint64_t word_at(uint64_t word) const;
+  ByteRange extent() const;
+  uint64_t find(ByteRange range, bool present, const ByteSet* also_in) const;
+
+  uint64_t first_chunk_ = 0;
+  std::vector<Chunk> chunks_;
+};
+
+}  // namespace warpgrind

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <mutex>
+
+#include "model/byte_set.h"
+#include "model/origin.h"
+#include "model/pages.h"
+
+namespace warpgrind {
+
+// Which bytes of one object hold a value, and why the others do not. Safe for threads that work on different bytes.
+class Definedness {
+ public:
+  // Tracks `size` bytes, all never written.
+  void reset(uint64_t size);
+
+  void define(ByteRange range);
+  void undefine(ByteRange range, OriginId origin);
+  // What a copy does to its destination. `source` may be this object.
+  void copy_from(const Definedness& source, ByteRange from, uint64_t to);
+  // Turns every never-written byte into poison, because a reported mistake may have kept it from being written.
+  void excuse_unwritten() { excused_.store(true, std::memory_order_relaxed); }
+
+  bool is_defined(ByteRange range) const { return range.end <= defined_prefix() || all_bits_set(range); }
+  // Meaningful only for a byte that is not defined.
+  OriginId origin_at(uint64_t offset) const;
+  // Visits each stretch of undefined bytes that share an origin, in ascending order.
+  void for_each_undefined(ByteRange range, const std::function<void(ByteRange, OriginId)>& visit) const;
+
+  // All bytes below this offset are defined. It may lag behind the truth until `extend_prefix` is called.
+  uint64_t defined_prefix() const { return prefix_.load(std::memory_order_relaxed); }
+  // Not to be called while another thread may undefine bytes.
+  void extend_prefix();
+
+ private:
+  bool all_bits_set(ByteRange range) const;
+  uint64_t find(ByteRange range, bool defined) const;
+  void clear_bits(ByteRange range);
+
+  std::atomic<uint64_t> prefix_ = 0;
+  uint64_t size_ = 0;
+  Pages bits_;     // A bit per byte, set where it is defined.
+  Pages origins_;  // An OriginId per byte, made when first needed.
+  std::atomic<bool> has_origins_ = false;
+  std::atomic<bool> excused_ = false;
+  std::mutex origins_mutex_;
+};
+
+}  // namespace warpgrind

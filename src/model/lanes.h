@@ -1,0 +1,35 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+
+namespace warpgrind {
+
+inline constexpr uint32_t warp_size = 32;
+
+// Bit n stands for lane n.
+using LaneMask = uint32_t;
+inline constexpr LaneMask all_lanes = ~LaneMask{0};
+
+constexpr LaneMask lane_bit(uint32_t lane) { return LaneMask{1} << lane; }
+constexpr bool has_lane(LaneMask lanes, uint32_t lane) { return ((lanes >> lane) & 1U) != 0; }
+constexpr uint32_t first_lane(LaneMask lanes) { return std::countr_zero(lanes); }
+constexpr uint32_t lane_count(LaneMask lanes) { return std::popcount(lanes); }
+// The lowest `count` lanes, for a count from 0 to 32.
+constexpr LaneMask lowest_lanes(uint32_t count) { return static_cast<LaneMask>((uint64_t{1} << count) - 1); }
+
+// `for (uint32_t lane : EachLane(mask))`
+class EachLane {
+ public:
+  constexpr explicit EachLane(LaneMask lanes) : left_(lanes) {}
+  constexpr EachLane begin() const { return *this; }
+  static constexpr EachLane end() { return EachLane(0); }
+  constexpr uint32_t operator*() const { return first_lane(left_); }
+  constexpr void operator++() { left_ &= left_ - 1; }
+  constexpr bool operator==(const EachLane&) const = default;
+
+ private:
+  LaneMask left_;
+};
+
+}  // namespace warpgrind

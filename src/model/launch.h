@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/allocation.h"
+#include "model/byte_set.h"
+#include "model/place.h"
+
+namespace warpgrind {
+
+struct Dim3 {
+  uint32_t x = 1;
+  uint32_t y = 1;
+  uint32_t z = 1;
+
+  uint64_t count() const { return uint64_t{x} * y * z; }
+  // The coordinates of the `index`th element, x running fastest.
+  Dim3 at(uint64_t index) const {
+    return {static_cast<uint32_t>(index % x), static_cast<uint32_t>(index / x % y),
+            static_cast<uint32_t>(index / x / y)};
+  }
+  bool operator==(const Dim3&) const = default;
+};
+
+// Owned by its module, which lives as long as the process. A device derives from it to attach its code.
+struct Kernel {
+  struct Parameter {
+    uint32_t offset = 0;
+    uint32_t size = 0;
+    std::string name;  // Empty without debug information.
+  };
+
+  std::string name;  // As the user would write it.
+  std::vector<Parameter> parameters;
+  uint32_t parameter_bytes = 0;
+  uint32_t static_shared_bytes = 0;
+  uint32_t local_bytes = 0;
+  uint32_t max_threads = 1024;  // Lowered by `__launch_bounds__`.
+  std::optional<Dim3> required_block;
+};
+
+// A launch whose configuration has been found valid.
+struct Launch {
+  const Kernel* kernel = nullptr;
+  Dim3 grid;
+  Dim3 block;
+  uint32_t dynamic_shared_bytes = 0;
+  std::vector<std::byte> arguments;  // Laid out as `Kernel::parameters` says.
+  bool cooperative = false;
+  uint64_t resident_blocks = 1;  // How many blocks of this launch the presented device holds at once.
+  uint64_t stack_bytes = 1024;
+  uint64_t heap_bytes = 8 << 20;
+  uint64_t printf_bytes = 1 << 20;
+  int device = 0;
+  HostStack launched_at;
+};
+
+// The exact bytes of one allocation that a launch touched.
+struct Footprint {
+  struct Use {
+    ByteSet bytes;
+    const Site* site = nullptr;  // One of the lines that touched them.
+  };
+
+  std::shared_ptr<Allocation> allocation;
+  Use reads;
+  Use writes;
+  // Atomic, volatile, acquire and release accesses. They never race with one another.
+  Use strong_reads;
+  Use strong_writes;
+};
+
+struct LaunchResult {
+  // Why the launch ended early; each has been reported.
+  enum class Ending : uint8_t { completed, assertion, trap, stack_overflow, deadlock, too_many_faults, unsupported };
+
+  Ending ending = Ending::completed;
+  // Faults that were reported and skipped, and that would have ended the launch on a GPU.
+  bool illegal_address = false;
+  bool misaligned_address = false;
+  std::vector<Footprint> footprints;
+  std::string output;  // What `printf` left in its buffer.
+  const Site* printed_at = nullptr;
+  std::string assertion_output;  // What failed assertions write to stderr.
+};
+
+}  // namespace warpgrind

@@ -1,0 +1,38 @@
+// Why a value is undefined. Registers and memory carry a small id of such a story beside each undefined value.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "model/place.h"
+
+namespace warpgrind {
+
+struct MemoryObject;
+
+using OriginId = uint16_t;
+// In memory: nothing has written these bytes since they were allocated. Never found in a register.
+inline constexpr OriginId never_written = 0;
+// The consequence of a mistake that has been reported. Poison silences findings and wins over any other origin.
+inline constexpr OriginId poison = 1;
+
+struct Origin {
+  enum class Cause : uint8_t { reported_mistake, unwritten_memory, unset_variable, absent_lane, division_by_zero };
+
+  Cause cause = Cause::reported_mistake;
+  const Site* site = nullptr;         // The read, the shuffle or the division.
+  const Site* computed_at = nullptr;  // The first arithmetic on the value; null while it has only been moved.
+  // The memory or variable that nothing wrote. A description only: it holds no data.
+  std::shared_ptr<const MemoryObject> object;
+};
+
+// One table serves the process, from any thread. Equal origins share an id; once the ids run out, new origins get
+// one that tells only the cause.
+OriginId intern_origin(const Origin& origin);
+const Origin& origin_of(OriginId id);
+// The origin of a result that `site` computes from a value of origin `id`.
+OriginId computed_from(OriginId id, const Site* site);
+// True where the value is a wrong result rather than bytes that were merely moved about. False for poison.
+bool is_wrong_result(OriginId id);
+
+}  // namespace warpgrind
