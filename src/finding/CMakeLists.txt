@@ -1,1 +1,1 @@
-warpgrind_part(finding)
+warpgrind_part(finding ${CMAKE_DL_LIBS})

@@ -28,6 +28,8 @@ using Stack = std::vector<Frame>;
 struct Related {
   std::string message;
   Stack stack;
+
+  bool operator==(const Related&) const = default;
 };
 
 struct Finding {
@@ -40,12 +42,17 @@ struct Finding {
   std::vector<std::string> notes;
   std::string help;
   uint64_t count = 1;
+
+  bool operator==(const Finding&) const = default;
 };
 
 // Only the host's source knows what a buffer is called, and only the report reads that source. This gives a marker
 // for use in any text of a finding; the report replaces it with the variable that the allocating call at
 // `related[index]` assigns (`d_cost`), or with `buffer` where the source does not tell.
 std::string buffer_name_marker(size_t related_index);
+
+// Every text of a finding that may hold such a marker.
+std::vector<std::string*> texts_of(Finding& finding);
 
 // Takes findings from any thread.
 class FindingSink {

@@ -41,6 +41,7 @@ constexpr std::array facts = {
     KindFacts{Kind::compile_error, "compile-error"},
     KindFacts{Kind::suspicious_size, "suspicious-size", Severity::warning},
     KindFacts{Kind::unsupported, "unsupported"},
+    KindFacts{Kind::timeout, "timeout"},
 };
 
 constexpr auto kinds = [] {

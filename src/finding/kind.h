@@ -40,6 +40,7 @@ enum class Kind : uint8_t {
   compile_error,
   suspicious_size,
   unsupported,
+  timeout,
 };
 
 std::span<const Kind> all_kinds();

@@ -1,0 +1,40 @@
+// Plain file access that is quick to compile and safe inside a checked program.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace warpgrind {
+
+// Owns a file descriptor. Closing keeps `errno`.
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor();
+
+  int get() const { return number_; }
+  explicit operator bool() const { return number_ >= 0; }
+
+ private:
+  int number_;
+};
+
+// These leave the reason for a failure in `errno`.
+std::optional<std::string> read_file(const std::string& path);
+bool write_all(int descriptor, std::string_view bytes);
+bool write_file(const std::string& path, std::string_view bytes);
+
+std::string current_directory();
+// With every link followed; empty where there is no such file.
+std::string real_path(const std::string& path);
+std::string_view folder_of(std::string_view path);
+std::string_view file_name_of(std::string_view path);
+
+}  // namespace warpgrind

@@ -1,0 +1,190 @@
+#include "finding/process_log.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <chrono>
+#include <cstdlib>
+#include <new>
+
+#include "finding/exit_status.h"
+#include "finding/files.h"
+#include "finding/text.h"
+#include "finding/this_process.h"
+
+namespace warpgrind {
+namespace {
+
+constexpr size_t max_remarks = 100;
+
+void add_stack(std::string& key, const Stack& stack) {
+  for (const Frame& frame : stack) {
+    key += frame.file;
+    for (const uint64_t number : {uint64_t{frame.line}, uint64_t{frame.column}, frame.host_address}) {
+      key.append(reinterpret_cast<const char*>(&number), sizeof number);
+    }
+  }
+  key += '|';
+}
+
+// Equal for findings that are repeats of one another.
+std::string place_of(const Finding& finding) {
+  std::string key = {static_cast<char>(finding.kind), static_cast<char>(finding.severity)};
+  add_stack(key, finding.stack);
+  for (const Related& related : finding.related) add_stack(key, related.stack);
+  if (finding.kind == Kind::unsupported || finding.stack.empty()) key += finding.message;
+  return key;
+}
+
+void print_briefly(Finding finding) {
+  for (size_t i = 0; i < finding.related.size(); ++i) {
+    finding.message = replaced(finding.message, buffer_name_marker(i), "buffer");
+  }
+  std::string text = fmt::format("warpgrind: {}[{}]: {}", finding.severity == Severity::error ? "error" : "warning",
+                                 name_of(finding.kind), finding.message);
+  for (const Frame& frame : finding.stack) {
+    if (!frame.file.empty()) text += fmt::format(", at {}:{}", frame.file, frame.line);
+  }
+  std::erase_if(text, [](unsigned char c) { return c < ' '; });
+  write_all(STDERR_FILENO, text + " (`warpgrind run` gives the full report)\n");
+}
+
+Settings settings_of_this_process() {
+  const char* text = std::getenv(settings_variable);
+  if (text == nullptr) {
+    restart_under_warpgrind();
+    return {};
+  }
+  if (std::optional<Settings> settings = decode_settings(text)) return *settings;
+  write_all(STDERR_FILENO, "warpgrind: this program was built by another version of warpgrind: build it again\n");
+  _exit(exit_not_checked);
+}
+
+}  // namespace
+
+ProcessLog& ProcessLog::get() {
+  static ProcessLog* const log = [] {
+    auto* made = new ProcessLog(settings_of_this_process());
+    // The child's thread has another id, so it cannot unlock a recursive mutex.
+    pthread_atfork([] { get().mutex_.lock(); }, [] { get().mutex_.unlock(); },
+                   [] { new (&get().mutex_) std::recursive_mutex; });
+    return made;
+  }();
+  return *log;
+}
+
+ProcessLog::ProcessLog(Settings settings) : settings_(std::move(settings)) { open_stream(); }
+
+ProcessLog::~ProcessLog() { close_stream(); }
+
+void ProcessLog::report(Finding finding) {
+  if (!wants(finding.kind)) return;
+  std::string place = place_of(finding);
+  const std::scoped_lock lock(mutex_);
+  Tally& counts = tally();
+  if (const auto earlier = index_of_place_.find(place); earlier != index_of_place_.end()) {
+    counts.repeats[earlier->second] += finding.count;
+    return;
+  }
+  const size_t index = index_of_place_.size();
+  if (kept_[finding.kind] == max_findings_per_kind || index == counts.repeats.size()) {
+    ++(finding.severity == Severity::error ? counts.dropped_errors : counts.dropped_warnings);
+    return;
+  }
+  ++kept_[finding.kind];
+  index_of_place_.emplace(std::move(place), index);
+  if (finding.severity == Severity::error) {
+    const int status = finding.kind == Kind::unsupported ? exit_not_checked : exit_errors;
+    status_if_uncollected_ = std::max(status_if_uncollected_, status);
+  }
+  relate_to_modules(finding.stack);
+  for (Related& related : finding.related) relate_to_modules(related.stack);
+  append(finding);
+}
+
+void ProcessLog::kernel_ran() {
+  const std::scoped_lock lock(mutex_);
+  ++tally().kernels_run;
+}
+
+void ProcessLog::remark(std::string text) { append_once(Remark{std::move(text)}); }
+
+void ProcessLog::skip_check(std::string name) { append_once(SkippedCheck{std::move(name)}); }
+
+void ProcessLog::own_failure(std::string text) {
+  const std::scoped_lock lock(mutex_);
+  tally();
+  status_if_uncollected_ = exit_not_checked;
+  append(OwnFailure{std::move(text)});
+}
+
+int ProcessLog::end(int exit_status) {
+  const std::scoped_lock lock(mutex_);
+  if (owner_ != getpid()) return exit_status;
+  tally_->ended = 1;
+  return path_.empty() && status_if_uncollected_ != 0 ? status_if_uncollected_ : exit_status;
+}
+
+Tally& ProcessLog::tally() {
+  if (owner_ != getpid()) {
+    close_stream();
+    open_stream();
+  }
+  return *tally_;
+}
+
+void ProcessLog::open_stream() {
+  owner_ = getpid();
+  void* mapping = MAP_FAILED;
+  if (!settings_.stream_folder.empty()) {
+    // Names sort by starting time.
+    const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
+    path_ = fmt::format("{}/{:020}-{}", settings_.stream_folder, now, owner_);
+    const Descriptor file(open(path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+    if (file && posix_fallocate(file.get(), 0, sizeof(Tally)) == 0) {
+      mapping = mmap(nullptr, sizeof(Tally), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
+    }
+  }
+  if (mapping == MAP_FAILED) path_.clear();
+  tally_ = path_.empty() ? new Tally : new (mapping) Tally;
+  append(ProcessStart{static_cast<uint64_t>(owner_), static_cast<uint64_t>(getppid()), current_directory(),
+                      own_command_line()});
+}
+
+void ProcessLog::close_stream() {
+  if (path_.empty()) {
+    delete tally_;
+  } else {
+    munmap(tally_, sizeof(Tally));
+  }
+  index_of_place_.clear();
+  kept_.clear();
+  said_.clear();
+  status_if_uncollected_ = 0;
+}
+
+void ProcessLog::append(const Record& record) {
+  const int programs_errno = errno;
+  if (!path_.empty()) {
+    const Descriptor file(open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+    if (!file || !write_all(file.get(), encode(record))) tally_->write_error = errno;
+  } else if (const auto* finding = std::get_if<Finding>(&record)) {
+    print_briefly(*finding);
+  } else if (const auto* failure = std::get_if<OwnFailure>(&record)) {
+    write_all(STDERR_FILENO, fmt::format("warpgrind: not checked: {}\n", failure->text));
+  }
+  errno = programs_errno;
+}
+
+void ProcessLog::append_once(const Record& record) {
+  const std::scoped_lock lock(mutex_);
+  tally();
+  if (said_.size() < max_remarks && said_.insert(encode(record)).second) append(record);
+}
+
+}  // namespace warpgrind

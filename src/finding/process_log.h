@@ -1,0 +1,66 @@
+// A checked process's end of the wire to the command line.
+#pragma once
+
+#include <sys/types.h>
+
+#include <map>
+#include <mutex>
+#include <set>
+#include <string>
+#include <unordered_map>
+
+#include "finding/finding.h"
+#include "finding/settings.h"
+#include "finding/wire.h"
+
+namespace warpgrind {
+
+// Safe from any thread. It holds no descriptor and uses an absolute path, so the program may close descriptors and
+// change directory; the child of a fork gets a stream of its own once it has something to say. Where nobody collects
+// streams, each finding is printed to stderr in brief.
+class ProcessLog final : public FindingSink {
+ public:
+  // The log of this process, set up from the environment and never destroyed. Make the first call from a constructor
+  // of the runtime library: a program that was started on its own is then started afresh under `warpgrind run`.
+  static ProcessLog& get();
+
+  explicit ProcessLog(Settings settings);
+  ProcessLog(const ProcessLog&) = delete;
+  ProcessLog& operator=(const ProcessLog&) = delete;
+  ~ProcessLog() override;
+
+  const Settings& settings() const { return settings_; }
+
+  // Host frames come with absolute addresses. A finding with the kind and stacks of an earlier one only adds its count.
+  void report(Finding finding) override;
+  bool wants(Kind kind) const override { return !settings_.skipped_kinds.contains(kind); }
+
+  void kernel_ran();
+  // Something that the user should know but that is no fault, such as why `cudaMalloc` ran out of memory. Said once.
+  void remark(std::string text);
+  // Names a check that this process cannot make, for the summary and `checks_skipped`.
+  void skip_check(std::string name);
+  // warpgrind itself cannot do its job, so the run ends as `not-checked`. Ending the process is up to the caller.
+  void own_failure(std::string text);
+  // After the last checks at exit. Gives the status to exit with, which differs only where nobody collects findings.
+  int end(int exit_status);
+
+ private:
+  Tally& tally();
+  void open_stream();
+  void close_stream();
+  void append(const Record& record);
+  void append_once(const Record& record);
+
+  const Settings settings_;
+  std::recursive_mutex mutex_;  // A signal handler may report while its thread is in here.
+  pid_t owner_ = 0;             // The process that the members below belong to.
+  std::string path_;            // Empty where there is no stream.
+  Tally* tally_ = nullptr;
+  std::unordered_map<std::string, size_t> index_of_place_;
+  std::map<Kind, size_t> kept_;
+  std::set<std::string> said_;
+  int status_if_uncollected_ = 0;
+};
+
+}  // namespace warpgrind

@@ -1,0 +1,9 @@
+#include "finding/settings.h"
+
+#include <csignal>
+
+namespace warpgrind {
+
+int timeout_signal() { return SIGRTMAX - 3; }
+
+}  // namespace warpgrind
