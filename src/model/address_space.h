@@ -18,6 +18,10 @@ class AddressSpace {
   static constexpr Address region_begin = 0x1100'0000'0000;
   static constexpr uint64_t region_size = uint64_t{1} << 46;
   static constexpr uint32_t slot_shift = 24;
+  // The host can touch this many bytes on either side of pinned and managed memory without a fault.
+  static constexpr uint64_t host_slack = 4096;
+
+  static constexpr bool contains(Address address) { return address - region_begin < region_size; }
 
   // The region can be reserved only once, so a process has one address space. Throws where it cannot be reserved.
   static AddressSpace& instance();
@@ -51,6 +55,8 @@ class AddressSpace {
   Allocation* find(Address address) const;
   // For an address in a gap: the allocation that an index gone wrong most likely started from, or null.
   Allocation* nearest(Address address) const;
+  // Registered host memory that overlaps these host bytes, or null.
+  Allocation* registered_within(Address begin, uint64_t size) const;
   // In the order of their allocation.
   std::vector<std::shared_ptr<Allocation>> live_allocations() const;
 

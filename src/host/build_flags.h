@@ -1,0 +1,66 @@
+// How the checked program's host code must be built for the bridge in this folder to see it. Constants only.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+namespace warpgrind::host {
+
+// For the host compiler, after the user's own flags. The user's optimisation level stays: these keep every level
+// checkable, with whole call stacks and with library calls that are not rewritten into unchecked variants.
+inline constexpr auto compile_flags = std::to_array<std::string_view>({
+    "-fsanitize=address",
+    "-fsanitize-recover=address",
+    "-g",
+    "-fno-omit-frame-pointer",
+    "-fno-optimize-sibling-calls",
+    "-U_FORTIFY_SOURCE",
+});
+
+// Makes a never-assigned pointer recognisable. Needs GCC 12 or Clang 8; leave it out for an older compiler.
+inline constexpr std::string_view fill_variables_flag = "-ftrivial-auto-var-init=pattern";
+
+// For the host compiler when it links.
+inline constexpr std::string_view link_flag = "-fsanitize=address";
+
+// For the linker itself (`-Xlinker` or `-Wl,` before each), for executables and shared libraries alike.
+inline constexpr auto linker_flags = std::to_array<std::string_view>({
+    "--undefined=warpgrind_start",
+    "--wrap=__asan_report_load1_noabort",
+    "--wrap=__asan_report_load2_noabort",
+    "--wrap=__asan_report_load4_noabort",
+    "--wrap=__asan_report_load8_noabort",
+    "--wrap=__asan_report_load16_noabort",
+    "--wrap=__asan_report_load_n_noabort",
+    "--wrap=__asan_report_store1_noabort",
+    "--wrap=__asan_report_store2_noabort",
+    "--wrap=__asan_report_store4_noabort",
+    "--wrap=__asan_report_store8_noabort",
+    "--wrap=__asan_report_store16_noabort",
+    "--wrap=__asan_report_store_n_noabort",
+    "--wrap=memcpy",
+    "--wrap=memmove",
+    "--wrap=memset",
+    "--wrap=free",
+    "--wrap=realloc",
+    "--wrap=_ZdlPv",
+    "--wrap=_ZdlPvm",
+    "--wrap=_ZdaPv",
+    "--wrap=_ZdaPvm",
+    "--wrap=_exit",
+    "--wrap=_Exit",
+});
+
+// To link with `-l`, in this order, from lib/warpgrind. The first is a small archive that puts `asan_options` into
+// the program, so that it needs no environment variable.
+inline constexpr auto libraries = std::to_array<std::string_view>({"warpgrind_start", "warpgrind_cudart"});
+
+// The bridge handles signals and words reports itself, and the program goes on after a bad access. The user's
+// ASAN_OPTIONS override these, so whoever starts the program appends them to that variable where it is set.
+inline constexpr std::string_view asan_options =
+    "halt_on_error=0:suppress_equal_pcs=0:detect_leaks=0:symbolize=0:print_legend=0:print_summary=0:"
+    "handle_segv=0:handle_sigbus=0:handle_sigfpe=0:handle_sigill=0:handle_abort=0:"
+    "allocator_may_return_null=1:alloc_dealloc_mismatch=0:new_delete_type_mismatch=0:detect_odr_violation=0:"
+    "detect_stack_use_after_return=0:protect_shadow_gap=0:verify_asan_link_order=0";
+
+}  // namespace warpgrind::host
