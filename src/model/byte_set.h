@@ -53,9 +53,12 @@ class ByteSet {
   };
 
   Chunk& chunk_at(uint64_t number);
-  uint64_t word_at(uint64_t word) const;
+  const Chunk& chunk_or_empty(uint64_t number) const;
+  static uint64_t word_of(const Chunk& chunk, uint64_t word);
   ByteRange extent() const;
-  uint64_t find(ByteRange range, bool present, const ByteSet* also_in) const;
+  // The first offset of `range` that is (or is not) in both sets, or `range.end`.
+  uint64_t find(ByteRange range, bool present, const ByteSet& other) const;
+  std::optional<ByteRange> first_stretch(ByteRange range, const ByteSet& other) const;
 
   uint64_t first_chunk_ = 0;
   std::vector<Chunk> chunks_;

@@ -14,10 +14,14 @@ namespace warpgrind {
 // Which bytes of one object hold a value, and why the others do not. Safe for threads that work on different bytes.
 class Definedness {
  public:
-  // Tracks `size` bytes, all never written.
-  void reset(uint64_t size);
+  enum class Threads : bool { one, many };
 
-  void define(ByteRange range);
+  // Tracks `size` bytes, all never written.
+  void reset(uint64_t size, Threads threads = Threads::many);
+
+  void define(ByteRange range) {
+    if (range.end > defined_prefix()) set_bits(range);
+  }
   void undefine(ByteRange range, OriginId origin);
   // What a copy does to its destination. `source` may be this object.
   void copy_from(const Definedness& source, ByteRange from, uint64_t to);
@@ -38,10 +42,12 @@ class Definedness {
  private:
   bool all_bits_set(ByteRange range) const;
   uint64_t find(ByteRange range, bool defined) const;
+  void set_bits(ByteRange range);
   void clear_bits(ByteRange range);
 
   std::atomic<uint64_t> prefix_ = 0;
   uint64_t size_ = 0;
+  Threads threads_ = Threads::many;
   Pages bits_;     // A bit per byte, set where it is defined.
   Pages origins_;  // An OriginId per byte, made when first needed.
   std::atomic<bool> has_origins_ = false;

@@ -17,7 +17,14 @@ inline constexpr OriginId never_written = 0;
 inline constexpr OriginId poison = 1;
 
 struct Origin {
-  enum class Cause : uint8_t { reported_mistake, unwritten_memory, unset_variable, absent_lane, division_by_zero };
+  enum class Cause : uint8_t {
+    reported_mistake,
+    unwritten_memory,
+    unset_variable,
+    absent_lane,
+    division_by_zero,
+    copy_in_flight,  // The destination of a `cp.async` that has not been waited for.
+  };
 
   Cause cause = Cause::reported_mistake;
   const Site* site = nullptr;         // The read, the shuffle or the division.

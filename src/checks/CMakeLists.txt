@@ -1,0 +1,1 @@
+warpgrind_part(checks warpgrind_model warpgrind_finding)

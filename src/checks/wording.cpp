@@ -1,0 +1,166 @@
+#include "checks/wording.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+namespace warpgrind::checks {
+namespace {
+
+std::string launch_size(Dim3 size) {
+  if (size.z != 1) return fmt::format("dim3({}, {}, {})", size.x, size.y, size.z);
+  return size.y != 1 ? fmt::format("dim3({}, {})", size.x, size.y) : fmt::format("{}", size.x);
+}
+
+// A finding about a bad value stands at the operation that made it, where the mending is done.
+void move_to_cause(Finding& finding, const Origin& origin, std::string_view use, std::string label) {
+  if (origin.site == nullptr) return;
+  finding.related.push_back({fmt::format("the result {} here", use), std::move(finding.stack)});
+  finding.stack = stack_of(origin.site);
+  finding.label = std::move(label);
+}
+
+std::string help_for_unwritten(const MemoryObject& object, const std::string& name) {
+  switch (object.kind) {
+    case MemoryKind::shared:
+    case MemoryKind::dynamic_shared:
+      return fmt::format(
+          "shared memory starts with arbitrary contents: write every element of `{}` that is read, "
+          "also in threads past the end of the data",
+          name);
+    case MemoryKind::local: return fmt::format("give `{}` a value where it is declared", name);
+    case MemoryKind::heap: return "`malloc` does not clear memory: write it before it is read";
+    default:
+      return fmt::format("allocating does not clear memory: fill `{}` first, with `cudaMemset`, a copy or a kernel",
+                         name);
+  }
+}
+
+void explain_unwritten(Finding& finding, const Origin& origin, std::string_view use) {
+  finding.message = fmt::format("a value that nothing wrote {}", use);
+  if (origin.object) {
+    const std::string name = introduce(*origin.object, finding);
+    finding.message =
+        fmt::format("a value {} {} `{}` {}, but nothing wrote it",
+                    origin.computed_at != nullptr ? "computed from" : "from", noun_for(*origin.object), name, use);
+    finding.help = help_for_unwritten(*origin.object, name);
+  } else if (origin.cause == Origin::Cause::unset_variable) {
+    finding.message = fmt::format("the value of a variable that was never set {}", use);
+    finding.help = "give the variable a value where it is declared";
+  }
+  if (origin.site != nullptr && origin.cause == Origin::Cause::unwritten_memory) {
+    finding.related.push_back({"the unwritten bytes are read here", stack_of(origin.site)});
+  }
+  const Site* computed = origin.computed_at;
+  const bool shown = computed != nullptr && origin.site != nullptr && origin.cause == Origin::Cause::unwritten_memory &&
+                     origin.site->line == computed->line && origin.site->file == computed->file;
+  if (computed != nullptr && computed->line != 0 && !shown) {
+    finding.related.push_back({"the unset value enters a computation here", stack_of(computed)});
+  }
+}
+
+}  // namespace
+
+Stack stack_of(const Site* site) {
+  Stack stack;
+  for (; site != nullptr; site = site->caller) {
+    stack.push_back({std::string(site->function), std::string(site->file), site->line, site->column});
+  }
+  return stack;
+}
+
+Stack stack_of(const HostStack& return_addresses) {
+  Stack stack;
+  // The byte before a return address lies in the call.
+  for (const uintptr_t address : return_addresses) stack.push_back({.host_address = address - 1});
+  return stack;
+}
+
+std::string counted(uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string coordinates(Dim3 index) { return fmt::format("({},{},{})", index.x, index.y, index.z); }
+
+std::string launch_text(const Launch& launch) {
+  const std::string shared = launch.dynamic_shared_bytes != 0 ? fmt::format(", {}", launch.dynamic_shared_bytes) : "";
+  return fmt::format("{}<<<{}, {}{}>>>", launch.kernel->name, launch_size(launch.grid), launch_size(launch.block),
+                     shared);
+}
+
+std::string introduce(const MemoryObject& object, Finding& finding) {
+  const ptx::SourceVariable& source = object.source;
+  if (!source.name.empty()) {
+    if (source.line != 0) {
+      finding.related.push_back(
+          {fmt::format("`{}` is declared here", source.name), {Frame{.file = source.file, .line = source.line}}});
+    }
+    return source.name;
+  }
+  if (object.allocated_on_device == nullptr && object.allocated_at.empty()) return "(unnamed)";
+  std::string name = buffer_name_marker(finding.related.size());
+  const std::string_view verb = object.kind == MemoryKind::registered ? "registered" : "allocated";
+  finding.related.push_back(
+      {fmt::format("`{}` is {} here, with {}", name, verb, counted(object.size, "byte")),
+       object.allocated_on_device != nullptr ? stack_of(object.allocated_on_device) : stack_of(object.allocated_at)});
+  return name;
+}
+
+std::string_view noun_for(const MemoryObject& object) {
+  const bool array = !object.source.dimensions.empty() || object.source.size == 0;
+  switch (object.kind) {
+    case MemoryKind::device: return "device buffer";
+    case MemoryKind::pinned: return "pinned buffer";
+    case MemoryKind::managed: return "managed buffer";
+    case MemoryKind::registered: return "registered buffer";
+    case MemoryKind::heap: return "device heap block";
+    case MemoryKind::variable: return array ? "device array" : "device variable";
+    case MemoryKind::constant: return array ? "constant array" : "constant variable";
+    case MemoryKind::shared: return array ? "shared array" : "shared variable";
+    case MemoryKind::dynamic_shared: return "dynamic shared array";
+    case MemoryKind::local: return array ? "local array" : "local variable";
+    case MemoryKind::parameter: return "kernel parameter";
+  }
+  return "object";
+}
+
+void add_free_place(const Allocation& allocation, Finding& finding) {
+  finding.related.push_back({"it is freed here", allocation.freed_on_device != nullptr
+                                                     ? stack_of(allocation.freed_on_device)
+                                                     : stack_of(allocation.freed_at)});
+}
+
+std::string_view diagnose_wild_address(Address address) {
+  constexpr uint64_t plausible_offset = uint64_t{1} << 32;
+  const auto near = [&](uint64_t pointer) { return address - pointer + plausible_offset < 2 * plausible_offset; };
+  if (near(0)) return "is null";
+  // The fills of -ftrivial-auto-var-init=pattern in GCC and Clang, of AddressSanitizer's malloc, and our own.
+  for (const uint64_t fill : {0xFE, 0xAA, 0xBE, int{fresh_byte}}) {
+    if (near(fill * 0x0101'0101'0101'0101ULL)) return "was never assigned";
+  }
+  return "points to no allocation";
+}
+
+Finding undefined_value(OriginId origin_id, std::string_view use, Stack where) {
+  const Origin& origin = origin_of(origin_id);
+  if (origin.cause == Origin::Cause::division_by_zero) {
+    Finding finding{.kind = Kind::division_by_zero, .stack = std::move(where)};
+    finding.message = fmt::format("an integer is divided by zero, and the result {}", use);
+    finding.help = "test the divisor first: a GPU raises no error here and gives a meaningless result";
+    move_to_cause(finding, origin, use, "the divisor is zero");
+    return finding;
+  }
+  if (origin.cause == Origin::Cause::absent_lane) {
+    Finding finding{.kind = Kind::warp_mask, .stack = std::move(where)};
+    finding.message = fmt::format("a shuffle reads a lane that does not take part, and the result {}", use);
+    finding.help = "launch whole warps and keep every lane until the shuffle, or leave out what absent lanes give";
+    move_to_cause(finding, origin, use, "the source lane is outside the mask, has exited or was never launched");
+    return finding;
+  }
+  Finding finding{.kind = Kind::uninitialized_value, .stack = std::move(where)};
+  finding.label = fmt::format("the value {} here", use);
+  explain_unwritten(finding, origin, use);
+  return finding;
+}
+
+}  // namespace warpgrind::checks

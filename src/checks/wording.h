@@ -1,0 +1,39 @@
+// Phrases that several checks share.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "finding/finding.h"
+#include "model/allocation.h"
+#include "model/launch.h"
+#include "model/origin.h"
+#include "model/place.h"
+
+namespace warpgrind::checks {
+
+Stack stack_of(const Site* site);
+Stack stack_of(const HostStack& return_addresses);
+
+// `1 byte`, `3 bytes`
+std::string counted(uint64_t count, std::string_view noun);
+// `(3,0,0)`
+std::string coordinates(Dim3 index);
+// `reverse<<<1, 64>>>`
+std::string launch_text(const Launch& launch);
+
+// Adds the place where `object` was allocated or declared to `finding`, and gives its bare name: `d_cost`, `tile`.
+std::string introduce(const MemoryObject& object, Finding& finding);
+// `device buffer`, `shared array`
+std::string_view noun_for(const MemoryObject& object);
+// Adds the place where `allocation` was freed.
+void add_free_place(const Allocation& allocation, Finding& finding);
+// Why an address that belongs to nothing may look as it does: `is null`, `was never assigned`.
+std::string_view diagnose_wild_address(Address address);
+
+// The finding for a use at `where` of a value that is undefined but not poison; its kind follows from the origin.
+// `use` goes on from "a value that nothing wrote": `decides a branch`, `is copied to the host`.
+Finding undefined_value(OriginId origin, std::string_view use, Stack where);
+
+}  // namespace warpgrind::checks

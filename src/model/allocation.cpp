@@ -1,0 +1,54 @@
+#include "model/allocation.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace warpgrind {
+namespace {
+
+constexpr uint64_t word_bytes = 8;
+
+// One byte may equal `fresh_byte` by chance, so the never-written bytes of a word are judged together.
+void notice_in_word(Allocation& allocation, ByteRange word) {
+  Definedness& definedness = allocation.definedness;
+  const auto unwritten = [&](uint64_t at) {
+    return !definedness.is_defined({at, at + 1}) && definedness.origin_at(at) <= poison;
+  };
+  bool written = false;
+  for (uint64_t at = word.begin; at < word.end; ++at) {
+    written = written || (allocation.data[at] != std::byte{fresh_byte} && unwritten(at));
+  }
+  for (uint64_t at = word.begin; written && at < word.end; ++at) {
+    if (unwritten(at)) definedness.define({at, at + 1});
+  }
+}
+
+bool is_fresh_word(const std::byte* bytes) {
+  uint64_t word = 0;
+  std::memcpy(&word, bytes, sizeof word);
+  return word == fresh_byte * 0x0101'0101'0101'0101ULL;
+}
+
+}  // namespace
+
+void notice_host_writes(Allocation& allocation, ByteRange range) {
+  if (!is_host_visible(allocation.kind) || allocation.definedness.is_defined(range)) return;
+  const auto word_at = [&](uint64_t at) {
+    const uint64_t begin = at / word_bytes * word_bytes;
+    return ByteRange{begin, std::min(allocation.size, begin + word_bytes)};
+  };
+  allocation.definedness.for_each_undefined(range, [&](ByteRange hole, OriginId origin) {
+    if (origin > poison) return;
+    notice_in_word(allocation, word_at(hole.begin));
+    const ByteRange last = word_at(hole.end - 1);
+    uint64_t written_from = word_at(hole.begin).end;
+    for (uint64_t at = written_from; at <= last.begin; at += word_bytes) {
+      if (at != last.begin && !is_fresh_word(allocation.data + at)) continue;
+      if (written_from < at) allocation.definedness.define({written_from, at});
+      written_from = at + word_bytes;
+    }
+    notice_in_word(allocation, last);
+  });
+}
+
+}  // namespace warpgrind

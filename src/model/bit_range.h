@@ -1,0 +1,36 @@
+// Bitmaps with a bit per byte, kept in 64-bit words.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+
+#include "model/byte_set.h"
+
+namespace warpgrind {
+
+// Calls `visit(word, bits)` for each word that holds bits of `range`.
+template <class Visit>
+void for_each_word(ByteRange range, Visit visit) {
+  if (range.begin >= range.end) return;
+  const uint64_t last = (range.end - 1) / 64;
+  uint64_t bits = ~uint64_t{0} << (range.begin % 64);
+  for (uint64_t word = range.begin / 64; word < last; ++word) {
+    visit(word, bits);
+    bits = ~uint64_t{0};
+  }
+  visit(last, bits & (~uint64_t{0} >> (63 - (range.end - 1) % 64)));
+}
+
+// The first offset of `range` whose bit is set in `word_at(word)`, or `range.end`.
+template <class WordAt>
+uint64_t find_set_bit(ByteRange range, WordAt word_at) {
+  for (uint64_t offset = range.begin; offset < range.end; offset = (offset | 63) + 1) {
+    if (const uint64_t bits = word_at(offset / 64) >> (offset % 64)) {
+      return std::min(range.end, offset + std::countr_zero(bits));
+    }
+  }
+  return range.end;
+}
+
+}  // namespace warpgrind

@@ -1,0 +1,102 @@
+#include "model/byte_set.h"
+
+#include <algorithm>
+
+#include "model/bit_range.h"
+
+namespace warpgrind {
+
+ByteSet::Chunk& ByteSet::chunk_at(uint64_t number) {
+  if (chunks_.empty()) first_chunk_ = number;
+  if (number < first_chunk_) {
+    // Doubling downwards keeps a descending walk linear.
+    const uint64_t added = std::min(first_chunk_, std::max<uint64_t>(first_chunk_ - number, chunks_.size()));
+    chunks_.resize(chunks_.size() + added);
+    std::rotate(chunks_.begin(), chunks_.end() - static_cast<ptrdiff_t>(added), chunks_.end());
+    first_chunk_ -= added;
+  }
+  if (number - first_chunk_ >= chunks_.size()) chunks_.resize(number - first_chunk_ + 1);
+  return chunks_[number - first_chunk_];
+}
+
+const ByteSet::Chunk& ByteSet::chunk_or_empty(uint64_t number) const {
+  static const Chunk empty;
+  return number - first_chunk_ < chunks_.size() ? chunks_[number - first_chunk_] : empty;
+}
+
+uint64_t ByteSet::word_of(const Chunk& chunk, uint64_t word) {
+  if (chunk.bits) return (*chunk.bits)[word % chunk.bits->size()];
+  return chunk.full ? ~uint64_t{0} : 0;
+}
+
+ByteRange ByteSet::extent() const {
+  return {first_chunk_ << chunk_shift, (first_chunk_ + chunks_.size()) << chunk_shift};
+}
+
+void ByteSet::add(ByteRange range) {
+  while (range.begin < range.end) {
+    Chunk& chunk = chunk_at(range.begin >> chunk_shift);
+    const uint64_t begin = range.begin % chunk_bytes;
+    const uint64_t size = std::min(range.size(), chunk_bytes - begin);
+    if (size == chunk_bytes) {
+      chunk = {nullptr, true};
+    } else if (!chunk.full) {
+      if (!chunk.bits) chunk.bits = std::make_unique<Bits>();
+      for_each_word({begin, begin + size}, [&](uint64_t word, uint64_t bits) { (*chunk.bits)[word] |= bits; });
+    }
+    range.begin += size;
+  }
+}
+
+void ByteSet::add(const ByteSet& other) {
+  for (size_t i = 0; i < other.chunks_.size(); ++i) {
+    const Chunk& from = other.chunks_[i];
+    if (!from.full && !from.bits) continue;
+    Chunk& to = chunk_at(other.first_chunk_ + i);
+    if (to.full) continue;
+    uint64_t in_all_words = ~uint64_t{0};
+    if (from.bits) {
+      if (!to.bits) to.bits = std::make_unique<Bits>();
+      for (size_t word = 0; word < to.bits->size(); ++word) in_all_words &= (*to.bits)[word] |= (*from.bits)[word];
+    }
+    if (in_all_words == ~uint64_t{0}) to = {nullptr, true};
+  }
+}
+
+uint64_t ByteSet::find(ByteRange range, bool present, const ByteSet& other) const {
+  while (range.begin < range.end) {
+    const Chunk& ours = chunk_or_empty(range.begin >> chunk_shift);
+    const Chunk& theirs = other.chunk_or_empty(range.begin >> chunk_shift);
+    const ByteRange part{range.begin, std::min(range.end, (range.begin | (chunk_bytes - 1)) + 1)};
+    const bool none = (!ours.bits && !ours.full) || (!theirs.bits && !theirs.full);
+    if (none || (ours.full && theirs.full)) {
+      if (present != none) return part.begin;
+    } else {
+      const uint64_t found = find_set_bit(part, [&](uint64_t word) {
+        const uint64_t common = word_of(ours, word) & word_of(theirs, word);
+        return present ? common : ~common;
+      });
+      if (found != part.end) return found;
+    }
+    range.begin = part.end;
+  }
+  return range.end;
+}
+
+std::optional<ByteRange> ByteSet::first_stretch(ByteRange range, const ByteSet& other) const {
+  range.begin = std::max({range.begin, extent().begin, other.extent().begin});
+  range.end = std::min({range.end, extent().end, other.extent().end});
+  const uint64_t begin = find(range, true, other);
+  if (begin >= range.end) return std::nullopt;
+  return ByteRange{begin, find({begin, range.end}, false, other)};
+}
+
+std::optional<ByteRange> ByteSet::first_overlap(ByteRange range) const { return first_stretch(range, *this); }
+
+std::optional<ByteRange> ByteSet::first_overlap(const ByteSet& other) const { return first_stretch(extent(), other); }
+
+void ByteSet::for_each_range(const std::function<void(ByteRange)>& visit) const {
+  for (ByteRange rest = extent(); const auto stretch = first_overlap(rest); rest.begin = stretch->end) visit(*stretch);
+}
+
+}  // namespace warpgrind

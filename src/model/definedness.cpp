@@ -1,0 +1,108 @@
+#include "model/definedness.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+#include <vector>
+
+#include "model/bit_range.h"
+
+namespace warpgrind {
+namespace {
+
+constexpr auto relaxed = std::memory_order_relaxed;
+
+std::atomic_ref<uint64_t> word_in(const Pages& bits, uint64_t word) {
+  return std::atomic_ref(bits.data<uint64_t>()[word]);
+}
+
+}  // namespace
+
+void Definedness::reset(uint64_t size, Threads threads) {
+  const uint64_t bytes = (size + 63) / 64 * sizeof(uint64_t);
+  if (bytes == bits_.size() && bytes != 0) {
+    std::memset(bits_.data(), 0, bytes);
+  } else {
+    bits_ = Pages(bytes);
+  }
+  if (has_origins_.load(relaxed)) origins_ = Pages();
+  has_origins_.store(false, relaxed);
+  excused_.store(false, relaxed);
+  prefix_.store(0, relaxed);
+  size_ = size;
+  threads_ = threads;
+}
+
+void Definedness::set_bits(ByteRange range) {
+  for_each_word(range, [&](uint64_t word, uint64_t bits) {
+    const std::atomic_ref target = word_in(bits_, word);
+    if (bits == ~uint64_t{0}) {
+      target.store(bits, relaxed);
+    } else if (const uint64_t old = target.load(relaxed); threads_ == Threads::one) {
+      target.store(old | bits, relaxed);
+    } else if ((old & bits) != bits) {
+      target.fetch_or(bits, relaxed);
+    }
+  });
+}
+
+void Definedness::clear_bits(ByteRange range) {
+  for_each_word(range, [&](uint64_t word, uint64_t bits) {
+    if ((word_in(bits_, word).load(relaxed) & bits) != 0) word_in(bits_, word).fetch_and(~bits, relaxed);
+  });
+  uint64_t prefix = defined_prefix();
+  while (range.begin < prefix && !prefix_.compare_exchange_weak(prefix, range.begin, relaxed)) {
+  }
+}
+
+void Definedness::undefine(ByteRange range, OriginId origin) {
+  if (range.size() == 0) return;
+  if (origin != never_written && !has_origins_.load(std::memory_order_acquire)) {
+    const std::lock_guard lock(origins_mutex_);
+    if (origins_.size() == 0) origins_ = Pages(size_ * sizeof(OriginId), Pages::Use::sparse);
+    has_origins_.store(true, std::memory_order_release);
+  }
+  if (has_origins_.load(std::memory_order_acquire)) {
+    std::fill_n(origins_.data<OriginId>() + range.begin, range.size(), origin);
+  }
+  clear_bits(range);
+}
+
+void Definedness::copy_from(const Definedness& source, ByteRange from, uint64_t to) {
+  std::vector<std::pair<ByteRange, OriginId>> holes;
+  source.for_each_undefined(from, [&](ByteRange hole, OriginId origin) { holes.emplace_back(hole, origin); });
+  define({to, to + from.size()});
+  for (const auto& [hole, origin] : holes) undefine({hole.begin - from.begin + to, hole.end - from.begin + to}, origin);
+}
+
+uint64_t Definedness::find(ByteRange range, bool defined) const {
+  return find_set_bit(range, [&](uint64_t word) {
+    const uint64_t bits = word_in(bits_, word).load(relaxed);
+    return defined ? bits : ~bits;
+  });
+}
+
+bool Definedness::all_bits_set(ByteRange range) const { return find(range, false) == range.end; }
+
+OriginId Definedness::origin_at(uint64_t offset) const {
+  const OriginId origin = has_origins_.load(std::memory_order_acquire) ? origins_.data<OriginId>()[offset] : 0;
+  return origin == never_written && excused_.load(relaxed) ? poison : origin;
+}
+
+void Definedness::for_each_undefined(ByteRange range, const std::function<void(ByteRange, OriginId)>& visit) const {
+  range.begin = std::max(range.begin, defined_prefix());
+  while ((range.begin = find(range, false)) < range.end) {
+    const uint64_t hole_end = find(range, true);
+    while (range.begin < hole_end) {
+      const OriginId origin = origin_at(range.begin);
+      uint64_t end = has_origins_.load(relaxed) ? range.begin + 1 : hole_end;
+      while (end < hole_end && origin_at(end) == origin) ++end;
+      visit({range.begin, end}, origin);
+      range.begin = end;
+    }
+  }
+}
+
+void Definedness::extend_prefix() { prefix_.store(find({defined_prefix(), size_}, false), relaxed); }
+
+}  // namespace warpgrind

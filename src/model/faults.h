@@ -1,0 +1,100 @@
+// What a device can see going wrong by itself, as values. The checks put them into words.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "model/allocation.h"
+#include "model/lanes.h"
+#include "model/origin.h"
+#include "model/warp_access.h"
+
+namespace warpgrind {
+
+// Threads of one block at one place.
+struct Threads {
+  const Site* site = nullptr;
+  uint64_t block = 0;
+  uint32_t first = 0;  // The lowest thread's index in its block.
+  uint64_t count = 1;
+};
+
+struct BadAccess {
+  enum class Problem : uint8_t { out_of_bounds, misaligned, freed, host_memory, wild, read_only, wrong_space };
+
+  Problem problem = Problem::wild;
+  const AccessSite* access = nullptr;
+  Address address = 0;                   // Of the first thread.
+  const MemoryObject* object = nullptr;  // Null for host memory and wild addresses. Valid during the event.
+  const Allocation* allocation = nullptr;
+};
+
+struct UndefinedUse {
+  enum class Use : uint8_t { branch, address, output, argument };
+
+  Use use = Use::branch;
+  OriginId origin = poison;
+};
+
+struct ReadOfCopyInFlight {
+  const Site* copy = nullptr;
+  const MemoryObject* object = nullptr;
+};
+
+struct BarrierDivergence {
+  std::vector<Threads> others;  // The other barriers at which threads of the block wait.
+};
+
+struct BadWarpMask {
+  enum class Problem : uint8_t { leaves_out_caller, lane_never_arrives };
+
+  Problem problem = Problem::leaves_out_caller;
+  LaneMask mask = 0;
+  LaneMask culprits = 0;            // The callers left out, or the lanes that stay away.
+  const Site* elsewhere = nullptr;  // Where the first of those that stay away waits.
+};
+
+struct Deadlock {
+  struct Waiters {
+    enum class Reason : uint8_t { spinning, block_barrier, warp_barrier };
+
+    Reason reason = Reason::spinning;
+    Threads threads;  // The count covers all blocks.
+  };
+
+  std::vector<Waiters> waiters;
+  uint64_t blocks_not_started = 0;
+};
+
+struct BadPrintf {
+  std::string problem;
+  std::string help;
+};
+
+struct FailedAssertion {
+  std::string condition;  // Empty for a trap.
+};
+
+struct StackOverflow {
+  uint32_t depth = 0;
+};
+
+struct BadHeapFree {
+  Address address = 0;
+  const Allocation* allocation = nullptr;
+};
+
+struct NotModelled {
+  std::string what;
+};
+
+struct Fault {
+  Threads threads;
+  std::variant<BadAccess, UndefinedUse, ReadOfCopyInFlight, BarrierDivergence, BadWarpMask, Deadlock, BadPrintf,
+               FailedAssertion, StackOverflow, BadHeapFree, NotModelled>
+      what;
+};
+
+}  // namespace warpgrind

@@ -1,0 +1,90 @@
+#include "model/origin.h"
+
+#include <array>
+#include <atomic>
+#include <limits>
+#include <map>
+#include <mutex>
+#include <tuple>
+
+#include "model/allocation.h"
+
+namespace warpgrind {
+namespace {
+
+class OriginTable {
+ public:
+  OriginTable() {
+    append({.cause = Origin::Cause::unwritten_memory});
+    append({.cause = Origin::Cause::reported_mistake});
+  }
+
+  OriginId intern(Origin origin) {
+    const std::lock_guard lock(mutex_);
+    if (const auto known = ids_.find(key_of(origin)); known != ids_.end()) return known->second;
+    if (count_ >= capacity - reserved_for_bare_causes) {
+      static const Site somewhere;
+      origin = {origin.cause, nullptr, origin.computed_at != nullptr ? &somewhere : nullptr, nullptr};
+    }
+    const auto [entry, added] = ids_.try_emplace(key_of(origin), count_);
+    if (added) append(origin);
+    return entry->second;
+  }
+
+  const Origin& at(OriginId id) const { return *origins_[id].load(std::memory_order_acquire); }
+
+ private:
+  static constexpr size_t capacity = size_t{std::numeric_limits<OriginId>::max()} + 1;
+  static constexpr size_t reserved_for_bare_causes = 32;
+
+  // Objects compare by what a report says of them, so that a loop which allocates does not use up the ids.
+  using Key = std::tuple<Origin::Cause, const Site*, const Site*, std::string, uint64_t, HostStack>;
+  static Key key_of(const Origin& origin) {
+    static const MemoryObject none;
+    const MemoryObject& object = origin.object ? *origin.object : none;
+    return {origin.cause, origin.site, origin.computed_at, object.source.name, object.size, object.allocated_at};
+  }
+
+  void append(const Origin& origin) { origins_[count_++].store(new Origin(origin), std::memory_order_release); }
+
+  std::mutex mutex_;
+  std::map<Key, OriginId> ids_;
+  std::array<std::atomic<const Origin*>, capacity> origins_{};
+  size_t count_ = 0;
+};
+
+// Never destroyed: programs call CUDA from static destructors.
+OriginTable& table() {
+  static auto* const origins = new OriginTable;
+  return *origins;
+}
+
+}  // namespace
+
+OriginId intern_origin(const Origin& origin) { return table().intern(origin); }
+
+const Origin& origin_of(OriginId id) { return table().at(id); }
+
+OriginId computed_from(OriginId id, const Site* site) {
+  if (id == poison || origin_of(id).computed_at != nullptr) return id;
+  struct Last {
+    OriginId from = poison;
+    const Site* site = nullptr;
+    OriginId result = poison;
+  };
+  thread_local Last last;
+  if (last.from != id || last.site != site) {
+    Origin computed = origin_of(id);
+    computed.computed_at = site;
+    last = {id, site, intern_origin(computed)};
+  }
+  return last.result;
+}
+
+bool is_wrong_result(OriginId id) {
+  const Origin& origin = origin_of(id);
+  return origin.computed_at != nullptr || origin.cause == Origin::Cause::absent_lane ||
+         origin.cause == Origin::Cause::division_by_zero;
+}
+
+}  // namespace warpgrind
