@@ -51,6 +51,7 @@ struct Relocation {
   int64_t addend = 0;
   uint8_t size = 8;        // Bytes stored; less than 8 under PTX's `mask()` operator.
   uint8_t first_byte = 0;  // Which byte of the address is stored first.
+  bool generic = false;    // Written `generic(symbol)`: the generic address, not the one within the symbol's space.
 };
 
 enum class Linkage : uint8_t { internal, visible, weak, external };
@@ -111,6 +112,8 @@ struct Instruction {
   // A call has exactly three: the list of results, the callee (a symbol or register) and the list of arguments.
   std::vector<Operand> operands;
   uint32_t location = 0;  // Index in `Function::locations`.
+  // The statement could not be read: `spelling` quotes it, matches no opcode, and there are no operands.
+  bool unreadable = false;
 };
 
 struct Label {
@@ -132,7 +135,7 @@ struct Function {
   std::vector<DepotVariable> depot_variables;
   std::vector<Register> registers;
   std::vector<Instruction> instructions;
-  std::vector<Label> labels;
+  std::vector<Label> labels;        // Only those that a branch names.
   std::vector<Location> locations;  // Entry 0 stands for "unknown" and holds only the function's name.
   std::optional<std::array<uint32_t, 3>> max_threads;       // `.maxntid`
   std::optional<std::array<uint32_t, 3>> required_threads;  // `.reqntid`

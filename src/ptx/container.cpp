@@ -1,0 +1,113 @@
+#include "ptx/container.h"
+
+#include <cstring>
+#include <optional>
+
+namespace warpgrind::ptx {
+namespace {
+
+using Status = EmbeddedPtx::Status;
+
+// As the toolkit's fatbinary_section.h declares it.
+struct Wrapper {
+  static constexpr uint32_t expected_magic = 0x466243B1;
+  static constexpr uint32_t linked_version = 2;
+
+  uint32_t magic;
+  uint32_t version;
+  const void* container;
+  const void* const* linked_containers;  // Ends with null.
+};
+
+// These two layouts are not documented; they were measured on what nvcc 13 makes of our own programs.
+struct ContainerHeader {
+  static constexpr uint32_t expected_magic = 0xBA55ED50;
+
+  uint32_t magic;
+  uint16_t version;
+  uint16_t header_size;
+  uint64_t payload_size;
+};
+
+struct EntryHeader {
+  static constexpr uint16_t ptx_kind = 1;
+
+  uint16_t kind;
+  uint16_t version;
+  uint32_t header_size;
+  uint64_t payload_size;
+  uint32_t compressed_size;  // 0 where the payload is plain.
+  uint32_t options_offset;
+  uint32_t ptx_version;
+  uint32_t architecture;  // 80 for compute_80.
+};
+
+// Removes a header and its payload from the front of `bytes`.
+template <class Header>
+std::optional<std::span<const std::byte>> take_payload(std::span<const std::byte>& bytes, Header& header) {
+  if (bytes.size() < sizeof header) return std::nullopt;
+  std::memcpy(&header, bytes.data(), sizeof header);
+  if (header.header_size < sizeof header || header.header_size > bytes.size()) return std::nullopt;
+  if (header.payload_size > bytes.size() - header.header_size) return std::nullopt;
+  const auto payload = bytes.subspan(header.header_size, header.payload_size);
+  bytes = bytes.subspan(header.header_size + header.payload_size);
+  return payload;
+}
+
+bool suits_better(uint32_t architecture, uint32_t other) {
+  constexpr uint32_t modelled = 80;
+  if (other > modelled) return architecture < other;
+  return architecture > other && architecture <= modelled;
+}
+
+EmbeddedPtx read_container_at(const void* start) {
+  if (start == nullptr) return {Status::malformed};
+  ContainerHeader header{};
+  std::memcpy(&header, start, sizeof header);
+  if (header.magic != ContainerHeader::expected_magic) return {Status::malformed};
+  return read_container({static_cast<const std::byte*>(start), header.header_size + header.payload_size});
+}
+
+}  // namespace
+
+EmbeddedPtx read_container(std::span<const std::byte> bytes) {
+  ContainerHeader header{};
+  auto entries = take_payload(bytes, header);
+  if (!entries || header.magic != ContainerHeader::expected_magic) return {Status::malformed};
+
+  EmbeddedPtx result;
+  uint32_t chosen_architecture = 0;
+  while (!entries->empty()) {
+    EntryHeader entry{};
+    const auto payload = take_payload(*entries, entry);
+    if (!payload) return {Status::malformed};
+    if (entry.kind != EntryHeader::ptx_kind) continue;
+    if (entry.compressed_size != 0) {
+      if (result.status == Status::absent) result.status = Status::compressed;
+    } else if (result.texts.empty() || suits_better(entry.architecture, chosen_architecture)) {
+      const std::string_view padded(reinterpret_cast<const char*>(payload->data()), payload->size());
+      result = {Status::found, {padded.substr(0, padded.find('\0'))}};
+      chosen_architecture = entry.architecture;
+    }
+  }
+  return result;
+}
+
+EmbeddedPtx find_embedded_ptx(const void* wrapper) {
+  if (wrapper == nullptr) return {Status::malformed};
+  Wrapper fields{};
+  std::memcpy(&fields, wrapper, sizeof fields);
+  if (fields.magic != Wrapper::expected_magic) return {Status::malformed};
+  if (fields.version != Wrapper::linked_version) return read_container_at(fields.container);
+  if (fields.linked_containers == nullptr) return {Status::malformed};
+
+  EmbeddedPtx result{Status::found};
+  for (const void* const* container = fields.linked_containers; *container != nullptr; ++container) {
+    EmbeddedPtx unit = read_container_at(*container);
+    if (unit.status != Status::found) return unit;
+    result.texts.push_back(unit.texts.front());
+  }
+  return result;
+}
+
+}  // namespace warpgrind::ptx

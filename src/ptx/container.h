@@ -1,0 +1,33 @@
+// Finds the PTX text that nvcc embeds in a program. Entries of any other kind are stepped over unread.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace warpgrind::ptx {
+
+struct EmbeddedPtx {
+  enum class Status : uint8_t {
+    found,
+    compressed,  // Built without `--no-compress`.
+    absent,      // Built for a real architecture alone, such as `-code=sm_80`.
+    malformed,
+  };
+
+  Status status = Status::absent;
+  // One per translation unit, pointing into the container. Empty unless the status is `found`.
+  std::vector<std::string_view> texts;
+};
+
+// Takes the argument of `__cudaRegisterFatBinary`, for a single unit or for the result of `-dlink`.
+// The sizes that the container states are trusted: it is part of the running program.
+EmbeddedPtx find_embedded_ptx(const void* wrapper);
+
+// Reads one unit's container, never beyond `bytes`. Of several texts it takes the newest up to compute_80, or failing
+// that the oldest.
+EmbeddedPtx read_container(std::span<const std::byte> bytes);
+
+}  // namespace warpgrind::ptx
