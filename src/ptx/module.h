@@ -130,9 +130,9 @@ struct Function {
   bool has_body = false;
   // Parameters, results and every variable declared in the body, nested scopes flattened.
   std::vector<Variable> variables;
-  std::vector<uint32_t> parameters;  // Indices in `variables`.
-  std::vector<uint32_t> results;     // Indices in `variables`.
-  std::vector<DepotVariable> depot_variables;
+  std::vector<uint32_t> parameters;            // Indices in `variables`.
+  std::vector<uint32_t> results;               // Indices in `variables`.
+  std::vector<DepotVariable> depot_variables;  // By depot, then offset. Those of disjoint scopes may overlap.
   std::vector<Register> registers;
   std::vector<Instruction> instructions;
   std::vector<Label> labels;        // Only those that a branch names.
