@@ -9,6 +9,8 @@ std::vector<std::string*> texts_of(Finding& finding) {
   std::vector<std::string*> texts = {&finding.message, &finding.label, &finding.help};
   for (Related& related : finding.related) texts.push_back(&related.message);
   for (std::string& note : finding.notes) texts.push_back(&note);
+  if (auto& buffer = finding.picture.buffer) texts.push_back(&buffer->name);
+  if (auto& order = finding.picture.order) texts.insert(texts.end(), {&order->first.what, &order->second.what});
   return texts;
 }
 

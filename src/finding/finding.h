@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "finding/kind.h"
+#include "finding/picture.h"
 
 namespace warpgrind {
 
@@ -42,6 +43,7 @@ struct Finding {
   std::vector<std::string> notes;
   std::string help;
   uint64_t count = 1;
+  Picture picture;
 
   bool operator==(const Finding&) const = default;
 };

@@ -23,7 +23,14 @@ void visit_fields(Value& v, Visit& visit) {
   } else if constexpr (std::is_same_v<T, Related>) {
     each(v.message, v.stack);
   } else if constexpr (std::is_same_v<T, Finding>) {
-    each(v.kind, v.severity, v.message, v.label, v.stack, v.related, v.notes, v.help, v.count);
+    each(v.kind, v.severity, v.message, v.label, v.stack, v.related, v.notes, v.help, v.count, v.picture.buffer,
+         v.picture.order);
+  } else if constexpr (std::is_same_v<T, PictureSpan>) {
+    each(v.begin, v.end, v.label);
+  } else if constexpr (std::is_same_v<T, BufferPicture>) {
+    each(v.name, v.size, v.element_size, v.touched, v.unwritten);
+  } else if constexpr (std::is_same_v<T, OrderPicture>) {
+    each(v.first.who, v.first.what, v.second.who, v.second.what, v.since, v.missing);
   } else if constexpr (std::is_same_v<T, ProcessStart>) {
     each(v.pid, v.parent_pid, v.directory, v.command);
   } else if constexpr (std::is_same_v<T, Settings>) {
@@ -44,6 +51,9 @@ class Writer {
       field(name_of(value));
     } else if constexpr (std::is_scalar_v<T>) {
       field(std::to_string(static_cast<uint64_t>(value)));
+    } else if constexpr (requires { value.has_value(); }) {
+      (*this)(value.has_value());
+      if (value) (*this)(*value);
     } else if constexpr (requires { value.size(); }) {
       (*this)(value.size());
       for (const auto& element : value) (*this)(element);
@@ -87,6 +97,8 @@ class Reader {
       value = static_cast<T>(number() != 0);
     } else if constexpr (std::is_scalar_v<T>) {
       value = static_cast<T>(number());
+    } else if constexpr (requires { value.has_value(); }) {
+      if (number() != 0) (*this)(value.emplace());
     } else if constexpr (requires { value.size(); }) {
       for (uint64_t left = number(); left > 0 && !failed_; --left) {
         typename T::value_type element{};
