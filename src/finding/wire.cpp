@@ -159,7 +159,7 @@ std::optional<Record> read_alternative(uint64_t index, Reader& reader) {
   return std::nullopt;
 }
 
-void add(ProcessStream& stream, Record record, const Tally& tally) {
+void add(ProcessStream& stream, Record& record, const Tally& tally) {
   if (auto* start = std::get_if<ProcessStart>(&record)) stream.start = std::move(*start);
   if (auto* remark = std::get_if<Remark>(&record)) stream.remarks.push_back(remark->text);
   if (auto* skipped = std::get_if<SkippedCheck>(&record)) stream.skipped_checks.push_back(skipped->text);
@@ -216,7 +216,7 @@ ProcessStream read_stream(std::string_view bytes) {
   for (const std::string_view line : split(bytes.substr(sizeof(Tally)), '\n')) {
     if (line.empty()) continue;
     std::optional<Record> record = decode_record(line);
-    if (record) add(stream, std::move(*record), *tally);
+    if (record) add(stream, *record, *tally);
     damaged |= !record;
   }
   if (tally->write_error != 0) {
