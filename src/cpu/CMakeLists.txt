@@ -3,3 +3,7 @@ find_package(hwy REQUIRED)
 warpgrind_part(cpu warpgrind_model warpgrind_ptx hwy::hwy)
 # Lane loops need the vectoriser, and a contracted multiply and add would round differently from the PTX.
 target_compile_options(warpgrind_cpu PRIVATE -ffp-contract=off -fno-math-errno -fno-strict-aliasing)
+
+# Without traps to preserve, the compiler may compute both arms of a choice, which lets it vectorise the choice.
+file(GLOB lane_loops CONFIGURE_DEPENDS isa/*_forms.cpp isa/lane_loops.cpp)
+set_source_files_properties(${lane_loops} PROPERTIES COMPILE_OPTIONS "-fno-trapping-math;$<$<CONFIG:Release>:-O3>")

@@ -48,4 +48,19 @@ struct Semantics {
 // Equal arguments give the same object, which lives as long as the process. Safe to call from any thread.
 const Semantics* find_semantics(std::string_view spelling, size_t result_count, size_t input_count);
 
+// What to give `find_semantics` for an instruction: its spelling, followed for a video instruction by the selectors
+// and minus signs of its operands, which are then part of its meaning: `vmad.s32.s32.s32 d,-a.b0,b.h1,c`.
+std::string spelling_of(const ptx::Instruction& instruction);
+
+// Every spelling with every count of operands, video selectors aside.
+std::vector<const Semantics*> all_semantics();
+
+// For the manual: one row per entry of the tables, in the notation of cpu/isa/syntax.h.
+struct FormSummary {
+  std::string_view family;
+  std::string syntax;
+  std::string types;  // What `.type` stands for, or `.dtype` and then `.atype`; empty where the syntax has neither.
+};
+std::vector<FormSummary> form_summaries();
+
 }  // namespace warpgrind::cpu

@@ -1,0 +1,148 @@
+// PTX ISA, "Data Movement and Conversion Instructions": cvt and cvt.pack. Here `.ftz` concerns only f32 values.
+#include <algorithm>
+
+#include "cpu/isa/float_values.h"
+#include "cpu/isa/form.h"
+
+namespace warpgrind::cpu::isa {
+namespace {
+
+using Integers = Types<u8, u16, u32, u64, s8, s16, s32, s64>;
+using Words = Types<u32, u64, s32, s64>;
+using Floats = Types<f16, f32, f64>;
+
+template <class D, class A>
+constexpr bool can_overflow =
+    !std::in_range<D>(std::numeric_limits<A>::min()) || !std::in_range<D>(std::numeric_limits<A>::max());
+
+template <class A>
+auto value_of(Modifiers m, A a) {
+  if constexpr (std::is_class_v<A>) {
+    return a.value();
+  } else {
+    return input(m, a);
+  }
+}
+
+template <class D, class T>
+D to_float(Modifiers m, T value) {
+  if constexpr (std::is_class_v<D>) {
+    return narrowed<D>(m, static_cast<double>(value));
+  } else {
+    return result(m, static_cast<D>(value));
+  }
+}
+
+template <class T>
+T integral(Rounding rounding, T value) {
+  switch (rounding) {
+    case Rounding::zero: return std::trunc(value);
+    case Rounding::down: return std::floor(value);
+    case Rounding::up: return std::ceil(value);
+    default: return std::nearbyint(value);
+  }
+}
+
+// Truncates and saturates. A NaN gives zero, or only the top bit where either type has 64 bits.
+template <class D, class T>
+D to_integer(T value) {
+  using Limits = std::numeric_limits<D>;
+  constexpr T lowest = Limits::min();
+  constexpr T too_high = static_cast<T>((Limits::max() / 2) + 1) * 2;
+  constexpr auto for_nan = static_cast<D>(sizeof(D) == 8 || sizeof(T) == 8 ? uint64_t{1} << (width<D> - 1) : 0);
+  const T at_least = value > lowest ? value : lowest;
+  const auto in_range = static_cast<D>(at_least < too_high ? at_least : 0);
+  const D of_number = value >= too_high ? Limits::max() : in_range;
+  return std::isnan(value) ? for_nan : of_number;
+}
+
+// Rounds to nearest with no branch; `Half::rounded` is its plain twin.
+Half nearest_half(float value) {
+  const auto bits = std::bit_cast<uint32_t>(value);
+  const uint32_t magnitude = bits & 0x7fffffff;
+  // Adding a half makes the processor round to the spacing of subnormal halves.
+  const uint32_t subnormal =
+      std::bit_cast<uint32_t>(std::bit_cast<float>(magnitude) + 0.5F) - std::bit_cast<uint32_t>(0.5F);
+  const uint32_t normal = (magnitude - (112U << 23) + 0xfff + ((magnitude >> 13) & 1)) >> 13;
+  const uint32_t rounded = magnitude < 113U << 23 ? subnormal : std::min<uint32_t>(normal, Half::infinity);
+  return {static_cast<uint16_t>(magnitude > 0x7f800000 ? 0x7fff : ((bits >> 16) & Half::sign_bit) | rounded)};
+}
+
+// Ties go away from zero.
+uint32_t nearest_tf32(Modifiers m, float value) {
+  constexpr uint32_t last_place = 1U << 13;
+  const auto bits = std::bit_cast<uint32_t>(value);
+  const uint32_t rounded = (std::isfinite(value) ? bits + (last_place / 2) : bits) & ~(last_place - 1);
+  return m.satfinite && std::isinf(std::bit_cast<float>(rounded)) ? rounded - last_place : rounded;
+}
+
+// Saturates `a` and `b` to `Bits` each and shifts them into `c` from the right.
+template <uint32_t Bits, bool Signed>
+uint32_t pack(int32_t a, int32_t b, uint32_t c) {
+  constexpr int32_t lowest = Signed ? -(1 << (Bits - 1)) : 0;
+  constexpr int32_t mask = (1 << Bits) - 1;
+  const auto field = [](int32_t value) -> uint32_t { return std::clamp(value, +lowest, lowest + mask) & mask; };
+  return (((c << Bits) | field(a)) << Bits) | field(b);
+}
+
+template <uint32_t Bits, bool Signed>
+constexpr Form pack_into(std::string_view syntax) {
+  return scalar<b32>(syntax, [](int32_t a, int32_t b, uint32_t c) { return pack<Bits, Signed>(a, b, c); });
+}
+
+constexpr auto float_to_float = []<class D, class A>(Modifiers m, A a) { return to_float<D>(m, value_of(m, a)); };
+constexpr auto to_integral_float = []<class T>(Modifiers m, T a) {
+  return to_float<T>(m, integral(m.rounding, value_of(m, a)));
+};
+
+constexpr std::array forms = {
+    lanewise<Integers, Integers>("cvt.dtype.atype", []<class D, class A>(A a) { return static_cast<D>(a); }).moving(1),
+    scalar<Integers, Integers>(
+        "cvt.sat.dtype.atype",
+        []<class D, class A>
+          requires can_overflow<D, A>
+        (A a) { return saturate<D>(a); }),
+
+        lanewise<Types<f32, f64>, Words>("cvt.rn.dtype.atype", []<class D, class A>(A a) { return static_cast<D>(a); }),
+        lanewise<Types<f32>, Types<u8, u16, s16>>("cvt.rn.dtype.atype",
+                                                  []<class D, class A>(A a) { return static_cast<D>(a); }),
+        scalar<Floats, Integers>("cvt.rnd{.ftz:f32}{.sat}.dtype.atype",
+                                 []<class D, class A>(Modifiers m, A a) { return to_float<D>(m, a); }),
+
+        lanewise<Words, Types<f32, f64>>("cvt.rzi{.ftz:f32}.dtype.atype",
+                                         []<class D, class A>(A a) { return to_integer<D>(a); }),
+        lanewise<Types<s32>, Types<f32, f64>>("cvt.rni{.ftz:f32}.dtype.atype",
+                                              []<class D, class A>(A a) { return to_integer<D>(std::nearbyint(a)); }),
+        scalar<Integers, Floats>(
+            "cvt.irnd{.ftz:f32}{.sat}.dtype.atype",
+            []<class D, class A>(Modifiers m, A a) { return to_integer<D>(integral(m.rounding, value_of(m, a))); }),
+
+        lanewise<f32, f64>("cvt.irnd{.ftz:f32}{.sat}.type.type", to_integral_float),
+        scalar<f16>("cvt.irnd{.sat}.type.type", to_integral_float),
+        lanewise<f16>("cvt.rn.type.f32", [](float a) { return nearest_half(a); }),
+        lanewise<Types<f32>, Types<f16, f32>>("cvt{.ftz}{.sat}.dtype.atype", float_to_float),
+        lanewise<Types<f64>, Types<f32>>("cvt{.ftz}{.sat}.dtype.atype", float_to_float),
+        lanewise<Types<f32>, Types<f64>>("cvt.rnd{.ftz}{.sat}.dtype.atype", float_to_float),
+        scalar<Types<f16, f64>, Types<f16>>("cvt{.sat}.dtype.atype", float_to_float),
+        scalar<Types<f64>, Types<f64>>("cvt{.sat}.dtype.atype", float_to_float),
+        scalar<Types<f16>, Types<f32, f64>>("cvt.rnd{.ftz:f32}{.sat}.dtype.atype", float_to_float),
+        scalar<Types<f16, bf16>, Types<f32>>("cvt(.rn|.rz){.relu}{.satfinite}.dtype.atype", float_to_float),
+        lanewise<bf16>("cvt.f32.type", [](BFloat a) { return a.value(); }),
+        scalar<f16x2, bf16x2>("cvt(.rn|.rz){.relu}{.satfinite}.type.f32",
+                              []<class D>(Modifiers m, float high, float low) {
+                                return D{narrowed<decltype(D::low)>(m, low), narrowed<decltype(D::low)>(m, high)};
+                              }),
+        scalar<b32>("cvt.rna{.satfinite}.tf32.f32", [](Modifiers m, float a) { return nearest_tf32(m, a); }),
+
+        scalar<u32>("cvt.pack.sat.u16.s32", [](int32_t a, int32_t b) { return pack<16, false>(a, b, 0); }),
+        scalar<u32>("cvt.pack.sat.s16.s32", [](int32_t a, int32_t b) { return pack<16, true>(a, b, 0); }),
+        pack_into<8, false>("cvt.pack.sat.u8.s32.b32"), pack_into<8, true>("cvt.pack.sat.s8.s32.b32"),
+        pack_into<4, false>("cvt.pack.sat.u4.s32.b32"), pack_into<4, true>("cvt.pack.sat.s4.s32.b32"),
+        pack_into<2, false>("cvt.pack.sat.u2.s32.b32"), pack_into<2, true>("cvt.pack.sat.s2.s32.b32"),
+};
+
+}  // namespace
+
+std::span<const Form> conversion_forms() { return forms; }
+
+}  // namespace warpgrind::cpu::isa
