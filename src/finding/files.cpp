@@ -1,8 +1,10 @@
 #include "finding/files.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <climits>
@@ -41,6 +43,24 @@ bool write_all(int descriptor, std::string_view bytes) {
 bool write_file(const std::string& path, std::string_view bytes) {
   const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
   return file && write_all(file.get(), bytes);
+}
+
+std::vector<std::string> files_in(const std::string& folder) {
+  std::vector<std::string> paths;
+  DIR* listing = opendir(folder.c_str());
+  if (listing == nullptr) return paths;
+  while (const dirent* entry = readdir(listing)) {
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") paths.push_back(folder + '/' + entry->d_name);
+  }
+  closedir(listing);
+  std::ranges::sort(paths);
+  return paths;
+}
+
+std::string_view environment_value(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
 }
 
 std::string current_directory() { return real_path("."); }

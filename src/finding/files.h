@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace warpgrind {
 
@@ -31,6 +32,10 @@ std::optional<std::string> read_file(const std::string& path);
 bool write_all(int descriptor, std::string_view bytes);
 bool write_file(const std::string& path, std::string_view bytes);
 
+// The paths of what a folder holds, in order of name.
+std::vector<std::string> files_in(const std::string& folder);
+// Empty where it is not set.
+std::string_view environment_value(const char* name);
 std::string current_directory();
 // With every link followed; empty where there is no such file.
 std::string real_path(const std::string& path);

@@ -37,8 +37,7 @@ std::string place_of(const Finding& finding) {
   std::string key = {static_cast<char>(finding.kind), static_cast<char>(finding.severity)};
   add_stack(key, finding.stack);
   for (const Related& related : finding.related) add_stack(key, related.stack);
-  if (finding.kind == Kind::unsupported || finding.stack.empty()) key += finding.message;
-  return key;
+  return key + without_numbers(finding.message);
 }
 
 void print_briefly(Finding finding) {

@@ -31,7 +31,8 @@ class ProcessLog final : public FindingSink {
 
   const Settings& settings() const { return settings_; }
 
-  // Host frames come with absolute addresses. A finding with the kind and stacks of an earlier one only adds its count.
+  // Host frames come with absolute addresses. A finding that differs from an earlier one in neither kind, stacks nor
+  // message (numbers aside) only adds its count.
   void report(Finding finding) override;
   bool wants(Kind kind) const override { return !settings_.skipped_kinds.contains(kind); }
 

@@ -1,0 +1,30 @@
+# `warpgrind cmake` has this file included after each project() call. It puts WARPGRIND_LAUNCHER in front of every
+# compile and link command, which redirects the CUDA libraries however the project names them.
+
+get_property(warpgrind_included GLOBAL PROPERTY WARPGRIND_INCLUDED)
+if(warpgrind_included)
+  return()
+endif()
+set_property(GLOBAL PROPERTY WARPGRIND_INCLUDED TRUE)
+
+function(warpgrind_check_folder folder)
+  get_property(targets DIRECTORY "${folder}" PROPERTY BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    get_target_property(type ${target} TYPE)
+    if(NOT type MATCHES "INTERFACE_LIBRARY|UTILITY")
+      # The launcher chooses the architecture, but CMake itself refuses `native` where there is no GPU.
+      set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES 80 RULE_LAUNCH_COMPILE "${WARPGRIND_LAUNCHER}"
+                                                 RULE_LAUNCH_LINK "${WARPGRIND_LAUNCHER}")
+      # A launcher such as ccache would hide from ours which compiler is meant.
+      foreach(language C CXX CUDA)
+        set_property(TARGET ${target} PROPERTY ${language}_COMPILER_LAUNCHER)
+      endforeach()
+    endif()
+  endforeach()
+  get_property(subfolders DIRECTORY "${folder}" PROPERTY SUBDIRECTORIES)
+  foreach(subfolder IN LISTS subfolders)
+    warpgrind_check_folder("${subfolder}")
+  endforeach()
+endfunction()
+
+cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL warpgrind_check_folder "${CMAKE_SOURCE_DIR}")

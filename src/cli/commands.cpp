@@ -1,0 +1,17 @@
+#include "cli/commands.h"
+
+#include <unistd.h>
+
+#include <cstring>
+
+#include "finding/files.h"
+
+namespace warpgrind {
+
+void print(std::string_view text) {
+  if (!write_all(STDOUT_FILENO, text) && errno != EPIPE) {
+    throw std::runtime_error(std::string("cannot write to stdout: ") + std::strerror(errno));
+  }
+}
+
+}  // namespace warpgrind

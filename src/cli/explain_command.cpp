@@ -1,0 +1,25 @@
+#include <fmt/core.h>
+
+#include "cli/commands.h"
+#include "finding/text.h"
+#include "report/lessons.h"
+#include "report/report.h"
+
+namespace warpgrind {
+
+int explain_command(const Words& arguments) {
+  if (arguments.empty() || arguments[0] == "--help" || arguments[0] == "-h") {
+    print("`warpgrind explain KIND` gives a short lesson on one of these:\n\n");
+    for (const Kind kind : all_kinds()) print(fmt::format("{:24}{}\n", name_of(kind), lesson_on(kind).gist));
+    return 0;
+  }
+  for (const std::string& name : arguments) {
+    const std::optional<Kind> kind = kind_named(replaced(name, "_", "-"));
+    if (!kind)
+      throw std::runtime_error(fmt::format("`{}` is no kind of finding; `warpgrind explain` lists them", name));
+    print(fmt::format("{}[{}]\n\n{}", name_of(usual_severity(*kind)), name_of(*kind), lesson_on(*kind).text));
+  }
+  return 0;
+}
+
+}  // namespace warpgrind

@@ -1,0 +1,131 @@
+#include "cli/host_flags.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "cli/installation.h"
+#include "finding/files.h"
+#include "finding/text.h"
+#include "host/build_flags.h"
+
+namespace warpgrind {
+namespace {
+
+constexpr int max_response_depth = 8;
+
+bool is_installed(std::string_view name) {
+  return access(fmt::format("{}/libwarpgrind_{}.so", library_folder(), name).c_str(), F_OK) == 0;
+}
+
+// `cublas` for `-lcublas`, `-l:libcublas.so.13` and `/usr/lib/libcublas_static.a`.
+std::string library_name(std::string_view library) {
+  if (library.starts_with("-l") && !library.starts_with("-l:")) {
+    library.remove_prefix(2);
+  } else {
+    library = library.starts_with("-l:") ? library.substr(3) : library.starts_with('-') ? "" : file_name_of(library);
+    if (!library.starts_with("lib") || !(library.ends_with(".a") || contains(library, ".so"))) return {};
+    library = library.substr(3, library.find('.') - 3);
+  }
+  return replaced(std::string(library), "_static", "");
+}
+
+void expand(const Words& words, Words& expanded, int depth) {
+  for (size_t i = 0; i < words.size(); ++i) {
+    const std::string& word = words[i];
+    const std::string option = word.substr(0, word.find('='));
+    std::string files;
+    if (word.starts_with('@') && access(word.c_str() + 1, R_OK) == 0) {
+      files = word.substr(1);
+    } else if (option == "--options-file" || option == "-optf") {
+      files = option != word ? word.substr(option.size() + 1) : i + 1 < words.size() ? words[++i] : "";
+    }
+    if (files.empty()) {
+      expanded.push_back(word);
+      continue;
+    }
+    if (depth == max_response_depth) throw std::runtime_error(fmt::format("the options in {} nest too deeply", files));
+    for (const std::string_view file :
+         word.starts_with('@') ? std::vector<std::string_view>{files} : split(files, ',')) {
+      const std::optional<std::string> text = read_file(std::string(file));
+      if (!text) throw std::runtime_error(fmt::format("cannot read {}: {}", file, std::strerror(errno)));
+      expand(split_words(*text), expanded, depth + 1);
+    }
+  }
+}
+
+}  // namespace
+
+Words host_compile_flags(const std::string& compiler) {
+  Words flags(host::compile_flags.begin(), host::compile_flags.end());
+  const std::string fill(host::fill_variables_flag);
+  if (!find_program(compiler).empty() && run_tool({{compiler, fill, "-E", "-x", "c", "/dev/null"}}).status == 0) {
+    flags.push_back(fill);
+  }
+  return flags;
+}
+
+Words linker_flags() {
+  Words flags(host::linker_flags.begin(), host::linker_flags.end());
+  flags.push_back("-rpath=" + library_folder());
+  return flags;
+}
+
+Words runtime_libraries() {
+  if (!is_installed("cudart")) {
+    throw std::runtime_error(fmt::format("warpgrind's runtime library is missing from {}", library_folder()));
+  }
+  Words words = {"-L" + library_folder()};
+  for (const std::string_view library : host::libraries) words.push_back(fmt::format("-l{}", library));
+  return words;
+}
+
+std::optional<std::string> stand_in_for(std::string_view library, const BuildMode& mode) {
+  std::string name = library_name(library);
+  if (name.empty() || (name != "cudart" && mode.device == DeviceKind::gpu)) return std::nullopt;
+  if (name == "cublasLt" && !is_installed(name)) name = "cublas";
+  if (name != "cudart" && !is_installed(name)) return std::nullopt;
+  return "-lwarpgrind_" + name;
+}
+
+bool defeats_checking(std::string_view host_flag) {
+  constexpr std::array flags = {"-s",
+                                "-static",
+                                "-static-libasan",
+                                "-Wl,-s",
+                                "-Wl,--strip-all",
+                                "-fsanitize=thread",
+                                "-fsanitize=memory",
+                                "-gsplit-dwarf"};
+  return std::ranges::count(flags, host_flag) > 0 || host_flag.starts_with("-flto");
+}
+
+Words with_response_files(const Words& words) {
+  Words expanded;
+  expand(words, expanded, 0);
+  return expanded;
+}
+
+Words checked_host_command(const Words& command, const BuildMode& mode) {
+  constexpr std::array stops_early = {"-c", "-S", "-E", "-M", "-MM", "-r", "-fsyntax-only"};
+  Words words = {command.at(0)};
+  bool links = true;
+  bool has_inputs = false;
+  for (const std::string& word : with_response_files({command.begin() + 1, command.end()})) {
+    links &= std::ranges::count(stops_early, word) == 0;
+    has_inputs |= !word.starts_with('-');
+    if (!defeats_checking(word)) words.push_back(words.back() == "-o" ? word : stand_in_for(word, mode).value_or(word));
+  }
+  if (!has_inputs) return command;
+  for (std::string& flag : host_compile_flags(command[0])) words.push_back(std::move(flag));
+  if (!links) return words;
+  words.emplace_back(host::link_flag);
+  for (const std::string& flag : linker_flags()) words.insert(words.end(), {"-Xlinker", flag});
+  for (std::string& library : runtime_libraries()) words.push_back(std::move(library));
+  return words;
+}
+
+}  // namespace warpgrind

@@ -1,0 +1,30 @@
+#include "cli/installation.h"
+
+#include <stdexcept>
+
+#include "cli/process.h"
+#include "finding/files.h"
+
+namespace warpgrind {
+
+std::string tool_path() { return real_path("/proc/self/exe"); }
+
+std::string library_folder() { return std::string(folder_of(folder_of(tool_path()))) + "/lib/warpgrind"; }
+
+std::string find_nvcc() {
+  if (const std::string chosen(environment_value("WARPGRIND_NVCC")); !chosen.empty()) {
+    std::string path = find_program(chosen);
+    if (path.empty()) throw std::runtime_error("WARPGRIND_NVCC is `" + chosen + "`, which is no program");
+    return path;
+  }
+  if (std::string path = find_program("nvcc"); !path.empty()) return path;
+  for (const std::string_view root :
+       {environment_value("CUDA_HOME"), environment_value("CUDA_PATH"), {"/usr/local/cuda"}}) {
+    if (std::string path = find_program(std::string(root) + "/bin/nvcc"); !root.empty() && !path.empty()) return path;
+  }
+  throw std::runtime_error(
+      "nvcc was not found: install the CUDA toolkit (it needs no GPU) and put its `bin` folder on the PATH, or set "
+      "WARPGRIND_NVCC");
+}
+
+}  // namespace warpgrind

@@ -1,0 +1,43 @@
+// An nvcc command line as the user wrote it, taken apart and rid of what a checked build must choose itself.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cli/process.h"
+
+namespace warpgrind {
+
+// By its ending, in any letter case.
+bool is_source_name(std::string_view path);
+
+struct NvccLine {
+  enum class Goal : uint8_t {
+    program,      // Or a shared library.
+    objects,      // Also an archive, preprocessed text or dependencies.
+    device_link,  // `-dlink`.
+    other,        // PTX, machine code or mere information, none of which a checked program holds.
+  };
+
+  Goal goal = Goal::program;
+  Words options;       // For every step.
+  Words inputs;        // Sources, objects and library files, in the user's order.
+  Words libraries;     // `-L` and `-l`, each joined to its value.
+  Words link_options;  // For the last step alone.
+  std::string output;
+  std::string language;  // Of `-x`.
+  std::string host_compiler;
+  bool relocatable = false;
+  Words architectures;  // The values of `-arch`, `-code` and `-gencode`.
+
+  bool is_source(std::string_view input) const;
+  Words sources() const;
+  // Where the `-l` libraries could be in the `-L` folders, as files with this ending.
+  Words library_candidates(std::string_view ending) const;
+};
+
+NvccLine parse_nvcc_line(const Words& arguments);
+
+}  // namespace warpgrind

@@ -1,0 +1,107 @@
+#include "cli/nvcc_steps.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "finding/files.h"
+#include "host/build_flags.h"
+
+namespace warpgrind {
+namespace {
+
+using Purpose = NvccStep::Purpose;
+
+Words joined(std::initializer_list<Words> lists) {
+  Words words;
+  for (const Words& list : lists) words.insert(words.end(), list.begin(), list.end());
+  return words;
+}
+
+Words prefixed(std::string_view prefix, Words words) {
+  for (std::string& word : words) word.insert(0, prefix);
+  return words;
+}
+
+Words option(const std::string& name, const std::string& value) { return value.empty() ? Words() : Words{name, value}; }
+
+Words compile_options(const NvccLine& line, const BuildMode& mode) {
+  return joined({line.options,
+                 option("-x", line.language),
+                 {"-arch=compute_80", "--no-compress", mode.is_debug() ? "-G" : "-lineinfo"},
+                 prefixed("-Xcompiler=", host_compile_flags(host_compiler_of(line)))});
+}
+
+// The machine code that this makes is never used. What counts is the code that registers each unit's PTX.
+Words device_link_arguments(const NvccLine& line, const BuildMode& mode, Words inputs, const std::string& output) {
+  inputs = joined({inputs, line.libraries});
+  std::erase_if(inputs, [&](const std::string& input) { return stand_in_for(input, mode).has_value(); });
+  return joined({line.options, inputs, {"-arch=sm_80", "--no-compress", "-Xcompiler=-fPIC"}, option("-o", output)});
+}
+
+// An object or archive may hold relocatable device code whatever this command line says.
+bool may_need_device_link(const NvccLine& line) {
+  if (line.relocatable || line.sources().size() < line.inputs.size()) return true;
+  return std::ranges::any_of(line.library_candidates(".a"), [](const std::string& path) {
+    return !file_name_of(path).starts_with("libcu") && access(path.c_str(), F_OK) == 0;
+  });
+}
+
+Words link_arguments(const NvccLine& line, const BuildMode& mode, Words inputs) {
+  inputs = joined({inputs, line.libraries});
+  for (std::string& input : inputs) input = stand_in_for(input, mode).value_or(input);
+  return joined({line.options,
+                 inputs,
+                 line.link_options,
+                 {"-arch=compute_80", "-cudart=none", fmt::format("-Xcompiler={}", host::link_flag)},
+                 prefixed("-Xlinker=", linker_flags()),
+                 runtime_libraries(),
+                 option("-o", line.output)});
+}
+
+std::vector<NvccStep> program_steps(const NvccLine& line, const BuildMode& mode, const std::string& scratch) {
+  std::vector<NvccStep> steps;
+  const Words options = line.sources().empty() ? Words() : compile_options(line, mode);
+  const bool lists_own_dependencies =
+      std::ranges::any_of(options, [](const std::string& word) { return word.starts_with("-M"); });
+  Words objects;
+  for (const std::string& input : line.inputs) {
+    const std::string stem = fmt::format("{}/unit{}", scratch, objects.size());
+    objects.push_back(line.is_source(input) ? stem + ".o" : input);
+    if (!line.is_source(input)) continue;
+    NvccStep step{.arguments = joined({options, {"-c", input, "-o", objects.back()}}), .sources = {input}};
+    if (!lists_own_dependencies) {
+      step.dependency_file = stem + ".d";
+      step.arguments.insert(step.arguments.end(), {"-MD", "-MF", step.dependency_file});
+    }
+    steps.push_back(std::move(step));
+  }
+  if (may_need_device_link(line)) {
+    const std::string linked = scratch + "/device_link.o";
+    steps.push_back({Purpose::device_link, joined({{"-dlink"}, device_link_arguments(line, mode, objects, linked)})});
+    objects.insert(objects.end(), {linked, "-lcudadevrt"});
+  }
+  steps.push_back({Purpose::link, link_arguments(line, mode, objects)});
+  return steps;
+}
+
+}  // namespace
+
+std::string host_compiler_of(const NvccLine& line) {
+  const std::string chosen =
+      line.host_compiler.empty() ? std::string(environment_value("NVCC_CCBIN")) : line.host_compiler;
+  if (chosen.empty()) return "gcc";
+  return find_program(chosen).empty() ? chosen + "/gcc" : chosen;
+}
+
+std::vector<NvccStep> plan_steps(const NvccLine& line, const BuildMode& mode, const std::string& scratch) {
+  if (line.goal == NvccLine::Goal::program) return program_steps(line, mode, scratch);
+  if (line.goal == NvccLine::Goal::device_link) {
+    return {{Purpose::device_link, device_link_arguments(line, mode, line.inputs, line.output), line.sources()}};
+  }
+  return {{Purpose::compile, joined({compile_options(line, mode), line.inputs, option("-o", line.output)}),
+           line.sources()}};
+}
+
+}  // namespace warpgrind

@@ -1,0 +1,253 @@
+#include "cli/options.h"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+
+#include "cli/nvcc_line.h"
+#include "finding/launch_filter.h"
+#include "finding/text.h"
+#include "report/check_groups.h"
+
+namespace warpgrind {
+namespace {
+
+constexpr const char* run_usage = R"(Runs a CUDA program with every check on, and reports its mistakes.
+
+  warpgrind run [OPTIONS] SOURCE... [COMPILER FLAGS] [-- PROGRAM ARGUMENTS]
+  warpgrind run [OPTIONS] COMMAND [ARGUMENTS]
+
+A COMMAND is a program built with `warpgrind nvcc` or `warpgrind cmake`, or anything that starts such programs.
+Exit status: 125 not checked, 124 time ran out, 1 errors found, otherwise the program's own.
+)";
+
+constexpr const char* report_usage = R"(Merges the JSON reports of many runs, and sums them up by program and kind.
+
+  warpgrind report [OPTIONS] REPORT.json...
+)";
+
+// compute-sanitizer's tools, as lists for `--checks`.
+const std::map<std::string, std::string> tools = {
+    {"memcheck", "memory,api"}, {"racecheck", "races"}, {"synccheck", "sync"}, {"initcheck", "values"}};
+
+class Parser {
+ public:
+  Parser(Verb verb, Options& options) : verb_(verb), options_(options) {
+    app_.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+    app_.get_formatter()->column_width(36);
+    if (verb == Verb::run) {
+      add_checking_options();
+      add_device_options();
+    }
+    add_output_options();
+    if (verb == Verb::run) add_sanitizer_options();
+  }
+
+  void parse(const Words& arguments) {
+    Words own = separate(arguments);
+    std::ranges::reverse(own);
+    try {
+      app_.parse(own);
+    } catch (const CLI::CallForHelp&) {
+      const std::string text = app_.help();
+      options_.help = (verb_ == Verb::run ? run_usage : report_usage) + text.substr(text.find("\nOptions:"));
+      return;
+    }
+    if (!unknown_.empty()) {
+      throw std::runtime_error(
+          fmt::format("`{}` is no option of warpgrind{}", unknown_,
+                      verb_ == Verb::run ? "; flags for the compiler go after the source file" : ""));
+    }
+    if (options_.subject.empty()) {
+      throw std::runtime_error(verb_ == Verb::run ? "name a source file or a command to run"
+                                                  : "name the reports to merge");
+    }
+    interpret();
+  }
+
+  Words names() const {
+    Words names;
+    for (const CLI::Option* option : app_.get_options()) {
+      if (!option->get_group().empty()) names.push_back("--" + option->get_lnames().front());
+    }
+    return names;
+  }
+
+ private:
+  template <typename T>
+  CLI::Option* add(const std::string& name, const std::string& type, T& target, const std::string& help) {
+    CLI::Option* option = app_.add_option(name, target, help)->type_name(type)->group(group_);
+    if constexpr (std::is_same_v<T, Words>) option->allow_extra_args(false)->take_all();
+    if constexpr (std::is_unsigned_v<T>)
+      option->check(
+          refusing([](const std::string& text) { return text.starts_with('-') ? "must not be negative" : ""; }));
+    return option;
+  }
+
+  void add_choice(const std::string& name, const std::string& choices, std::string& target, const std::string& help) {
+    const std::vector<std::string_view> allowed = split(choices, '|');
+    add(name, choices, target, help)->check(CLI::IsMember(Words(allowed.begin(), allowed.end())).description(""));
+  }
+
+  void add_flag(const std::string& name, bool& target, const std::string& help) {
+    app_.add_flag(name, target, help)->group(group_);
+  }
+
+  static CLI::Validator refusing(std::function<std::string(std::string&)> problem) { return {std::move(problem), ""}; }
+  static CLI::Validator between(double low, double high) {
+    return refusing([=](const std::string& text) {
+      const double value = std::strtod(text.c_str(), nullptr);
+      return value >= low && value <= high ? "" : fmt::format("must be between {} and {}", low, high);
+    });
+  }
+
+  void add_checking_options() {
+    group_ = "Checking";
+    add("--checks", "LIST", checks_,
+        "Only these kinds or groups (memory, races, sync, values, api); no-NAME leaves one out");
+    add("--timeout", "SECONDS", options_.timeout, "Stop the program after this long, and show where it was")
+        ->check(between(0, 1e9));
+    add_flag("--sticky-errors", options_.settings.sticky_errors,
+             "After a device fault, fail later calls as a GPU does");
+    add_choice("--device-code", "debug|optimized", device_code_,
+               "Compile with -G (the default on the CPU) or optimised");
+    add_flag("--no-cache", no_cache_, "Compile afresh, and keep nothing");
+    add("--executable", "FILE", options_.executable, "")->group("");
+  }
+
+  void add_device_options() {
+    group_ = "Device";
+    Settings& settings = options_.settings;
+    add_choice("--device", "cpu|gpu", device_, "Where kernels run (default: cpu)");
+    add("-j,--jobs", "N", settings.jobs, "Worker threads (default: one per core); 1 is exactly repeatable")
+        ->check(between(1, 4096));
+    add("--devices", "N", settings.device_count, "How many devices the program sees (default: 1)")
+        ->check(between(1, 16));
+    add("--device-memory", "SIZE", settings.device_memory,
+        "Memory of each device, such as 2G (default: fitted to the machine)")
+        ->transform(CLI::AsSizeValue(false).description(""))
+        ->check(between(1, 1e15));
+  }
+
+  void add_output_options() {
+    group_ = "Reports";
+    OutputOptions& output = options_.output;
+    add("--json", "FILE", output.json, "Also write the report as JSON; - is stdout");
+    add("--sarif", "FILE", output.sarif, "... as SARIF 2.1.0");
+    add("--junit", "FILE", output.junit, "... as JUnit XML");
+    add("--log-file", "FILE", output.log_file,
+        "Write the text there, not to stderr; %p is the process id, %q{NAME} a variable");
+    add("--suppressions", "FILE", output.suppressions, "Leave out the findings that this file lists");
+    add("--gen-suppressions", "FILE", output.new_suppressions,
+        "Write a file that suppresses the findings of this report");
+    add("--print-limit", "N", output.print_limit, "Show at most this many findings (default: 100; 0 for all)");
+    add("--error-exitcode", "N", output.error_status,
+        "Exit status where errors are found (default: 1; 0 keeps the program's)")
+        ->check(between(0, 255));
+    add_flag("--werror", output.warnings_are_errors, "Count warnings as errors");
+    add_flag("-q,--quiet", output.quiet, "Print findings only");
+    add_choice("--color", "auto|always|never", output.colour, "Default: on a terminal, unless NO_COLOR is set");
+  }
+
+  void add_sanitizer_options() {
+    group_ = "As in compute-sanitizer";
+    Settings& settings = options_.settings;
+    add_choice("--tool", "memcheck|racecheck|synccheck|initcheck", tool_, "Only the checks of that tool");
+    add_choice("--leak-check", "full|no", leak_check_, "Default: full");
+    add("--kernel-name", "PATTERN", settings.kernel_names,
+        "Check only these kernels: NAME, kne=NAME, kns=PART or regex=EXPRESSION")
+        ->check(refusing(kernel_pattern_problem));
+    add("--kernel-name-exclude", "PATTERN", settings.excluded_kernel_names, "Do not check these kernels")
+        ->check(refusing(kernel_pattern_problem));
+    add("-s,--launch-skip", "N", settings.launch_skip, "Do not check the first N matching launches");
+    add("-c,--launch-count", "N", settings.launch_count, "Check only N matching launches");
+    add_choice("--target-processes", "all|application-only", processes_,
+               "Whether child processes count (default: all)");
+    add("--padding", "BYTES", padding_, "Has no effect: no allocation has a neighbour");
+  }
+
+  // Sorts the arguments into ours, which it returns, the subject's and the program's. Ours may also follow a source.
+  Words separate(const Words& arguments) {
+    Words own;
+    Words& subject = options_.subject;
+    bool options_ended = false;
+    for (auto word = arguments.begin(); word != arguments.end(); ++word) {
+      const bool is_commands = verb_ == Verb::run && !subject.empty() && !options_.subject_is_source;
+      if (*word == "--" && options_.subject_is_source) {
+        options_.program_arguments.assign(word + 1, arguments.end());
+        break;
+      }
+      if (*word == "--" && !is_commands) {
+        options_ended = true;
+        continue;
+      }
+      const bool is_long = word->starts_with("--");
+      const bool may_be_ours = word->size() > 1 && word->starts_with('-') && !options_ended && !is_commands &&
+                               (is_long || !options_.subject_is_source);
+      const std::string name = word->substr(0, is_long ? word->find('=') : word->find_first_of("0123456789"));
+      if (const CLI::Option* option = may_be_ours ? app_.get_option_no_throw(name) : nullptr) {
+        own.push_back(*word);
+        if (option->get_expected_min() > 0 && name == *word && word + 1 != arguments.end()) own.push_back(*++word);
+        remember_report_file(name, own.back());
+      } else if (may_be_ours && !options_.subject_is_source) {
+        if (unknown_.empty()) unknown_ = *word;
+      } else {
+        if (subject.empty())
+          options_.subject_is_source =
+              verb_ == Verb::run && is_source_name(*word) && std::ranges::count(own, "--executable") == 0;
+        subject.push_back(*word);
+      }
+    }
+    return own;
+  }
+
+  // The JSON is promised on every outcome, and the parser stores nothing after a usage error.
+  void remember_report_file(const std::string& name, const std::string& last_word) {
+    if (name != "--json" || last_word == name) return;
+    options_.output.json = last_word.starts_with("--json=") ? last_word.substr(name.size() + 1) : last_word;
+  }
+
+  void interpret() {
+    std::string checks = tool_.empty() ? checks_ : checks_.empty() ? tools.at(tool_) : tools.at(tool_) + ',' + checks_;
+    if (checks.empty()) checks = "all";
+    if (leak_check_ == "no") checks += ",no-leak";
+    options_.settings.skipped_kinds = kinds_skipped_by(checks);
+    options_.mode.device = options_.settings.device = device_ == "gpu" ? DeviceKind::gpu : DeviceKind::cpu;
+    if (!device_code_.empty())
+      options_.mode.device_code = device_code_ == "debug" ? DeviceCode::debug : DeviceCode::optimized;
+    options_.application_only = processes_ == "application-only";
+    options_.use_cache = !no_cache_;
+  }
+
+  Verb verb_;
+  Options& options_;
+  CLI::App app_;
+  std::string group_;
+  std::string unknown_;
+  std::string checks_;
+  std::string tool_;
+  std::string leak_check_;
+  std::string device_;
+  std::string device_code_;
+  std::string processes_;
+  uint64_t padding_ = 0;
+  bool no_cache_ = false;
+};
+
+}  // namespace
+
+void parse_options(Verb verb, const Words& arguments, Options& options) {
+  try {
+    Parser(verb, options).parse(arguments);
+  } catch (const std::exception& error) {
+    throw std::runtime_error(
+        fmt::format("{} (see `warpgrind {} --help`)", error.what(), verb == Verb::run ? "run" : "report"));
+  }
+}
+
+Words option_names(Verb verb) {
+  Options unused;
+  return Parser(verb, unused).names();
+}
+
+}  // namespace warpgrind

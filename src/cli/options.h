@@ -1,0 +1,52 @@
+// The options of `warpgrind run` and `warpgrind report`.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "cli/host_flags.h"
+#include "cli/process.h"
+#include "finding/exit_status.h"
+#include "finding/settings.h"
+
+namespace warpgrind {
+
+// What happens to a report, whether it comes from a run or from a merge.
+struct OutputOptions {
+  std::string json;
+  std::string sarif;
+  std::string junit;
+  std::string log_file;
+  std::string new_suppressions;
+  Words suppressions;
+  std::string colour = "auto";
+  bool quiet = false;
+  bool warnings_are_errors = false;
+  size_t print_limit = 100;
+  int error_status = exit_errors;
+};
+
+struct Options {
+  OutputOptions output;
+  Settings settings;
+  BuildMode mode;
+  double timeout = 0;
+  bool use_cache = true;
+  bool application_only = false;
+  std::string executable;  // Where it is not the command's first word.
+
+  Words subject;  // Sources with compiler flags, a command with its arguments, or reports.
+  Words program_arguments;
+  bool subject_is_source = false;
+  std::string help;  // Where the user asked for it.
+};
+
+enum class Verb : uint8_t { run, report };
+
+// Throws for a usage error, leaving in `options.output` the report files that were asked for.
+void parse_options(Verb verb, const Words& arguments, Options& options);
+// Every option's long name, for shell completion.
+Words option_names(Verb verb);
+
+}  // namespace warpgrind

@@ -1,0 +1,190 @@
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+
+#include "cli/build_cache.h"
+#include "cli/commands.h"
+#include "cli/installation.h"
+#include "cli/options.h"
+#include "cli/outputs.h"
+#include "cli/scratch_folder.h"
+#include "cli/supervisor.h"
+#include "finding/text.h"
+#include "report/characters.h"
+#include "report/resolver.h"
+
+namespace warpgrind {
+namespace {
+
+void require_readable(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0 || access(path.c_str(), R_OK) != 0) {
+    throw std::runtime_error(fmt::format("cannot read {}: {}", path, std::strerror(errno)));
+  }
+  if (!S_ISREG(status.st_mode)) throw std::runtime_error(path + " is not a file");
+}
+
+std::string signal_name(int signal) {
+  const char* name = sigabbrev_np(signal);
+  return name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", signal);
+}
+
+// One run of the user's program, from its sources to a report that is ready to be delivered.
+class Session {
+ public:
+  Session(const Options& options, Report& report) : options_(options), report_(report) {}
+
+  void run() {
+    const std::optional<Command> command =
+        options_.subject_is_source ? build_program() : Command{options_.subject, options_.executable};
+    if (!command) return;
+    Settings settings = options_.settings;
+    settings.stream_folder = scratch_.make_subfolder("findings");
+    settings.show_progress =
+        !options_.output.quiet && isatty(STDERR_FILENO) == 1 && environment_value("TERM") != "dumb";
+    Ending ending = supervise(*command, settings, options_.timeout);
+    if (options_.application_only) {
+      std::erase_if(ending.streams, [&](const ProcessStream& stream) {
+        return stream.start.pid != 0 && stream.start.pid != static_cast<uint64_t>(ending.pid);
+      });
+    }
+    for (ProcessStream& stream : ending.streams) add_stream(stream, *command);
+    add_ending(ending);
+  }
+
+ private:
+  // Gives nothing where it does not compile.
+  std::optional<Command> build_program() {
+    BuildRequest request{.line = parse_nvcc_line(options_.subject), .mode = options_.mode};
+    if (request.line.goal != NvccLine::Goal::program) {
+      throw std::runtime_error(
+          "these compiler flags build no program to run; `warpgrind nvcc` builds objects and libraries");
+    }
+    std::ranges::for_each(request.line.inputs, require_readable);
+    request.nvcc = find_nvcc();
+    request.scratch = scratch_.make_subfolder("build");
+    request.line.output = scratch_.path() + "/program";
+    Build result =
+        options_.use_cache ? build_cached(request, BuildCache(BuildCache::default_folder())) : build(request);
+    add_findings(std::move(result.findings), report_.command);
+    report_.notes.insert(report_.notes.end(), result.notes.begin(), result.notes.end());
+    for (std::string& check : result.checks_skipped) add_once(report_.checks_skipped, std::move(check));
+    if (result.status != 0) return std::nullopt;
+    show_warnings(result.compiler_output);
+
+    const std::string_view name = file_name_of(options_.subject.front());
+    Command command{{fmt::format("./{}", name.substr(0, name.rfind('.')))}, request.line.output};
+    command.words.insert(command.words.end(), options_.program_arguments.begin(), options_.program_arguments.end());
+    return command;
+  }
+
+  void show_warnings(std::string_view compiler_output) const {
+    if (options_.output.quiet || trimmed(compiler_output).empty()) return;
+    std::string text;
+    for (const std::string_view line : split(trimmed(compiler_output), '\n')) {
+      text += printable(replaced(std::string(line), "\t", " ")) + '\n';
+    }
+    write_all(STDERR_FILENO, text + '\n');
+  }
+
+  void add_findings(std::vector<Finding> findings, const std::string& command) {
+    std::vector<Entry> entries;
+    for (Finding& finding : findings) {
+      if (options_.settings.skipped_kinds.contains(finding.kind)) continue;
+      entries.push_back(resolver_.resolve(std::move(finding), command));
+    }
+    fold_into(report_.entries, std::move(entries));
+  }
+
+  void add_stream(ProcessStream& stream, const Command& started) {
+    const bool is_ours = stream.start.command == started.words;
+    add_findings(std::move(stream.findings), is_ours ? report_.command : join_words(stream.start.command));
+    for (std::string& text : stream.remarks) add_once(report_.notes, std::move(text));
+    for (std::string& text : stream.skipped_checks) add_once(report_.checks_skipped, std::move(text));
+    for (std::string& text : stream.failures) add_once(report_.failures, std::move(text));
+    ++report_.processes;
+    report_.kernels_run += stream.kernels_run;
+    report_.dropped_errors += stream.dropped_errors;
+    report_.dropped_warnings += stream.dropped_warnings;
+  }
+
+  void add_ending(const Ending& ending) {
+    report_.program_exit = ending.status;
+    report_.timed_out = ending.timed_out;
+    const auto note = [&](std::string text) { report_.notes.push_back(std::move(text)); };
+    if (const uint64_t dropped = report_.dropped_errors + report_.dropped_warnings; dropped > 0) {
+      note(fmt::format("a process keeps {} findings of each kind; {} more were only counted", max_findings_per_kind,
+                       dropped));
+    }
+    if (ending.timed_out) note(fmt::format("the program was stopped after the {} s of `--timeout`", options_.timeout));
+    if (ending.stop_signal != 0) {
+      note(fmt::format("the run was interrupted by {}; what would have followed is not checked",
+                       signal_name(ending.stop_signal)));
+    }
+    if (ending.fatal_signal != 0) {
+      note(fmt::format("the program was ended by {}{}; what would have followed is not checked",
+                       signal_name(ending.fatal_signal),
+                       ending.fatal_signal == SIGKILL ? ", which the system also sends when memory runs out" : ""));
+    }
+    if (ending.killed_stragglers) note("processes that the program left running were killed");
+    if (ending.streams.empty()) report_.failures.push_back(why_nothing_was_checked());
+  }
+
+  std::string why_nothing_was_checked() const {
+    if (options_.subject_is_source) return "the program ended before warpgrind's runtime had started";
+    return fmt::format(
+        "no process {}used warpgrind's runtime, so nothing was checked; a program must be built for checking:\n"
+        "from sources:  warpgrind run prog.cu\n"
+        "with make:     make clean && make NVCC=\"warpgrind nvcc\"\n"
+        "with CMake:    warpgrind cmake -S . -B build-checked && cmake --build build-checked",
+        options_.application_only ? "that `--target-processes application-only` allows " : "");
+  }
+
+  const Options& options_;
+  Report& report_;
+  ScratchFolder scratch_;
+  Resolver resolver_;
+};
+
+void describe_request(const Options& options, Report& report) {
+  Words words = options.subject;
+  if (!options.program_arguments.empty()) words.emplace_back("--");
+  words.insert(words.end(), options.program_arguments.begin(), options.program_arguments.end());
+  report.command = join_words(words);
+  const Settings& settings = options.settings;
+  report.device = settings.device == DeviceKind::gpu ? "gpu" : "cpu";
+  for (const Kind kind : settings.skipped_kinds) report.checks_skipped.emplace_back(name_of(kind));
+  if (!settings.kernel_names.empty() || !settings.excluded_kernel_names.empty() || settings.launch_skip != 0 ||
+      settings.launch_count != 0) {
+    report.checks_skipped.emplace_back("filtered launches");
+  }
+  if (options.application_only) report.checks_skipped.emplace_back("child processes");
+}
+
+}  // namespace
+
+int run_command(const Words& arguments) {
+  Options options;
+  Report report;
+  try {
+    parse_options(Verb::run, arguments, options);
+  } catch (const std::runtime_error& error) {
+    report.failures.emplace_back(error.what());
+    options.output = {.json = options.output.json};
+  }
+  if (!options.help.empty()) return print(options.help), 0;
+  describe_request(options, report);
+  Outputs outputs(options.output, report);
+  try {
+    if (report.failures.empty()) Session(options, report).run();
+  } catch (const std::exception& error) {
+    report.failures.emplace_back(error.what());
+  }
+  return outputs.deliver(std::move(report));
+}
+
+}  // namespace warpgrind

@@ -1,0 +1,105 @@
+#include "cli/supervisor.h"
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <csignal>
+#include <thread>
+
+#include "finding/files.h"
+#include "finding/text.h"
+#include "host/build_flags.h"
+
+namespace warpgrind {
+namespace {
+
+using namespace std::chrono_literals;
+
+// How long processes get to say where they are, to obey a signal, or to follow their parent.
+constexpr auto grace = 2s;
+
+// AddressSanitizer would die of these before our runtime could say anything.
+void require_address_space() {
+  constexpr rlim_t needed = rlim_t{1} << 47;
+  const std::string why = "checking reserves terabytes of address space, of which it uses only a little, but ";
+  for (const auto& [resource, flag] : {std::pair(RLIMIT_AS, 'v'), std::pair(RLIMIT_DATA, 'd')}) {
+    if (rlimit limit{}; getrlimit(resource, &limit) == 0 && limit.rlim_cur < needed) {
+      throw std::runtime_error(why + fmt::format("`ulimit -{0}` allows {1} MiB: run `ulimit -{0} unlimited`, and bound "
+                                                 "memory with a cgroup or `--device-memory` instead",
+                                                 flag, limit.rlim_cur >> 20));
+    }
+  }
+  if (read_file("/proc/sys/vm/overcommit_memory") == "2\n") {
+    throw std::runtime_error(why + "the kernel's setting `vm.overcommit_memory=2` forbids that: set it to 0");
+  }
+}
+
+std::vector<ProcessStream> read_streams(const std::string& folder) {
+  std::vector<ProcessStream> streams;
+  for (const std::string& path : files_in(folder)) streams.push_back(read_stream(read_file(path).value_or("")));
+  return streams;
+}
+
+bool is_at_work(const ProcessStream& stream, const std::vector<pid_t>& living) {
+  return !stream.ended && std::ranges::count(living, static_cast<pid_t>(stream.start.pid)) > 0;
+}
+
+void ask_where_they_are(const std::string& folder) {
+  const std::vector<pid_t> living = descendants();
+  for (const ProcessStream& stream : read_streams(folder)) {
+    if (is_at_work(stream, living)) kill(static_cast<pid_t>(stream.start.pid), timeout_signal());
+  }
+  const auto owes_answer = [&](const ProcessStream& stream) {
+    return is_at_work(stream, living) && std::ranges::count(stream.findings, Kind::timeout, &Finding::kind) == 0;
+  };
+  for (const auto deadline = Clock::now() + grace; Clock::now() < deadline;) {
+    const bool all_answered = std::ranges::none_of(read_streams(folder), owes_answer);
+    // The pause comes last so that output which is flushed after the answer arrives too.
+    std::this_thread::sleep_for(50ms);
+    if (all_answered) return;
+  }
+}
+
+bool stragglers_end_by_themselves() {
+  for (const auto deadline = Clock::now() + grace; has_descendants(); std::this_thread::sleep_for(5ms)) {
+    if (Clock::now() >= deadline) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Ending supervise(Command command, const Settings& settings, double timeout) {
+  require_address_space();
+  command.environment.push_back(fmt::format("{}={}", settings_variable, encode_settings(settings)));
+  if (const std::string_view users = environment_value("ASAN_OPTIONS"); !users.empty()) {
+    command.environment.push_back(fmt::format("ASAN_OPTIONS={}:{}", users, host::asan_options));
+  }
+  Child child(command);
+  std::optional<Clock::time_point> deadline;
+  if (timeout > 0) {
+    deadline = Clock::now() + std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(timeout));
+  }
+
+  Ending ending{.pid = child.pid()};
+  if (const std::optional<StopRequest> stop = child.wait(deadline)) {
+    ending.stop_signal = stop->signal;
+    if (!stop->from_terminal) {
+      for (const pid_t pid : descendants()) kill(pid, stop->signal);
+    }
+    child.wait(Clock::now() + grace);
+  } else if (!child.status()) {
+    ending.timed_out = true;
+    ask_where_they_are(settings.stream_folder);
+  } else {
+    ending.fatal_signal = child.fatal_signal();
+    ending.killed_stragglers = !stragglers_end_by_themselves();
+  }
+  kill_descendants();
+  ending.status = ending.stop_signal != 0 ? 128 + ending.stop_signal : child.status().value_or(128 + SIGKILL);
+  ending.streams = read_streams(settings.stream_folder);
+  return ending;
+}
+
+}  // namespace warpgrind

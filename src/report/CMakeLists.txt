@@ -1,0 +1,13 @@
+find_package(nlohmann_json 3.10 REQUIRED)
+find_path(LIBDW_INCLUDE_DIR elfutils/libdwfl.h REQUIRED)
+find_library(LIBDW_LIBRARY dw REQUIRED)
+
+warpgrind_part(report warpgrind_finding nlohmann_json::nlohmann_json ${LIBDW_LIBRARY})
+target_include_directories(warpgrind_report PRIVATE ${LIBDW_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
+
+# `warpgrind explain` prints the manual's own page.
+set(lessons_page ${PROJECT_SOURCE_DIR}/docs/kinds.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${lessons_page})
+file(READ ${lessons_page} lessons)
+file(CONFIGURE OUTPUT lessons_page.inc CONTENT "R\"page(@lessons@)page\"\n" @ONLY)
+file(CONFIGURE OUTPUT version.inc CONTENT "\"@PROJECT_VERSION@\"\n" @ONLY)

@@ -1,0 +1,196 @@
+#include "report/buffer_name.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "finding/text.h"
+#include "report/code_text.h"
+#include "report/symbolizer.h"
+
+namespace warpgrind {
+namespace {
+
+constexpr size_t npos = std::string_view::npos;
+constexpr size_t context_lines = 60;
+constexpr size_t max_name_length = 48;
+
+// The code around a frame's line.
+struct Context {
+  std::string code;
+  size_t line_start = 0;
+  size_t line_end = 0;
+
+  // Widens the line to whole statements, since a call may be spread over several lines.
+  std::string_view statements() const {
+    const size_t before = line_start == 0 ? npos : code.find_last_of(";{}", line_start - 1);
+    const size_t last = code.find_last_not_of(" \t\n", line_end);
+    const size_t after = last == npos ? npos : code.find_first_of(";{}", std::max(last, line_start));
+    return std::string_view(code).substr(before + 1, after == npos ? npos : after - before);
+  }
+};
+
+Context context_of(const Frame& frame, SourceFiles& files) {
+  const std::vector<std::string>& lines = files.lines(frame.file);
+  Context context;
+  if (frame.line == 0 || frame.line > lines.size()) return context;
+  const size_t own = frame.line - 1;
+  for (size_t i = own - std::min(own, context_lines); i < std::min(lines.size(), own + context_lines); ++i) {
+    if (i == own) context.line_start = context.code.size();
+    if (!trimmed(lines[i]).starts_with('#')) context.code += lines[i];
+    if (i == own) context.line_end = context.code.size();
+    context.code += '\n';
+  }
+  context.code = code_only(context.code);
+  return context;
+}
+
+// `d[i]` for `(void **)&d[i]` and for `reinterpret_cast<void **>(&(d[i]))`. Empty unless a variable is left.
+std::string variable_in(std::string_view text) {
+  while (true) {
+    text = trimmed(text);
+    if (text.starts_with('&') || text.starts_with('*')) {
+      text.remove_prefix(1);
+    } else if (text.starts_with("this->")) {
+      text.remove_prefix(6);
+    } else if (text.starts_with('(')) {
+      const size_t end = after_brackets(text, 0);
+      text = end < text.size() ? text.substr(end) : text.substr(1, text.size() - 2);
+    } else if (text.substr(0, after_name(text, 0)).ends_with("_cast") && contains(text, "(")) {
+      text.remove_prefix(text.find('('));
+    } else {
+      break;
+    }
+  }
+  if (after_name(text, 0) == 0 || (text[0] >= '0' && text[0] <= '9') || text.size() > max_name_length) return {};
+  for (size_t i = 0; i < text.size(); i = text[i] == '[' ? after_brackets(text, i) : i + 1) {
+    if (!is_name_character(text[i]) && !contains("[.->:", text.substr(i, 1))) return {};
+  }
+  return std::string(text);
+}
+
+// The variable that `text` ends with: `s.p[i]` for `float *s.p[i]`.
+std::string last_variable(std::string_view text) {
+  text = trimmed(text);
+  size_t start = text.size();
+  for (int depth = 0; start > 0; --start) {
+    const char c = text[start - 1];
+    depth += (c == ']') - (c == '[');
+    const bool is_arrow = text.substr(start - 1, 2) == "->" || text.substr(0, start).ends_with("->");
+    if (depth == 0 && !is_name_character(c) && c != '[' && c != '.' && !is_arrow) break;
+  }
+  return variable_in(text.substr(start));
+}
+
+// The bracket that opens the arguments after a function's name, or `npos`.
+size_t call_bracket(std::string_view code, size_t name_end) {
+  size_t next = code.find_first_not_of(" \t\n", name_end);
+  if (next != npos && code[next] == '<') next = code.find_first_of("(;", next);
+  return next != npos && code[next] == '(' ? next : npos;
+}
+
+// The variable that the statement holding `position` assigns or declares.
+std::string receiver(std::string_view code, size_t position) {
+  const size_t start = code.find_last_of(";{}", position) + 1;
+  const std::string_view head = code.substr(std::min(start, position), position - std::min(start, position));
+  if (const size_t equals = head.rfind('='); equals != npos) return last_variable(head.substr(0, equals));
+  // `Type name(`, `name(` among a constructor's initialisers, and `name.resize(`.
+  const size_t open = head.find('(');
+  std::string name = open == npos ? "" : last_variable(head.substr(0, open));
+  if (const size_t dot = name.rfind('.'); dot != npos) return name.substr(0, dot);
+  const std::string_view type = trimmed(head.substr(0, head.rfind(name, open)));
+  return !type.empty() && type != "return" && type != "else" ? name : "";
+}
+
+std::string argument(std::string_view code, size_t open, size_t index) {
+  const std::vector<std::string_view> arguments = arguments_at(code, open);
+  return index < arguments.size() ? variable_in(arguments[index]) : "";
+}
+
+// For a statement that allocates in a way we do not know: a container, a macro, a library's helper.
+std::string guessed_target(std::string_view code) {
+  const size_t open = code.find('(');
+  if (open == npos) return {};
+  if (std::string name = receiver(code, open + 1); !name.empty()) return name;
+  const std::vector<std::string_view> arguments = arguments_at(code, open);
+  for (const std::string_view item : arguments) {
+    if (contains(item, "&")) return variable_in(item);
+  }
+  return {};
+}
+
+std::string allocated_variable(std::string_view code) {
+  std::vector<std::string> found;
+  for (size_t at = 0; at < code.size(); at = std::max(after_name(code, at), at + 1)) {
+    const std::string_view word = code.substr(at, after_name(code, at) - at);
+    const size_t open = call_bracket(code, at + word.size());
+    if (word == "malloc" || word == "calloc" || word == "new") {
+      found.push_back(receiver(code, at));
+    } else if (open != npos &&
+               (word.starts_with("cudaMalloc") || word == "cudaHostAlloc" || word == "cudaHostRegister")) {
+      found.push_back(argument(code, open, 0));
+    }
+  }
+  if (found.empty()) return guessed_target(code);
+  // Only the line is known, so of two allocations on it either may be meant.
+  return found.size() == 1 ? found[0] : "";
+}
+
+// How a pointer leaves the function that allocated it.
+struct Exit {
+  std::optional<size_t> parameter;
+  bool is_result = false;  // It is returned, or kept by the object under construction.
+};
+
+Exit exit_of(const std::string& variable, const Frame& frame, const Context& context) {
+  const std::string_view code = context.code;
+  const std::string_view function = unqualified(frame.function);
+  const std::string constructor = std::string(function) + "::" + std::string(function);
+  Exit exit{.is_result = frame.function.ends_with(constructor)};
+  const std::vector<size_t> mentions = occurrences(code.substr(0, context.line_end), function);
+  for (auto at = mentions.rbegin(); at != mentions.rend(); ++at) {
+    const size_t open = call_bracket(code, *at + function.size());
+    const size_t body = open == npos ? npos : code.find_first_of(";{", open);
+    if (body == npos || code[body] != '{') continue;
+    const std::vector<std::string_view> parameters = arguments_at(code, open);
+    for (size_t i = 0; i < parameters.size(); ++i) {
+      if (last_variable(parameters[i]) == variable && !variable.empty()) exit.parameter = i;
+    }
+    const std::string_view statements = code.substr(body, after_brackets(code, body) - body);
+    for (const size_t keyword : occurrences(statements, "return")) {
+      const std::string_view rest = statements.substr(after_name(statements, keyword));
+      exit.is_result |= variable_in(rest.substr(0, rest.find(';'))) == variable;
+    }
+    break;
+  }
+  return exit;
+}
+
+std::string variable_in_caller(const Exit& exit, std::string_view function, std::string_view code) {
+  const std::vector<size_t> calls = occurrences(code, function);
+  if (calls.size() != 1) return {};
+  const size_t open = call_bracket(code, calls[0] + function.size());
+  if (exit.parameter) return open == npos ? "" : argument(code, open, *exit.parameter);
+  if (std::string name = receiver(code, calls[0]); !name.empty()) return name;
+  // `Buffer<float> name(n);` declares one object; with several we cannot tell which.
+  const size_t first = code.find('(', calls[0]);
+  if (first == npos || trimmed(code.substr(after_brackets(code, first))).starts_with(',')) return {};
+  std::string name = last_variable(code.substr(0, first));
+  return name == function ? "" : name;
+}
+
+}  // namespace
+
+std::string buffer_name(const Stack& allocating_frames, SourceFiles& files) {
+  if (allocating_frames.empty()) return {};
+  Context context = context_of(allocating_frames[0], files);
+  std::string name = allocated_variable(context.statements());
+  for (size_t i = 0; i + 1 < allocating_frames.size(); ++i) {
+    const Exit exit = exit_of(name, allocating_frames[i], context);
+    if (!exit.parameter && !exit.is_result) break;
+    context = context_of(allocating_frames[i + 1], files);
+    name = variable_in_caller(exit, unqualified(allocating_frames[i].function), context.statements());
+  }
+  return name;
+}
+
+}  // namespace warpgrind

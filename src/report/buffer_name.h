@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "finding/finding.h"
+#include "report/source_files.h"
+
+namespace warpgrind {
+
+// The variable that an allocation ends up in, read from the source of the user's own frames, innermost first.
+// It follows the pointer out of helpers that return it or store it through a parameter. Empty where that fails.
+std::string buffer_name(const Stack& allocating_frames, SourceFiles& files);
+
+}  // namespace warpgrind

@@ -1,0 +1,165 @@
+#include "report/json.h"
+
+#include <nlohmann/json.hpp>
+#include <stdexcept>
+
+namespace warpgrind {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using Strings = std::vector<std::string>;
+constexpr int format_version = 1;
+
+Json write(const std::optional<Location>& location) {
+  if (!location) return nullptr;
+  return {{"file", location->file},
+          {"line", location->line},
+          {"column", location->column},
+          {"length", location->length},
+          {"text", location->text}};
+}
+
+// The user's own frames are those of `spot`, in the same order.
+Json write(const Stack& stack, const Spot& spot) {
+  Json frames = Json::array();
+  auto own = spot.callers.begin();
+  for (const Frame& frame : stack) {
+    const bool is_users = own != spot.callers.end() && *own == frame;
+    if (is_users) ++own;
+    frames.push_back({{"function", frame.function},
+                      {"file", frame.file},
+                      {"line", frame.line},
+                      {"column", frame.column},
+                      {"library", !is_users}});
+  }
+  return frames;
+}
+
+Json write(const Entry& entry) {
+  const Finding& finding = entry.finding;
+  Json related = Json::array();
+  for (size_t i = 0; i < finding.related.size(); ++i) {
+    related.push_back({{"message", finding.related[i].message},
+                       {"location", write(entry.related_spots[i].location)},
+                       {"stack", write(finding.related[i].stack, entry.related_spots[i])}});
+  }
+  Json json = {{"kind", name_of(finding.kind)},
+               {"severity", name_of(finding.severity)},
+               {"message", finding.message},
+               {"label", finding.label},
+               {"help", finding.help},
+               {"notes", finding.notes},
+               {"count", finding.count},
+               {"kernel", entry.kernel},
+               {"command", entry.command},
+               {"location", write(entry.spot.location)},
+               {"stack", write(finding.stack, entry.spot)},
+               {"related", related}};
+  if (!entry.run.empty()) json["run"] = entry.run;
+  return json;
+}
+
+Spot read_spot(const Json& json, Stack& stack) {
+  Spot spot;
+  if (const Json location = json.value("location", Json()); !location.is_null()) {
+    spot.location = {location.at("file"), location.at("line"), location.value("column", 0U),
+                     location.value("length", 0U), location.value("text", "")};
+  }
+  for (const Json& frame : json.value("stack", Json::array())) {
+    stack.push_back(
+        {frame.value("function", ""), frame.value("file", ""), frame.value("line", 0U), frame.value("column", 0U)});
+    if (!frame.value("library", false)) spot.callers.push_back(stack.back());
+  }
+  return spot;
+}
+
+Entry read_entry(const Json& json) {
+  const std::string kind_name = json.at("kind");
+  const std::optional<Kind> kind = kind_named(kind_name);
+  if (!kind)
+    throw std::runtime_error("it has findings of the kind `" + kind_name + "`, which this version does not know");
+  Entry entry{.finding = {.kind = *kind,
+                          .severity = json.at("severity") == "warning" ? Severity::warning : Severity::error,
+                          .message = json.at("message"),
+                          .label = json.value("label", ""),
+                          .notes = json.value("notes", Strings()),
+                          .help = json.value("help", ""),
+                          .count = json.value("count", uint64_t{1})},
+              .kernel = json.value("kernel", ""),
+              .command = json.value("command", ""),
+              .run = json.value("run", "")};
+  entry.spot = read_spot(json, entry.finding.stack);
+  for (const Json& related : json.value("related", Json::array())) {
+    entry.finding.related.push_back({related.at("message")});
+    entry.related_spots.push_back(read_spot(related, entry.finding.related.back().stack));
+  }
+  return entry;
+}
+
+Outcome read_outcome(const Json& json) {
+  for (const Outcome outcome : {Outcome::clean, Outcome::errors, Outcome::timeout}) {
+    if (json.at("outcome") == name_of(outcome)) return outcome;
+  }
+  return Outcome::not_checked;
+}
+
+Report read_report(const Json& json) {
+  if (json.at("version") != format_version)
+    throw std::runtime_error("its version is not one that this warpgrind knows");
+  Report report{.command = json.value("command", ""),
+                .device = json.value("device", "cpu"),
+                .kernels_run = json.value("kernels_run", uint64_t{0}),
+                .processes = json.value("processes", uint64_t{0}),
+                .checks_skipped = json.value("checks_skipped", Strings()),
+                .notes = json.value("notes", Strings()),
+                .failures = json.value("failures", Strings()),
+                .timed_out = json.value("timed_out", read_outcome(json) == Outcome::timeout),
+                .suppressed = json.value("suppressed", uint64_t{0}),
+                .dropped_errors = json.value("dropped_errors", uint64_t{0}),
+                .dropped_warnings = json.value("dropped_warnings", uint64_t{0})};
+  if (const Json status = json.value("program_exit", Json()); !status.is_null())
+    report.program_exit = status.get<int>();
+  for (const Json& finding : json.at("findings")) report.entries.push_back(read_entry(finding));
+  for (const Json& run : json.value("runs", Json::array())) report.runs.push_back({run.at("name"), read_outcome(run)});
+  if (read_outcome(json) > outcome_of(report)) report.failures.emplace_back("the report does not say why it failed");
+  return report;
+}
+
+}  // namespace
+
+std::string render_json(const Report& report) {
+  Json json = {{"version", format_version},
+               {"outcome", name_of(outcome_of(report))},
+               {"command", report.command},
+               {"program_exit", report.program_exit ? Json(*report.program_exit) : Json()},
+               {"device", report.device},
+               {"kernels_run", report.kernels_run},
+               {"processes", report.processes},
+               {"checks_skipped", report.checks_skipped},
+               {"notes", report.notes},
+               {"failures", report.failures},
+               {"timed_out", report.timed_out},
+               {"suppressed", report.suppressed},
+               {"dropped_errors", report.dropped_errors},
+               {"dropped_warnings", report.dropped_warnings}};
+  for (const Run& run : report.runs) json["runs"].push_back({{"name", run.name}, {"outcome", name_of(run.outcome)}});
+  json["findings"] = Json::array();
+  for (const Entry& entry : report.entries) json["findings"].push_back(write(entry));
+  return json.dump(1, ' ', true, Json::error_handler_t::replace) + '\n';
+}
+
+Report parse_json(std::string_view text) {
+  constexpr int max_depth = 32;
+  const auto limit_depth = [](int depth, Json::parse_event_t, Json&) {
+    if (depth > max_depth) throw std::runtime_error("it is not a warpgrind report (it is nested too deeply)");
+    return true;
+  };
+  try {
+    return read_report(Json::parse(text, limit_depth));
+  } catch (const Json::exception& error) {
+    throw std::runtime_error(text.empty() ? "it is empty"
+                                          : "it is not a warpgrind report (" + std::string(error.what()) + ")");
+  }
+}
+
+}  // namespace warpgrind

@@ -1,0 +1,101 @@
+#include "report/report.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "finding/text.h"
+
+namespace warpgrind {
+namespace {
+
+std::string place_of(const Spot& spot) {
+  return spot.location ? fmt::format("{}:{}\n", spot.location->file, spot.location->line) : "\n";
+}
+
+std::string fold_key(const Entry& entry) {
+  const Finding& finding = entry.finding;
+  std::string key = fmt::format("{}\n{}\n{}\n{}\n", entry.command, name_of(finding.kind), name_of(finding.severity),
+                                without_numbers(finding.message));
+  key += place_of(entry.spot);
+  for (size_t i = 0; i < finding.related.size(); ++i) {
+    const bool only_context = entry.spot.location && contains(finding.related[i].message, "launched");
+    if (!only_context) key += place_of(entry.related_spots[i]);
+  }
+  return key;
+}
+
+}  // namespace
+
+std::string_view tool_version() {
+  return
+#include "version.inc"
+      ;
+}
+
+std::string_view name_of(Outcome outcome) {
+  switch (outcome) {
+    case Outcome::clean: return "clean";
+    case Outcome::errors: return "errors";
+    case Outcome::timeout: return "timeout";
+    case Outcome::not_checked: break;
+  }
+  return "not-checked";
+}
+
+std::string_view name_of(Severity severity) { return severity == Severity::error ? "error" : "warning"; }
+
+Outcome outcome_of(const Report& report) {
+  const auto is_unsupported = [](const Entry& entry) { return entry.finding.kind == Kind::unsupported; };
+  if (!report.failures.empty() || std::ranges::any_of(report.entries, is_unsupported)) return Outcome::not_checked;
+  if (report.timed_out) return Outcome::timeout;
+  return count_of(report, Severity::error) > 0 ? Outcome::errors : Outcome::clean;
+}
+
+uint64_t count_of(const Report& report, Severity severity) {
+  const auto counts = [&](const Entry& entry) {
+    const Kind kind = entry.finding.kind;
+    return entry.finding.severity == severity && kind != Kind::unsupported && kind != Kind::timeout;
+  };
+  const uint64_t dropped = severity == Severity::error ? report.dropped_errors : report.dropped_warnings;
+  return std::ranges::count_if(report.entries, counts) + dropped;
+}
+
+void fold_into(std::vector<Entry>& entries, std::vector<Entry> more) {
+  std::unordered_map<std::string, size_t> index_of;
+  for (size_t i = 0; i < entries.size(); ++i) index_of.emplace(fold_key(entries[i]), i);
+  for (Entry& entry : more) {
+    const auto [slot, is_new] = index_of.emplace(fold_key(entry), entries.size());
+    if (is_new) {
+      entries.push_back(std::move(entry));
+    } else {
+      entries[slot->second].finding.count += entry.finding.count;
+    }
+  }
+}
+
+void merge_into(Report& merged, const std::string& run_name, Report report) {
+  if (merged.runs.empty()) merged.device = report.device;
+  if (merged.device != report.device) merged.device = "mixed";
+  const bool is_merged = !report.runs.empty();
+  if (!is_merged) report.runs.push_back({run_name, outcome_of(report)});
+  merged.runs.insert(merged.runs.end(), report.runs.begin(), report.runs.end());
+
+  const std::string prefix = is_merged ? "" : run_name + ": ";
+  for (const std::string& note : report.notes) merged.notes.push_back(prefix + note);
+  for (const std::string& failure : report.failures) merged.failures.push_back(prefix + failure);
+  for (const std::string& check : report.checks_skipped) add_once(merged.checks_skipped, check);
+  for (Entry& entry : report.entries) {
+    if (!is_merged) entry.run = run_name;
+    merged.entries.push_back(std::move(entry));
+  }
+  merged.timed_out |= report.timed_out;
+  merged.kernels_run += report.kernels_run;
+  merged.processes += report.processes;
+  merged.suppressed += report.suppressed;
+  merged.dropped_errors += report.dropped_errors;
+  merged.dropped_warnings += report.dropped_warnings;
+}
+
+}  // namespace warpgrind

@@ -1,0 +1,88 @@
+// The result of a run, or of many merged, as every format renders it. It needs no source file or binary any more.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "finding/finding.h"
+
+namespace warpgrind {
+
+std::string_view tool_version();
+
+// From best to worst.
+enum class Outcome : uint8_t { clean, errors, timeout, not_checked };
+
+std::string_view name_of(Outcome outcome);
+std::string_view name_of(Severity severity);
+
+// A stretch of one line in the user's own files.
+struct Location {
+  std::string file;
+  uint32_t line = 0;
+  uint32_t column = 0;  // In characters, from 1; 0 where the file cannot be read.
+  uint32_t length = 0;  // In characters.
+  std::string text;     // The whole line.
+
+  bool operator==(const Location&) const = default;
+};
+
+// Where a stack meets the user's files.
+struct Spot {
+  std::optional<Location> location;
+  Stack callers;  // The user's own frames, from the one at `location` outwards.
+
+  bool operator==(const Spot&) const = default;
+};
+
+// A finding whose frames have files and lines, and whose buffers have names.
+struct Entry {
+  Finding finding;
+  Spot spot;
+  std::vector<Spot> related_spots;  // One for each of `finding.related`.
+  std::string kernel;               // Empty where no device code is involved.
+  std::string command;              // Of the process in which it arose.
+  std::string run;                  // The name of its run, in a merged report.
+
+  bool operator==(const Entry&) const = default;
+};
+
+struct Run {
+  std::string name;
+  Outcome outcome = Outcome::clean;
+
+  bool operator==(const Run&) const = default;
+};
+
+struct Report {
+  std::string command;              // What was run, as the user gave it.
+  std::optional<int> program_exit;  // 128 + the signal where one ended it; nothing where it never ran.
+  std::string device = "cpu";
+  uint64_t kernels_run = 0;
+  uint64_t processes = 0;
+  std::vector<std::string> checks_skipped;
+  std::vector<Entry> entries;
+  std::vector<std::string> notes;
+  std::vector<std::string> failures;  // Why the job could not be done.
+  bool timed_out = false;
+  uint64_t suppressed = 0;
+  uint64_t dropped_errors = 0;  // Beyond the limit of findings kept.
+  uint64_t dropped_warnings = 0;
+  std::vector<Run> runs;  // Empty unless this report merges others.
+
+  bool operator==(const Report&) const = default;
+};
+
+Outcome outcome_of(const Report& report);
+uint64_t count_of(const Report& report, Severity severity);
+
+// Adds each of `more`, or only its count where it repeats an entry: the same mistake at the same lines, in the same
+// command, from whichever launch.
+void fold_into(std::vector<Entry>& entries, std::vector<Entry> more);
+
+void merge_into(Report& merged, const std::string& run_name, Report report);
+
+}  // namespace warpgrind

@@ -1,0 +1,90 @@
+#include "report/resolver.h"
+
+#include "finding/text.h"
+#include "report/buffer_name.h"
+#include "report/characters.h"
+#include "report/underline.h"
+
+namespace warpgrind {
+namespace {
+
+bool is_found_in_source(Kind kind) { return kind == Kind::compile_error || kind == Kind::suspicious_size; }
+
+// The outermost frame of the first stack of device code.
+std::string kernel_of(const Finding& finding) {
+  if (is_found_in_source(finding.kind)) return {};
+  const auto kernel_in = [](const Stack& stack) {
+    std::string kernel;
+    for (const Frame& frame : stack) {
+      if (frame.host_address == 0) kernel = plain_function_name(frame.function);
+    }
+    return kernel;
+  };
+  std::string kernel = kernel_in(finding.stack);
+  for (const Related& related : finding.related) {
+    if (kernel.empty()) kernel = kernel_in(related.stack);
+  }
+  return kernel;
+}
+
+std::string without_name(std::string text, const std::string& marker) {
+  const std::string quoted = '`' + marker + '`';
+  for (const std::string_view noun : {"buffer", "memory", "block", "allocation"}) {
+    text = replaced(std::move(text), std::string(noun) + ' ' + quoted, noun);
+  }
+  return replaced(replaced(std::move(text), quoted, "the buffer"), marker, "buffer");
+}
+
+}  // namespace
+
+Entry Resolver::resolve(Finding finding, std::string command) {
+  Entry entry{.finding = std::move(finding), .command = std::move(command)};
+  entry.kernel = kernel_of(entry.finding);
+  entry.spot = locate(entry.finding.stack);
+  for (Related& related : entry.finding.related) entry.related_spots.push_back(locate(related.stack));
+  name_buffers(entry);
+  quote(entry.spot, entry.finding.kind, entry.finding.label);
+  for (size_t i = 0; i < entry.related_spots.size(); ++i) {
+    quote(entry.related_spots[i], entry.finding.kind, entry.finding.related[i].message);
+  }
+  return entry;
+}
+
+Spot Resolver::locate(Stack& stack) {
+  stack = symbolizer_.resolve(stack);
+  Spot spot;
+  for (Frame& frame : stack) {
+    // An address says nothing once the program has gone.
+    frame = {frame.function, display_path(frame.file), frame.line, frame.column};
+    if (frame.line != 0 && files_.is_users(frame.file)) spot.callers.push_back(frame);
+  }
+  return spot;
+}
+
+void Resolver::name_buffers(Entry& entry) {
+  for (size_t i = 0; i < entry.related_spots.size(); ++i) {
+    const std::string marker = buffer_name_marker(i);
+    std::optional<std::string> name;
+    for (std::string* text : texts_of(entry.finding)) {
+      if (!contains(*text, marker)) continue;
+      if (!name) name = buffer_name(entry.related_spots[i].callers, files_);
+      *text = name->empty() ? without_name(*text, marker) : replaced(*text, marker, *name);
+    }
+  }
+}
+
+void Resolver::quote(Spot& spot, Kind kind, std::string_view label) {
+  if (spot.callers.empty()) return;
+  const Frame& frame = spot.callers.front();
+  Location& location = spot.location.emplace(Location{.file = frame.file, .line = frame.line});
+  const std::vector<std::string>& lines = files_.lines(frame.file);
+  if (frame.line > lines.size()) return;
+  const std::string_view line = lines[frame.line - 1];
+  const Stretch stretch =
+      is_found_in_source(kind) ? expression_stretch(line, frame.column) : statement_stretch(line, frame.column, label);
+  location.text = valid_utf8(line);
+  location.column = characters_of(line.substr(0, stretch.start)).size() + 1;
+  location.length = characters_of(line.substr(stretch.start, stretch.end - stretch.start)).size();
+}
+
+}  // namespace warpgrind

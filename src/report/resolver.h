@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "report/report.h"
+#include "report/source_files.h"
+#include "report/symbolizer.h"
+
+namespace warpgrind {
+
+// Completes raw findings from the binaries and sources that they point into, while those are still there.
+class Resolver {
+ public:
+  Entry resolve(Finding finding, std::string command);
+
+ private:
+  Spot locate(Stack& stack);
+  void name_buffers(Entry& entry);
+  void quote(Spot& spot, Kind kind, std::string_view label);
+
+  Symbolizer symbolizer_;
+  SourceFiles files_;
+};
+
+}  // namespace warpgrind

@@ -1,0 +1,76 @@
+#include "report/source_files.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "finding/encoding.h"
+#include "finding/files.h"
+#include "finding/text.h"
+
+namespace warpgrind {
+namespace {
+
+constexpr off_t max_source_bytes = 64 << 20;
+
+std::string normal_path(std::string_view path) {
+  std::vector<std::string_view> parts;
+  for (const std::string_view part : split(path, '/')) {
+    if (part == ".." && !parts.empty()) {
+      parts.pop_back();
+    } else if (!part.empty() && part != ".") {
+      parts.push_back(part);
+    }
+  }
+  std::string normal;
+  for (const std::string_view part : parts) (normal += '/') += part;
+  return normal;
+}
+
+std::string absolute_path(std::string_view path) {
+  const std::string whole = path.starts_with('/') ? std::string(path) : current_directory() + '/' + std::string(path);
+  const std::string normal = normal_path(whole);
+  // Only the file system knows where `..` leads from a linked folder.
+  const std::string real = contains(whole, "/../") ? real_path(whole) : "";
+  return real.empty() || real == real_path(normal) ? normal : real;
+}
+
+}  // namespace
+
+const std::vector<std::string>& SourceFiles::lines(const std::string& path) {
+  const auto [known, is_new] = lines_.try_emplace(path);
+  struct stat status{};
+  if (is_new && stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= max_source_bytes) {
+    const std::string text = decode_text(read_file(path).value_or(""));
+    for (const std::string_view line : split(text, '\n')) known->second.emplace_back(line);
+  }
+  return known->second;
+}
+
+bool SourceFiles::is_users(const std::string& path) {
+  const std::string_view name = file_name_of(path);
+  if (name.empty() || name.starts_with("tmpxft_") || name.starts_with('<') || name.ends_with(".stub.c")) return false;
+  return !is_in_library(std::string(folder_of(absolute_path(path))));
+}
+
+bool SourceFiles::is_in_library(const std::string& folder) {
+  if (folder == "/" || folder == ".") return false;
+  if (const auto known = library_folders_.find(folder); known != library_folders_.end()) return known->second;
+  constexpr std::array system_endings = {"/usr/include", "/usr/local/include", "/lib/gcc", "/include/c++", "/_deps"};
+  const auto holds = [&](const char* file) { return access((folder + file).c_str(), F_OK) == 0; };
+  const bool found = std::ranges::any_of(system_endings, [&](const char* end) { return folder.ends_with(end); }) ||
+                     holds("/cuda_runtime_api.h") || holds("/thrust/version.h") || holds("/link.stub") ||
+                     is_in_library(std::string(folder_of(folder)));
+  return library_folders_[folder] = found;
+}
+
+std::string display_path(std::string_view path) {
+  if (path.empty()) return {};
+  static const std::string here = current_directory() + '/';
+  const std::string absolute = absolute_path(path);
+  return absolute.starts_with(here) ? absolute.substr(here.size()) : absolute;
+}
+
+}  // namespace warpgrind

@@ -1,0 +1,69 @@
+#include "report/underline.h"
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "finding/text.h"
+#include "report/code_text.h"
+
+namespace warpgrind {
+namespace {
+
+constexpr size_t npos = std::string_view::npos;
+
+size_t after_subscripts(std::string_view code, size_t at) {
+  while (at < code.size() && code[at] == '[') at = after_brackets(code, at);
+  return at;
+}
+
+// Every `name[...]` of the arrays that the label quotes, but for those used the other way than it says.
+std::vector<Stretch> accesses_named(std::string_view code, std::string_view label) {
+  std::vector<Stretch> found;
+  const std::vector<std::string_view> pieces = split(label, '`');
+  if (pieces.size() < 3) return found;
+  const std::string_view quoted = pieces[1];
+  const std::string_view name = quoted.substr(0, after_name(quoted, 0));
+  for (const size_t start : occurrences(code, name)) {
+    const size_t end = after_subscripts(code, start + name.size());
+    if (end > start + name.size()) found.push_back({start, end});
+  }
+  if (found.size() < 2) return found;
+  const bool reads = contains(pieces[0], "read");
+  if (reads == contains(pieces[0], "writ")) return found;
+  std::erase_if(found, [&](const Stretch& access) {
+    const std::string_view next = trimmed(code.substr(access.end));
+    const bool is_assigned = next.starts_with('=') && !next.starts_with("==");
+    const bool is_updated = next.size() > 1 && contains("+-*/%&|^", next.substr(0, 1)) && next[1] == '=';
+    return reads ? is_assigned : !is_assigned && !is_updated;
+  });
+  return found;
+}
+
+}  // namespace
+
+Stretch statement_stretch(std::string_view line, uint32_t column, std::string_view label) {
+  const std::string code = code_only(line);
+  const size_t first = code.find_first_not_of(" \t");
+  if (first == npos) return {};
+  if (const std::vector<Stretch> accesses = accesses_named(code, label); accesses.size() == 1) return accesses[0];
+  const size_t last = code.find_last_not_of(" \t");
+  // The column is trusted only where something starts.
+  const size_t at = column - size_t{1};
+  const bool starts_here = at > first && at <= last && !is_name_character(code[at - 1]) && is_name_character(code[at]);
+  const size_t end = code.find_last_not_of(" \t;{", last);
+  const size_t start = starts_here ? at : first;
+  return {start, (end == npos || end < start ? last : end) + 1};
+}
+
+Stretch expression_stretch(std::string_view line, uint32_t column) {
+  if (column == 0 || column > line.size()) return statement_stretch(line, 0, "");
+  const std::string code = code_only(line);
+  const size_t start = column - 1;
+  size_t end = after_name(code, start);
+  if (end == start) return {start, start + 1};
+  if (end < code.size() && code[end] == '(') end = after_brackets(code, end);
+  return {start, after_subscripts(code, end)};
+}
+
+}  // namespace warpgrind
