@@ -25,3 +25,8 @@ foreach(part finding ptx model cpu host checks runtime report source cli)
     add_subdirectory(src/${part})
   endif()
 endforeach()
+warpgrind_tool_target(tool)
+
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

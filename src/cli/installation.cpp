@@ -18,8 +18,9 @@ std::string find_nvcc() {
     return path;
   }
   if (std::string path = find_program("nvcc"); !path.empty()) return path;
+  const std::string bundled = library_folder() + "/toolkit";
   for (const std::string_view root :
-       {environment_value("CUDA_HOME"), environment_value("CUDA_PATH"), {"/usr/local/cuda"}}) {
+       {environment_value("CUDA_HOME"), environment_value("CUDA_PATH"), {"/usr/local/cuda"}, {bundled}}) {
     if (std::string path = find_program(std::string(root) + "/bin/nvcc"); !root.empty() && !path.empty()) return path;
   }
   throw std::runtime_error(
