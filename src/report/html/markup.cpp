@@ -1,0 +1,26 @@
+#include "report/html/markup.h"
+
+#include "finding/text.h"
+#include "report/characters.h"
+
+namespace warpgrind::html {
+
+std::string escaped(std::string_view text) {
+  std::string html;
+  for (const std::string_view line : split(text, '\n')) html += printable(replaced(std::string(line), "\t", "    ")) + '\n';
+  html.pop_back();
+  return replaced(replaced(replaced(replaced(html, "&", "&amp;"), "<", "&lt;"), ">", "&gt;"), "\"", "&quot;");
+}
+
+std::string prose(std::string_view text) {
+  const std::vector<std::string_view> pieces = split(text, '`');
+  // The linker quotes `like this'.
+  if (pieces.size() % 2 == 0) return escaped(text);
+  std::string html;
+  for (size_t i = 0; i < pieces.size(); ++i) {
+    html += i % 2 == 0 ? escaped(pieces[i]) : "<code>" + escaped(pieces[i]) + "</code>";
+  }
+  return html;
+}
+
+}  // namespace warpgrind::html

@@ -1,0 +1,124 @@
+// warpgrind-source TOOLKIT OUTLINE [COMPILER FLAG]... -- (cuda|c++|c SOURCE)...
+//
+// Parses each source with Clang. Findings go to stdout as records, and the outline of all sources to the file OUTLINE.
+// It is a program of its own so that it runs beside the compiler, and so that warpgrind works where Clang is missing.
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "finding/files.h"
+#include "finding/wire.h"
+#include "source/clang/checks.h"
+#include "source/unit.h"
+
+namespace warpgrind::source {
+namespace {
+
+using Strings = std::vector<std::string>;
+using TranslationUnit = std::unique_ptr<CXTranslationUnitImpl, decltype(&clang_disposeTranslationUnit)>;
+
+void emit(const Record& record) { write_all(STDOUT_FILENO, encode(record)); }
+
+Strings clang_arguments(const std::string& language, const std::string& toolkit, const Strings& flags) {
+  Strings arguments = {"-x", language, "-ferror-limit=0", "-fno-spell-checking", "-Wno-everything", "-Warray-bounds"};
+  if (language != "c") arguments.emplace_back("-std=c++17");
+  // The device's side sees host functions too, and the code under `__CUDA_ARCH__` besides.
+  if (language == "cuda") {
+    arguments.insert(arguments.end(),
+                     {"--cuda-device-only", "--cuda-gpu-arch=sm_80", "-nocudalib", "--cuda-path=" + toolkit});
+    // Without the device library Clang would assume a toolkit too old to launch kernels as today's do.
+    arguments.insert(arguments.end(), {"-Xclang", "-target-sdk-version=12.0"});
+  }
+  for (const std::string& flag : flags) {
+    if (language != "c" || !flag.starts_with("-std=")) arguments.push_back(flag);
+  }
+  // /usr/include must keep its place behind the C++ library's folders.
+  if (toolkit != "/usr") arguments.push_back("-isystem" + toolkit + "/include");
+  arguments.push_back("-isystem" + toolkit + "/include/cccl");
+  return arguments;
+}
+
+TranslationUnit parse(CXIndex index, const std::string& path, const std::string& toolkit, const Strings& arguments) {
+  Strings include_folders;
+  std::vector<const char*> argv;
+  for (const std::string& argument : arguments) {
+    argv.push_back(argument.c_str());
+    if (argument.starts_with("-I")) include_folders.push_back(argument.substr(2));
+  }
+  std::vector<SourceFile> files = read_unit(path, include_folders);
+  for (SourceFile& file : files) file.text = with_joined_launches(std::move(file.text));
+  // Clang's own CUDA prelude includes this header, which a toolkit without cuRAND lacks.
+  const std::string curand = toolkit + "/include/curand_mtgp32_kernel.h";
+  if (real_path(curand).empty()) files.push_back({curand, ""});
+
+  std::vector<CXUnsavedFile> contents;
+  contents.reserve(files.size());
+  for (const SourceFile& file : files) contents.push_back({file.path.c_str(), file.text.data(), file.text.size()});
+  // Neither `-` nor `@` may open the name, which Clang would take for an option.
+  const std::string name = path.starts_with('/') ? path : "./" + path;
+  return {clang_parseTranslationUnit(index, name.c_str(), argv.data(), argv.size(), contents.data(), contents.size(),
+                                     CXTranslationUnit_KeepGoing),
+          clang_disposeTranslationUnit};
+}
+
+struct Diagnostics {
+  std::string first_error;
+  std::vector<Frame> array_bounds;
+};
+
+Diagnostics diagnostics_of(CXTranslationUnit unit) {
+  Diagnostics result;
+  for (unsigned i = 0; i < clang_getNumDiagnostics(unit); ++i) {
+    const std::unique_ptr<void, decltype(&clang_disposeDiagnostic)> diagnostic(clang_getDiagnostic(unit, i),
+                                                                               clang_disposeDiagnostic);
+    const Frame place = place_of(clang_getDiagnosticLocation(diagnostic.get()));
+    if (clang_getDiagnosticSeverity(diagnostic.get()) >= CXDiagnostic_Error && result.first_error.empty()) {
+      result.first_error = fmt::format("{}:{}: {}", file_name_of(place.file), place.line,
+                                       take_string(clang_getDiagnosticSpelling(diagnostic.get())));
+    } else if (take_string(clang_getDiagnosticOption(diagnostic.get(), nullptr)) == "-Warray-bounds") {
+      result.array_bounds.push_back(place);
+    }
+  }
+  // After an error, Clang warns of unreachable code too.
+  if (!result.first_error.empty()) result.array_bounds.clear();
+  return result;
+}
+
+Outline check(CXTranslationUnit unit, const std::string& path) {
+  if (unit == nullptr) {
+    emit(SkippedCheck{fmt::format("source checks of {} (Clang could not read it)", path)});
+    return {};
+  }
+  const Diagnostics diagnostics = diagnostics_of(unit);
+  if (!diagnostics.first_error.empty()) {
+    emit(SkippedCheck{fmt::format("source checks of part of {} (Clang says: {})", path, diagnostics.first_error)});
+  }
+  const Program program(unit);
+  for (const Finding& finding : suspicious_sizes(program)) emit(finding);
+  for (const Finding& finding : constant_overruns(program, diagnostics.array_bounds)) emit(finding);
+  return outline_of(program);
+}
+
+int run(const Strings& arguments) {
+  const auto separator = std::ranges::find(arguments, "--");
+  if (separator - arguments.begin() < 2 || (arguments.end() - separator) % 2 != 1) {
+    fmt::print(stderr, "this program is a part of warpgrind: run `warpgrind lint SOURCE`\n");
+    return 2;
+  }
+  const std::string& toolkit = arguments[0];
+  const Strings flags(arguments.begin() + 2, separator);
+  const std::unique_ptr<void, decltype(&clang_disposeIndex)> index(clang_createIndex(0, 0), clang_disposeIndex);
+  Outline outline;
+  for (auto source = separator + 1; source != arguments.end(); source += 2) {
+    const TranslationUnit unit = parse(index.get(), source[1], toolkit, clang_arguments(source[0], toolkit, flags));
+    std::ranges::move(check(unit.get(), source[1]), std::back_inserter(outline));
+  }
+  return write_file(arguments[1], encode_outline(outline)) ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace warpgrind::source
+
+int main(int argc, char** argv) { return warpgrind::source::run({argv + 1, argv + argc}); }

@@ -1,0 +1,78 @@
+// A known cause of compile errors is one function that recognises and words it, and one line in `explain.cpp`.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "source/errors/diagnostic.h"
+#include "source/outline.h"
+
+namespace warpgrind::source {
+
+// What a cause may consult.
+class Evidence {
+ public:
+  Evidence(const std::vector<Diagnostic>& errors, const Outline& outline) : errors(errors), outline(outline) {}
+
+  // A line as it is written, and without its comments and the contents of its literals. Empty where there is none.
+  std::string_view text_at(const Frame& place) const { return line_of(place, &File::text); }
+  std::string_view code_at(const Frame& place) const { return line_of(place, &File::code); }
+  // The last character of code above `place`; line 0 where there is none.
+  Frame end_of_code_above(Frame place) const;
+  // `place`, moved to where `word` first stands on its line.
+  Frame at_word(Frame place, std::string_view word) const;
+
+  const Symbol* function_named(std::string_view name) const;  // Its definition if there is one.
+  const Symbol* function_around(const Frame& place) const;
+  const Symbol* first_symbol(Symbol::Role role, std::string_view name = {}) const;
+
+  const std::vector<Diagnostic>& errors;
+  const Outline& outline;  // Empty where Clang is missing.
+
+ private:
+  struct File {
+    std::vector<std::string> text;
+    std::vector<std::string> code;
+  };
+  std::string_view line_of(const Frame& place, std::vector<std::string> File::* lines) const;
+
+  mutable std::map<std::string, File> files_;
+};
+
+struct Cause {
+  std::string key;  // Errors with the same key make one finding.
+  std::string message;
+  std::string label;
+  std::string help;
+  std::vector<Related> related;
+  std::optional<Frame> place;  // Where it differs from the error's.
+  // The parser lost its footing, so that its complaints about the next line of code mean nothing.
+  bool derails = false;
+};
+
+struct Error : Diagnostic {
+  Frame place;            // With a column, where it can be recovered.
+  std::string undefined;  // The name that the error calls undefined or no member, if it does.
+
+  bool says(std::string_view words) const { return message.find(words) != std::string::npos; }
+};
+
+using Recogniser = std::optional<Cause>(const Error& error, const Evidence& evidence);
+
+// typing.cpp
+Recogniser pasted_character, misspelt_qualifier, stray_word, missing_semicolon;
+// names.cpp
+Recogniser variable_out_of_scope, unknown_kernel, missing_header, misspelt_name;
+// spaces.cpp
+Recogniser launch_of_non_kernel, kernel_called_plainly, kernel_with_result, host_code_on_device, device_code_on_host,
+    shared_array_of_runtime_size, shared_array_too_large;
+// flags.cpp
+Recogniser missing_flag, missing_library, missing_definition, missing_file;
+// removed.cpp
+Recogniser removed_name, texture_reference, maskless_warp_function, device_number_as_location;
+
+bool same_file(const Frame& a, const Frame& b);
+
+}  // namespace warpgrind::source

@@ -1,0 +1,184 @@
+#include "source/errors/explain.h"
+
+#include <algorithm>
+#include <array>
+
+#include "finding/text.h"
+#include "source/errors/cause.h"
+#include "source/scan.h"
+
+namespace warpgrind::source {
+namespace {
+
+// The first to recognise an error explains it, so the more particular come first.
+constexpr auto recognisers = std::to_array<Recogniser*>({
+    pasted_character,
+    misspelt_qualifier,
+    texture_reference,
+    maskless_warp_function,
+    removed_name,
+    device_number_as_location,
+    launch_of_non_kernel,
+    kernel_called_plainly,
+    kernel_with_result,
+    missing_flag,
+    host_code_on_device,
+    device_code_on_host,
+    shared_array_of_runtime_size,
+    shared_array_too_large,
+    missing_library,
+    missing_definition,
+    missing_file,
+    stray_word,
+    missing_semicolon,
+    unknown_kernel,
+    variable_out_of_scope,
+    missing_header,
+    misspelt_name,
+});
+
+constexpr size_t max_quoted_lines = 6;
+
+// Counts the words before the caret, since preprocessing moves columns but seldom adds a word of the user's.
+uint32_t column_of(const Diagnostic& diagnostic, std::string_view code) {
+  const std::string excerpt = code_only(diagnostic.excerpt);
+  const std::string_view token = diagnostic.token();
+  size_t column = find_word(code, token);
+  for (size_t at = find_word(excerpt, token); at < diagnostic.caret; at = find_word(excerpt, token, at + 1)) {
+    if (const size_t next = find_word(code, token, column + 1); next != std::string::npos) column = next;
+  }
+  return column + 1;
+}
+
+Error examine(const Diagnostic& diagnostic, const Evidence& evidence) {
+  Error error = {diagnostic};
+  if (!error.stack.empty()) {
+    Frame& place = error.stack.front();
+    if (place.column == 0) place.column = column_of(diagnostic, evidence.code_at(place));
+    error.place = place;
+  }
+  if (error.says(" has no member")) {
+    error.undefined = error.quoted(1);
+  } else if (error.message.ends_with("\" is undefined") || error.says("was not declared in this scope") ||
+             error.says(" is not a member of ") || error.says(" undeclared")) {
+    error.undefined = error.quoted();
+  }
+  return error;
+}
+
+struct Group {
+  Cause cause;
+  std::vector<Error> errors;
+
+  const Frame& place() const { return cause.place ? *cause.place : errors.front().place; }
+};
+
+class Grouper {
+ public:
+  explicit Grouper(const Evidence& evidence) : evidence_(evidence) {}
+
+  void add(Error error) {
+    std::optional<Cause> cause;
+    for (size_t i = 0; i < recognisers.size() && !cause; ++i) cause = recognisers[i](error, evidence_);
+    const std::string key = cause ? cause->key : error.undefined.empty() ? error.lines[0] : error.message;
+    auto group = std::ranges::find_if(groups_, [&](const Group& g) { return g.cause.key == key; });
+    if (group != groups_.end() && cause) {
+      add_related(group->cause, *cause);
+    } else if (group == groups_.end()) {
+      group = std::ranges::find_if(groups_, [&](const Group& g) { return follows_from(error, cause.has_value(), g); });
+    }
+    if (group == groups_.end()) group = groups_.insert(group, {cause.value_or(Cause{key, error.message})});
+    // The host's and the device's pass over a source may both complain.
+    const auto is_same = [&](const Error& other) { return other.lines[0] == error.lines[0]; };
+    if (std::ranges::none_of(group->errors, is_same)) group->errors.push_back(std::move(error));
+  }
+
+  const std::vector<Group>& groups() const { return groups_; }
+
+ private:
+  static void add_related(Cause& cause, const Cause& repeat) {
+    for (const Related& related : repeat.related) {
+      if (std::ranges::find(cause.related, related) == cause.related.end()) cause.related.push_back(related);
+    }
+  }
+
+  bool follows_from(const Error& error, bool is_explained, const Group& group) const {
+    if (error.place.line == 0) return false;
+    if (group.cause.derails && same_file(group.place(), error.place) && !is_explained &&
+        evidence_.end_of_code_above(error.place).line == group.place().line) {
+      return true;
+    }
+    const bool lacks_type = std::ranges::any_of(error.lines, [](auto& line) { return contains(line, "<error-type>"); });
+    if (lacks_type && &group == &groups_.back()) return true;
+    return std::ranges::any_of(group.errors, [&](const Error& earlier) {
+      if (!same_file(earlier.place, error.place)) return false;
+      const bool is_other_name = !error.undefined.empty() && !earlier.undefined.empty();
+      if (earlier.place.line == error.place.line && !is_explained && !is_other_name) return true;
+      return declares(evidence_.code_at(earlier.place), error.undefined);
+    });
+  }
+
+  // Whether a line that did not compile was to declare `name`.
+  static bool declares(std::string_view code, std::string_view name) {
+    const size_t at = find_word(code, name);
+    if (at == std::string::npos) return false;
+    const std::string_view before = trimmed(code.substr(0, at));
+    const std::string_view type = trimmed(before.substr(0, before.find_last_not_of("*& ") + 1));
+    if (type.empty() || type.ends_with("return") || type.ends_with("->") || contains(type, "=")) return false;
+    return !contains(type, "(") && (is_word_character(type.back()) || type.back() == '>' || type.back() == ',');
+  }
+
+  const Evidence& evidence_;
+  std::vector<Group> groups_;
+};
+
+void quote(const std::vector<std::string>& lines, Finding& finding) {
+  for (size_t i = 0; i < std::min(lines.size(), max_quoted_lines); ++i) {
+    finding.notes.push_back("the compiler says: " + lines[i]);
+  }
+  if (lines.size() > max_quoted_lines) {
+    finding.notes.push_back("and " + counted(lines.size() - max_quoted_lines, "more line") + " with the same cause");
+  }
+}
+
+Finding finding_of(const Group& group, const Evidence& evidence) {
+  const Cause& cause = group.cause;
+  Finding finding = {.kind = Kind::compile_error,
+                     .message = cause.message,
+                     .label = cause.label,
+                     .stack = cause.place ? Stack{*cause.place} : group.errors.front().stack,
+                     .related = cause.related,
+                     .help = cause.help};
+  for (Frame& frame : finding.stack) {
+    if (const Symbol* function = evidence.function_around(frame)) frame.function = function->name;
+  }
+  // Where we have no explanation, the compiler's details are the best there is.
+  if (cause.label.empty() && cause.help.empty() && group.errors.size() == 1) {
+    quote(group.errors.front().lines, finding);
+    return finding;
+  }
+  std::vector<std::string> lines;
+  lines.reserve(group.errors.size());
+  for (const Error& error : group.errors) lines.push_back(error.lines[0]);
+  quote(lines, finding);
+  return finding;
+}
+
+}  // namespace
+
+std::vector<Finding> explain_compile_errors(std::string_view output, const Outline& outline) {
+  const std::vector<Diagnostic> diagnostics = parse_diagnostics(output);
+  const Evidence evidence(diagnostics, outline);
+  Grouper grouper(evidence);
+  for (const Diagnostic& diagnostic : diagnostics) grouper.add(examine(diagnostic, evidence));
+
+  std::vector<Finding> findings;
+  for (const Group& group : grouper.groups()) findings.push_back(finding_of(group, evidence));
+  if (findings.empty()) {
+    findings.push_back({.kind = Kind::compile_error, .message = "the program does not compile"});
+    if (!trimmed(output).empty()) quote({std::string(trimmed(output))}, findings.back());
+  }
+  return findings;
+}
+
+}  // namespace warpgrind::source

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "finding/finding.h"
+#include "source/outline.h"
+
+namespace warpgrind::source {
+
+// One `compile-error` for each cause behind the output of a failed nvcc, with the compiler's words in its notes.
+// There is always at least one.
+std::vector<Finding> explain_compile_errors(std::string_view output, const Outline& outline);
+
+}  // namespace warpgrind::source

@@ -1,0 +1,35 @@
+// What can be told from a source's text alone, before any compiler has accepted it.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace warpgrind::source {
+
+bool is_word_character(char c);
+// The identifier or number that starts at `offset`, or nothing.
+std::string_view word_at(std::string_view text, size_t offset);
+// Where `word` stands alone, at or after `from`.
+size_t find_word(std::string_view text, std::string_view word, size_t from = 0);
+
+// `text` with blanks in place of its comments and of the contents of its literals, so that offsets carry over.
+std::string code_only(std::string_view text);
+
+struct Include {
+  size_t begin = 0;  // Of the name, with its quotes or brackets.
+  size_t end = 0;
+  std::string name;
+  bool quoted = false;
+  bool guarded = false;  // Under a condition on the compiler, such as `#ifdef __CUDACC__`.
+};
+std::vector<Include> includes_of(std::string_view text);
+
+// Whether the text defines or launches kernels whichever compiler reads it.
+bool holds_device_code(std::string_view text);
+
+// Joins the `<< <` and `>> >` that editors make of a launch and that only nvcc accepts. Nothing else moves.
+std::string with_joined_launches(std::string text);
+
+}  // namespace warpgrind::source

@@ -1,0 +1,70 @@
+#include "source/size_links.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "finding/files.h"
+#include "finding/text.h"
+
+namespace warpgrind::source {
+namespace {
+
+bool passes_through(const Stack& stack, const Frame& place) {
+  return std::ranges::any_of(stack, [&](const Frame& frame) {
+    return frame.line == place.line && (frame.file == place.file || real_path(frame.file) == real_path(place.file));
+  });
+}
+
+bool mentions(const Finding& finding, const Frame& place) {
+  return passes_through(finding.stack, place) ||
+         std::ranges::any_of(finding.related, [&](const Related& r) { return passes_through(r.stack, place); });
+}
+
+bool is_overrun(Kind kind) { return kind == Kind::out_of_bounds || kind == Kind::copy_out_of_bounds; }
+bool is_shortfall(Kind kind) { return kind == Kind::uninitialized_value || kind == Kind::unwritten_result; }
+
+// The place of the wrong size that explains `effect`. A short allocation explains overruns of that buffer; a short copy
+// or memset explains what is left unwritten in it.
+const Frame* cause_of(const Finding& effect, const Finding& size) {
+  if (size.message.starts_with(shared_size_subject) && !contains(effect.message, "shared")) return nullptr;
+  const Frame* place = &size.stack.front();
+  if (is_overrun(effect.kind) && mentions(effect, *place)) return place;
+  for (const Related& related : size.related) {
+    const bool is_mentioned = mentions(effect, related.stack.front());
+    if (related.message == same_mistake_message) {
+      place = &related.stack.front();
+      if (is_overrun(effect.kind) && is_mentioned) return place;
+    } else if (related.message == allocated_message && is_shortfall(effect.kind) && is_mentioned) {
+      return place;
+    }
+  }
+  return nullptr;
+}
+
+void link(Finding& effect, const Finding& size) {
+  const Frame* place = cause_of(effect, size);
+  if (place == nullptr) return;
+  effect.notes.push_back(
+      fmt::format("the likely cause is the size at {}:{}: {}", file_name_of(place->file), place->line, size.label));
+  // Advice to guard an index would hide the real mistake.
+  if (!size.help.empty()) effect.help = fmt::format("on line {}, {}", place->line, size.help);
+}
+
+}  // namespace
+
+void merge_source_findings(std::vector<Finding>& findings, std::vector<Finding> from_source) {
+  std::erase_if(from_source, [&](const Finding& early) {
+    return early.stack.empty() || std::ranges::any_of(findings, [&](const Finding& late) {
+             return late.kind == early.kind && passes_through(late.stack, early.stack.front());
+           });
+  });
+  for (Finding& size : from_source) {
+    if (size.kind != Kind::suspicious_size) continue;
+    for (Finding& effect : findings) link(effect, size);
+    std::erase_if(size.related, [](const Related& related) { return related.message == allocated_message; });
+  }
+  findings.insert(findings.begin(), from_source.begin(), from_source.end());
+}
+
+}  // namespace warpgrind::source
