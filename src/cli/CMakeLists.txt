@@ -1,7 +1,7 @@
 find_package(CLI11 2.1 REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
-warpgrind_part(cli warpgrind_report CLI11::CLI11)
+warpgrind_part(cli warpgrind_report warpgrind_source CLI11::CLI11)
 target_include_directories(warpgrind_cli PRIVATE ${XXHASH_INCLUDE_DIR})
 # Optimising the option parser would double the time that it takes to compile, and gain nothing.
 set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O0)

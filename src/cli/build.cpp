@@ -1,8 +1,15 @@
 #include "cli/build.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+
 #include "cli/nvcc_steps.h"
+#include "cli/source_checks.h"
+#include "cli/staging.h"
 #include "finding/files.h"
 #include "finding/text.h"
+#include "source/errors/explain.h"
 
 namespace warpgrind {
 namespace {
@@ -14,36 +21,115 @@ Finished run_nvcc(const BuildRequest& request, const NvccStep& step) {
   return run_tool(command);
 }
 
-void add_dependencies(Build& result, const NvccStep& step) {
+void add_dependencies(Build& result, const NvccStep& step, const Staging& staging) {
   if (step.sources.empty() || !result.dependencies) return;
   const std::optional<std::string> rule = read_file(step.dependency_file);
   if (!rule) return result.dependencies.reset();
-  for (std::string& path : parse_dependencies(*rule)) result.dependencies->push_back(std::move(path));
+  for (std::string& path : parse_dependencies(staging.restored_rule(*rule))) {
+    result.dependencies->push_back(std::move(path));
+  }
 }
 
-}  // namespace
-
-Build build(const BuildRequest& request) {
-  Build result{.dependencies = Words()};
-  for (const NvccStep& step : plan_steps(request.line, request.mode, request.scratch)) {
+void run_steps(const BuildRequest& request, const Staging& staging, Build& result) {
+  for (const NvccStep& step : plan_steps(staging.line(), request.mode, request.scratch)) {
     if (result.status != 0 && step.purpose != NvccStep::Purpose::compile) break;
     const Finished finished = run_nvcc(request, step);
     // The device linker remarks on every host library that it passes over.
     if (finished.status != 0 || step.purpose != NvccStep::Purpose::device_link)
-      result.compiler_output += finished.errors;
-    result.standard_output += finished.output;
+      result.compiler_output += staging.restored(finished.errors);
+    result.standard_output += staging.restored(finished.output);
     if (finished.status != 0) result.status = finished.status;
-    add_dependencies(result, step);
+    add_dependencies(result, step, staging);
   }
-  if (result.status == 0) return result;
+  staging.deliver();
+}
+
+// Only nvcc may call a program wrong, so what Clang suspects is put to it.
+void run_assembler(const BuildRequest& request, const Staging& staging, Build& result) {
+  const Words sources = staging.line().sources();
+  for (const std::string& source : sources) {
+    if (ending_of(source) != ".cu" && staging.line().language != "cu") continue;
+    const Finished finished = run_nvcc(request, assembler_step(staging.line(), source, request.scratch));
+    if (finished.status == 0) continue;
+    result.status = finished.status;
+    result.compiler_output += staging.restored(finished.errors);
+  }
+}
+
+// Any architecture is replaced. That is worth a word where nvcc itself would refuse it, or where it may be the reason
+// why the program does not compile.
+void note_architecture(const NvccLine& line, Build& result) {
+  constexpr long oldest_in_cuda_13 = 75;
+  constexpr long ours = 80;
+  for (const std::string& value : line.goal == NvccLine::Goal::other ? Words() : line.architectures) {
+    const long number = std::strtol(value.c_str() + value.find('_') + 1, nullptr, 10);
+    if (number == 0 || (number >= oldest_in_cuda_13 && (number <= ours || result.status == 0))) continue;
+    return result.notes.push_back(
+        fmt::format("the architecture `{}` was replaced with `compute_80`, which is what warpgrind runs{}", value,
+                    number < oldest_in_cuda_13 ? "; CUDA 13 refuses anything below `sm_75`" : ""));
+  }
+}
+
+void add_source_results(SourceResults& source, Build& result) {
+  result.findings = std::move(source.findings);
+  if (!source.failure.empty()) {
+    result.checks_skipped.emplace_back(source_checks_name);
+    result.notes.push_back("the source checks did not run: " + source.failure);
+  } else if (result.status == 0 && !source.partly_skipped.empty()) {
+    result.checks_skipped.push_back(fmt::format("part of the {}", source_checks_name));
+    result.notes.insert(result.notes.end(), source.partly_skipped.begin(), source.partly_skipped.end());
+  }
+}
+
+void explain_failure(const source::Outline& outline, Build& result) {
   for (const std::string_view trouble :
        {"No space left on device", "Disk quota exceeded", "Killed signal terminated"}) {
     if (contains(result.compiler_output, trouble))
       throw std::runtime_error("nvcc could not work:\n" + result.compiler_output);
   }
-  result.findings.push_back(
-      {.kind = Kind::compile_error, .message = "the program does not compile", .notes = {result.compiler_output}});
+  const std::vector<Finding> errors = source::explain_compile_errors(result.compiler_output, outline);
+  result.findings.insert(result.findings.begin(), errors.begin(), errors.end());
+}
+
+Build conclude(const BuildRequest& request, const Staging& staging, SourceResults source, Build result) {
+  result.notes = staging.notes();
+  note_architecture(request.line, result);
+  add_source_results(source, result);
+  if (result.status != 0) explain_failure(source.outline, result);
   return result;
+}
+
+}  // namespace
+
+Build build(const BuildRequest& request) {
+  std::optional<SourceChecks> checks;
+  if (request.checks_source) checks.emplace(request.nvcc, request.line, request.scratch);
+  const Staging staging(request.line, request.scratch);
+  Build result{.dependencies = Words()};
+  run_steps(request, staging, result);
+  SourceResults source = checks ? checks->finish() : SourceResults();
+  const auto is_doubt = [&](const source::Symbol& symbol) {
+    const bool may_be_linked = request.line.relocatable && symbol.role == source::Symbol::Role::undefined_device_call;
+    return symbol.needs_assembler() && !may_be_linked;
+  };
+  if (result.status == 0 && std::ranges::any_of(source.outline, is_doubt)) run_assembler(request, staging, result);
+  return conclude(request, staging, std::move(source), std::move(result));
+}
+
+Build lint(BuildRequest request) {
+  SourceResults source = SourceChecks(request.nvcc, request.line, request.scratch).finish();
+  if (!source.failure.empty()) throw std::runtime_error("the source checks cannot run: " + source.failure);
+  // A missing flag is no fault of the source.
+  NvccLine& line = request.line;
+  line.options.insert(line.options.end(),
+                      {"-c", "-odir", request.scratch, "--extended-lambda", "--expt-relaxed-constexpr"});
+  if (!line.relocatable) line.options.emplace_back("-rdc=true");
+  line.goal = NvccLine::Goal::objects;
+  line.output.clear();
+  const Staging staging(line, request.scratch);
+  Build result;
+  if (!source.partly_skipped.empty()) run_steps(request, staging, result);
+  return conclude(request, staging, std::move(source), std::move(result));
 }
 
 Words parse_dependencies(std::string_view rule) {

@@ -11,11 +11,15 @@
 
 namespace warpgrind {
 
+// As `checks_skipped` names them.
+inline constexpr std::string_view source_checks_name = "source checks";
+
 struct BuildRequest {
   std::string nvcc;
   NvccLine line;
   BuildMode mode;
   std::string scratch;  // An empty folder that outlives the report.
+  bool checks_source = false;
 };
 
 struct Build {
@@ -31,6 +35,9 @@ struct Build {
 
 // A build that fails has a `compile-error` among its findings. Throws where the fault is not the program's.
 Build build(const BuildRequest& request);
+
+// The source checks alone. nvcc runs only where Clang finds an error, to say whether it is one.
+Build lint(BuildRequest request);
 
 // The prerequisites in a rule such as compilers write for make.
 Words parse_dependencies(std::string_view rule);

@@ -48,13 +48,8 @@ std::string identity_of(const std::string& program) {
 }
 
 Words include_folders(const NvccLine& line) {
-  Words folders;
+  Words folders = line.values_of("-I");
   for (const std::string& source : line.sources()) folders.emplace_back(folder_of(source));
-  for (size_t i = 0; i < line.options.size(); ++i) {
-    const std::string& word = line.options[i];
-    if (word == "-I" && i + 1 < line.options.size()) folders.push_back(line.options[i + 1]);
-    if (word.starts_with("-I") && word.size() > 2) folders.push_back(word.substr(2));
-  }
   return folders;
 }
 
@@ -110,6 +105,7 @@ std::string BuildCache::entry_path(const BuildRequest& request) const {
                identity_of(find_program(host_compiler_of(line))),
                identity_of(tool_path()),
                identity_of(library_folder() + "/libwarpgrind_start.a"),
+               identity_of(library_folder() + "/warpgrind-source"),
                fmt::format("{} {} {}", static_cast<int>(request.mode.device), request.mode.is_debug(), line.language)};
   for (const Words* words : {&line.options, &line.inputs, &line.libraries, &line.link_options, &line.architectures}) {
     key.push_back(join_words(*words));

@@ -16,7 +16,7 @@ constexpr std::string_view bash_script = R"(_warpgrind() {{
     *:explain:*) choices="{kinds}" ;;
     *:completion:*) choices="bash zsh fish" ;;
     *:run:-*) choices="{run}" ;;
-    *:report:-*) choices="{report}" ;;
+    *:report:-* | *:lint:-*) choices="{report}" ;;
   esac
   COMPREPLY=($(compgen -W "$choices" -- "$word"))
 }}
@@ -27,7 +27,7 @@ constexpr std::string_view fish_script = R"(complete -c warpgrind -n __fish_use_
 complete -c warpgrind -n "__fish_seen_subcommand_from explain" -f -a "{kinds}"
 complete -c warpgrind -n "__fish_seen_subcommand_from completion" -f -a "bash zsh fish"
 complete -c warpgrind -n "__fish_seen_subcommand_from run" {run}
-complete -c warpgrind -n "__fish_seen_subcommand_from report" {report}
+complete -c warpgrind -n "__fish_seen_subcommand_from report lint" {report}
 )";
 
 }  // namespace

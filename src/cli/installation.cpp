@@ -28,4 +28,14 @@ std::string find_nvcc() {
       "WARPGRIND_NVCC");
 }
 
+std::string toolkit_of(const std::string& nvcc) {
+  const std::string prefix(folder_of(folder_of(real_path(nvcc))));
+  // conda keeps the headers below `targets`, and an nvcc that is a script says nothing by its place.
+  for (const std::string& root : {prefix, prefix + "/targets/x86_64-linux", std::string(environment_value("CUDA_HOME")),
+                                  std::string("/usr/local/cuda")}) {
+    if (!root.empty() && !real_path(root + "/include/cuda_runtime.h").empty()) return root;
+  }
+  return {};
+}
+
 }  // namespace warpgrind

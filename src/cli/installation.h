@@ -11,5 +11,7 @@ std::string library_folder();
 // The first of: $WARPGRIND_NVCC, the PATH, $CUDA_HOME, $CUDA_PATH, /usr/local/cuda, lib/warpgrind/toolkit.
 // Throws where there is none.
 std::string find_nvcc();
+// The folder whose `include` holds the headers of that nvcc; empty where there is none.
+std::string toolkit_of(const std::string& nvcc);
 
 }  // namespace warpgrind

@@ -28,6 +28,7 @@ struct Subcommand {
 
 constexpr std::array subcommands = {
     Subcommand{"run", run_command, "[OPTIONS] SOURCE...|COMMAND", "Run a program and report its mistakes"},
+    Subcommand{"lint", lint_command, "[OPTIONS] SOURCE...", "Check the source alone, without running it"},
     Subcommand{"explain", explain_command, "[KIND]", "A short lesson on a kind of finding"},
     Subcommand{"nvcc", nvcc_command, "ARGUMENTS", "nvcc, building for checking; for Makefiles"},
     Subcommand{"c++", cxx_command, "ARGUMENTS", "g++, likewise"},

@@ -13,6 +13,7 @@ namespace {
 
 enum class Role : uint8_t {
   plain,
+  named,
   dropped,
   architecture,
   output,
@@ -53,9 +54,18 @@ constexpr std::array options = {
     Option{"M generate-dependencies MM generate-nonsystem-dependencies ", Role::objects, false},
     Option{"dlink device-link ", Role::device_link, false},
     Option{"ptx cubin fatbin optix-ir ltoir ", Role::other_goal, false},
-    Option{"I include-path isystem system-include include pre-include D define-macro U undefine-macro MF "
-           "dependency-output MT dependency-target-name odir output-directory keep-dir std O optimize t threads "
-           "Xcudafe Xnvlink nvlink-options Xarchive archive-options Werror default-stream maxrregcount ",
+    Option{"I include-path ", Role::named, true},
+    Option{"isystem system-include ", Role::named, true},
+    Option{"include pre-include ", Role::named, true},
+    Option{"D define-macro ", Role::named, true},
+    Option{"U undefine-macro ", Role::named, true},
+    Option{"std ", Role::named, true},
+    Option{"MF dependency-output ", Role::named, true},
+    Option{"MT dependency-target-name ", Role::named, true},
+    Option{"odir output-directory ", Role::named, true},
+    Option{"keep-dir ", Role::named, true},
+    Option{"O optimize t threads Xcudafe Xnvlink nvlink-options Xarchive archive-options Werror default-stream "
+           "maxrregcount ",
            Role::plain, true},
 };
 
@@ -63,6 +73,7 @@ struct Argument {
   Role role = Role::plain;
   std::string value;
   Words words;  // As given.
+  std::string short_name;
 };
 
 const Option* option_named(std::string_view name) {
@@ -81,6 +92,7 @@ Argument read_option(const Words& words, size_t& next) {
   Argument argument{.words = {word}};
   if (option != nullptr) {
     argument.role = option->role;
+    argument.short_name = '-' + std::string(split(option->names, ' ')[0]);
     if (equals != std::string::npos) {
       argument.value = word.substr(equals + 1);
     } else if (option->takes_value && next < words.size()) {
@@ -88,6 +100,8 @@ Argument read_option(const Words& words, size_t& next) {
     }
   } else if (word.starts_with("-l") || word.starts_with("-L")) {
     argument = {word[1] == 'l' ? Role::library : Role::library_path, word.substr(2)};
+  } else if (word.starts_with("-I") || word.starts_with("-D") || word.starts_with("-U")) {
+    argument = {Role::named, word.substr(2), {word}, word.substr(0, 2)};
   } else if (word.starts_with("-Wl,")) {
     argument.role = defeats_checking(word) ? Role::dropped : Role::link_only;
   } else if (defeats_checking(word)) {
@@ -104,19 +118,35 @@ void add_host_flags(NvccLine& line, const Argument& argument) {
   for (const std::string& flag : flags) line.options.push_back("-Xcompiler=" + flag);
 }
 
+// nvcc splits a list of paths at its commas, but a file may have one in its name.
+Words items_of(const std::string& value) {
+  if (!real_path(value).empty()) return {value};
+  const std::vector<std::string_view> items = split(value, ',');
+  return {items.begin(), items.end()};
+}
+
+void add_named(NvccLine& line, const Argument& argument) {
+  const std::string& name = argument.short_name;
+  const bool is_list = name == "-I" || name == "-isystem" || name == "-include";
+  for (const std::string& item : is_list ? items_of(argument.value) : Words{argument.value}) {
+    if (!item.empty()) append(line.options, {name, item});
+  }
+}
+
 void add(NvccLine& line, const Argument& argument) {
   using Goal = NvccLine::Goal;
   switch (argument.role) {
-    case Role::dropped: return;
-    case Role::architecture: return line.architectures.push_back(argument.value);
+    case Role::named: return add_named(line, argument);
+    case Role::architecture: line.architectures.push_back(argument.value); [[fallthrough]];
+    case Role::dropped: return append(line.overridden, argument.words);
     case Role::output: line.output = argument.value; return;
     case Role::language: line.language = argument.value; return;
     case Role::host_flags: return add_host_flags(line, argument);
     case Role::link_only: return append(line.link_options, argument.words);
     case Role::library:
     case Role::library_path:
-      for (const std::string_view item : split(argument.value, ',')) {
-        line.libraries.push_back((argument.role == Role::library ? "-l" : "-L") + std::string(item));
+      for (const std::string& item : items_of(argument.value)) {
+        line.libraries.push_back((argument.role == Role::library ? "-l" : "-L") + item);
       }
       return;
     case Role::host_compiler: line.host_compiler = argument.value; break;
@@ -129,19 +159,19 @@ void add(NvccLine& line, const Argument& argument) {
   append(line.options, argument.words);
 }
 
-std::string ending_of(std::string_view path) {
-  const std::string_view name = file_name_of(path);
-  std::string ending(name.substr(std::min(name.rfind('.'), name.size())));
-  for (char& c : ending) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return ending;
-}
-
 bool is_binary_name(std::string_view path) {
   constexpr std::array endings = {".o", ".obj", ".a", ".lib", ".so"};
   return std::ranges::count(endings, ending_of(path)) > 0 || contains(file_name_of(path), ".so.");
 }
 
 }  // namespace
+
+std::string ending_of(std::string_view path) {
+  const std::string_view name = file_name_of(path);
+  std::string ending(name.substr(std::min(name.rfind('.'), name.size())));
+  for (char& c : ending) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return ending;
+}
 
 bool is_source_name(std::string_view path) {
   constexpr std::array endings = {".cu", ".c", ".cc", ".cpp", ".cxx"};
@@ -156,6 +186,14 @@ Words NvccLine::sources() const {
   Words found = inputs;
   std::erase_if(found, [&](const std::string& input) { return !is_source(input); });
   return found;
+}
+
+Words NvccLine::values_of(std::string_view short_name) const {
+  Words values;
+  for (size_t i = 0; i + 1 < options.size(); ++i) {
+    if (options[i] == short_name) values.push_back(options[++i]);
+  }
+  return values;
 }
 
 Words NvccLine::library_candidates(std::string_view ending) const {

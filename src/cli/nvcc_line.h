@@ -10,6 +10,8 @@
 
 namespace warpgrind {
 
+// With its dot, in lower case.
+std::string ending_of(std::string_view path);
 // By its ending, in any letter case.
 bool is_source_name(std::string_view path);
 
@@ -31,9 +33,12 @@ struct NvccLine {
   std::string host_compiler;
   bool relocatable = false;
   Words architectures;  // The values of `-arch`, `-code` and `-gencode`.
+  Words overridden;     // Those options, and the others that a checked build drops.
 
   bool is_source(std::string_view input) const;
   Words sources() const;
+  // Of an option about files or the preprocessor, such as `-I`. These stand in `options` as two words each.
+  Words values_of(std::string_view short_name) const;
   // Where the `-l` libraries could be in the `-L` folders, as files with this ending.
   Words library_candidates(std::string_view ending) const;
 };

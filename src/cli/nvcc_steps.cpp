@@ -97,11 +97,21 @@ std::string host_compiler_of(const NvccLine& line) {
 
 std::vector<NvccStep> plan_steps(const NvccLine& line, const BuildMode& mode, const std::string& scratch) {
   if (line.goal == NvccLine::Goal::program) return program_steps(line, mode, scratch);
+  if (line.goal == NvccLine::Goal::other) {
+    return {{Purpose::compile, joined({line.options, line.overridden, option("-x", line.language), line.inputs,
+                                       line.libraries, line.link_options, option("-o", line.output)})}};
+  }
   if (line.goal == NvccLine::Goal::device_link) {
     return {{Purpose::device_link, device_link_arguments(line, mode, line.inputs, line.output), line.sources()}};
   }
   return {{Purpose::compile, joined({compile_options(line, mode), line.inputs, option("-o", line.output)}),
            line.sources()}};
+}
+
+NvccStep assembler_step(const NvccLine& line, const std::string& source, const std::string& scratch) {
+  return {Purpose::compile, joined({line.options,
+                                    option("-x", line.language),
+                                    {"-arch=sm_80", "-cubin", "-w", source, "-o", scratch + "/assembled.cubin"}})};
 }
 
 }  // namespace warpgrind

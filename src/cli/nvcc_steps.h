@@ -25,4 +25,7 @@ std::string host_compiler_of(const NvccLine& line);
 // them in `scratch`. Any other goal takes one step.
 std::vector<NvccStep> plan_steps(const NvccLine& line, const BuildMode& mode, const std::string& scratch);
 
+// A checked build stops at PTX. This takes one source on to machine code, for the errors that only the assembler finds.
+NvccStep assembler_step(const NvccLine& line, const std::string& source, const std::string& scratch);
+
 }  // namespace warpgrind

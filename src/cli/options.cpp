@@ -26,6 +26,24 @@ constexpr const char* report_usage = R"(Merges the JSON reports of many runs, an
   warpgrind report [OPTIONS] REPORT.json...
 )";
 
+constexpr const char* lint_usage =
+    R"(Checks sizes and constant indices in the source, and explains it if it does not compile.
+
+  warpgrind lint [OPTIONS] SOURCE... [COMPILER FLAGS]
+)";
+
+struct VerbText {
+  const char* name;
+  const char* usage;
+  const char* subject;
+};
+
+VerbText text_of(Verb verb) {
+  if (verb == Verb::run) return {"run", run_usage, "a source file or a command to run"};
+  if (verb == Verb::lint) return {"lint", lint_usage, "the sources to check"};
+  return {"report", report_usage, "the reports to merge"};
+}
+
 // compute-sanitizer's tools, as lists for `--checks`.
 const std::map<std::string, std::string> tools = {
     {"memcheck", "memory,api"}, {"racecheck", "races"}, {"synccheck", "sync"}, {"initcheck", "values"}};
@@ -50,18 +68,15 @@ class Parser {
       app_.parse(own);
     } catch (const CLI::CallForHelp&) {
       const std::string text = app_.help();
-      options_.help = (verb_ == Verb::run ? run_usage : report_usage) + text.substr(text.find("\nOptions:"));
+      options_.help = text_of(verb_).usage + text.substr(text.find("\nOptions:"));
       return;
     }
     if (!unknown_.empty()) {
       throw std::runtime_error(
           fmt::format("`{}` is no option of warpgrind{}", unknown_,
-                      verb_ == Verb::run ? "; flags for the compiler go after the source file" : ""));
+                      verb_ != Verb::report ? "; flags for the compiler go after the source file" : ""));
     }
-    if (options_.subject.empty()) {
-      throw std::runtime_error(verb_ == Verb::run ? "name a source file or a command to run"
-                                                  : "name the reports to merge");
-    }
+    if (options_.subject.empty()) throw std::runtime_error(fmt::format("name {}", text_of(verb_).subject));
     interpret();
   }
 
@@ -135,6 +150,7 @@ class Parser {
     add("--json", "FILE", output.json, "Also write the report as JSON; - is stdout");
     add("--sarif", "FILE", output.sarif, "... as SARIF 2.1.0");
     add("--junit", "FILE", output.junit, "... as JUnit XML");
+    add("--html", "FILE", output.html, "... as one web page, with pictures");
     add("--log-file", "FILE", output.log_file,
         "Write the text there, not to stderr; %p is the process id, %q{NAME} a variable");
     add("--suppressions", "FILE", output.suppressions, "Leave out the findings that this file lists");
@@ -194,7 +210,7 @@ class Parser {
       } else {
         if (subject.empty())
           options_.subject_is_source =
-              verb_ == Verb::run && is_source_name(*word) && std::ranges::count(own, "--executable") == 0;
+              verb_ != Verb::report && is_source_name(*word) && std::ranges::count(own, "--executable") == 0;
         subject.push_back(*word);
       }
     }
@@ -240,8 +256,7 @@ void parse_options(Verb verb, const Words& arguments, Options& options) {
   try {
     Parser(verb, options).parse(arguments);
   } catch (const std::exception& error) {
-    throw std::runtime_error(
-        fmt::format("{} (see `warpgrind {} --help`)", error.what(), verb == Verb::run ? "run" : "report"));
+    throw std::runtime_error(fmt::format("{} (see `warpgrind {} --help`)", error.what(), text_of(verb).name));
   }
 }
 

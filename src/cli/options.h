@@ -1,4 +1,4 @@
-// The options of `warpgrind run` and `warpgrind report`.
+// The options of `warpgrind run`, `lint` and `report`.
 #pragma once
 
 #include <cstdint>
@@ -17,6 +17,7 @@ struct OutputOptions {
   std::string json;
   std::string sarif;
   std::string junit;
+  std::string html;
   std::string log_file;
   std::string new_suppressions;
   Words suppressions;
@@ -42,7 +43,7 @@ struct Options {
   std::string help;  // Where the user asked for it.
 };
 
-enum class Verb : uint8_t { run, report };
+enum class Verb : uint8_t { run, lint, report };
 
 // Throws for a usage error, leaving in `options.output` the report files that were asked for.
 void parse_options(Verb verb, const Words& arguments, Options& options);

@@ -11,6 +11,7 @@
 
 #include "cli/nvcc_line.h"
 #include "finding/text.h"
+#include "report/html/page.h"
 #include "report/json.h"
 #include "report/junit.h"
 #include "report/sarif.h"
@@ -28,6 +29,7 @@ constexpr std::array formats = {
     Format{&OutputOptions::json, render_json},
     Format{&OutputOptions::sarif, render_sarif},
     Format{&OutputOptions::junit, render_junit},
+    Format{&OutputOptions::html, render_html},
     Format{&OutputOptions::new_suppressions, render_suppressions},
 };
 

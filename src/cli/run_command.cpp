@@ -16,6 +16,7 @@
 #include "finding/text.h"
 #include "report/characters.h"
 #include "report/resolver.h"
+#include "source/size_links.h"
 
 namespace warpgrind {
 namespace {
@@ -56,23 +57,43 @@ class Session {
     add_ending(ending);
   }
 
+  void check_source() {
+    BuildRequest request = build_request();
+    request.line.inputs = request.line.sources();
+    if (request.line.inputs.empty()) throw std::runtime_error("name a source, ending in .cu, .c, .cc, .cpp or .cxx");
+    Build result = lint(std::move(request));
+    add_build(result);
+    if (result.status == 0)
+      report_.notes.emplace_back("only the source was checked; `warpgrind run` checks what it does");
+  }
+
  private:
+  BuildRequest build_request() const {
+    BuildRequest request{.line = parse_nvcc_line(options_.subject), .mode = options_.mode, .checks_source = true};
+    std::ranges::for_each(request.line.inputs, require_readable);
+    request.nvcc = find_nvcc();
+    request.scratch = scratch_.make_subfolder("build");
+    return request;
+  }
+
+  void add_build(Build& result) {
+    add_findings(source::as_shown(result.findings), report_.command);
+    source_findings_ = std::move(result.findings);
+    report_.notes.insert(report_.notes.end(), result.notes.begin(), result.notes.end());
+    for (std::string& check : result.checks_skipped) add_once(report_.checks_skipped, std::move(check));
+  }
+
   // Gives nothing where it does not compile.
   std::optional<Command> build_program() {
-    BuildRequest request{.line = parse_nvcc_line(options_.subject), .mode = options_.mode};
+    BuildRequest request = build_request();
     if (request.line.goal != NvccLine::Goal::program) {
       throw std::runtime_error(
           "these compiler flags build no program to run; `warpgrind nvcc` builds objects and libraries");
     }
-    std::ranges::for_each(request.line.inputs, require_readable);
-    request.nvcc = find_nvcc();
-    request.scratch = scratch_.make_subfolder("build");
     request.line.output = scratch_.path() + "/program";
     Build result =
         options_.use_cache ? build_cached(request, BuildCache(BuildCache::default_folder())) : build(request);
-    add_findings(std::move(result.findings), report_.command);
-    report_.notes.insert(report_.notes.end(), result.notes.begin(), result.notes.end());
-    for (std::string& check : result.checks_skipped) add_once(report_.checks_skipped, std::move(check));
+    add_build(result);
     if (result.status != 0) return std::nullopt;
     show_warnings(result.compiler_output);
 
@@ -95,7 +116,10 @@ class Session {
     std::vector<Entry> entries;
     for (Finding& finding : findings) {
       if (options_.settings.skipped_kinds.contains(finding.kind)) continue;
-      entries.push_back(resolver_.resolve(std::move(finding), command));
+      Entry entry = resolver_.resolve(std::move(finding), command);
+      if (source::repeats_any(entry.finding, source_findings_)) continue;
+      source::name_wrong_sizes(entry.finding, source_findings_);
+      entries.push_back(std::move(entry));
     }
     fold_into(report_.entries, std::move(entries));
   }
@@ -148,6 +172,7 @@ class Session {
   Report& report_;
   ScratchFolder scratch_;
   Resolver resolver_;
+  std::vector<Finding> source_findings_;
 };
 
 void describe_request(const Options& options, Report& report) {
@@ -162,16 +187,15 @@ void describe_request(const Options& options, Report& report) {
       settings.launch_count != 0) {
     report.checks_skipped.emplace_back("filtered launches");
   }
+  if (!options.subject_is_source) report.checks_skipped.emplace_back(source_checks_name);
   if (options.application_only) report.checks_skipped.emplace_back("child processes");
 }
 
-}  // namespace
-
-int run_command(const Words& arguments) {
+int check(Verb verb, void (Session::*job)(), const Words& arguments) {
   Options options;
   Report report;
   try {
-    parse_options(Verb::run, arguments, options);
+    parse_options(verb, arguments, options);
   } catch (const std::runtime_error& error) {
     report.failures.emplace_back(error.what());
     options.output = {.json = options.output.json};
@@ -180,11 +204,17 @@ int run_command(const Words& arguments) {
   describe_request(options, report);
   Outputs outputs(options.output, report);
   try {
-    if (report.failures.empty()) Session(options, report).run();
+    if (report.failures.empty()) (Session(options, report).*job)();
   } catch (const std::exception& error) {
     report.failures.emplace_back(error.what());
   }
   return outputs.deliver(std::move(report));
 }
+
+}  // namespace
+
+int run_command(const Words& arguments) { return check(Verb::run, &Session::run, arguments); }
+
+int lint_command(const Words& arguments) { return check(Verb::lint, &Session::check_source, arguments); }
 
 }  // namespace warpgrind

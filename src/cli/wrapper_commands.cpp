@@ -11,6 +11,7 @@
 #include "cli/scratch_folder.h"
 #include "finding/files.h"
 #include "finding/text.h"
+#include "report/characters.h"
 
 namespace warpgrind {
 namespace {
@@ -50,12 +51,13 @@ Words with_program(const std::string& program, Words arguments) {
 
 int build_with(const std::string& nvcc, const Words& arguments, const BuildMode& mode) {
   const NvccLine line = parse_nvcc_line(arguments);
-  if (line.goal == NvccLine::Goal::other) become({with_program(nvcc, arguments)});
+  if (line.inputs.empty()) become({with_program(nvcc, arguments)});
   const ScratchFolder scratch;
   const Build result = build({nvcc, line, mode, scratch.path()});
   print(result.standard_output);
   write_all(STDERR_FILENO, result.compiler_output);
-  for (const std::string& note : result.notes) write_all(STDERR_FILENO, fmt::format("warpgrind: note: {}\n", note));
+  for (const std::string& note : result.notes)
+    write_all(STDERR_FILENO, fmt::format("warpgrind: note: {}\n", printable(note)));
   return result.status;
 }
 

@@ -23,7 +23,7 @@ constexpr auto word_characters = [] {
   return table;
 }();
 
-bool is_word_character(char c) { return word_characters[static_cast<unsigned char>(c)]; }
+bool is_name_character(char c) { return word_characters[static_cast<unsigned char>(c)]; }
 
 bool is_double_mark(char first, char second) {
   switch (first) {
@@ -55,9 +55,9 @@ void Lexer::skip_blanks() {
 
 const char* Lexer::end_of_word(const char* from, bool with_dots) const {
   while (true) {
-    while (from != end_ && is_word_character(*from)) ++from;
+    while (from != end_ && is_name_character(*from)) ++from;
     if (end_ - from < 2) return from;
-    if (with_dots && *from == '.' && is_word_character(from[1])) {
+    if (with_dots && *from == '.' && is_name_character(from[1])) {
       ++from;
     } else if (from[0] == ':' && from[1] == ':') {
       from += 2;
@@ -73,7 +73,7 @@ const char* Lexer::end_of_number(const char* start) const {
   const bool decimal = stop != end_ && (*stop == '.' || *stop == 'e' || *stop == 'E');
   while (stop != end_) {
     const bool exponent_sign = decimal && (*stop == '-' || *stop == '+') && (stop[-1] == 'e' || stop[-1] == 'E');
-    if (!is_word_character(*stop) && *stop != '.' && !exponent_sign) break;
+    if (!is_name_character(*stop) && *stop != '.' && !exponent_sign) break;
     ++stop;
   }
   return stop;
@@ -102,10 +102,10 @@ void Lexer::advance() {
   if (is_digit(first)) {
     token_.kind = Token::Kind::number;
     next_ = end_of_number(start);
-  } else if (is_word_character(first) || (first == '%' && is_word_character(second))) {
+  } else if (is_name_character(first) || (first == '%' && is_name_character(second))) {
     token_.kind = Token::Kind::name;
     next_ = end_of_word(start + 1, true);
-  } else if (first == '.' && is_word_character(second)) {
+  } else if (first == '.' && is_name_character(second)) {
     token_.kind = Token::Kind::directive;
     next_ = end_of_word(start + 1, false);
   } else if (first == '"') {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "finding/code_text.h"
 #include "finding/text.h"
-#include "report/code_text.h"
 #include "report/symbolizer.h"
 
 namespace warpgrind {

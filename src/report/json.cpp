@@ -35,6 +35,31 @@ Json write(const Stack& stack, const Spot& spot) {
   return frames;
 }
 
+Json write(const Picture& picture) {
+  const auto spans = [](const std::vector<PictureSpan>& list) {
+    Json array = Json::array();
+    for (const PictureSpan& span : list)
+      array.push_back({{"begin", span.begin}, {"end", span.end}, {"label", span.label}});
+    return array;
+  };
+  const auto side = [](const PictureSide& s) { return Json{{"who", s.who}, {"what", s.what}}; };
+  Json json;
+  if (const auto& buffer = picture.buffer) {
+    json["buffer"] = {{"name", buffer->name},
+                      {"size", buffer->size},
+                      {"element_size", buffer->element_size},
+                      {"touched", spans(buffer->touched)},
+                      {"unwritten", spans(buffer->unwritten)}};
+  }
+  if (const auto& order = picture.order) {
+    json["order"] = {{"first", side(order->first)},
+                     {"second", side(order->second)},
+                     {"since", order->since},
+                     {"missing", order->missing}};
+  }
+  return json;
+}
+
 Json write(const Entry& entry) {
   const Finding& finding = entry.finding;
   Json related = Json::array();
@@ -55,6 +80,7 @@ Json write(const Entry& entry) {
                {"location", write(entry.spot.location)},
                {"stack", write(finding.stack, entry.spot)},
                {"related", related}};
+  if (finding.picture != Picture()) json["picture"] = write(finding.picture);
   if (!entry.run.empty()) json["run"] = entry.run;
   return json;
 }
@@ -73,6 +99,24 @@ Spot read_spot(const Json& json, Stack& stack) {
   return spot;
 }
 
+Picture read_picture(const Json& json) {
+  const auto spans = [](const Json& array) {
+    std::vector<PictureSpan> list;
+    for (const Json& span : array) list.push_back({span.at("begin"), span.at("end"), span.at("label")});
+    return list;
+  };
+  const auto side = [](const Json& s) { return PictureSide{s.at("who"), s.at("what")}; };
+  Picture picture;
+  if (const Json buffer = json.value("buffer", Json()); !buffer.is_null()) {
+    picture.buffer = {buffer.at("name"), buffer.at("size"), buffer.at("element_size"), spans(buffer.at("touched")),
+                      spans(buffer.at("unwritten"))};
+  }
+  if (const Json order = json.value("order", Json()); !order.is_null()) {
+    picture.order = {side(order.at("first")), side(order.at("second")), order.at("since"), order.at("missing")};
+  }
+  return picture;
+}
+
 Entry read_entry(const Json& json) {
   const std::string kind_name = json.at("kind");
   const std::optional<Kind> kind = kind_named(kind_name);
@@ -84,7 +128,8 @@ Entry read_entry(const Json& json) {
                           .label = json.value("label", ""),
                           .notes = json.value("notes", Strings()),
                           .help = json.value("help", ""),
-                          .count = json.value("count", uint64_t{1})},
+                          .count = json.value("count", uint64_t{1}),
+                          .picture = read_picture(json.value("picture", Json::object()))},
               .kernel = json.value("kernel", ""),
               .command = json.value("command", ""),
               .run = json.value("run", "")};

@@ -161,31 +161,4 @@ Stack Symbolizer::resolve(const Stack& stack) {
   return resolved;
 }
 
-std::string plain_function_name(std::string_view signature) {
-  const std::string text = replaced(std::string(signature), "(anonymous namespace)::", "");
-  std::string name;
-  int depth = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    if (depth == 0 && name.ends_with("operator") && !is_name_character(c)) {
-      return name + text.substr(i, text.find('(', i + 1) - i);
-    }
-    if (depth == 0 && text.substr(i, 7) == "{lambda") return name + "lambda";
-    if (contains("<([", {&c, 1})) {
-      ++depth;
-    } else if (contains(">)]", {&c, 1})) {
-      --depth;
-      // What follows a parameter list is a qualifier, unless it names something local to the function.
-      if (depth == 0 && c == ')' && name != "decltype" && text.substr(i + 1, 2) != "::" && !name.empty()) break;
-    } else if (depth == 0 && c == ' ') {
-      name.clear();
-    } else if (depth == 0) {
-      name += c;
-    }
-  }
-  return name;
-}
-
-std::string_view unqualified(std::string_view name) { return name.substr(name.rfind(':') + 1); }
-
 }  // namespace warpgrind

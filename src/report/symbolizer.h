@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "finding/code_text.h"
 #include "finding/finding.h"
 
 namespace warpgrind {
@@ -23,10 +24,5 @@ class Symbolizer {
   class Module;
   std::map<std::string, std::unique_ptr<Module>> modules_;
 };
-
-// `ns::Type::run` for `void ns::Type<int>::run<4>(float*) const`.
-std::string plain_function_name(std::string_view signature);
-// `run` for `ns::Type::run`.
-std::string_view unqualified(std::string_view name);
 
 }  // namespace warpgrind

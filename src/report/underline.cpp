@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "finding/code_text.h"
 #include "finding/text.h"
-#include "report/code_text.h"
 
 namespace warpgrind {
 namespace {

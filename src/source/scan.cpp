@@ -11,35 +11,6 @@ namespace {
 
 constexpr size_t npos = std::string_view::npos;
 
-std::string_view word_before(std::string_view text, size_t end) {
-  size_t begin = end;
-  while (begin > 0 && is_word_character(text[begin - 1])) --begin;
-  return text.substr(begin, end - begin);
-}
-
-size_t end_of_line_comment(std::string_view text, size_t at) {
-  while (at < text.size() && (text[at] != '\n' || text[at - 1] == '\\')) ++at;
-  return at;
-}
-
-// The offset of the closing quote. An unclosed literal ends with its line.
-size_t end_of_literal(std::string_view text, size_t open) {
-  const std::string_view prefix = word_before(text, open);
-  if (text[open] == '"' && prefix.ends_with('R') && prefix.size() <= 3) {
-    const size_t parenthesis = std::min(text.find('(', open), open + 17);
-    const std::string closer = ')' + std::string(text.substr(open + 1, parenthesis - open - 1)) + '"';
-    if (const size_t at = text.find(closer, parenthesis); at != npos) return at + closer.size() - 1;
-  }
-  size_t at = open + 1;
-  while (at < text.size() && text[at] != text[open] && text[at] != '\n') at += text[at] == '\\' ? 2 : 1;
-  return std::min(at, text.size());
-}
-
-bool separates_digits(std::string_view text, size_t quote) {
-  const std::string_view before = word_before(text, quote);
-  return !before.empty() && before != "L" && before != "u" && before != "U" && before != "u8";
-}
-
 struct CodeLine {
   std::string_view code;
   std::string_view directive;  // "include", "if" ...; a continued line keeps its directive.
@@ -85,44 +56,6 @@ size_t find_launch(std::string_view code, size_t from) {
 }
 
 }  // namespace
-
-bool is_word_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
-
-std::string_view word_at(std::string_view text, size_t offset) {
-  size_t end = offset = std::min(offset, text.size());
-  while (end < text.size() && is_word_character(text[end])) ++end;
-  return text.substr(offset, end - offset);
-}
-
-size_t find_word(std::string_view text, std::string_view word, size_t from) {
-  if (word.empty()) return npos;
-  for (size_t at = text.find(word, from); at != npos; at = text.find(word, at + 1)) {
-    if ((at == 0 || !is_word_character(text[at - 1])) && word_at(text, at + word.size()).empty()) return at;
-  }
-  return npos;
-}
-
-std::string code_only(std::string_view text) {
-  std::string code(text);
-  const auto blank = [&](size_t begin, size_t end) {
-    std::replace_if(code.data() + begin, code.data() + end, [](char c) { return c != '\n'; }, ' ');
-    return end;
-  };
-  for (size_t at = 0; at < text.size();) {
-    const std::string_view rest = text.substr(at);
-    if (rest.starts_with("//")) {
-      at = blank(at, end_of_line_comment(text, at));
-    } else if (rest.starts_with("/*")) {
-      const size_t close = text.find("*/", at + 2);
-      at = blank(at, close == npos ? text.size() : close + 2);
-    } else if (rest[0] == '"' || (rest[0] == '\'' && !separates_digits(text, at))) {
-      at = blank(at + 1, end_of_literal(text, at)) + 1;
-    } else {
-      ++at;
-    }
-  }
-  return code;
-}
 
 std::vector<Include> includes_of(std::string_view text) {
   const std::string code = code_only(text);

@@ -6,16 +6,9 @@
 #include <string_view>
 #include <vector>
 
+#include "finding/code_text.h"
+
 namespace warpgrind::source {
-
-bool is_word_character(char c);
-// The identifier or number that starts at `offset`, or nothing.
-std::string_view word_at(std::string_view text, size_t offset);
-// Where `word` stands alone, at or after `from`.
-size_t find_word(std::string_view text, std::string_view word, size_t from = 0);
-
-// `text` with blanks in place of its comments and of the contents of its literals, so that offsets carry over.
-std::string code_only(std::string_view text);
 
 struct Include {
   size_t begin = 0;  // Of the name, with its quotes or brackets.

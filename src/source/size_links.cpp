@@ -53,18 +53,24 @@ void link(Finding& effect, const Finding& size) {
 
 }  // namespace
 
-void merge_source_findings(std::vector<Finding>& findings, std::vector<Finding> from_source) {
-  std::erase_if(from_source, [&](const Finding& early) {
-    return early.stack.empty() || std::ranges::any_of(findings, [&](const Finding& late) {
-             return late.kind == early.kind && passes_through(late.stack, early.stack.front());
-           });
-  });
-  for (Finding& size : from_source) {
-    if (size.kind != Kind::suspicious_size) continue;
-    for (Finding& effect : findings) link(effect, size);
-    std::erase_if(size.related, [](const Related& related) { return related.message == allocated_message; });
+std::vector<Finding> as_shown(std::vector<Finding> from_source) {
+  for (Finding& finding : from_source) {
+    std::erase_if(finding.related, [](const Related& related) { return related.message == allocated_message; });
   }
-  findings.insert(findings.begin(), from_source.begin(), from_source.end());
+  return from_source;
+}
+
+bool repeats_any(const Finding& finding, const std::vector<Finding>& from_source) {
+  if (finding.kind != Kind::out_of_bounds || !contains(finding.message, "local")) return false;
+  return std::ranges::any_of(from_source, [&](const Finding& early) {
+    return early.kind == finding.kind && passes_through(finding.stack, early.stack.front());
+  });
+}
+
+void name_wrong_sizes(Finding& finding, const std::vector<Finding>& from_source) {
+  for (const Finding& size : from_source) {
+    if (size.kind == Kind::suspicious_size) link(finding, size);
+  }
 }
 
 }  // namespace warpgrind::source

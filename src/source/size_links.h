@@ -14,8 +14,12 @@ inline constexpr std::string_view allocated_message = "the buffer is allocated h
 // Opens the message of a `suspicious-size` finding on a launch.
 inline constexpr std::string_view shared_size_subject = "the launch's shared memory";
 
-// `findings` holds those of the run, with their lines resolved. Adds the source findings to them, and names a
-// suspicious size in each finding that it explains. A constant index that the run reported too is left out.
-void merge_source_findings(std::vector<Finding>& findings, std::vector<Finding> from_source);
+// Without the places that serve only to join findings.
+std::vector<Finding> as_shown(std::vector<Finding> from_source);
+
+// These take a finding of the run, with its lines resolved.
+bool repeats_any(const Finding& finding, const std::vector<Finding>& from_source);
+// Adds a note and a help for each suspicious size that explains it.
+void name_wrong_sizes(Finding& finding, const std::vector<Finding>& from_source);
 
 }  // namespace warpgrind::source

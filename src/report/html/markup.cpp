@@ -7,7 +7,8 @@ namespace warpgrind::html {
 
 std::string escaped(std::string_view text) {
   std::string html;
-  for (const std::string_view line : split(text, '\n')) html += printable(replaced(std::string(line), "\t", "    ")) + '\n';
+  for (const std::string_view line : split(text, '\n'))
+    html += printable(replaced(std::string(line), "\t", "    ")) + '\n';
   html.pop_back();
   return replaced(replaced(replaced(replaced(html, "&", "&amp;"), "<", "&lt;"), ">", "&gt;"), "\"", "&quot;");
 }

@@ -62,7 +62,8 @@ std::string card(const Entry& entry, size_t number, bool names_command, SourceFi
     if (!spot.location && !text.empty()) notes.push_back(text);
   };
   place(entry.spot, finding.label, severity);
-  for (size_t i = 0; i < finding.related.size(); ++i) place(entry.related_spots[i], finding.related[i].message, "related");
+  for (size_t i = 0; i < finding.related.size(); ++i)
+    place(entry.related_spots[i], finding.related[i].message, "related");
   notes.insert(notes.end(), finding.notes.begin(), finding.notes.end());
   if (names_command && !entry.command.empty()) notes.push_back("in `" + entry.command + '`');
 
@@ -98,7 +99,8 @@ std::string filters(const Report& report) {
   }
   if (!report.runs.empty()) {
     controls += R"(<select aria-label="program"><option value="">all programs</option>)";
-    for (const Run& run : report.runs) controls += fmt::format(R"(<option value="{0}">{0}</option>)", escaped(run.name));
+    for (const Run& run : report.runs)
+      controls += fmt::format(R"(<option value="{0}">{0}</option>)", escaped(run.name));
     controls += "</select>";
   }
   return R"(<nav hidden>)" + controls +
@@ -118,7 +120,8 @@ std::string table_of_runs(const Report& report) {
     rows += fmt::format(R"(</tr><tr><td>{0}</td><td class="{1}">{1}</td>)", escaped(run.name), name_of(run.outcome));
     for (const auto& [kind, total] : totals) {
       const std::vector<size_t>& found = numbers[{run.name, kind}];
-      rows += found.empty() ? "<td></td>" : fmt::format(R"(<td><a href="#finding-{}">{}</a></td>)", found[0], found.size());
+      rows +=
+          found.empty() ? "<td></td>" : fmt::format(R"(<td><a href="#finding-{}">{}</a></td>)", found[0], found.size());
     }
   }
   return R"(<div class="runs"><table>)" + rows + "</tr></table></div>";
@@ -140,8 +143,9 @@ std::string sources(const Report& report, SourceFiles& files) {
   if (by_file.empty() || by_file.size() > max_sources) return {};
   std::string html = "<h2>Source</h2>";
   for (const std::vector<Annotation>& in_file : by_file) {
-    html += fmt::format(R"(<details class="source"{}><summary>{}</summary>{}</details>)", by_file.size() <= 3 ? " open" : "",
-                        escaped(in_file.front().location.file), listing_of(in_file, lines_around_in_source, files));
+    html += fmt::format(R"(<details class="source"{}><summary>{}</summary>{}</details>)",
+                        by_file.size() <= 3 ? " open" : "", escaped(in_file.front().location.file),
+                        listing_of(in_file, lines_around_in_source, files));
   }
   return html;
 }
@@ -153,7 +157,8 @@ std::string render_html(const Report& report) {
   using namespace html;
   SourceFiles files;
   std::string cards;
-  for (size_t i = 0; i < report.entries.size(); ++i) cards += card(report.entries[i], i + 1, report.processes > 1, files);
+  for (size_t i = 0; i < report.entries.size(); ++i)
+    cards += card(report.entries[i], i + 1, report.processes > 1, files);
   std::string circumstances = circumstances_of(report);
   circumstances.erase(0, circumstances.find_first_not_of("; "));
   return fmt::format(R"(<!doctype html>

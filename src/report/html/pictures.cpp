@@ -27,7 +27,8 @@ class BufferDrawing {
   std::string render() {
     std::string rows = row([&](int64_t at) {
       if (!is_inside(at)) return "outside";
-      return std::ranges::any_of(picture_.unwritten, [&](const PictureSpan& s) { return holds(s, at); }) ? "unwritten" : "valid";
+      return std::ranges::any_of(picture_.unwritten, [&](const PictureSpan& s) { return holds(s, at); }) ? "unwritten"
+                                                                                                         : "valid";
     });
     rows += caption("valid", '`' + picture_.name + "` has " + counted(picture_.size, "byte"), 0, size_);
     for (const PictureSpan& span : picture_.unwritten) {
@@ -67,9 +68,10 @@ class BufferDrawing {
   std::string caption(std::string_view look, std::string_view label, int64_t begin, int64_t end) const {
     const int64_t unit = begin % element_ == 0 && end % element_ == 0 ? element_ : 1;
     const std::string_view noun = unit > 1 ? "element" : "byte";
-    const std::string range = end <= begin                 ? ""
-                              : end / unit - 1 == begin / unit ? fmt::format("{} {}", noun, begin / unit)
-                                                           : fmt::format("{}s {} to {}", noun, begin / unit, end / unit - 1);
+    const std::string range = end <= begin ? ""
+                              : end / unit - 1 == begin / unit
+                                  ? fmt::format("{} {}", noun, begin / unit)
+                                  : fmt::format("{}s {} to {}", noun, begin / unit, end / unit - 1);
     return fmt::format(R"(<p><i class="{}"></i>{} <small>{}</small></p>)", look, prose(label), range);
   }
 
@@ -82,8 +84,9 @@ class BufferDrawing {
 
 std::string step(std::string_view position, const PictureSide& side, const Spot* spot) {
   const std::string line = spot != nullptr && spot->location ? fmt::format("line {}", spot->location->line) : "";
-  return fmt::format(R"(<b class="who {0}">{1}</b><i class="lane {0}"></i><p class="step {0}">{2} <small>{3}</small></p>)",
-                     position, prose(side.who), prose(side.what), line);
+  return fmt::format(
+      R"(<b class="who {0}">{1}</b><i class="lane {0}"></i><p class="step {0}">{2} <small>{3}</small></p>)", position,
+      prose(side.who), prose(side.what), line);
 }
 
 // Time runs down between two threads, as their code does, and to the right between two streams.

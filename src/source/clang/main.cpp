@@ -88,12 +88,13 @@ Diagnostics diagnostics_of(CXTranslationUnit unit) {
 
 Outline check(CXTranslationUnit unit, const std::string& path) {
   if (unit == nullptr) {
-    emit(SkippedCheck{fmt::format("source checks of {} (Clang could not read it)", path)});
+    emit(SkippedCheck{fmt::format("Clang could not read {}, so its source is not checked", path)});
     return {};
   }
   const Diagnostics diagnostics = diagnostics_of(unit);
   if (!diagnostics.first_error.empty()) {
-    emit(SkippedCheck{fmt::format("source checks of part of {} (Clang says: {})", path, diagnostics.first_error)});
+    emit(SkippedCheck{fmt::format("part of the source of {} is not checked, since Clang stops at {}", path,
+                                  diagnostics.first_error)});
   }
   const Program program(unit);
   for (const Finding& finding : suspicious_sizes(program)) emit(finding);

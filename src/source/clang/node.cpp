@@ -183,7 +183,7 @@ std::string Node::text() const {
   int depth = 0;
   for (size_t i = 0; i < source.size(); ++i) {
     const char c = source[i];
-    const bool goes_on = c == '(' || c == '.' || is_word_character(c) || (text.ends_with("sizeof") && c == ' ');
+    const bool goes_on = c == '(' || c == '.' || is_name_character(c) || (text.ends_with("sizeof") && c == ' ');
     if (i >= last && depth <= 0 && !goes_on) break;
     depth += static_cast<int>(c == '(' || c == '[') - static_cast<int>(c == ')' || c == ']');
     const bool is_blank = c == ' ' || c == '\t' || c == '\n' || c == '\\';

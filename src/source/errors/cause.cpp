@@ -56,8 +56,8 @@ const Symbol* Evidence::function_around(const Frame& place) const {
 }
 
 const Symbol* Evidence::first_symbol(Symbol::Role role, std::string_view name) const {
-  const auto found =
-      std::ranges::find_if(outline, [&](const Symbol& s) { return s.role == role && (name.empty() || s.name == name); });
+  const auto found = std::ranges::find_if(
+      outline, [&](const Symbol& s) { return s.role == role && (name.empty() || s.name == name); });
   return found == outline.end() ? nullptr : &*found;
 }
 

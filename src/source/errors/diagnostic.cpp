@@ -157,17 +157,7 @@ std::string plain_name(std::string_view symbol) {
     }
     return std::string(name);
   }
-  std::string name;
-  int depth = 0;
-  for (const char c : symbol) {
-    if (depth == 0 && c == '(') break;
-    depth += static_cast<int>(c == '<');
-    if (depth == 0) name += c;
-    depth -= static_cast<int>(c == '>' && depth > 0);
-  }
-  if (contains(name, "operator")) return std::string(trimmed(name.substr(name.find("operator"))));
-  name = trimmed(name);
-  return name.substr(name.find_last_of(": ") + 1);
+  return std::string(unqualified(plain_function_name(trimmed(symbol))));
 }
 
 }  // namespace warpgrind::source

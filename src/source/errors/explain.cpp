@@ -125,7 +125,7 @@ class Grouper {
     const std::string_view before = trimmed(code.substr(0, at));
     const std::string_view type = trimmed(before.substr(0, before.find_last_not_of("*& ") + 1));
     if (type.empty() || type.ends_with("return") || type.ends_with("->") || contains(type, "=")) return false;
-    return !contains(type, "(") && (is_word_character(type.back()) || type.back() == '>' || type.back() == ',');
+    return !contains(type, "(") && (is_name_character(type.back()) || type.back() == '>' || type.back() == ',');
   }
 
   const Evidence& evidence_;

@@ -44,9 +44,13 @@ std::optional<Cause> missing_flag(const Error& error, const Evidence& evidence) 
   }
   if (error.says("--expt-relaxed-constexpr")) {
     const std::string name = plain_name(error.quoted());
-    return Cause{"constexpr", fmt::format("device code calls `constexpr` host function `{}`", name), "called here",
+    return Cause{"constexpr",
+                 fmt::format("device code calls `constexpr` host function `{}`", name),
+                 "called here",
                  "add `--expt-relaxed-constexpr` to the compiler flags, or call the function of that name in "
-                 "`cuda::std::`", {}, evidence.at_word(error.place, name)};
+                 "`cuda::std::`",
+                 {},
+                 evidence.at_word(error.place, name)};
   }
   if (error.says("requires separate compilation mode") || error.says("only allowed on the compute_35")) {
     return Cause{"rdc launch", "a launch from device code needs `-rdc=true`", "launched from the device here",
@@ -54,9 +58,11 @@ std::optional<Cause> missing_flag(const Error& error, const Evidence& evidence) 
   }
   if (error.says("Unresolved extern function")) {
     const std::string name = plain_name(error.quoted());
-    return Cause{"rdc", fmt::format("device function `{}` is not defined in the source that calls it", name),
+    return Cause{"rdc",
+                 fmt::format("device function `{}` is not defined in the source that calls it", name),
                  "device code is not linked across sources by default",
-                 fmt::format("add `-rdc=true` to the compiler flags, or define `{}` in a header", name), {},
+                 fmt::format("add `-rdc=true` to the compiler flags, or define `{}` in a header", name),
+                 {},
                  call_of(name, evidence)};
   }
   if (error.says("undefined reference to `__cudaRegisterLinkedBinary")) {
@@ -74,9 +80,11 @@ std::optional<Cause> missing_library(const Error& error, const Evidence& evidenc
   if (contains(name, "(") || (known == libraries.end() && !is_driver)) return std::nullopt;
   const Library library = is_driver ? Library{"", "the driver API", "-lcuda"} : *known;
   if (name.ends_with("_v2")) name.resize(name.size() - 3);
-  return Cause{std::string(library.flag), fmt::format("the program calls {} but is not linked with it", library.name),
+  return Cause{std::string(library.flag),
+               fmt::format("the program calls {} but is not linked with it", library.name),
                fmt::format("`{}` is a part of {}", name, library.name),
-               fmt::format("add `{}` to the compiler flags", library.flag), {},
+               fmt::format("add `{}` to the compiler flags", library.flag),
+               {},
                error.stack.empty() ? std::nullopt : std::optional(evidence.at_word(error.place, name))};
 }
 
@@ -86,8 +94,11 @@ std::optional<Cause> missing_definition(const Error& error, const Evidence& evid
   if (name == "main") {
     return Cause{"main", "the program has no `main` function", "", "name the source that defines `main` as well"};
   }
-  Cause cause = {"definition " + name, fmt::format("`{}` is declared but defined in none of the sources", name),
-                 "used here", "name the source or library that defines it as well", {},
+  Cause cause = {"definition " + name,
+                 fmt::format("`{}` is declared but defined in none of the sources", name),
+                 "used here",
+                 "name the source or library that defines it as well",
+                 {},
                  error.stack.empty() ? call_of(name, evidence) : evidence.at_word(error.place, name)};
   if (const Symbol* function = evidence.function_named(name); function != nullptr && function->end_line > 0) {
     cause.message = fmt::format("no definition matches the declaration of `{}`", name);
@@ -104,7 +115,8 @@ std::optional<Cause> missing_file(const Error& error, const Evidence& /*evidence
   if (contains(name, "\\")) help = "separate folders with `/`";
   if (name.starts_with("helper_")) help = "it comes with NVIDIA's cuda-samples: add `-I` and their `Common` folder";
   if (name.starts_with("cutil")) help = "it left the toolkit in CUDA 5: check the status of each runtime call directly";
-  if (name == "conio.h" || name == "windows.h" || name == "stdafx.h") help = "it belongs to Windows: remove the include";
+  if (name == "conio.h" || name == "windows.h" || name == "stdafx.h")
+    help = "it belongs to Windows: remove the include";
   return Cause{"file " + name, fmt::format("header `{}` is not found", name), "included here", help};
 }
 

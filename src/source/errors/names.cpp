@@ -56,17 +56,20 @@ Cause block_ended(const Symbol& variable, const Evidence& evidence) {
     }
   }
   const bool is_alone = names.size() <= 1;
-  return {fmt::format("block {}:{}:{}", end.file, end.line, end.column),
-          is_alone ? fmt::format("`{}` is used after the block that declares it has ended", variable.name)
-                   : fmt::format("`{}` and {} are used after the block that declares them has ended", variable.name,
-                                 counted(names.size() - 1, "other variable")),
-          fmt::format("`{}` no longer exists here", variable.name),
-          fmt::format("declare `{}` before that block, or let the block end after the last use", fmt::join(names, "`, `")),
-          {declared(variable), {"the block ends here, and its variables with it", {end}}}};
+  return {
+      fmt::format("block {}:{}:{}", end.file, end.line, end.column),
+      is_alone ? fmt::format("`{}` is used after the block that declares it has ended", variable.name)
+               : fmt::format("`{}` and {} are used after the block that declares them has ended", variable.name,
+                             counted(names.size() - 1, "other variable")),
+      fmt::format("`{}` no longer exists here", variable.name),
+      fmt::format("declare `{}` before that block, or let the block end after the last use", fmt::join(names, "`, `")),
+      {declared(variable), {"the block ends here, and its variables with it", {end}}}};
 }
 
 Cause declared_too_late(const Symbol& symbol) {
-  return {"late " + symbol.name, fmt::format("`{}` is used before it is declared", symbol.name), "not known yet here",
+  return {"late " + symbol.name,
+          fmt::format("`{}` is used before it is declared", symbol.name),
+          "not known yet here",
           symbol.is_function() ? "move its definition above this use, or declare it there"
                                : "move its declaration above this use",
           {declared(symbol)}};
@@ -118,7 +121,8 @@ std::optional<Cause> variable_out_of_scope(const Error& error, const Evidence& e
   return Cause{"foreign " + function->name + ' ' + error.undefined,
                fmt::format("`{}` is a variable of `{}`, which `{}` cannot see", error.undefined,
                            elsewhere->place.function, function->name),
-               "not known here", fmt::format("pass it to `{}` as an argument, or declare one there", function->name),
+               "not known here",
+               fmt::format("pass it to `{}` as an argument, or declare one there", function->name),
                {declared(*elsewhere)}};
 }
 

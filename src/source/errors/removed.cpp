@@ -58,7 +58,8 @@ std::optional<Cause> removed_name(const Error& error, const Evidence& /*evidence
                  fmt::format("call `{}` instead", function->present)};
   }
   if (!error.says("cudaDeviceProp")) return std::nullopt;
-  Cause cause = {name, fmt::format("`cudaDeviceProp::{}` was removed in CUDA 13", name), "older toolkits had this field"};
+  Cause cause = {name, fmt::format("`cudaDeviceProp::{}` was removed in CUDA 13", name),
+                 "older toolkits had this field"};
   if (const Replacement* property = replacement_of(name, properties)) {
     cause.help = fmt::format("ask for it with `cudaDeviceGetAttribute(&value, {}, device)`", property->present);
     if (name == "deviceOverlap") cause.help = "test the field `asyncEngineCount` instead";
@@ -86,7 +87,8 @@ std::optional<Cause> maskless_warp_function(const Error& error, const Evidence& 
   if (find_word("__shfl __shfl_up __shfl_down __shfl_xor __ballot __any __all", name) == std::string::npos) {
     return std::nullopt;
   }
-  return Cause{name, fmt::format("`{}` does not exist on GPUs since Volta", name),
+  return Cause{name,
+               fmt::format("`{}` does not exist on GPUs since Volta", name),
                "lanes run independently now, so this must name those that take part",
                fmt::format("call `{}_sync(mask, ...)`; the mask is `0xffffffff` where the whole warp gets here", name),
                {},

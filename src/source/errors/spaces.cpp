@@ -90,9 +90,12 @@ std::optional<Cause> host_code_on_device(const Error& error, const Evidence& evi
   } else if (is_library) {
     help = "the standard library runs on the host only: pass plain pointers, or use `cuda::std::` or Thrust";
   }
-  return Cause{key, fmt::format("device code calls host function `{}`", name),
-               fmt::format("`{}` runs on the device", plain_name(error.quoted(1))), help,
-               definition_of(name, ", for the host only", evidence), evidence.at_word(error.place, name)};
+  return Cause{key,
+               fmt::format("device code calls host function `{}`", name),
+               fmt::format("`{}` runs on the device", plain_name(error.quoted(1))),
+               help,
+               definition_of(name, ", for the host only", evidence),
+               evidence.at_word(error.place, name)};
 }
 
 std::optional<Cause> device_code_on_host(const Error& error, const Evidence& evidence) {
@@ -102,7 +105,7 @@ std::optional<Cause> device_code_on_host(const Error& error, const Evidence& evi
   const bool is_users = evidence.function_named(name) != nullptr || (evidence.outline.empty() && name[0] != '_');
   return Cause{"device " + (is_users ? name : caller), fmt::format("host code calls device function `{}`", name),
                fmt::format("`{}` runs on the host", caller),
-               is_users ? fmt::format("declare `{}` `__host__ __device__`, or call it from a kernel", name)
+               is_users           ? fmt::format("declare `{}` `__host__ __device__`, or call it from a kernel", name)
                : caller == "main" ? "call it from a kernel"
                                   : fmt::format("declare `{}` `__global__` or `__device__`", caller),
                definition_of(name, ", for the device only", evidence)};
@@ -113,16 +116,19 @@ std::optional<Cause> shared_array_of_runtime_size(const Error& error, const Evid
   const size_t shared = find_word(code, "__shared__");
   const size_t open = code.find('[', shared);
   const size_t close = code.find(']', open);
-  if ((!error.says("variable length array") && !error.says("must have a constant value")) || close == std::string::npos) {
+  if ((!error.says("variable length array") && !error.says("must have a constant value")) ||
+      close == std::string::npos) {
     return std::nullopt;
   }
   const std::string_view declarator = trimmed(code.substr(shared + 10, open - shared - 10));
   const size_t split_at = declarator.find_last_of(" *") + 1;
   const std::string_view name = declarator.substr(split_at);
   std::string count;
-  for (size_t at = open; at < code.size() && code[at] == '[' && contains(code.substr(at), "]"); at = code.find(']', at) + 1) {
+  for (size_t at = open; at < code.size() && code[at] == '[' && contains(code.substr(at), "]");
+       at = code.find(']', at) + 1) {
     const std::string_view bound = code.substr(at + 1, code.find(']', at) - at - 1);
-    count += bound.find_first_of("+-") == std::string::npos ? fmt::format("{} * ", bound) : fmt::format("({}) * ", bound);
+    count +=
+        bound.find_first_of("+-") == std::string::npos ? fmt::format("{} * ", bound) : fmt::format("({}) * ", bound);
   }
   return Cause{fmt::format("shared {}:{}", error.place.file, error.place.line),
                fmt::format("`__shared__` array `{}` has a size that is known only at run time", name),
@@ -137,7 +143,8 @@ std::optional<Cause> shared_array_of_runtime_size(const Error& error, const Evid
 std::optional<Cause> shared_array_too_large(const Error& error, const Evidence& evidence) {
   const Symbol* array = evidence.first_symbol(Symbol::Role::oversized_shared_array);
   if (!error.says("uses too much shared data") || array == nullptr) return std::nullopt;
-  return Cause{"too much shared", fmt::format("kernel `{}` declares more than 48 KiB of `__shared__` arrays", plain_name(error.quoted())),
+  return Cause{"too much shared",
+               fmt::format("kernel `{}` declares more than 48 KiB of `__shared__` arrays", plain_name(error.quoted())),
                fmt::format("`{}` goes past the limit", array->name),
                "use smaller tiles, or an `extern __shared__` array after raising "
                "`cudaFuncAttributeMaxDynamicSharedMemorySize` with `cudaFuncSetAttribute`",

@@ -75,20 +75,24 @@ const Lookalike* lookalike_in(std::string_view line, const Error& error) {
 size_t trailing_words(std::string_view code) {
   const size_t last = code.find_last_of(";{}");
   const size_t begin = code.find_first_not_of(" \t", last + 1);
-  if (begin == npos || !is_word_character(code[begin])) return npos;
+  if (begin == npos || !is_name_character(code[begin])) return npos;
   const std::string_view first = word_at(code, begin);
   if (first == "else" || first == "do" || first == "try" || first == "return" || contains(code, "for")) return npos;
-  const bool is_prose = std::ranges::all_of(code.substr(begin), [](char c) {
-    return is_word_character(c) || c == ' ' || c == '\t' || c == '.';
-  });
+  const bool is_prose = std::ranges::all_of(
+      code.substr(begin), [](char c) { return is_name_character(c) || c == ' ' || c == '\t' || c == '.'; });
   // A line of several words may be a declaration that lacks its semicolon.
   return is_prose && (last != npos || trimmed(code) == first) ? begin : npos;
 }
 
 Cause stray_words_at(Frame place, size_t offset, std::string_view words) {
   place.column = offset + 1;
-  return {fmt::format("stray {}:{}", place.file, place.line), fmt::format("stray `{}` after a statement", words),
-          "this belongs to no statement", "delete it, or put `//` before it if it is a comment", {}, place, true};
+  return {fmt::format("stray {}:{}", place.file, place.line),
+          fmt::format("stray `{}` after a statement", words),
+          "this belongs to no statement",
+          "delete it, or put `//` before it if it is a comment",
+          {},
+          place,
+          true};
 }
 
 bool opens_its_line(const Error& error, const Evidence& evidence) {
@@ -101,9 +105,9 @@ bool opens_its_line(const Error& error, const Evidence& evidence) {
 
 std::optional<Cause> pasted_character(const Error& error, const Evidence& evidence) {
   // A curly quote may close a string that a straight one opened.
-  const std::string_view line =
-      error.says("missing terminating") || error.says("missing closing quote") ? evidence.text_at(error.place)
-                                                                               : evidence.code_at(error.place);
+  const std::string_view line = error.says("missing terminating") || error.says("missing closing quote")
+                                    ? evidence.text_at(error.place)
+                                    : evidence.code_at(error.place);
   const Lookalike* found = lookalike_in(line, error);
   if (found == nullptr) return std::nullopt;
   Frame place = error.place;
@@ -123,8 +127,13 @@ std::optional<Cause> misspelt_qualifier(const Error& error, const Evidence& evid
     for (const std::string_view pattern : {"_{}_", "__{}_", "_{}__", "__{}", "___{}___"}) {
       const std::string word = replaced(std::string(pattern), "{}", stem);
       if (find_word(code, word) == npos) continue;
-      return Cause{word, fmt::format("`{}` is no CUDA keyword", word), "two underscores belong on each side",
-                   fmt::format("write `__{}__`", stem), {}, evidence.at_word(error.place, word), true};
+      return Cause{word,
+                   fmt::format("`{}` is no CUDA keyword", word),
+                   "two underscores belong on each side",
+                   fmt::format("write `__{}__`", stem),
+                   {},
+                   evidence.at_word(error.place, word),
+                   true};
     }
   }
   return std::nullopt;
@@ -155,8 +164,13 @@ std::optional<Cause> missing_semicolon(const Error& error, const Evidence& evide
   const Frame above = evidence.end_of_code_above(error.place);
   const std::string_view code = trimmed(evidence.code_at(above));
   if (code.empty() || code.ends_with(';') || code.ends_with('{') || code.starts_with('#')) return std::nullopt;
-  return Cause{fmt::format("semicolon {}:{}", above.file, above.line), "a `;` is missing at the end of a statement",
-               "the statement ends here", "add `;` at the end of the line", {}, above, true};
+  return Cause{fmt::format("semicolon {}:{}", above.file, above.line),
+               "a `;` is missing at the end of a statement",
+               "the statement ends here",
+               "add `;` at the end of the line",
+               {},
+               above,
+               true};
 }
 
 }  // namespace warpgrind::source

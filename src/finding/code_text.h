@@ -1,4 +1,4 @@
-// Just enough reading of C++ text to name a variable or underline an expression. A wrong guess costs only polish.
+// Just enough reading of C++ text to name a variable, underline an expression or explain an error.
 #pragma once
 
 #include <string>
@@ -13,9 +13,18 @@ std::string code_only(std::string_view text);
 size_t after_brackets(std::string_view code, size_t open);
 // The position after the name that starts at `start`.
 size_t after_name(std::string_view code, size_t start);
-// Where `name` stands as a whole word.
+// The name or number that starts at `offset`, or that ends just before `end`; empty where there is none.
+std::string_view word_at(std::string_view text, size_t offset);
+std::string_view word_before(std::string_view text, size_t end);
+// Where a name stands as a whole word.
+size_t find_word(std::string_view text, std::string_view word, size_t from = 0);
 std::vector<size_t> occurrences(std::string_view code, std::string_view name);
 // The trimmed items of the list whose bracket is at `open`.
 std::vector<std::string_view> arguments_at(std::string_view code, size_t open);
+
+// `ns::Type::run` for `void ns::Type<int>::run<4>(float*) const`.
+std::string plain_function_name(std::string_view signature);
+// `run` for `ns::Type::run`.
+std::string_view unqualified(std::string_view name);
 
 }  // namespace warpgrind

@@ -1,0 +1,84 @@
+#include "cli/source_checks.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <csignal>
+
+#include "cli/installation.h"
+#include "cli/staging.h"
+#include "finding/files.h"
+#include "finding/text.h"
+#include "finding/wire.h"
+
+namespace warpgrind {
+namespace {
+
+constexpr std::chrono::seconds patience_per_source(120);
+
+Words checker_arguments(const NvccLine& line) {
+  Words words;
+  for (const std::string name : {"-I", "-isystem", "-D", "-U", "-std", "-include"}) {
+    for (const std::string& value : line.values_of(name)) words.push_back(name + (name == "-std" ? "=" : "") + value);
+  }
+  words.emplace_back("--");
+  for (const std::string& path : line.sources()) {
+    const std::vector<source::SourceFile> unit = source::read_unit(path, line.values_of("-I"));
+    if (!unit.empty()) words.insert(words.end(), {language_of(line, unit), path});
+  }
+  return words;
+}
+
+Descriptor create(const std::string& path) {
+  return Descriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
+}
+
+}  // namespace
+
+SourceChecks::SourceChecks(const std::string& nvcc, const NvccLine& line, std::string folder)
+    : folder_(std::move(folder)), patience_(patience_per_source * line.sources().size()) {
+  const std::string checker = find_program(library_folder() + "/warpgrind-source");
+  const std::string toolkit = toolkit_of(nvcc);
+  if (checker.empty()) {
+    failure_ = "this warpgrind was built without libclang 22";
+  } else if (toolkit.empty()) {
+    failure_ = fmt::format("the headers that belong to {} were not found; set CUDA_HOME", nvcc);
+  } else {
+    Command command{{checker, toolkit, folder_ + "/outline"}};
+    for (std::string& word : checker_arguments(line)) command.words.push_back(std::move(word));
+    const Descriptor records = create(folder_ + "/records");
+    const Descriptor errors = create(folder_ + "/errors");
+    if (!records || !errors) throw std::runtime_error("cannot write to " + folder_);
+    child_.emplace(command, records.get(), errors.get());
+  }
+}
+
+SourceChecks::~SourceChecks() {
+  if (!child_ || child_->status()) return;
+  kill(child_->pid(), SIGKILL);
+  child_->wait(Clock::now() + std::chrono::seconds(1));
+}
+
+SourceResults SourceChecks::finish() {
+  if (!child_) return {.failure = failure_};
+  if (child_->wait(Clock::now() + patience_)) throw std::runtime_error("interrupted before the sources were checked");
+  SourceResults results{.outline = source::decode_outline(read_file(folder_ + "/outline").value_or(""))};
+  const std::string records = read_file(folder_ + "/records").value_or("");
+  for (const std::string_view line : split(records, '\n')) {
+    std::optional<Record> record = decode_record(line);
+    if (!record) continue;
+    if (auto* finding = std::get_if<Finding>(&*record)) results.findings.push_back(std::move(*finding));
+    if (auto* skipped = std::get_if<SkippedCheck>(&*record)) results.partly_skipped.push_back(skipped->text);
+  }
+  if (!child_->status()) {
+    results.failure = "Clang took too long";
+  } else if (child_->status() != 0) {
+    const std::string errors = read_file(folder_ + "/errors").value_or("");
+    results.failure = contains(errors, "libclang") && contains(errors, "error while loading")
+                          ? "libclang 22 is not installed"
+                          : fmt::format("they ended with status {}: {}", *child_->status(), split(errors, '\n')[0]);
+  }
+  return results;
+}
+
+}  // namespace warpgrind
