@@ -98,7 +98,7 @@ std::string receiver(std::string_view code, size_t position) {
   std::string name = open == npos ? "" : last_variable(head.substr(0, open));
   if (const size_t dot = name.rfind('.'); dot != npos) return name.substr(0, dot);
   const std::string_view type = trimmed(head.substr(0, head.rfind(name, open)));
-  return !type.empty() && type != "return" && type != "else" ? name : "";
+  return !type.empty() && !type.ends_with("::") && type != "return" && type != "else" ? name : "";
 }
 
 std::string argument(std::string_view code, size_t open, size_t index) {
@@ -109,10 +109,13 @@ std::string argument(std::string_view code, size_t open, size_t index) {
 // For a statement that allocates in a way we do not know: a container, a macro, a library's helper.
 std::string guessed_target(std::string_view code) {
   const size_t open = code.find('(');
-  if (open == npos) return {};
+  if (open == npos || trimmed(code.substr(after_brackets(code, open))).starts_with(',')) return {};
+  // A library function that gives a value, as `thrust::reduce` does, allocates for its own needs.
+  const bool is_assignment = contains(code.substr(0, open), "=");
+  const bool gives_pointer = contains(code.substr(0, open), "*") || contains(code.substr(0, open), "alloc");
+  if (is_assignment && !gives_pointer) return {};
   if (std::string name = receiver(code, open + 1); !name.empty()) return name;
-  const std::vector<std::string_view> arguments = arguments_at(code, open);
-  for (const std::string_view item : arguments) {
+  for (const std::string_view item : arguments_at(code, open)) {
     if (contains(item, "&")) return variable_in(item);
   }
   return {};

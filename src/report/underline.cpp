@@ -29,7 +29,7 @@ std::vector<Stretch> accesses_named(std::string_view code, std::string_view labe
     if (end > start + name.size()) found.push_back({start, end});
   }
   if (found.size() < 2) return found;
-  const bool reads = contains(pieces[0], "read");
+  const bool reads = contains(replaced(std::string(pieces[0]), "thread", ""), "read");
   if (reads == contains(pieces[0], "writ")) return found;
   std::erase_if(found, [&](const Stretch& access) {
     const std::string_view next = trimmed(code.substr(access.end));
