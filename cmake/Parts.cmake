@@ -1,6 +1,7 @@
 # Each folder of src/ is one static library, `warpgrind_<folder>`, with its unit tests in `<folder>_test`.
 
 option(WARPGRIND_WERROR "Treat compiler warnings as errors" OFF)
+option(WARPGRIND_LIBFUZZER "Link the fuzz targets with libFuzzer" OFF)
 
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
@@ -14,12 +15,34 @@ target_compile_options(warpgrind_options INTERFACE -Wall -Wextra -Wno-missing-fi
                                                    $<$<BOOL:${WARPGRIND_WERROR}>:-Werror>)
 target_link_libraries(warpgrind_options INTERFACE fmt::fmt Threads::Threads)
 
+# `NAME_fuzz.cpp` is a libFuzzer target. Every other build replays its corpus, tests/fuzz/NAME, as a unit test.
+function(warpgrind_fuzzer source library)
+  if(NOT BUILD_TESTING)
+    return()
+  endif()
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
+  target_link_libraries(${name} PRIVATE ${library})
+  if(WARPGRIND_LIBFUZZER)
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+    return()
+  endif()
+  target_sources(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests/fuzz/replay.cpp)
+  string(REPLACE _fuzz "" corpus ${name})
+  file(GLOB inputs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/fuzz/${corpus}/*)
+  add_test(NAME ${name} COMMAND ${name} ${inputs})
+  set_tests_properties(${name} PROPERTIES LABELS unit)
+endfunction()
+
 # Builds every source below the current folder but `main.cpp`. The arguments after the name are what the part may use.
 function(warpgrind_part name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   set(tests ${sources})
   list(FILTER tests INCLUDE REGEX "_test\\.cpp$")
-  list(FILTER sources EXCLUDE REGEX "(_test|/main)\\.cpp$")
+  set(fuzzers ${sources})
+  list(FILTER fuzzers INCLUDE REGEX "_fuzz\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "(_test|_fuzz|/main)\\.cpp$")
   add_library(warpgrind_${name} STATIC ${sources})
   target_link_libraries(warpgrind_${name} PUBLIC warpgrind_options ${ARGN})
   if(BUILD_TESTING AND tests)
@@ -31,6 +54,9 @@ function(warpgrind_part name)
     add_test(NAME ${name}_test COMMAND ${name}_test)
     set_tests_properties(${name}_test PROPERTIES LABELS unit)
   endif()
+  foreach(fuzzer IN LISTS fuzzers)
+    warpgrind_fuzzer(${fuzzer} warpgrind_${name})
+  endforeach()
 endfunction()
 
 # A target for everything below src/ but the tests.
