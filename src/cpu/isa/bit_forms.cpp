@@ -26,11 +26,15 @@ T low_bits(uint32_t count) {
   return ~shift_left<T>(~T{0}, count);
 }
 
-uint32_t limited(Modifiers modifiers, uint32_t count) { return modifiers.clamp ? std::min(count, 32U) : count % 32; }
+uint32_t limited(const Modifiers& modifiers, uint32_t count) {
+  return std::min(count & (modifiers.clamp ? ~0U : 31U), 32U);
+}
 
 // The 32 bits of high:low from bit `position` on, which is at most 32.
 uint32_t funnel(uint32_t low, uint32_t high, uint32_t position) {
-  return shift_right(low, position) | shift_left(high, 32 - position);
+  // Each shift is made in two steps, as the whole may be by 32.
+  const uint32_t rest = 32 - position;
+  return (low >> (position / 2) >> (position - (position / 2))) | (high << (rest / 2) << (rest - (rest / 2)));
 }
 
 uint32_t look_up(uint32_t a, uint32_t b, uint32_t c, uint32_t table) {
@@ -61,12 +65,19 @@ uint32_t highest_bit(T a) {
 uint32_t nth_set_bit(uint32_t mask, uint32_t base, int32_t n) {
   constexpr uint32_t none = ~0U;
   if (n == 0) return (shift_right(mask, base) & 1) != 0 ? base : none;
+  if (n == std::numeric_limits<int32_t>::min()) return 0;  // Measured.
   const int32_t step = n > 0 ? 1 : -1;
   for (uint32_t position = base; position < 32; position += step) {
     if (((mask >> position) & 1) != 0) n -= step;
     if (n == 0) return position;
   }
   return none;
+}
+
+// Measured: only the 32-bit forms take the low byte of a position or length, as the manual says of all.
+template <class T>
+uint32_t field_bound(uint32_t value) {
+  return sizeof(T) == 4 ? value & 0xff : value;
 }
 
 template <class T>
@@ -118,13 +129,14 @@ constexpr std::array forms = {
         "shr.type", []<class T>(T a, uint32_t count) { return shift_right(a, count); })
         .moving(1),
     lanewise<b32>("shf.l(.clamp|.wrap).type",
-                  [](Modifiers m, uint32_t a, uint32_t b, uint32_t count) -> uint32_t {
+                  [](const Modifiers& m, uint32_t a, uint32_t b, uint32_t count) -> uint32_t {
                     return funnel(a, b, 32 - limited(m, count));
                   })
         .moving(2),
-    lanewise<b32>(
-        "shf.r(.clamp|.wrap).type",
-        [](Modifiers m, uint32_t a, uint32_t b, uint32_t count) -> uint32_t { return funnel(a, b, limited(m, count)); })
+    lanewise<b32>("shf.r(.clamp|.wrap).type",
+                  [](const Modifiers& m, uint32_t a, uint32_t b, uint32_t count) -> uint32_t {
+                    return funnel(a, b, limited(m, count));
+                  })
         .moving(2),
 
     lanewise<b32, b64>("popc.type", []<class T>(T a) -> uint32_t { return std::popcount(a); }),
@@ -140,19 +152,20 @@ constexpr std::array forms = {
 
     lanewise<u32, u64, s32, s64>("bfe.type",
                                  []<class T>(T a, uint32_t position, uint32_t length) {
-                                   return extract_field(a, position & 0xff, length & 0xff);
+                                   return extract_field(a, field_bound<T>(position), field_bound<T>(length));
                                  })
         .moving(1),
     lanewise<b32, b64>("bfi.type",
                        []<class T>(T field, T into, uint32_t position, uint32_t length) {
-                         return insert_field(field, into, position & 0xff, length & 0xff);
+                         return insert_field(field, into, field_bound<T>(position), field_bound<T>(length));
                        })
         .moving(2),
-    scalar<u32, s32>("szext(.clamp|.wrap).type",
-                     []<class T>(Modifiers m, T a, uint32_t length) { return extract_field(a, 0, limited(m, length)); })
+    scalar<u32, s32>(
+        "szext(.clamp|.wrap).type",
+        []<class T>(const Modifiers& m, T a, uint32_t length) { return extract_field(a, 0, limited(m, length)); })
         .moving(1),
     scalar<b32>("bmsk(.clamp|.wrap).type",
-                [](Modifiers m, uint32_t position, uint32_t length) {
+                [](const Modifiers& m, uint32_t position, uint32_t length) {
                   return shift_left(low_bits<uint32_t>(limited(m, length)), limited(m, position));
                 }),
 

@@ -7,7 +7,7 @@ namespace warpgrind::cpu::isa {
 
 // Whether the comparison that the modifiers name holds.
 template <class T>
-bool holds(Modifiers modifiers, T a, T b) {
+bool holds(const Modifiers& modifiers, T a, T b) {
   const auto x = input(modifiers, a);
   const auto y = input(modifiers, b);
   Outcome outcome = unordered;
@@ -18,7 +18,7 @@ bool holds(Modifiers modifiers, T a, T b) {
 }
 
 // `.and`, `.or` or `.xor`.
-inline bool combined(Modifiers modifiers, bool value, bool other) {
+inline bool combined(const Modifiers& modifiers, bool value, bool other) {
   if (modifiers.combine == Combine::conjunction) return value && other;
   return modifiers.combine == Combine::disjunction ? value || other : value != other;
 }

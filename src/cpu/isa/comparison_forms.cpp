@@ -20,16 +20,20 @@ constexpr Form of_floats(std::string_view syntax, Function compute) {
   return lanewise<f32, f64>(syntax, compute);
 }
 
-constexpr auto setp = []<class T>(Modifiers m, T a, T b) { return holds(m, a, b); };
-constexpr auto setp_combining = []<class T>(Modifiers m, T a, T b, bool c) { return combined(m, holds(m, a, b), c); };
+constexpr auto setp = []<class T>(const Modifiers& m, T a, T b) { return holds(m, a, b); };
+constexpr auto setp_combining = []<class T>(const Modifiers& m, T a, T b, bool c) {
+  return combined(m, holds(m, a, b), c);
+};
 // `p|q`: the comparison and its opposite.
-constexpr auto setp_both = []<class T>(Modifiers m, T a, T b) { return std::pair(holds(m, a, b), !holds(m, a, b)); };
-constexpr auto setp_both_combining = []<class T>(Modifiers m, T a, T b, bool c) {
+constexpr auto setp_both = []<class T>(const Modifiers& m, T a, T b) {
+  return std::pair(holds(m, a, b), !holds(m, a, b));
+};
+constexpr auto setp_both_combining = []<class T>(const Modifiers& m, T a, T b, bool c) {
   return std::pair(combined(m, holds(m, a, b), c), combined(m, !holds(m, a, b), c));
 };
 
-constexpr auto set = []<class D, class T>(Modifiers m, T a, T b) { return truth_value<D>(holds(m, a, b)); };
-constexpr auto set_combining = []<class D, class T>(Modifiers m, T a, T b, bool c) {
+constexpr auto set = []<class D, class T>(const Modifiers& m, T a, T b) { return truth_value<D>(holds(m, a, b)); };
+constexpr auto set_combining = []<class D, class T>(const Modifiers& m, T a, T b, bool c) {
   return truth_value<D>(combined(m, holds(m, a, b), c));
 };
 
@@ -76,11 +80,12 @@ constexpr std::array forms = {
     scalar<u16, u32, u64>("setp.ucmp.bool.type", setp_both_combining),
     scalar<s16, s32, s64>("setp.cmp.bool.type", setp_both_combining),
     scalar<f32, f64>("setp.fcmp.bool{.ftz:f32}.type", setp_both_combining),
-    scalar<f16x2>(
-        "setp.fcmp{.ftz}.type",
-        [](Modifiers m, Halves a, Halves b) { return std::pair(holds(m, a.low, b.low), holds(m, a.high, b.high)); }),
+    scalar<f16x2>("setp.fcmp{.ftz}.type",
+                  [](const Modifiers& m, Halves a, Halves b) {
+                    return std::pair(holds(m, a.low, b.low), holds(m, a.high, b.high));
+                  }),
     scalar<f16x2>("setp.fcmp.bool{.ftz}.type",
-                  [](Modifiers m, Halves a, Halves b, bool c) {
+                  [](const Modifiers& m, Halves a, Halves b, bool c) {
                     return std::pair(combined(m, holds(m, a.low, b.low), c), combined(m, holds(m, a.high, b.high), c));
                   }),
 
@@ -97,12 +102,12 @@ constexpr std::array forms = {
     scalar<SetResults, Types<f64>>("set.fcmp.bool.dtype.atype", set_combining),
     scalar<Types<u16, s16, u32, s32, f16>, Types<f16>>("set.fcmp.bool{.ftz}.dtype.atype", set_combining),
     scalar<Types<u32, s32, f16x2>, Types<f16x2>>("set.fcmp{.ftz}.dtype.atype",
-                                                 []<class D, class T>(Modifiers m, T a, T b) {
+                                                 []<class D, class T>(const Modifiers& m, T a, T b) {
                                                    return packed_truth<D>(holds(m, a.low, b.low),
                                                                           holds(m, a.high, b.high));
                                                  }),
     scalar<Types<u32, s32, f16x2>, Types<f16x2>>("set.fcmp.bool{.ftz}.dtype.atype",
-                                                 []<class D, class T>(Modifiers m, T a, T b, bool c) {
+                                                 []<class D, class T>(const Modifiers& m, T a, T b, bool c) {
                                                    return packed_truth<D>(combined(m, holds(m, a.low, b.low), c),
                                                                           combined(m, holds(m, a.high, b.high), c));
                                                  }),
@@ -114,7 +119,8 @@ constexpr std::array forms = {
         "slct.dtype.atype", []<class T, class C>(T a, T b, C c) { return c >= 0 ? a : b; })
         .moving(2),
     scalar<Types<b16, b32, b64, u16, u32, u64, s16, s32, s64, f32, f64>, Types<f32>>(
-        "slct{.ftz}.dtype.atype", []<class T, class C>(Modifiers m, T a, T b, C c) { return input(m, c) >= 0 ? a : b; })
+        "slct{.ftz}.dtype.atype",
+        []<class T, class C>(const Modifiers& m, T a, T b, C c) { return input(m, c) >= 0 ? a : b; })
         .moving(2),
 };
 

@@ -16,7 +16,7 @@ constexpr bool can_overflow =
     !std::in_range<D>(std::numeric_limits<A>::min()) || !std::in_range<D>(std::numeric_limits<A>::max());
 
 template <class A>
-auto value_of(Modifiers m, A a) {
+auto value_of(const Modifiers& m, A a) {
   if constexpr (std::is_class_v<A>) {
     return a.value();
   } else {
@@ -25,7 +25,7 @@ auto value_of(Modifiers m, A a) {
 }
 
 template <class D, class T>
-D to_float(Modifiers m, T value) {
+D to_float(const Modifiers& m, T value) {
   if constexpr (std::is_class_v<D>) {
     return narrowed<D>(m, static_cast<double>(value));
   } else {
@@ -35,6 +35,8 @@ D to_float(Modifiers m, T value) {
 
 template <class T>
 T integral(Rounding rounding, T value) {
+  // Without SSE4 the functions below would leave a signalling NaN as it is.
+  if (std::isnan(value)) return value + value;
   switch (rounding) {
     case Rounding::zero: return std::trunc(value);
     case Rounding::down: return std::floor(value);
@@ -69,11 +71,11 @@ Half nearest_half(float value) {
 }
 
 // Ties go away from zero.
-uint32_t nearest_tf32(Modifiers m, float value) {
+uint32_t nearest_tf32(const Modifiers& m, float value) {
   constexpr uint32_t last_place = 1U << 13;
   const auto bits = std::bit_cast<uint32_t>(value);
   const uint32_t rounded = (std::isfinite(value) ? bits + (last_place / 2) : bits) & ~(last_place - 1);
-  return m.satfinite && std::isinf(std::bit_cast<float>(rounded)) ? rounded - last_place : rounded;
+  return m.satfinite && !std::isfinite(std::bit_cast<float>(rounded)) ? rounded - last_place : rounded;
 }
 
 // Saturates `a` and `b` to `Bits` each and shifts them into `c` from the right.
@@ -90,8 +92,23 @@ constexpr Form pack_into(std::string_view syntax) {
   return scalar<b32>(syntax, [](int32_t a, int32_t b, uint32_t c) { return pack<Bits, Signed>(a, b, c); });
 }
 
-constexpr auto float_to_float = []<class D, class A>(Modifiers m, A a) { return to_float<D>(m, value_of(m, a)); };
-constexpr auto to_integral_float = []<class T>(Modifiers m, T a) {
+// The treatment of NaNs and of `.ftz` differs from pair to pair, as measured.
+constexpr auto float_to_float = []<class D, class A>(const Modifiers& m, A a) -> D {
+  if constexpr (std::is_same_v<A, double> && std::is_same_v<D, float>) {
+    return m.sat ? result(m, static_cast<float>(a)) : input(m, static_cast<float>(a));
+  } else if constexpr (std::is_same_v<A, double> && std::is_same_v<D, Half>) {
+    const auto bits = std::bit_cast<uint64_t>(a);
+    const auto same_nan = static_cast<uint16_t>(((bits >> 48) & Half::sign_bit) | 0x7e00 | ((bits >> 42) & 0x3ff));
+    return std::isnan(a) && !m.sat ? Half{same_nan} : narrowed<Half>(m, a);
+  } else if constexpr (std::is_same_v<A, float> && std::is_class_v<D>) {
+    return narrowed<D>(m, a);
+  } else if constexpr (std::is_same_v<A, float>) {
+    return m.ftz || m.sat ? result(m, a) : a;
+  } else {
+    return to_float<D>(m, value_of(m, a));
+  }
+};
+constexpr auto to_integral_float = []<class T>(const Modifiers& m, T a) {
   return to_float<T>(m, integral(m.rounding, value_of(m, a)));
 };
 
@@ -107,15 +124,16 @@ constexpr std::array forms = {
         lanewise<Types<f32>, Types<u8, u16, s16>>("cvt.rn.dtype.atype",
                                                   []<class D, class A>(A a) { return static_cast<D>(a); }),
         scalar<Floats, Integers>("cvt.rnd{.ftz:f32}{.sat}.dtype.atype",
-                                 []<class D, class A>(Modifiers m, A a) { return to_float<D>(m, a); }),
+                                 []<class D, class A>(const Modifiers& m, A a) { return to_float<D>(m, a); }),
 
         lanewise<Words, Types<f32, f64>>("cvt.rzi{.ftz:f32}.dtype.atype",
                                          []<class D, class A>(A a) { return to_integer<D>(a); }),
         lanewise<Types<s32>, Types<f32, f64>>("cvt.rni{.ftz:f32}.dtype.atype",
                                               []<class D, class A>(A a) { return to_integer<D>(std::nearbyint(a)); }),
-        scalar<Integers, Floats>(
-            "cvt.irnd{.ftz:f32}{.sat}.dtype.atype",
-            []<class D, class A>(Modifiers m, A a) { return to_integer<D>(integral(m.rounding, value_of(m, a))); }),
+        scalar<Integers, Floats>("cvt.irnd{.ftz:f32}{.sat}.dtype.atype",
+                                 []<class D, class A>(const Modifiers& m, A a) {
+                                   return to_integer<D>(integral(m.rounding, value_of(m, a)));
+                                 }),
 
         lanewise<f32, f64>("cvt.irnd{.ftz:f32}{.sat}.type.type", to_integral_float),
         scalar<f16>("cvt.irnd{.sat}.type.type", to_integral_float),
@@ -129,10 +147,10 @@ constexpr std::array forms = {
         scalar<Types<f16, bf16>, Types<f32>>("cvt(.rn|.rz){.relu}{.satfinite}.dtype.atype", float_to_float),
         lanewise<bf16>("cvt.f32.type", [](BFloat a) { return a.value(); }),
         scalar<f16x2, bf16x2>("cvt(.rn|.rz){.relu}{.satfinite}.type.f32",
-                              []<class D>(Modifiers m, float high, float low) {
+                              []<class D>(const Modifiers& m, float high, float low) {
                                 return D{narrowed<decltype(D::low)>(m, low), narrowed<decltype(D::low)>(m, high)};
                               }),
-        scalar<b32>("cvt.rna{.satfinite}.tf32.f32", [](Modifiers m, float a) { return nearest_tf32(m, a); }),
+        scalar<b32>("cvt.rna{.satfinite}.tf32.f32", [](const Modifiers& m, float a) { return nearest_tf32(m, a); }),
 
         scalar<u32>("cvt.pack.sat.u16.s32", [](int32_t a, int32_t b) { return pack<16, false>(a, b, 0); }),
         scalar<u32>("cvt.pack.sat.s16.s32", [](int32_t a, int32_t b) { return pack<16, true>(a, b, 0); }),

@@ -19,13 +19,13 @@ inline float flushed(float value) {
 }
 
 // The value that an input stands for, after `.ftz`.
-inline float input(Modifiers modifiers, float value) { return modifiers.ftz ? flushed(value) : value; }
+inline float input(const Modifiers& modifiers, float value) { return modifiers.ftz ? flushed(value) : value; }
 template <int ExponentBits>
-float input(Modifiers modifiers, SmallFloat<ExponentBits> value) {
+float input(const Modifiers& modifiers, SmallFloat<ExponentBits> value) {
   return (modifiers.ftz ? value.flushed() : value).value();
 }
 template <class T>
-T input(Modifiers /*modifiers*/, T value) {
+T input(const Modifiers& /*modifiers*/, T value) {
   return value;
 }
 
@@ -36,16 +36,16 @@ T saturated(T value) {
   return value > 0 ? at_most_one : 0;
 }
 
-inline float result(Modifiers modifiers, float value) {
+inline float result(const Modifiers& modifiers, float value) {
   value = input(modifiers, value);
   if (modifiers.sat) return saturated(value);
   return std::isnan(value) ? canonical_nan : value;
 }
-inline double result(Modifiers modifiers, double value) { return modifiers.sat ? saturated(value) : value; }
+inline double result(const Modifiers& modifiers, double value) { return modifiers.sat ? saturated(value) : value; }
 
 // Rounds to a 16-bit format, with `.sat`, `.relu` and `.satfinite`.
 template <class Format>
-Format narrowed(Modifiers modifiers, double value) {
+Format narrowed(const Modifiers& modifiers, double value) {
   if (modifiers.sat) value = saturated(value);
   if (modifiers.relu && value <= 0) value = 0;
   Format rounded = Format::rounded(value, modifiers.rounding);
@@ -55,7 +55,7 @@ Format narrowed(Modifiers modifiers, double value) {
 
 // `min` and `max`: -0 is less than +0, and a NaN gives way to a number unless `.NaN` is given.
 template <bool Largest, class T>
-T extreme(Modifiers modifiers, T a, T b) {
+T extreme(const Modifiers& modifiers, T a, T b) {
   using Bits = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
   const auto a_bits = std::bit_cast<Bits>(a);
   const auto b_bits = std::bit_cast<Bits>(b);

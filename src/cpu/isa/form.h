@@ -4,9 +4,9 @@
 //   lanewise<b32, b64>("popc.type", []<class T>(T a) -> uint32_t { return std::popcount(a); })
 //
 // `lanewise` compiles a SIMD loop for each level, which also runs on inactive lanes. `scalar` compiles one loop over
-// the active lanes, for rare forms. A function may take `Modifiers` first, and then runs under their rounding mode. It
-// may return a pair (`scalar` only), and may exclude some types with `requires`. Where two entries give one spelling
-// with the same operands the first holds, so a fast entry can stand before a general one.
+// the active lanes, for rare forms. A function may take `const Modifiers&` first, and then runs under their rounding
+// mode. It may return a pair (`scalar` only), and may exclude some types with `requires`. Where two entries give one
+// spelling with the same operands the first holds, so a fast entry can stand before a general one.
 #pragma once
 
 #include <array>
@@ -34,6 +34,8 @@ struct Form {
   std::span<const Variant> variants;
   ShadowRule rule = ShadowRule::whole;
   uint8_t data_inputs = 0;
+  // Instead of `variants`, where the operands follow from the rest of the spelling.
+  Semantics (*describe)(std::string_view spelling) = nullptr;
 
   constexpr Form with(ShadowRule finer) const { return {syntax, variants, finer}; }
   // `ShadowRule::moves` for the first `count` inputs.
@@ -128,5 +130,6 @@ std::span<const Form> floating_forms();
 std::span<const Form> half_forms();
 std::span<const Form> conversion_forms();
 std::span<const Form> video_forms();
+std::span<const Form> matrix_forms();
 
 }  // namespace warpgrind::cpu::isa

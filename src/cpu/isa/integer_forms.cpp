@@ -62,7 +62,7 @@ int64_t product_24(T a, T b) {
 
 // Adds the products of `Count` parts of `a` with as many bytes of `b`.
 template <uint32_t Count>
-uint32_t dot_product(Modifiers modifiers, uint32_t a, uint32_t b, uint32_t total) {
+uint32_t dot_product(const Modifiers& modifiers, uint32_t a, uint32_t b, uint32_t total) {
   const auto part = [](uint32_t value, uint32_t index, uint32_t bits, bool is_signed) -> uint32_t {
     const uint32_t sign_bit = static_cast<uint32_t>(is_signed) << (bits - 1);
     return (((value >> (index * bits)) & ((1U << bits) - 1)) ^ sign_bit) - sign_bit;
@@ -125,11 +125,11 @@ constexpr std::array forms = {
         "sad.type", []<class T>(T a, T b, T c) { return sum(c, a < b ? difference(b, a) : difference(a, b)); }),
 
     lanewise<b32>("dp4a.int.int",
-                  [](Modifiers m, uint32_t a, uint32_t b, uint32_t c) { return dot_product<4>(m, a, b, c); }),
+                  [](const Modifiers& m, uint32_t a, uint32_t b, uint32_t c) { return dot_product<4>(m, a, b, c); }),
     scalar<b32>("dp2a.lo.int.int",
-                [](Modifiers m, uint32_t a, uint32_t b, uint32_t c) { return dot_product<2>(m, a, b, c); }),
-    scalar<b32>("dp2a.hi.int.int",
-                [](Modifiers m, uint32_t a, uint32_t b, uint32_t c) { return dot_product<2>(m, a, b >> 16, c); }),
+                [](const Modifiers& m, uint32_t a, uint32_t b, uint32_t c) { return dot_product<2>(m, a, b, c); }),
+    scalar<b32>("dp2a.hi.int.int", [](const Modifiers& m, uint32_t a, uint32_t b,
+                                      uint32_t c) { return dot_product<2>(m, a, b >> 16, c); }),
 
     carrying("add.cc.type", []<class T>(T a, T b) { return add_carrying(a, b, Carry{0}); }),
     carrying("addc.type", []<class T>(T a, T b, Carry carry) { return add_carrying(a, b, carry).first; }),

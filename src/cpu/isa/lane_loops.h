@@ -27,7 +27,7 @@ const Op* run_masked(const Op* op, Registers& registers, Handler whole_warp);
 // arithmetic between them inside.
 class RoundingScope {
  public:
-  explicit RoundingScope(Modifiers modifiers)
+  explicit RoundingScope(const Modifiers& modifiers)
       : changed_(modifiers.rounding != Rounding::nearest && !modifiers.to_integral) {
     constexpr std::array modes = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
     if (changed_) std::fesetround(modes[static_cast<size_t>(modifiers.rounding)]);
@@ -74,7 +74,7 @@ struct LaneLoops {
   static constexpr bool takes_modifiers = TakesModifiers;
   static_assert(Results::count + sizeof...(Inputs) <= Op::inline_slots);
 
-  static Result compute([[maybe_unused]] Modifiers modifiers, LaneOf<Inputs>... inputs) {
+  static Result compute([[maybe_unused]] const Modifiers& modifiers, LaneOf<Inputs>... inputs) {
     if constexpr (TakesModifiers) {
       return (Function{}.*Call)(modifiers, from_lane<Inputs>(inputs)...);
     } else {
@@ -97,7 +97,7 @@ struct LaneLoops {
     return op + 1;
   }
 
-  [[gnu::always_inline]] static void all_lanes_of(Modifiers modifiers, LaneOf<Result>* result,
+  [[gnu::always_inline]] static void all_lanes_of(const Modifiers& modifiers, LaneOf<Result>* result,
                                                   const LaneOf<Inputs>*... inputs) {
     // The result may be an input, but then lane for lane.
 #pragma GCC ivdep
@@ -141,7 +141,7 @@ struct LoopsFor;
 template <auto Call, class Function, class Result, class... Inputs>
 struct LoopsFor<Call, Result (Function::*)(Inputs...) const> : LaneLoops<Function, Call, false, Result, Inputs...> {};
 template <auto Call, class Function, class Result, class... Inputs>
-struct LoopsFor<Call, Result (Function::*)(Modifiers, Inputs...) const>
+struct LoopsFor<Call, Result (Function::*)(const Modifiers&, Inputs...) const>
     : LaneLoops<Function, Call, true, Result, Inputs...> {};
 
 }  // namespace warpgrind::cpu::isa

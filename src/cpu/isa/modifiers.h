@@ -18,6 +18,7 @@ enum class Combine : uint8_t { none, conjunction, disjunction, difference, add, 
 enum class Part : uint8_t { unselected, byte, half };
 
 // What a spelling asks for beyond its opcode and types. It travels in `Op::immediate`; all zero asks for nothing.
+// Pass it by reference: GCC does not vectorise a loop that copies it.
 struct Modifiers {
   uint64_t ftz : 1;
   uint64_t sat : 1;

@@ -29,93 +29,88 @@ constexpr auto families = std::to_array<Family>({
     {"half precision", isa::half_forms},
     {"conversion", isa::conversion_forms},
     {"video", isa::video_forms},
+    {"matrix", isa::matrix_forms},
 });
 
-struct Spelled {
+struct Candidate {
   const Form* form;
-  const Variant* variant;
+  const Variant* variant;  // Null where the form describes itself.
   std::string spelling;
-
-  size_t result_count() const { return variant->results.size() - (variant->writes_carry ? 1 : 0); }
-  size_t input_count() const { return variant->inputs.size() - (variant->reads_carry ? 1 : 0); }
 };
 
-std::string key_of(std::string_view spelling, size_t result_count, size_t input_count) {
-  return fmt::format("{}{},{}", isa::canonical(spelling), result_count, input_count);
+Semantics describe(const Candidate& candidate, std::string_view spelling) {
+  if (candidate.variant == nullptr) return candidate.form->describe(spelling);
+  const Variant& variant = *candidate.variant;
+  const uint64_t immediate = isa::encode_modifiers(spelling);
+  return {
+      .spelling = std::string(spelling),
+      .run = immediate == 0 ? variant.plain : variant.modified,
+      .immediate = immediate,
+      .results = {variant.results.begin(), variant.results.end()},
+      .inputs = {variant.inputs.begin(), variant.inputs.end()},
+      .writes_carry = variant.writes_carry,
+      .reads_carry = variant.reads_carry,
+      .rule = candidate.form->rule,
+      .data_inputs = candidate.form->data_inputs,
+  };
+}
+
+// Without the carry flag.
+std::pair<size_t, size_t> operand_counts(const Semantics& semantics) {
+  return {semantics.results.size() - (semantics.writes_carry ? 1 : 0),
+          semantics.inputs.size() - (semantics.reads_carry ? 1 : 0)};
+}
+
+template <class Wanted>
+std::vector<Candidate> spell_out(Wanted wanted) {
+  std::vector<Candidate> candidates;
+  const auto add = [&](const Form& form, const Variant* variant, std::span<const ptx::Type> types) {
+    for (std::string& spelling : isa::expand(form.syntax, types))
+      candidates.push_back({&form, variant, std::move(spelling)});
+  };
+  for (const Family& family : families) {
+    for (const Form& form : family.forms()) {
+      if (!wanted(form)) continue;
+      if (form.describe != nullptr) add(form, nullptr, {});
+      for (const Variant& variant : form.variants) {
+        if (!variant.types.empty()) add(form, &variant, variant.types);
+      }
+    }
+  }
+  return candidates;
 }
 
 // Spells out an opcode's forms when it is first asked for, since a program uses few of them.
 class Table {
  public:
-  const Semantics* find(std::string_view spelling, size_t result_count, size_t input_count) {
+  // One for each count of operands that the spelling can have.
+  const std::vector<Semantics>& meanings_of(std::string_view spelling) {
     const std::scoped_lock lock(mutex_);
-    auto [answer, is_new] = answers_.try_emplace(fmt::format("{} {},{}", spelling, result_count, input_count));
-    if (is_new) {
-      const Spellings& spellings = spellings_of(isa::opcode_of(spelling));
-      const auto found = spellings.find(key_of(spelling.substr(0, spelling.find(' ')), result_count, input_count));
-      if (found != spellings.end()) answer->second = describe(found->second, spelling);
-    }
-    return answer->second ? &*answer->second : nullptr;
-  }
-
-  std::vector<Spelled> everything() {
-    const std::scoped_lock lock(mutex_);
-    std::set<std::string_view> opcodes;
-    for (const Family& family : families) {
-      for (const Form& form : family.forms()) opcodes.insert(isa::opcode_of(form.syntax));
-    }
-    std::vector<Spelled> all;
-    for (const std::string_view opcode : opcodes) {
-      for (const auto& [key, spelled] : spellings_of(opcode)) all.push_back(spelled);
-    }
-    return all;
-  }
-
- private:
-  using Spellings = std::unordered_map<std::string, Spelled>;
-
-  static void add_spellings(const Form& form, Spellings& spellings) {
-    for (const Variant& variant : form.variants) {
-      if (variant.types.empty()) continue;
-      for (std::string& spelling : isa::expand(form.syntax, variant.types)) {
-        Spelled spelled{&form, &variant, std::move(spelling)};
-        spellings.try_emplace(key_of(spelled.spelling, spelled.result_count(), spelled.input_count()),
-                              std::move(spelled));
-      }
-    }
-  }
-
-  const Spellings& spellings_of(std::string_view opcode) {
-    auto [entry, is_new] = opcodes_.try_emplace(std::string(opcode));
+    auto [entry, is_new] = meanings_.try_emplace(std::string(spelling));
     if (!is_new) return entry->second;
-    for (const Family& family : families) {
-      for (const Form& form : family.forms()) {
-        if (form.syntax.starts_with(opcode) && isa::opcode_of(form.syntax) == opcode)
-          add_spellings(form, entry->second);
-      }
+    load(isa::opcode_of(spelling));
+    const auto found = candidates_.find(isa::canonical(spelling.substr(0, spelling.find(' '))));
+    if (found == candidates_.end()) return entry->second;
+    for (const Candidate& candidate : found->second) {
+      Semantics semantics = describe(candidate, spelling);
+      if (std::ranges::count(entry->second, operand_counts(semantics), operand_counts) == 0)
+        entry->second.push_back(std::move(semantics));
     }
     return entry->second;
   }
 
-  static Semantics describe(const Spelled& spelled, std::string_view spelling) {
-    const Variant& variant = *spelled.variant;
-    const uint64_t immediate = isa::encode_modifiers(spelling);
-    return {
-        .spelling = std::string(spelling),
-        .run = immediate == 0 ? variant.plain : variant.modified,
-        .immediate = immediate,
-        .results = {variant.results.begin(), variant.results.end()},
-        .inputs = {variant.inputs.begin(), variant.inputs.end()},
-        .writes_carry = variant.writes_carry,
-        .reads_carry = variant.reads_carry,
-        .rule = spelled.form->rule,
-        .data_inputs = spelled.form->data_inputs,
-    };
+ private:
+  void load(std::string_view opcode) {
+    if (!loaded_.emplace(opcode).second) return;
+    for (Candidate& candidate : spell_out([&](const Form& form) { return isa::opcode_of(form.syntax) == opcode; })) {
+      candidates_[isa::canonical(candidate.spelling)].push_back(std::move(candidate));
+    }
   }
 
   std::mutex mutex_;
-  std::unordered_map<std::string, Spellings> opcodes_;
-  std::unordered_map<std::string, std::optional<Semantics>> answers_;
+  std::set<std::string> loaded_;
+  std::unordered_map<std::string, std::vector<Candidate>> candidates_;
+  std::unordered_map<std::string, std::vector<Semantics>> meanings_;
 };
 
 // Never destroyed: a static destructor of the program may still launch a kernel.
@@ -138,7 +133,9 @@ std::string list_types(const Form& form, size_t position) {
 }  // namespace
 
 const Semantics* find_semantics(std::string_view spelling, size_t result_count, size_t input_count) {
-  return table().find(spelling, result_count, input_count);
+  const std::vector<Semantics>& meanings = table().meanings_of(spelling);
+  const auto found = std::ranges::find(meanings, std::pair(result_count, input_count), operand_counts);
+  return found == meanings.end() ? nullptr : &*found;
 }
 
 std::string spelling_of(const ptx::Instruction& instruction) {
@@ -162,8 +159,10 @@ std::string spelling_of(const ptx::Instruction& instruction) {
 
 std::vector<const Semantics*> all_semantics() {
   std::vector<const Semantics*> all;
-  for (const Spelled& spelled : table().everything()) {
-    all.push_back(find_semantics(spelled.spelling, spelled.result_count(), spelled.input_count()));
+  std::set<std::string> seen;
+  for (const Candidate& candidate : spell_out([](const Form&) { return true; })) {
+    if (!seen.insert(isa::canonical(candidate.spelling)).second) continue;
+    for (const Semantics& semantics : table().meanings_of(candidate.spelling)) all.push_back(&semantics);
   }
   return all;
 }

@@ -20,6 +20,7 @@ constexpr auto word_classes = std::to_array<WordClass>({
     {".bool", ".and|.or|.xor"},
     {".op2", ".add|.min|.max"},
     {".int", ".u32|.s32"},
+    {".layout", ".row|.col"},
 });
 
 void add_choices(std::string_view word, std::span<const ptx::Type> types, std::vector<std::string>& choices) {

@@ -4,7 +4,7 @@
 //   (.hi|.lo)      one of these             {.sat|.relu}  at most one of these
 //   {.ftz:f32}     optional where one of the form's types is f32, otherwise absent
 //   .type          the form's first type; so is .dtype, and .atype is its second
-//   .rnd .irnd .cmp .ucmp .fcmp .bool .op2 .int   any word of that class in syntax.cpp
+//   .rnd .irnd .cmp .ucmp .fcmp .bool .op2 .int .layout   any word of that class in syntax.cpp
 #pragma once
 
 #include <span>

@@ -1,4 +1,6 @@
 // PTX ISA, "Video Instructions". The types and the operands' selectors arrive in `Modifiers`.
+// The scalar ones follow the manual. A GPU departs from it under `.sat`, `.min`, `.max` and `vmad`'s shifts, where a
+// value is negative or overflows; that is not imitated.
 #include <algorithm>
 #include <cstdlib>
 
@@ -8,20 +10,20 @@
 namespace warpgrind::cpu::isa {
 namespace {
 
-using Operation = int64_t (*)(Modifiers, int64_t, int64_t);
+using Operation = int64_t (*)(const Modifiers&, int64_t, int64_t);
 
-int64_t plus(Modifiers /*m*/, int64_t a, int64_t b) { return a + b; }
-int64_t minus(Modifiers /*m*/, int64_t a, int64_t b) { return a - b; }
-int64_t distance(Modifiers /*m*/, int64_t a, int64_t b) { return std::abs(a - b); }
-int64_t smaller(Modifiers /*m*/, int64_t a, int64_t b) { return std::min(a, b); }
-int64_t larger(Modifiers /*m*/, int64_t a, int64_t b) { return std::max(a, b); }
-int64_t average(Modifiers /*m*/, int64_t a, int64_t b) { return (a + b + (a + b >= 0 ? 1 : 0)) >> 1; }
-int64_t compare(Modifiers m, int64_t a, int64_t b) { return holds(m, a, b) ? 1 : 0; }
+int64_t plus(const Modifiers& /*m*/, int64_t a, int64_t b) { return a + b; }
+int64_t minus(const Modifiers& /*m*/, int64_t a, int64_t b) { return a - b; }
+int64_t distance(const Modifiers& /*m*/, int64_t a, int64_t b) { return std::abs(a - b); }
+int64_t smaller(const Modifiers& /*m*/, int64_t a, int64_t b) { return std::min(a, b); }
+int64_t larger(const Modifiers& /*m*/, int64_t a, int64_t b) { return std::max(a, b); }
+int64_t average(const Modifiers& /*m*/, int64_t a, int64_t b) { return (a + b + (a + b >= 0 ? 1 : 0)) >> 1; }
+int64_t compare(const Modifiers& m, int64_t a, int64_t b) { return holds(m, a, b) ? 1 : 0; }
 
-int64_t shift_count(Modifiers m, int64_t b) { return m.clamp ? std::min<int64_t>(b, 32) : b % 32; }
-int64_t shift_right(Modifiers m, int64_t a, int64_t b) { return a >> shift_count(m, b); }
+int64_t shift_count(const Modifiers& m, int64_t b) { return m.clamp ? std::min<int64_t>(b, 32) : b % 32; }
+int64_t shift_right(const Modifiers& m, int64_t a, int64_t b) { return a >> shift_count(m, b); }
 // The intermediate value has 34 bits.
-int64_t shift_left(Modifiers m, int64_t a, int64_t b) { return (a << shift_count(m, b) << 30) >> 30; }
+int64_t shift_left(const Modifiers& m, int64_t a, int64_t b) { return (a << shift_count(m, b) << 30) >> 30; }
 
 uint32_t bits_of(Part part) { return part == Part::unselected ? 32 : 8 * static_cast<uint32_t>(part); }
 
@@ -47,18 +49,20 @@ struct Signs {
 };
 
 // A comparison names no type for its result, which is unsigned.
-Signs signs_of(Modifiers m) {
+Signs signs_of(const Modifiers& m) {
   if (m.outcomes != 0) return {false, m.is_signed(0), m.is_signed(1)};
   return {m.is_signed(0), m.is_signed(1), m.is_signed(2)};
 }
 
-int64_t selected_a(Modifiers m, uint32_t a) { return field(a, m.a_digits, bits_of(m.a_part), signs_of(m).a); }
-int64_t selected_b(Modifiers m, uint32_t b) { return field(b, m.b_digits, bits_of(m.b_part), signs_of(m).b); }
+int64_t selected_a(const Modifiers& m, uint32_t a) { return field(a, m.a_digits, bits_of(m.a_part), signs_of(m).a); }
+int64_t selected_b(const Modifiers& m, uint32_t b) { return field(b, m.b_digits, bits_of(m.b_part), signs_of(m).b); }
 
-uint32_t on_one_part(Operation operation, Modifiers m, uint32_t a, uint32_t b, uint32_t c) {
+uint32_t on_one_part(Operation operation, const Modifiers& m, uint32_t a, uint32_t b, uint32_t c) {
   const bool is_signed = signs_of(m).d;
   int64_t value = operation(m, selected_a(m, a), selected_b(m, b));
   if (m.sat) value = clamped(value, bits_of(m.d_part), is_signed);
+  // Measured: `.h1` takes the result's upper half, where the manual moves its lower half up.
+  if (m.d_part == Part::half && m.d_mask == 2) value >>= 16;
   const int64_t other = field(c, 0, 32, is_signed);
   switch (m.combine) {
     case Combine::add: return value + other;
@@ -68,7 +72,7 @@ uint32_t on_one_part(Operation operation, Modifiers m, uint32_t a, uint32_t b, u
   }
 }
 
-uint32_t on_each_part(Operation operation, uint32_t count, Modifiers m, uint32_t a, uint32_t b, uint32_t c) {
+uint32_t on_each_part(Operation operation, uint32_t count, const Modifiers& m, uint32_t a, uint32_t b, uint32_t c) {
   const uint32_t bits = 32 / count;
   const uint64_t both = (uint64_t{b} << 32) | a;
   const Signs signs = signs_of(m);
@@ -83,7 +87,7 @@ uint32_t on_each_part(Operation operation, uint32_t count, Modifiers m, uint32_t
   return c;
 }
 
-uint32_t multiply_add(Modifiers m, uint32_t a, uint32_t b, uint32_t c) {
+uint32_t multiply_add(const Modifiers& m, uint32_t a, uint32_t b, uint32_t c) {
   const bool negative_product = m.is_negated(0) != m.is_negated(1);
   const bool is_signed = signs_of(m).a || signs_of(m).b || negative_product || m.is_negated(2);
   const Int128 product = Int128{selected_a(m, a)} * selected_b(m, b);
@@ -96,20 +100,22 @@ uint32_t multiply_add(Modifiers m, uint32_t a, uint32_t b, uint32_t c) {
 
 template <Operation Compute>
 constexpr Form binary(std::string_view syntax) {
-  return scalar<b32>(syntax, [](Modifiers m, uint32_t a, uint32_t b) { return on_one_part(Compute, m, a, b, 0); });
+  return scalar<b32>(syntax,
+                     [](const Modifiers& m, uint32_t a, uint32_t b) { return on_one_part(Compute, m, a, b, 0); });
 }
 
 // With a third input, which `.op2` combines with the result, or into which the result is merged.
 template <Operation Compute>
 constexpr Form ternary(std::string_view syntax) {
-  return scalar<b32>(syntax,
-                     [](Modifiers m, uint32_t a, uint32_t b, uint32_t c) { return on_one_part(Compute, m, a, b, c); });
+  return scalar<b32>(
+      syntax, [](const Modifiers& m, uint32_t a, uint32_t b, uint32_t c) { return on_one_part(Compute, m, a, b, c); });
 }
 
 template <Operation Compute, uint32_t Count>
 constexpr Form packed(std::string_view syntax) {
-  return scalar<b32>(
-      syntax, [](Modifiers m, uint32_t a, uint32_t b, uint32_t c) { return on_each_part(Compute, Count, m, a, b, c); });
+  return scalar<b32>(syntax, [](const Modifiers& m, uint32_t a, uint32_t b, uint32_t c) {
+    return on_each_part(Compute, Count, m, a, b, c);
+  });
 }
 
 constexpr std::array forms = {
@@ -130,7 +136,7 @@ constexpr std::array forms = {
     ternary<shift_right>("vshr.int.int.u32{.sat}(.clamp|.wrap){.op2}"),
     ternary<compare>("vset.int.int.cmp{.op2}"),
     scalar<b32>("vmad.int.int.int{.po}{.sat}{.shr7|.shr15}",
-                [](Modifiers m, uint32_t a, uint32_t b, uint32_t c) { return multiply_add(m, a, b, c); }),
+                [](const Modifiers& m, uint32_t a, uint32_t b, uint32_t c) { return multiply_add(m, a, b, c); }),
 
     packed<plus, 2>("vadd2.int.int.int{.sat|.add}"),
     packed<minus, 2>("vsub2.int.int.int{.sat|.add}"),

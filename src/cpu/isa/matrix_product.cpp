@@ -1,0 +1,171 @@
+// The manual leaves the order and rounding of a floating-point sum open, and GPUs differ. Here it is formed in double
+// precision, where every product but one of doubles is exact, and rounded once.
+#include "cpu/isa/matrix_product.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "cpu/isa/float_values.h"
+#include "cpu/isa/lane_loops.h"
+#include "cpu/isa/syntax.h"
+
+namespace warpgrind::cpu::isa {
+namespace {
+
+constexpr size_t largest_input = 16 * 256;
+constexpr size_t largest_result = 256;
+
+template <class Place>
+MatrixOperand lay_out(const Fragment& fragment, Place place) {
+  MatrixOperand operand{fragment};
+  for (uint32_t lane = 0; lane < warp_size; ++lane) {
+    for (uint32_t index = 0; index < fragment.elements_per_lane(); ++index)
+      operand.places.push_back(place(lane, index));
+  }
+  return operand;
+}
+
+MatrixOperand in_tiles(const Fragment& fragment) {
+  return lay_out(fragment, [&](uint32_t lane, uint32_t index) {
+    const Cell cell = fragment.cell(lane, index);
+    return (cell.row * fragment.columns) + cell.column;
+  });
+}
+
+// PTX ISA, "Matrix Fragments for mma.m8n8k4 with .f16 floating point type": lanes 4n to 4n+3 and those 16 above them
+// hold the nth product.
+MatrixOperand in_quad_pairs(Matrix matrix, Element element, bool row_major) {
+  Fragment fragment = mma_fragment(matrix, {8, 8, 4}, element);
+  fragment.run = matrix == Matrix::accumulator ? 8 : 4;
+  return lay_out(fragment, [&](uint32_t lane, uint32_t index) {
+    const uint32_t member = lane % 4;
+    const uint32_t upper = lane / 16 * 4;
+    Cell cell = row_major ? Cell{member, index} : Cell{index, member};
+    if (element == Element::f32) cell = {(lane & 1) + (index & 2), (index & 5) + (lane & 2)};
+    (matrix == Matrix::b ? cell.column : cell.row) += upper;
+    return (((lane / 4 % 4 * fragment.rows) + cell.row) * fragment.columns) + cell.column;
+  });
+}
+
+double decode(Element element, uint32_t bits) {
+  switch (element) {
+    case Element::f16: return Half{static_cast<uint16_t>(bits)}.value();
+    case Element::bf16: return BFloat{static_cast<uint16_t>(bits)}.value();
+    case Element::tf32: return std::bit_cast<float>(bits & 0xffffe000);
+    case Element::f32: return std::bit_cast<float>(bits);
+    case Element::s32: return static_cast<int32_t>(bits);
+    case Element::s8: return static_cast<int8_t>(bits);
+    case Element::s4: return static_cast<int8_t>(bits << 4) >> 4;
+    default: return bits & ((1U << bits_of(element)) - 1);
+  }
+}
+
+uint32_t encode(const MatrixProduct& product, double value) {
+  switch (product.d.fragment.element) {
+    case Element::f16: return Half::rounded(value).bits;
+    case Element::f32: return std::bit_cast<uint32_t>(result({}, static_cast<float>(value)));
+    default:
+      return product.modifiers.satfinite ? saturate<int32_t>(static_cast<int64_t>(value)) : static_cast<int64_t>(value);
+  }
+}
+
+// Backwards, so that of an element's copies the first counts. Returns the slots that follow.
+const Slot* gather(const MatrixOperand& operand, const Slot* slots, const Registers& registers, double* matrix) {
+  const Fragment& fragment = operand.fragment;
+  const uint32_t per_lane = fragment.elements_per_lane();
+  const uint32_t per_register = fragment.elements_per_register();
+  for (uint32_t index = per_lane; index-- > 0;) {
+    const Slot slot = slots[index / per_register];
+    const uint32_t shift = index % per_register * bits_of(fragment.element);
+    for (uint32_t lane = 0; lane < warp_size; ++lane) {
+      matrix[operand.places[(lane * per_lane) + index]] =
+          fragment.element == Element::f64 ? registers.input<double>(slot)[lane]
+                                           : decode(fragment.element, registers.input<uint32_t>(slot)[lane] >> shift);
+    }
+  }
+  return slots + fragment.registers();
+}
+
+void scatter(const MatrixProduct& product, const double* matrix, const Slot* slots, const Registers& registers) {
+  const Fragment& fragment = product.d.fragment;
+  const uint32_t per_lane = fragment.elements_per_lane();
+  const uint32_t per_register = fragment.elements_per_register();
+  for (uint32_t index = 0; index < per_lane; index += per_register) {
+    const Slot slot = slots[index / per_register];
+    for (const uint32_t lane : EachLane(registers.active)) {
+      const uint16_t* places = &product.d.places[(lane * per_lane) + index];
+      if (fragment.element == Element::f64) {
+        registers.result<double>(slot)[lane] = matrix[places[0]];
+      } else {
+        const uint32_t high = per_register == 2 ? encode(product, matrix[places[1]]) << 16 : 0;
+        registers.result<uint32_t>(slot)[lane] = encode(product, matrix[places[0]]) | high;
+      }
+    }
+  }
+}
+
+template <class Step>
+void accumulate(const MatrixProduct& product, const double* a, const double* b, double* sums, Step step) {
+  const auto [m, n, k] = product.shape;
+  for (uint32_t row = 0; row < product.count * m; ++row) {
+    for (uint32_t i = 0; i < k; ++i) {
+      const double factor = a[(row * k) + i];
+      const double* b_row = b + (((row / m * k) + i) * n);
+      for (uint32_t column = 0; column < n; ++column)
+        sums[(row * n) + column] = step(factor, b_row[column], sums[(row * n) + column]);
+    }
+  }
+}
+
+}  // namespace
+
+MatrixProduct::MatrixProduct(std::string_view spelling)
+    : modifiers(Modifiers::from_immediate(encode_modifiers(spelling))) {
+  std::vector<Element> elements;
+  std::vector<bool> row_major;
+  for (const std::string_view word : split(spelling, '.')) {
+    if (const std::optional<Element> element = element_named(word)) elements.push_back(*element);
+    if (word == "row" || word == "col") row_major.push_back(word == "row");
+    shape = shape_named(word).value_or(shape);
+  }
+  // `wmma` leaves out the inputs' type where it is f16.
+  if (elements.size() == 2) elements.insert(elements.begin() + 1, 2, Element::f16);
+  const bool is_wmma = opcode_of(spelling) == "wmma";
+  if (shape == Shape{8, 8, 4} && elements[1] == Element::f16) count = 4;
+
+  const auto operand = [&](Matrix matrix, Element element, bool is_row_major) {
+    if (count > 1) return in_quad_pairs(matrix, element, is_row_major);
+    return in_tiles(is_wmma ? *wmma_fragment(matrix, shape, element) : mma_fragment(matrix, shape, element));
+  };
+  d = operand(Matrix::accumulator, elements[0], true);
+  a = operand(Matrix::a, elements[1], row_major[0]);
+  b = operand(Matrix::b, elements[2], row_major[1]);
+  c = operand(Matrix::accumulator, elements[3], true);
+}
+
+const Op* multiply_matrices(const Op* op, Registers& registers) {
+  const auto& product = *reinterpret_cast<const MatrixProduct*>(op->immediate);
+  std::array<double, largest_input> a;
+  std::array<double, largest_input / 2> b;
+  std::array<double, largest_result> sums;
+  const RoundingScope scope(product.modifiers);
+  const Slot* slots = op->all_slots + product.d.fragment.registers();
+  slots = gather(product.a, slots, registers, a.data());
+  slots = gather(product.b, slots, registers, b.data());
+  gather(product.c, slots, registers, sums.data());
+
+  if (product.a.fragment.element == Element::f64) {
+    accumulate(product, a.data(), b.data(), sums.data(),
+               [](double x, double y, double sum) { return std::fma(x, y, sum); });
+  } else if (product.modifiers.combine == Combine::difference) {
+    accumulate(product, a.data(), b.data(), sums.data(),
+               [](double x, double y, double sum) { return sum + std::abs(x - y); });
+  } else {
+    accumulate(product, a.data(), b.data(), sums.data(), [](double x, double y, double sum) { return sum + (x * y); });
+  }
+  scatter(product, sums.data(), op->all_slots, registers);
+  return op + 1;
+}
+
+}  // namespace warpgrind::cpu::isa

@@ -1,0 +1,10 @@
+add_library(isa_cases STATIC cases.cpp inputs.cpp kernel.cpp recording.cpp)
+target_link_libraries(isa_cases PUBLIC warpgrind_cpu)
+
+add_executable(isa_replay_test replay_test.cpp)
+target_compile_definitions(isa_replay_test PRIVATE RECORDING="${CMAKE_CURRENT_SOURCE_DIR}/recorded.txt")
+target_link_libraries(isa_replay_test PRIVATE isa_cases GTest::gtest_main)
+add_test(NAME isa_replay_test COMMAND isa_replay_test)
+set_tests_properties(isa_replay_test PROPERTIES LABELS unit)
+
+set_target_properties(isa_replay_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
