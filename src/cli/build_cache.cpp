@@ -134,6 +134,7 @@ std::optional<Build> BuildCache::fetch(const BuildRequest& request) const {
     std::optional<Record> record = decode_record(line);
     if (!record) return std::nullopt;
     if (auto* finding = std::get_if<Finding>(&*record)) result.findings.push_back(std::move(*finding));
+    if (auto* skipped = std::get_if<SkippedCheck>(&*record)) result.checks_skipped.push_back(skipped->text);
     if (auto* remark = std::get_if<Remark>(&*record)) result.notes.push_back(remark->text);
   }
   if (result.notes.empty()) return std::nullopt;
@@ -145,7 +146,9 @@ std::optional<Build> BuildCache::fetch(const BuildRequest& request) const {
 }
 
 void BuildCache::store(const BuildRequest& request, const Build& result, int64_t started) const {
-  if (folder_.empty() || result.status != 0 || !result.dependencies || !result.checks_skipped.empty()) return;
+  if (folder_.empty() || result.status != 0 || !result.dependencies) return;
+  // What kept them from running may be mended by the next run.
+  if (std::ranges::count(result.checks_skipped, source_checks_name) > 0) return;
   const std::string path = entry_path(request);
   std::string entry;
   for (const std::string& file : *result.dependencies) {
@@ -158,6 +161,7 @@ void BuildCache::store(const BuildRequest& request, const Build& result, int64_t
   }
   entry += '\n';
   for (const Finding& finding : result.findings) entry += encode(finding);
+  for (const std::string& check : result.checks_skipped) entry += encode(SkippedCheck{check});
   for (const std::string& note : result.notes) entry += encode(Remark{note});
   entry += encode(Remark{result.compiler_output}) + '\n';
   const std::optional<std::string> program = read_file(request.line.output);

@@ -9,6 +9,7 @@ int run_command(const Words& arguments);
 int lint_command(const Words& arguments);
 int report_command(const Words& arguments);
 int explain_command(const Words& arguments);
+int doctor_command(const Words& arguments);
 
 int nvcc_command(const Words& arguments);
 int cxx_command(const Words& arguments);

@@ -23,6 +23,12 @@ std::string find_nvcc() {
        {environment_value("CUDA_HOME"), environment_value("CUDA_PATH"), {"/usr/local/cuda"}, {bundled}}) {
     if (std::string path = find_program(std::string(root) + "/bin/nvcc"); !root.empty() && !path.empty()) return path;
   }
+  // The `nvcc` extra puts NVIDIA's wheels in the Python environment that holds us.
+  for (const std::string& python : files_in(std::string(folder_of(library_folder())))) {
+    for (const char* packages : {"/site-packages", "/dist-packages"}) {
+      if (std::string path = find_program(python + packages + "/nvidia/cu13/bin/nvcc"); !path.empty()) return path;
+    }
+  }
   throw std::runtime_error(
       "nvcc was not found: install the CUDA toolkit (it needs no GPU) and put its `bin` folder on the PATH, or set "
       "WARPGRIND_NVCC");

@@ -35,6 +35,7 @@ constexpr std::array subcommands = {
     Subcommand{"launch", launch_command, "COMPILER ARGUMENTS", "Any compiler, likewise"},
     Subcommand{"cmake", cmake_command, "ARGUMENTS", "cmake, configuring an unchanged project for checking"},
     Subcommand{"report", report_command, "[OPTIONS] REPORT.json...", "Merge the reports of many runs"},
+    Subcommand{"doctor", doctor_command, "", "Try the compiler, the toolkit and the GPU"},
     Subcommand{"completion", completion_command, "bash|zsh|fish", "Print a script for shell completion"},
 };
 

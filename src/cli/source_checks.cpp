@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "cli/installation.h"
+#include "cli/nvcc_steps.h"
 #include "cli/staging.h"
 #include "finding/files.h"
 #include "finding/text.h"
@@ -20,6 +21,11 @@ Words checker_arguments(const NvccLine& line) {
   Words words;
   for (const std::string name : {"-I", "-isystem", "-D", "-U", "-std", "-include"}) {
     for (const std::string& value : line.values_of(name)) words.push_back(name + (name == "-std" ? "=" : "") + value);
+  }
+  // For `omp.h` and the like, which come with the host compiler.
+  if (const std::string compiler = find_program(host_compiler_of(line)); !compiler.empty()) {
+    const std::string answer = run_tool({{compiler, "-print-file-name=include"}}).output;
+    if (answer.starts_with('/')) words.push_back(fmt::format("-idirafter{}", split(answer, '\n')[0]));
   }
   words.emplace_back("--");
   for (const std::string& path : line.sources()) {

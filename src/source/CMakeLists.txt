@@ -23,5 +23,4 @@ target_include_directories(warpgrind-source SYSTEM PRIVATE ${WARPGRIND_CLANG_INC
 target_link_libraries(warpgrind-source PRIVATE warpgrind_source ${WARPGRIND_CLANG_LIBRARY})
 # Nearly all of its time is Clang's.
 target_compile_options(warpgrind-source PRIVATE -O0)
-set_target_properties(warpgrind-source PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}
-                                                  INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(warpgrind-source PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})

@@ -25,7 +25,6 @@ struct Symbol {
 
   Role role = Role::host_function;
   std::string name;
-  std::string type;
   Frame place;  // With the function that it lies in.
   // Of a local variable: where its block ends. Of a function: where its body ends, or zero without one.
   uint32_t end_line = 0;

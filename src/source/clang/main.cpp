@@ -19,6 +19,17 @@ namespace {
 using Strings = std::vector<std::string>;
 using TranslationUnit = std::unique_ptr<CXTranslationUnitImpl, decltype(&clang_disposeTranslationUnit)>;
 
+// nvcc has `min` and `max` in host code too, and Clang only in device code.
+constexpr const char* prelude_path = "/warpgrind-prelude.h";
+constexpr const char* prelude = R"(#pragma clang system_header
+#define WARPGRIND_MIN_MAX(A, B) __typeof__(1 ? (A)0 : (B)0) min(A, B); __typeof__(1 ? (A)0 : (B)0) max(A, B);
+#define WARPGRIND_SIGNS(T) WARPGRIND_MIN_MAX(T, T) WARPGRIND_MIN_MAX(T, unsigned T) \
+  WARPGRIND_MIN_MAX(unsigned T, T) WARPGRIND_MIN_MAX(unsigned T, unsigned T)
+WARPGRIND_SIGNS(int) WARPGRIND_SIGNS(long) WARPGRIND_SIGNS(long long)
+WARPGRIND_MIN_MAX(float, float) WARPGRIND_MIN_MAX(float, double)
+WARPGRIND_MIN_MAX(double, float) WARPGRIND_MIN_MAX(double, double)
+)";
+
 void emit(const Record& record) { write_all(STDOUT_FILENO, encode(record)); }
 
 Strings clang_arguments(const std::string& language, const std::string& toolkit, const Strings& flags) {
@@ -29,7 +40,7 @@ Strings clang_arguments(const std::string& language, const std::string& toolkit,
     arguments.insert(arguments.end(),
                      {"--cuda-device-only", "--cuda-gpu-arch=sm_80", "-nocudalib", "--cuda-path=" + toolkit});
     // Without the device library Clang would assume a toolkit too old to launch kernels as today's do.
-    arguments.insert(arguments.end(), {"-Xclang", "-target-sdk-version=12.0"});
+    arguments.insert(arguments.end(), {"-Xclang", "-target-sdk-version=12.0", "-include", prelude_path});
   }
   for (const std::string& flag : flags) {
     if (language != "c" || !flag.starts_with("-std=")) arguments.push_back(flag);
@@ -49,7 +60,8 @@ TranslationUnit parse(CXIndex index, const std::string& path, const std::string&
   }
   std::vector<SourceFile> files = read_unit(path, include_folders);
   for (SourceFile& file : files) file.text = with_joined_launches(std::move(file.text));
-  // Clang's own CUDA prelude includes this header, which a toolkit without cuRAND lacks.
+  files.push_back({prelude_path, prelude});
+  // Clang's own CUDA wrapper includes this header, which a toolkit without cuRAND lacks.
   const std::string curand = toolkit + "/include/curand_mtgp32_kernel.h";
   if (real_path(curand).empty()) files.push_back({curand, ""});
 
@@ -93,7 +105,7 @@ Outline check(CXTranslationUnit unit, const std::string& path) {
   }
   const Diagnostics diagnostics = diagnostics_of(unit);
   if (!diagnostics.first_error.empty()) {
-    emit(SkippedCheck{fmt::format("part of the source of {} is not checked, since Clang stops at {}", path,
+    emit(SkippedCheck{fmt::format("the source checks pass over what Clang refuses in {}, first at {}", path,
                                   diagnostics.first_error)});
   }
   const Program program(unit);

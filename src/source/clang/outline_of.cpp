@@ -13,7 +13,7 @@ Symbol symbol_of(Role role, Node node, Node function, const Frame& end = {}) {
   Frame place = node.place();
   place.function = function.name();
   // An extent ends after its last character.
-  return {role, node.name(), node.type().name(), place, end.line, end.column > 0 ? end.column - 1 : 0};
+  return {role, node.name(), place, end.line, end.column > 0 ? end.column - 1 : 0};
 }
 
 void add_locals(Node scope, Node function, Outline& outline) {

@@ -1,0 +1,6 @@
+template <typename T>
+void shrink(T value) {
+  value.shrink();  // expect: compile-error
+}
+
+int main() { shrink(1); }

@@ -1,0 +1,11 @@
+__global__ void fill(float* values, int n) {
+  if (threadIdx.x < n) values[threadIdx.x] = 1;  // expect: out-of-bounds
+}
+
+int main() {
+  const int n = 64;
+  float* d_values;
+  cudaMalloc(&d_values, n);  // expect: suspicious-size
+  fill<<<1, n>>>(d_values, n);
+  cudaFree(d_values);
+}
