@@ -59,19 +59,22 @@ class Doctor {
     try {
       nvcc_ = find_nvcc();
     } catch (const std::runtime_error& error) {
-      return {std::string(split(error.what(), ':')[0]), install + "; WARPGRIND_NVCC names an nvcc that is not on the PATH"};
+      return {std::string(split(error.what(), ':')[0]),
+              install + "; WARPGRIND_NVCC names an nvcc that is not on the PATH"};
     }
     const std::string banner = run_tool({{nvcc_, "--version"}}).output;
     const size_t release = banner.find("release ");
     const std::string version(release == std::string::npos ? "unknown" : split(banner.substr(release + 8), ',')[0]);
     const std::string found = fmt::format("CUDA {} at {}", version, nvcc_);
     if (!version.starts_with("12.") && !version.starts_with("13.")) return {found, install};
-    const Finished built = run_tool({.words = {nvcc_, "-arch=compute_80", "-c", source_, "-o", scratch_.path() + "/trial.o"},
-                                     .environment = {"TMPDIR=" + scratch_.path()}});
+    const Finished built =
+        run_tool({.words = {nvcc_, "-arch=compute_80", "-c", source_, "-o", scratch_.path() + "/trial.o"},
+                  .environment = {"TMPDIR=" + scratch_.path()}});
     if (built.status == 0) return {found};
     return {fmt::format("{}, which cannot compile: {}", found, first_complaint(built)),
-            contains(built.errors, "unsupported") ? "install a g++ that this toolkit supports, and name it in NVCC_CCBIN"
-                                                  : "install the toolkit's headers too, or " + install};
+            contains(built.errors, "unsupported")
+                ? "install a g++ that this toolkit supports, and name it in NVCC_CCBIN"
+                : "install the toolkit's headers too, or " + install};
   }
 
   Diagnosis sanitizer() {
@@ -107,7 +110,8 @@ class Doctor {
 
   Diagnosis gpu() {
     void* driver = dlopen("libcuda.so.1", RTLD_NOW);
-    if (driver == nullptr) return {"no NVIDIA driver", "only `--device gpu` needs one; everything else runs on the CPU"};
+    if (driver == nullptr)
+      return {"no NVIDIA driver", "only `--device gpu` needs one; everything else runs on the CPU"};
     const auto initialise = reinterpret_cast<int (*)(unsigned)>(dlsym(driver, "cuInit"));
     const auto name_device = reinterpret_cast<int (*)(char*, int, int)>(dlsym(driver, "cuDeviceGetName"));
     std::array<char, 256> name{};
@@ -147,7 +151,10 @@ int doctor_command(const Words& arguments) {
     const Diagnosis diagnosis = (doctor.*examination.run)();
     const bool is_well = diagnosis.cure.empty();
     is_ready &= is_well || !examination.is_needed;
-    print(fmt::format("{:9}{:15}{}\n", is_well ? "ok" : examination.is_needed ? "PROBLEM" : "absent",
+    print(fmt::format("{:9}{:15}{}\n",
+                      is_well                 ? "ok"
+                      : examination.is_needed ? "PROBLEM"
+                                              : "absent",
                       examination.subject, printable(diagnosis.found)));
     if (!is_well) print(fmt::format("{:24}help: {}\n", "", diagnosis.cure));
   }

@@ -34,7 +34,8 @@ TEST(Scan, BlanksCommentsAndLiterals) {
 }
 
 TEST(Scan, FindsIncludes) {
-  const auto includes = includes_of("#ifndef H\n # include \"a b.h\"\n#if X\n#include <c>\n#endif\n// #include \"d\"\n");
+  const auto includes =
+      includes_of("#ifndef H\n # include \"a b.h\"\n#if X\n#include <c>\n#endif\n// #include \"d\"\n");
   ASSERT_EQ(includes.size(), 2);
   EXPECT_EQ(std::tuple(includes[0].name, includes[0].quoted, includes[0].guarded), std::tuple("a b.h", true, false));
   EXPECT_EQ(std::tuple(includes[1].name, includes[1].quoted, includes[1].guarded), std::tuple("c", false, true));
@@ -63,7 +64,8 @@ TEST(Outline, SurvivesThePassage) {
 TEST(Diagnostics, ReadsEachToolsForm) {
   const auto errors = parse_diagnostics(
       "a (1).cu(7): warning #1-D: unused\n  int x;\n      ^\n\n"
-      "a (1).cu(8): error: bad \"name\"\n  f(name);\n    ^\n          detected in instantiation of \"g\" at line 9 of b.h\n"
+      "a (1).cu(8): error: bad \"name\"\n  f(name);\n    ^\n          detected in instantiation of \"g\" at line 9 of "
+      "b.h\n"
       "c.cpp:2:5: error: worse\n    2 | int y\n      |     ^\n"
       "/usr/bin/ld: /d/e.cu:4: undefined reference to `h(int)'\ncollect2: error: ld returned 1 exit status\n"
       "nvcc fatal   : no input\n");

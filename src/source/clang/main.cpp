@@ -34,6 +34,8 @@ void emit(const Record& record) { write_all(STDOUT_FILENO, encode(record)); }
 
 Strings clang_arguments(const std::string& language, const std::string& toolkit, const Strings& flags) {
   Strings arguments = {"-x", language, "-ferror-limit=0", "-fno-spell-checking", "-Wno-everything", "-Warray-bounds"};
+  // libclang would look for its own headers below the current directory.
+  arguments.emplace_back("-resource-dir=" WARPGRIND_CLANG_RESOURCES);
   if (language != "c") arguments.emplace_back("-std=c++17");
   // The device's side sees host functions too, and the code under `__CUDA_ARCH__` besides.
   if (language == "cuda") {
