@@ -77,7 +77,7 @@ class Image {
 std::multimap<pid_t, pid_t> children_by_parent() {
   std::multimap<pid_t, pid_t> children;
   for (const std::string& folder : files_in("/proc")) {
-    const auto pid = static_cast<pid_t>(std::strtol(file_name_of(folder).data(), nullptr, 10));
+    const auto pid = static_cast<pid_t>(std::strtol(&folder[folder.rfind('/') + 1], nullptr, 10));
     const std::string status = pid > 0 ? read_file(folder + "/stat").value_or("") : "";
     // "PID (NAME) STATE PARENT ...", where the name may hold anything.
     const size_t name_end = status.rfind(") ");

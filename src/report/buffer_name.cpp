@@ -149,9 +149,10 @@ Exit exit_of(const std::string& variable, const Frame& frame, const Context& con
   const std::string_view function = unqualified(frame.function);
   const std::string constructor = std::string(function) + "::" + std::string(function);
   Exit exit{.is_result = frame.function.ends_with(constructor)};
-  const std::vector<size_t> mentions = occurrences(code.substr(0, context.line_end), function);
-  for (auto at = mentions.rbegin(); at != mentions.rend(); ++at) {
-    const size_t open = call_bracket(code, *at + function.size());
+  std::vector<size_t> mentions = occurrences(code.substr(0, context.line_end), function);
+  std::ranges::reverse(mentions);
+  for (const size_t at : mentions) {
+    const size_t open = call_bracket(code, at + function.size());
     const size_t body = open == npos ? npos : code.find_first_of(";{", open);
     if (body == npos || code[body] != '{') continue;
     const std::vector<std::string_view> parameters = arguments_at(code, open);

@@ -61,7 +61,7 @@ std::string verdict_of(const Report& report) {
   std::vector<std::string> found;
   if (errors > 0) found.push_back(counted(errors, "error"));
   if (warnings > 0) found.push_back(counted(warnings, "warning"));
-  const std::string tally = found.empty() ? "no errors found" : "found " + listed(found);
+  std::string tally = found.empty() ? "no errors found" : "found " + listed(found);
   const Outcome outcome = outcome_of(report);
   if (!report.runs.empty() || outcome <= Outcome::errors) return tally;
   return (outcome == Outcome::timeout ? "time ran out" : "the check is incomplete") +
