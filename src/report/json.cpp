@@ -195,12 +195,13 @@ std::string render_json(const Report& report) {
 
 Report parse_json(std::string_view text) {
   constexpr int max_depth = 32;
-  const auto limit_depth = [](int depth, Json::parse_event_t, Json&) {
+  const auto is_kept = [](int depth, Json::parse_event_t, Json& value) {
     if (depth > max_depth) throw std::runtime_error("it is not a warpgrind report (it is nested too deeply)");
-    return true;
+    // Every number that we read is whole, and converting a large fraction would be undefined.
+    return !value.is_number_float();
   };
   try {
-    return read_report(Json::parse(text, limit_depth));
+    return read_report(Json::parse(text, is_kept));
   } catch (const Json::exception& error) {
     throw std::runtime_error(text.empty() ? "it is empty"
                                           : "it is not a warpgrind report (" + std::string(error.what()) + ")");
