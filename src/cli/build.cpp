@@ -30,8 +30,8 @@ void add_dependencies(Build& result, const NvccStep& step, const Staging& stagin
   }
 }
 
-void run_steps(const BuildRequest& request, const Staging& staging, Build& result) {
-  for (const NvccStep& step : plan_steps(staging.line(), request.mode, request.scratch)) {
+void run_steps(const BuildRequest& request, const Staging& staging, const NvccLine& line, Build& result) {
+  for (const NvccStep& step : plan_steps(line, request.mode, request.scratch)) {
     if (result.status != 0 && step.purpose != NvccStep::Purpose::compile) break;
     const Finished finished = run_nvcc(request, step);
     // The device linker remarks on every host library that it passes over.
@@ -106,7 +106,7 @@ Build build(const BuildRequest& request) {
   if (request.checks_source) checks.emplace(request.nvcc, request.line, request.scratch);
   const Staging staging(request.line, request.scratch);
   Build result{.dependencies = Words()};
-  run_steps(request, staging, result);
+  run_steps(request, staging, staging.line(), result);
   SourceResults source = checks ? checks->finish() : SourceResults();
   const auto is_doubt = [&](const source::Symbol& symbol) {
     const bool may_be_linked = request.line.relocatable && symbol.role == source::Symbol::Role::undefined_device_call;
@@ -128,7 +128,12 @@ Build lint(BuildRequest request) {
   line.output.clear();
   const Staging staging(line, request.scratch);
   Build result;
-  if (!source.partly_skipped.empty()) run_steps(request, staging, result);
+  // One at a time, since nvcc stops at the first source that fails.
+  for (const std::string& input : source.partly_skipped.empty() ? Words() : staging.line().inputs) {
+    NvccLine single = staging.line();
+    single.inputs = {input};
+    run_steps(request, staging, single, result);
+  }
   return conclude(request, staging, std::move(source), std::move(result));
 }
 

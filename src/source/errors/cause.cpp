@@ -13,7 +13,7 @@ bool same_file(const Frame& a, const Frame& b) {
   return a.file == b.file || (file_name_of(a.file) == file_name_of(b.file) && real_path(a.file) == real_path(b.file));
 }
 
-std::string_view Evidence::line_of(const Frame& place, std::vector<std::string> File::* lines) const {
+const Evidence::File& Evidence::file_of(const Frame& place) const {
   const auto [entry, is_new] = files_.try_emplace(place.file);
   File& file = entry->second;
   if (is_new) {
@@ -22,6 +22,11 @@ std::string_view Evidence::line_of(const Frame& place, std::vector<std::string> 
     for (const std::string_view line : split(text, '\n')) file.text.emplace_back(line);
     for (const std::string_view line : split(code, '\n')) file.code.emplace_back(line);
   }
+  return file;
+}
+
+std::string_view Evidence::line_of(const Frame& place, std::vector<std::string> File::* lines) const {
+  const File& file = file_of(place);
   if (place.line == 0 || place.line > file.text.size()) return {};
   return (file.*lines)[place.line - 1];
 }
@@ -33,6 +38,13 @@ Frame Evidence::end_of_code_above(Frame place) const {
     if (place.column > 0) break;
   }
   return place;
+}
+
+Frame Evidence::code_below(Frame place) const {
+  while (++place.line <= code_of_file(place).size()) {
+    if (!trimmed(code_at(place)).empty()) return place;
+  }
+  return {};
 }
 
 Frame Evidence::at_word(Frame place, std::string_view word) const {
@@ -51,6 +63,14 @@ const Symbol* Evidence::function_named(std::string_view name) const {
 const Symbol* Evidence::function_around(const Frame& place) const {
   const auto found = std::ranges::find_if(outline, [&](const Symbol& s) {
     return s.is_function() && s.place.line <= place.line && place.line <= s.end_line && same_file(s.place, place);
+  });
+  return found == outline.end() ? nullptr : &*found;
+}
+
+const Symbol* Evidence::variable_visible_at(const Frame& place, std::string_view name) const {
+  const auto found = std::ranges::find_if(outline, [&](const Symbol& s) {
+    return s.role == Symbol::Role::local_variable && s.name == name && !name.empty() && same_file(s.place, place) &&
+           s.place.line <= place.line && std::pair(place.line, place.column) < std::pair(s.end_line, s.end_column);
   });
   return found == outline.end() ? nullptr : &*found;
 }

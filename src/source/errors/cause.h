@@ -19,13 +19,17 @@ class Evidence {
   // A line as it is written, and without its comments and the contents of its literals. Empty where there is none.
   std::string_view text_at(const Frame& place) const { return line_of(place, &File::text); }
   std::string_view code_at(const Frame& place) const { return line_of(place, &File::code); }
+  const std::vector<std::string>& code_of_file(const Frame& place) const { return file_of(place).code; }
   // The last character of code above `place`; line 0 where there is none.
   Frame end_of_code_above(Frame place) const;
+  // The next line of code; line 0 where there is none.
+  Frame code_below(Frame place) const;
   // `place`, moved to where `word` first stands on its line.
   Frame at_word(Frame place, std::string_view word) const;
 
   const Symbol* function_named(std::string_view name) const;  // Its definition if there is one.
   const Symbol* function_around(const Frame& place) const;
+  const Symbol* variable_visible_at(const Frame& place, std::string_view name) const;
   const Symbol* first_symbol(Symbol::Role role, std::string_view name = {}) const;
 
   const std::vector<Diagnostic>& errors;
@@ -36,6 +40,7 @@ class Evidence {
     std::vector<std::string> text;
     std::vector<std::string> code;
   };
+  const File& file_of(const Frame& place) const;
   std::string_view line_of(const Frame& place, std::vector<std::string> File::* lines) const;
 
   mutable std::map<std::string, File> files_;
@@ -62,12 +67,12 @@ struct Error : Diagnostic {
 using Recogniser = std::optional<Cause>(const Error& error, const Evidence& evidence);
 
 // typing.cpp
-Recogniser pasted_character, misspelt_qualifier, stray_word, missing_semicolon;
+Recogniser pasted_character, unpaired_brace, misspelt_qualifier, stray_word, missing_semicolon;
 // names.cpp
 Recogniser variable_out_of_scope, unknown_kernel, missing_header, misspelt_name;
 // spaces.cpp
-Recogniser launch_of_non_kernel, kernel_called_plainly, kernel_with_result, host_code_on_device, device_code_on_host,
-    shared_array_of_runtime_size, shared_array_too_large;
+Recogniser launch_of_non_kernel, kernel_called_plainly, launch_with_two_brackets, kernel_with_result,
+    host_code_on_device, device_code_on_host, shared_array_of_runtime_size, shared_array_too_large;
 // flags.cpp
 Recogniser missing_flag, missing_library, missing_definition, missing_file;
 // removed.cpp

@@ -95,6 +95,8 @@ class Parser {
     } else if (is_indented || contains(line, ": note")) {
       if (!is_open_) return;
       errors_.back().lines.emplace_back(text);
+      // An error "at end of source" has only the place of the brace that it misses the partner of.
+      if (errors_.back().stack.empty()) errors_.back().stack = place_in(line.substr(0, line.find(": note")));
       add_instantiation(errors_.back(), text);
     } else {
       open(line);

@@ -13,6 +13,7 @@ namespace {
 // The first to recognise an error explains it, so the more particular come first.
 constexpr auto recognisers = std::to_array<Recogniser*>({
     pasted_character,
+    unpaired_brace,
     misspelt_qualifier,
     texture_reference,
     maskless_warp_function,
@@ -20,6 +21,7 @@ constexpr auto recognisers = std::to_array<Recogniser*>({
     device_number_as_location,
     launch_of_non_kernel,
     kernel_called_plainly,
+    launch_with_two_brackets,
     kernel_with_result,
     missing_flag,
     host_code_on_device,
@@ -38,11 +40,24 @@ constexpr auto recognisers = std::to_array<Recogniser*>({
 });
 
 constexpr size_t max_quoted_lines = 6;
+constexpr size_t max_other_places = 4;
+
+// Counts from the end, since a line's first macro is often all that preprocessing changes.
+uint32_t column_of_sign(std::string_view excerpt, size_t caret, std::string_view code) {
+  if (caret >= excerpt.size()) return 0;
+  size_t column = code.size();
+  for (auto left = std::ranges::count(excerpt.substr(caret), excerpt[caret]); left > 0; --left) {
+    column = column == 0 ? std::string::npos : code.rfind(excerpt[caret], column - 1);
+    if (column == std::string::npos) break;
+  }
+  return column + 1;
+}
 
 // Counts the words before the caret, since preprocessing moves columns but seldom adds a word of the user's.
 uint32_t column_of(const Diagnostic& diagnostic, std::string_view code) {
   const std::string excerpt = code_only(diagnostic.excerpt);
   const std::string_view token = diagnostic.token();
+  if (token.empty()) return column_of_sign(excerpt, diagnostic.caret, code);
   size_t column = find_word(code, token);
   for (size_t at = find_word(excerpt, token); at < diagnostic.caret; at = find_word(excerpt, token, at + 1)) {
     if (const size_t next = find_word(code, token, column + 1); next != std::string::npos) column = next;
@@ -69,7 +84,10 @@ Error examine(const Diagnostic& diagnostic, const Evidence& evidence) {
 struct Group {
   Cause cause;
   std::vector<Error> errors;
+  Stack repeats;                 // Where the same cause is at work again.
+  bool has_lost_parser = false;  // It has taken statements for declarations, so the rest of the file is noise.
 
+  bool is_syntax_error() const { return cause.derails || errors.front().says("expected "); }
   const Frame& place() const { return cause.place ? *cause.place : errors.front().place; }
 };
 
@@ -80,10 +98,15 @@ class Grouper {
   void add(Error error) {
     std::optional<Cause> cause;
     for (size_t i = 0; i < recognisers.size() && !cause; ++i) cause = recognisers[i](error, evidence_);
-    const std::string key = cause ? cause->key : error.undefined.empty() ? error.lines[0] : error.message;
+    Group* origin = cause && cause->derails ? nullptr : syntax_error_behind(error);
+    if (origin != nullptr) return origin->errors.push_back(std::move(error));
+    const std::string key = cause                     ? cause->key
+                            : error.undefined.empty() ? error.lines[0]
+                                                      : error.place.file + error.message;
     auto group = std::ranges::find_if(groups_, [&](const Group& g) { return g.cause.key == key; });
     if (group != groups_.end() && cause) {
       add_related(group->cause, *cause);
+      if (!cause->derails) group->repeats.push_back(cause->place.value_or(error.place));
     } else if (group == groups_.end()) {
       group = std::ranges::find_if(groups_, [&](const Group& g) { return follows_from(error, cause.has_value(), g); });
     }
@@ -100,6 +123,20 @@ class Grouper {
     for (const Related& related : repeat.related) {
       if (std::ranges::find(cause.related, related) == cause.related.end()) cause.related.push_back(related);
     }
+  }
+
+  // After a syntax error nvcc skips ahead, past declarations and braces, and then complains of what it has missed.
+  Group* syntax_error_behind(const Error& error) {
+    const auto last = std::ranges::find_if(groups_.rbegin(), groups_.rend(), [&](const Group& group) {
+      return group.is_syntax_error() && same_file(group.place(), error.place) && group.place().line < error.place.line;
+    });
+    if (last == groups_.rend()) return nullptr;
+    last->has_lost_parser |= error.says("expected a declaration") || error.says("explicit type is missing") ||
+                             (error.says("has no storage class") && contains(error.excerpt, "("));
+    const Frame skipped = evidence_.code_below(last->place());
+    const bool was_declared = evidence_.variable_visible_at(error.place, error.undefined) != nullptr ||
+                              declares(evidence_.code_at(skipped), error.undefined);
+    return last->has_lost_parser || was_declared ? &*last : nullptr;
   }
 
   bool follows_from(const Error& error, bool is_explained, const Group& group) const {
@@ -141,6 +178,16 @@ void quote(const std::vector<std::string>& lines, Finding& finding) {
   }
 }
 
+void point_at(const Frame& place, std::string message, Finding& finding) {
+  const auto is_on_its_line = [&](const Stack& stack) {
+    return !stack.empty() && stack.front().line == place.line && same_file(stack.front(), place);
+  };
+  if (place.line == 0 || is_on_its_line(finding.stack) ||
+      std::ranges::any_of(finding.related, is_on_its_line, &Related::stack))
+    return;
+  finding.related.push_back({std::move(message), {place}});
+}
+
 Finding finding_of(const Group& group, const Evidence& evidence) {
   const Cause& cause = group.cause;
   Finding finding = {.kind = Kind::compile_error,
@@ -151,6 +198,10 @@ Finding finding_of(const Group& group, const Evidence& evidence) {
                      .help = cause.help};
   for (Frame& frame : finding.stack) {
     if (const Symbol* function = evidence.function_around(frame)) frame.function = function->name;
+  }
+  point_at(group.errors.front().place, "the compiler notices it here", finding);
+  for (const Frame& repeat : group.repeats) {
+    if (finding.related.size() < max_other_places) point_at(repeat, "and here", finding);
   }
   // Where we have no explanation, the compiler's details are the best there is.
   if (cause.label.empty() && cause.help.empty() && group.errors.size() == 1) {

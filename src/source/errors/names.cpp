@@ -16,10 +16,16 @@ namespace {
 
 using Role = Symbol::Role;
 
-// Levenshtein's, blind to letter case and underscores.
+// Levenshtein's, blind to letter case, underscores and one swap.
 size_t distance(std::string a, std::string b) {
   std::erase(a, '_');
   std::erase(b, '_');
+  // Two letters that have changed places are the commonest slip of all.
+  if (const size_t at = std::ranges::mismatch(a, b).in1 - a.begin(); a.size() > 3 && at + 1 < a.size()) {
+    std::string swapped = a;
+    std::swap(swapped[at], swapped[at + 1]);
+    if (swapped == b) return 0;
+  }
   std::vector<size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
   for (const char c : a) {
@@ -117,8 +123,10 @@ std::optional<Cause> variable_out_of_scope(const Error& error, const Evidence& e
   if (ended != nullptr) return block_ended(*ended, evidence);
   if (later != nullptr) return declared_too_late(*later);
   // Short names such as `i` recur by chance.
-  if (elsewhere == nullptr || function == nullptr || error.undefined.size() < 3) return std::nullopt;
-  return Cause{"foreign " + function->name + ' ' + error.undefined,
+  if (elsewhere == nullptr || function == nullptr || elsewhere->place.function == function->name ||
+      error.undefined.size() < 3)
+    return std::nullopt;
+  return Cause{"foreign " + error.place.file + function->name + ' ' + error.undefined,
                fmt::format("`{}` is a variable of `{}`, which `{}` cannot see", error.undefined,
                            elsewhere->place.function, function->name),
                "not known here",
@@ -172,14 +180,13 @@ std::optional<Cause> misspelt_name(const Error& error, const Evidence& evidence)
        split("threadIdx blockIdx blockDim gridDim warpSize __syncthreads __syncwarp atomicAdd cudaMalloc cudaFree "
              "cudaMallocManaged cudaMemcpy cudaMemcpyAsync cudaMemset cudaMemcpyToSymbol cudaDeviceSynchronize "
              "cudaMemcpyHostToDevice cudaMemcpyDeviceToHost cudaMemcpyDeviceToDevice cudaGetLastError "
-             "cudaGetErrorString cudaStreamSynchronize cudaSuccess cudaError_t",
+             "cudaGetErrorString cudaStreamSynchronize cudaSuccess cudaError_t dim3 size_t float double unsigned",
              ' ')) {
     known.emplace(name);
   }
-  const Symbol* function = evidence.function_around(error.place);
   for (const Symbol& symbol : evidence.outline) {
-    const bool is_visible = symbol.place.line <= error.place.line && error.place.line <= symbol.end_line;
-    if (symbol.is_function() || (is_variable_of(symbol, function) && is_visible)) known.insert(symbol.name);
+    if (symbol.is_function() || evidence.variable_visible_at(error.place, symbol.name) != nullptr)
+      known.insert(symbol.name);
   }
   // One letter is all that tells `d_a` from `d_b`, so short names must match but for case and underscores.
   const auto meant = nearest(error.undefined, known, std::min<size_t>(error.undefined.size() / 6, 2));

@@ -62,6 +62,21 @@ std::optional<Cause> kernel_called_plainly(const Error& error, const Evidence& e
                definition_of(name, "", evidence)};
 }
 
+std::optional<Cause> launch_with_two_brackets(const Error& error, const Evidence& evidence) {
+  const std::string code = with_joined_launches(std::string(evidence.code_at(error.place)));
+  const size_t at = code.find("<<");
+  if (at == std::string::npos || contains(code, "<<<")) return std::nullopt;
+  const std::string_view before = trimmed(std::string_view(code).substr(0, at));
+  const Symbol* kernel = evidence.first_symbol(Symbol::Role::kernel, word_before(before, before.size()));
+  if (kernel == nullptr || !before.ends_with(kernel->name)) return std::nullopt;
+  return Cause{fmt::format("brackets {}:{}", error.place.file, error.place.line),
+               "a launch takes three angle brackets on each side",
+               "two make a shift",
+               fmt::format("write `{}<<<blocks, threads>>>(...)`", kernel->name),
+               {},
+               evidence.at_word(error.place, kernel->name)};
+}
+
 std::optional<Cause> kernel_with_result(const Error& error, const Evidence& /*evidence*/) {
   if (!error.says("__global__ function must have a void return type")) return std::nullopt;
   return Cause{error.lines[0], "a kernel cannot return a value", "its return type must be `void`",
@@ -77,8 +92,10 @@ std::optional<Cause> host_code_on_device(const Error& error, const Evidence& evi
   const bool is_library = function == nullptr && contains(error.quoted(), "std::");
   const std::string key = "host " + (is_library ? std::to_string(error.place.line) : name);
   if (!is_call) {
-    return Cause{key, fmt::format("device code uses `{}`, which exists only on the host", name), "used here",
-                 "pass it to the kernel as an argument, or declare it `__device__`, `__constant__` or `constexpr`"};
+    return Cause{
+        key,         fmt::format("device code uses `{}`, which exists only on the host", name),
+        "used here", "pass it to the kernel as an argument, or declare it `__device__`, `__constant__` or `constexpr`",
+        {},          evidence.at_word(error.place, name)};
   }
   std::string help = "call it in host code and pass the result to the kernel";
   if (function != nullptr || (evidence.outline.empty() && !is_library)) {

@@ -101,7 +101,52 @@ bool opens_its_line(const Error& error, const Evidence& evidence) {
   return !code.empty() && code.find_first_not_of(" \t") + 1 == error.place.column;
 }
 
+struct Brace {
+  uint32_t line = 0;
+  uint32_t column = 0;
+  size_t indent = 0;  // Of its line.
+  bool opens = false;
+};
+
+// Where the braces do not pair up, the one that the indentation blames: a `{` that a shallower `}` closes, or a `}`
+// that is deeper than its `{`. Branches of an `#if` may each open the same block, so such files are passed over.
+std::optional<Brace> unpaired_brace_in(const std::vector<std::string>& code) {
+  std::vector<Brace> open;
+  std::optional<Brace> unclosed, surplus;
+  for (uint32_t line = 1; line <= code.size(); ++line) {
+    const std::string& text = code[line - 1];
+    if (trimmed(text).starts_with('#') && (contains(text, "else") || contains(text, "elif") || contains(text, "if 0")))
+      return std::nullopt;
+    for (size_t at = text.find_first_of("{}"); at != npos; at = text.find_first_of("{}", at + 1)) {
+      const Brace brace = {line, static_cast<uint32_t>(at + 1), text.find_first_not_of(" \t"), text[at] == '{'};
+      if (brace.opens) {
+        open.push_back(brace);
+        continue;
+      }
+      if (open.empty()) return surplus.value_or(brace);
+      // The `{` of a declaration that runs over several lines is deeper than its `}` too.
+      const bool is_continued = open.back().line > 1 && trimmed(code[open.back().line - 2]).ends_with(',');
+      if (at == brace.indent && brace.indent < open.back().indent && !is_continued && !unclosed) unclosed = open.back();
+      if (at == brace.indent && brace.indent > open.back().indent && !surplus) surplus = brace;
+      open.pop_back();
+    }
+  }
+  return open.empty() ? std::nullopt : std::optional(unclosed.value_or(open.back()));
+}
+
 }  // namespace
+
+std::optional<Cause> unpaired_brace(const Error& error, const Evidence& evidence) {
+  const std::optional<Brace> brace = unpaired_brace_in(evidence.code_of_file(error.place));
+  if (!brace || (error.place.line < brace->line && !error.says("expected a \"}\""))) return std::nullopt;
+  return Cause{"brace " + error.place.file,
+               brace->opens ? "a `{` is never closed" : "there is one `}` too many",
+               "going by the indentation, it is this one",
+               brace->opens ? "add the `}` that ends its block" : "delete it, or add the `{` that it closes",
+               {},
+               Frame{.file = error.place.file, .line = brace->line, .column = brace->column},
+               true};
+}
 
 std::optional<Cause> pasted_character(const Error& error, const Evidence& evidence) {
   // A curly quote may close a string that a straight one opened.

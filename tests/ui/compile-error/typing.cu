@@ -1,5 +1,3 @@
-_global_ void fill(int* values) { values[0] = 1; }  // expect: compile-error
-
 int main() {
   int* values;
   cudaMalloc(&values, sizeof(int)); allocate  // expect: compile-error
@@ -8,3 +6,5 @@ int main() {
   count = count + 1                                  // expect: compile-error
   cudaFree(values);
 }
+
+_global_ void fill(int* values) { values[0] = 1; }  // expect: compile-error
