@@ -47,8 +47,6 @@ inline constexpr auto linker_flags = std::to_array<std::string_view>({
     "--wrap=_ZdlPvm",
     "--wrap=_ZdaPv",
     "--wrap=_ZdaPvm",
-    "--wrap=_exit",
-    "--wrap=_Exit",
 });
 
 // To link with `-l`, in this order, from lib/warpgrind. The first is a small archive that puts `asan_options` into

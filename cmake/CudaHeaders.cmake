@@ -1,0 +1,48 @@
+# Finds the CUDA toolkit's headers, and lists what they declare so that the stand-in libraries can export all of it.
+
+find_program(WARPGRIND_NVCC nvcc PATHS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda
+             ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/toolkit PATH_SUFFIXES bin)
+if(WARPGRIND_NVCC)
+  file(REAL_PATH ${WARPGRIND_NVCC} nvcc)
+  cmake_path(GET nvcc PARENT_PATH nvcc_folder)
+endif()
+find_path(WARPGRIND_CUDA_INCLUDE_DIR cuda_runtime_api.h HINTS ${nvcc_folder}/..
+          PATH_SUFFIXES include targets/x86_64-linux/include REQUIRED)
+
+# Writes each item of `lines` as a line of `output`, which keeps its date where nothing changes.
+function(warpgrind_write_lines output lines)
+  list(REMOVE_DUPLICATES lines)
+  list(JOIN lines "\n" text)
+  file(CONFIGURE OUTPUT ${output} CONTENT "${text}\n")
+endfunction()
+
+# Gives every match of `pattern` in the named headers, rewritten as `replacement`. A missing header has none.
+function(warpgrind_match_headers result pattern replacement)
+  set(all "")
+  foreach(header ${ARGN})
+    if(EXISTS ${WARPGRIND_CUDA_INCLUDE_DIR}/${header})
+      file(READ ${WARPGRIND_CUDA_INCLUDE_DIR}/${header} text)
+      string(REGEX MATCHALL "${pattern}" matches "${text}")
+      list(TRANSFORM matches REPLACE "${pattern}" "${replacement}")
+      list(APPEND all ${matches})
+    endif()
+  endforeach()
+  set(${result} "${all}" PARENT_SCOPE)
+endfunction()
+
+# The functions whose names start with `prefix`. In NVIDIA's headers a calling convention, or else a status, comes first.
+function(warpgrind_list_functions output prefix)
+  warpgrind_match_headers(lines "(API|WINAPI|nvrtcResult)[ \n]+(${prefix}[A-Za-z0-9_]*) *\\(" "WARPGRIND_FUNCTION(\\2)" ${ARGN})
+  warpgrind_write_lines(${output} "${lines}")
+endfunction()
+
+function(warpgrind_list_per_thread_twins output)
+  warpgrind_match_headers(streams "_PTSZ\\((cuda[A-Za-z0-9_]+)\\)" "WARPGRIND_TWIN(\\1, _ptsz)" cuda_runtime_api.h)
+  warpgrind_match_headers(defaults "_PTDS\\((cuda[A-Za-z0-9_]+)\\)" "WARPGRIND_TWIN(\\1, _ptds)" cuda_runtime_api.h)
+  warpgrind_write_lines(${output} "${streams};${defaults}")
+endfunction()
+
+function(warpgrind_list_error_names output)
+  warpgrind_match_headers(lines "(cudaError[A-Za-z]+) += +([0-9]+)" "WARPGRIND_ERROR(\\1, \\2)" driver_types.h)
+  warpgrind_write_lines(${output} "${lines}")
+endfunction()

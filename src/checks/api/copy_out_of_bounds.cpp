@@ -1,0 +1,98 @@
+#include <fmt/core.h>
+
+#include "checks/api/checks.h"
+#include "checks/wording.h"
+#include "host/shadow.h"
+
+namespace warpgrind::checks {
+namespace {
+
+std::string help_for(const Operand& operand, int64_t offset, uint64_t size) {
+  const uint64_t span = operand.box.span();
+  if (static_cast<int64_t>(span) < 0) return "the size is negative or has wrapped: compute it in `size_t`";
+  if (offset < 0 || static_cast<uint64_t>(offset) > size) {
+    return "check the offset that is added to the pointer: it counts elements, not bytes";
+  }
+  if (!operand.box.is_unbroken()) {
+    return fmt::format(
+        "{} that start {} bytes apart need {} bytes: check the height, and that the pitch is the {}'s own",
+        counted(operand.box.rows(), "row"), operand.box.pitch, span, operand.role);
+  }
+  if (offset != 0)
+    return fmt::format("only {} are left from where the {} points", counted(size - offset, "byte"), operand.role);
+  if (span == size * 2 || span == size * 4 || span == size * 8) {
+    return fmt::format("the size is {} times the buffer's: check that both count bytes, with the same `sizeof`",
+                       span / size);
+  }
+  return fmt::format("make the {} at least {} long{}", operand.role, counted(span, "byte"),
+                     size != 0 ? fmt::format(", or pass a size of at most {}", size) : "");
+}
+
+void explain(Finding& finding, const ApiCall& call, const Operand& operand, const std::string& object, Address base,
+             uint64_t size) {
+  const auto offset = static_cast<int64_t>(operand.box.begin - base);
+  const uint64_t span = operand.box.span();
+  finding.message = fmt::format("`{}` {} {} {} {}{}, which holds {}", call.name, reads_or_writes(operand.is_write),
+                                counted(span, "byte"), operand.is_write ? "to" : "from",
+                                offset != 0 ? fmt::format("offset {} of ", offset) : "", object, counted(size, "byte"));
+  finding.label = offset < 0 ? fmt::format("the {} starts {} too early", operand.role, counted(-offset, "byte"))
+                             : fmt::format("the {} is {} short", operand.role, counted(offset + span - size, "byte"));
+  finding.help = help_for(operand, offset, size);
+  if (span >> 60 != 0) return;
+  const PictureSpan touched{offset, offset + static_cast<int64_t>(span),
+                            fmt::format("`{}` {}", call.name, reads_or_writes(operand.is_write))};
+  finding.picture.buffer = BufferPicture{.name = object, .size = size, .touched = {touched}};
+}
+
+}  // namespace
+
+std::optional<Finding> check_pitch(const ApiCall& call, const Operand& operand) {
+  const Box& box = operand.box;
+  const bool slices_overlap = box.depth > 1 && box.slice_pitch < box.pitch * box.height;
+  if (box.pitch >= box.width && !slices_overlap) return std::nullopt;
+  Finding finding = finding_at(Kind::copy_out_of_bounds, call);
+  if (box.pitch < box.width) {
+    finding.message = fmt::format("`{}` is given a {} pitch of {} for rows that are {} wide", call.name, operand.role,
+                                  counted(box.pitch, "byte"), counted(box.width, "byte"));
+    finding.label = "the pitch is smaller than the width";
+    finding.help = fmt::format("a pitch counts bytes, not elements: for rows with no padding, pass {}", box.width);
+  } else {
+    finding.message = fmt::format("`{}` takes {} from each slice, but the {}'s slices have {}", call.name,
+                                  counted(box.height, "row"), operand.role, box.slice_pitch / box.pitch);
+    finding.help = "set `ysize` of the `cudaPitchedPtr` to the number of rows in a slice";
+  }
+  return finding;
+}
+
+std::optional<Finding> check_within_allocation(const ApiCall& call, const Operand& operand) {
+  if (!operand.allocation) return std::nullopt;
+  const Allocation& allocation = *operand.allocation;
+  if (operand.offset() <= allocation.size && operand.box.span() <= allocation.size - operand.offset()) {
+    return std::nullopt;
+  }
+  Finding finding = finding_at(Kind::copy_out_of_bounds, call);
+  explain(finding, call, operand, phrase_for(allocation, finding), allocation.base, allocation.size);
+  return finding;
+}
+
+Finding host_side_overrun(const ApiCall& call, const Operand& operand, uint64_t existing) {
+  const host::Object object = host::object_near(operand.box.begin);
+  const host::Absence absence = host::absence_at(operand.box.begin + existing);
+  const bool is_gone = absence == host::Absence::freed || absence == host::Absence::out_of_scope;
+  Finding finding = finding_at(is_gone ? Kind::host_memory_error : Kind::copy_out_of_bounds, call);
+  const std::string phrase = phrase_for(object, finding);
+  if (is_gone) {
+    finding.message = fmt::format("`{}` {} {} after {}", call.name, reads_or_writes(operand.is_write), phrase,
+                                  absence == host::Absence::freed ? "it was freed" : "its block ended");
+    finding.label = fmt::format("the {} no longer exists", operand.role);
+    return finding;
+  }
+  const bool known = object.base != 0;
+  explain(finding, call, operand, phrase, known ? object.base : operand.box.begin, known ? object.size : existing);
+  if (known && object.size == sizeof(void*) && !object.name.empty()) {
+    finding.notes.push_back(fmt::format("if `{0}` is a pointer, pass `{0}` and not `&{0}`", object.name));
+  }
+  return finding;
+}
+
+}  // namespace warpgrind::checks

@@ -1,0 +1,60 @@
+#include <fmt/core.h>
+
+#include "checks/api/checks.h"
+#include "checks/wording.h"
+#include "model/address_space.h"
+
+namespace warpgrind::checks {
+
+std::optional<Finding> check_points_somewhere(const ApiCall& call, const Operand& operand) {
+  if (operand.allocation || operand.is_pageable) return std::nullopt;
+  const Address address = operand.box.begin;
+  const std::string_view diagnosis = diagnose_wild_address(address);
+  Finding finding = finding_at(Kind::invalid_pointer, call);
+  finding.message = fmt::format("`{}` is given a {} pointer that {}", call.name, operand.role, diagnosis);
+  finding.label = fmt::format("the {} {}", operand.role, diagnosis);
+  if (const Allocation* nearest = AddressSpace::instance().nearest(address)) {
+    finding.notes.push_back(fmt::format("it lies {} bytes from the start of {}",
+                                        static_cast<int64_t>(address - nearest->base), phrase_for(*nearest, finding)));
+    finding.help = "check the offset that is added to the pointer: it counts elements, not bytes, and may have wrapped";
+  } else if (diagnosis == diagnose_wild_address(0)) {
+    finding.help =
+        "allocate it first and check that this succeeds; a function that allocates for its caller must return the "
+        "pointer or take it by reference";
+  } else {
+    finding.help = "declaring a pointer allocates nothing: call `cudaMalloc(&pointer, bytes)` before this";
+  }
+  return finding;
+}
+
+std::optional<Finding> check_reachable_from_device(const ApiCall& call, const Operand& operand, Kind kind) {
+  if (!operand.is_pageable) return std::nullopt;
+  Finding finding = finding_at(kind, call);
+  finding.message = fmt::format("`{}` runs on the device, but its {} is {}", call.name, operand.role,
+                                phrase_for(host::object_near(operand.box.begin), finding));
+  finding.label = fmt::format("the {} is ordinary host memory", operand.role);
+  finding.help = "pass a pointer from `cudaMalloc`; that of a `__device__` variable comes from `cudaGetSymbolAddress`";
+  return finding;
+}
+
+Finding inaccessible_host_memory(const ApiCall& call, const host::Crash& crash) {
+  Finding finding = finding_at(Kind::invalid_pointer, call);
+  finding.message = fmt::format("`{}` {} host memory that is {}, and the program crashes", call.name,
+                                reads_or_writes(crash.is_write), crash.is_write ? "read-only" : "inaccessible");
+  if (crash.is_write) finding.help = "string literals and `const` globals cannot be written: copy into an array";
+  return finding;
+}
+
+Finding missing_peer_access(const Launch& launch, const MemoryUse& use) {
+  Finding finding{.kind = Kind::invalid_pointer, .stack = stack_of(use.site)};
+  const int owner = use.allocation->device;
+  finding.message = fmt::format("a kernel on device {} {} {}, which lives on device {}", launch.device,
+                                reads_or_writes(use.is_write), phrase_for(*use.allocation, finding), owner);
+  finding.related.push_back({fmt::format("`{}` is launched here", launch_text(launch)), stack_of(launch.launched_at)});
+  finding.help =
+      fmt::format("call `cudaSetDevice({0})` before the launch, or `cudaDeviceEnablePeerAccess({0}, 0)` on device {1}",
+                  owner, launch.device);
+  return finding;
+}
+
+}  // namespace warpgrind::checks

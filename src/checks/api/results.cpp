@@ -1,0 +1,260 @@
+#include "checks/api/results.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "checks/wording.h"
+#include "host/shadow.h"
+#include "model/address_space.h"
+
+namespace warpgrind::checks {
+namespace {
+
+// Freed host buffers leave their downloads behind.
+constexpr size_t most_downloads = 4096;
+// How long a stretch a function of the C library must stumble on, for it to be no padding.
+constexpr uint64_t longer_than_padding = 16;
+
+// Bytes that mean nothing, though nothing was computed from them either.
+bool is_unwritten(OriginId origin) { return origin != poison && !is_wrong_result(origin); }
+
+bool holds_pattern(Address begin, uint64_t size) {
+  const auto* bytes = reinterpret_cast<const uint8_t*>(begin);
+  return std::all_of(bytes, bytes + size, [](uint8_t byte) { return byte == fresh_byte; });
+}
+
+// How many bytes must all be unwritten for the access to count.
+uint64_t telling_size(const host::Access& access) { return access.is_exact() ? access.size : longer_than_padding; }
+
+// So that one mistake is reported once, however often its results are fetched.
+void poison_wrong_results(Allocation& allocation) {
+  std::vector<ByteRange> wrong;
+  allocation.definedness.for_each_undefined({0, allocation.size}, [&](ByteRange hole, OriginId origin) {
+    if (origin > poison && is_wrong_result(origin)) wrong.push_back(hole);
+  });
+  for (const ByteRange hole : wrong) allocation.definedness.undefine(hole, poison);
+}
+
+void explain_hole(Finding& finding, const MemoryObject& buffer, const std::string& phrase, ByteRange hole,
+                  uint64_t wanted_up_to, const Work* last_launch) {
+  finding.picture.buffer =
+      BufferPicture{.name = phrase,
+                    .size = buffer.size,
+                    .unwritten = {{static_cast<int64_t>(hole.begin), static_cast<int64_t>(hole.end), "never written"}}};
+  finding.notes.push_back(fmt::format("{} of its {} never got a value", byte_span(hole.begin, hole.end), buffer.size));
+  finding.help = "write every element that is read, or clear the buffer first with `cudaMemset`";
+  if (last_launch == nullptr) return;
+  const Launch& launch = *last_launch->launch;
+  finding.related.push_back({fmt::format("`{}` is launched here, and writes other parts", launch_text(launch)),
+                             stack_of(launch.launched_at)});
+  const uint64_t threads = launch.grid.count() * launch.block.count();
+  const uint64_t element = hole.begin / threads;
+  if (hole.end == wanted_up_to && element != 0 && hole.begin % threads == 0 && hole.end % element == 0) {
+    finding.help = fmt::format(
+        "{} were launched for {} elements: round the grid up, as `(n + threads - 1) / threads`, and guard with "
+        "`if (i < n)`",
+        counted(threads, "thread"), hole.end / element);
+  }
+}
+
+Finding unwritten_read(const host::Access& access, const MemoryObject& buffer, std::string& phrase) {
+  Finding finding{.kind = Kind::unwritten_result, .stack = stack_of(access.stack())};
+  phrase = phrase_for(buffer, finding);
+  finding.message = fmt::format("host code reads a part of {} that no kernel or copy wrote", phrase);
+  finding.label = "reads an arbitrary value";
+  return finding;
+}
+
+Finding wholly_unwritten_copy(const ApiCall& call, const Operand& source, const Work* last_launch) {
+  Finding finding = finding_at(Kind::unwritten_result, call);
+  const std::string phrase = phrase_for(*source.allocation, finding);
+  finding.message = fmt::format("`{}` fetches {} of {}, and nothing wrote any of them", call.name,
+                                counted(source.box.width * source.box.rows(), "byte"), phrase);
+  finding.label = "the host gets arbitrary values";
+  const ByteRange hole{source.offset(), source.offset() + source.box.span()};
+  explain_hole(finding, *source.allocation, phrase, hole, 0, last_launch);
+  if (last_launch == nullptr) {
+    finding.notes = {"no kernel has written to this buffer"};
+    finding.help = "check that the kernel is given this buffer as its output, and that its stores are reached";
+  }
+  return finding;
+}
+
+}  // namespace
+
+std::shared_ptr<const Work> ResultCheck::last_launch_of(const Allocation& allocation) const {
+  const auto found = last_launches_.find(&allocation);
+  return found != last_launches_.end() ? found->second : nullptr;
+}
+
+void ResultCheck::on_finished(const Occurrence& occurrence, std::span<const MemoryUse> uses) {
+  for (const MemoryUse& use : uses) {
+    Allocation& allocation = *use.allocation;
+    if (!use.is_write || allocation.freed) continue;
+    const bool is_first_result = occurrence.work->launch && allocation.kind != MemoryKind::heap &&
+                                 last_launches_.insert_or_assign(&allocation, occurrence.work).second;
+    if (!is_host_visible(allocation.kind)) continue;
+    const ByteRange range = is_first_result ? ByteRange{0, allocation.size} : use.extent;
+    if (is_first_result) notice_host_writes(allocation, range);
+    allocation.definedness.for_each_undefined(range, [&](ByteRange hole, OriginId origin) {
+      if (origin == never_written && !is_first_result && occurrence.work->launch) return;
+      host::watch(allocation.base + hole.begin, hole.size(), host::Watch::undefined);
+    });
+  }
+}
+
+void ResultCheck::on_copy_to_host(const ApiCall& call, const Operand& source, const Operand& destination) {
+  const Box& to = destination.box;
+  if (!downloads_.empty()) {
+    to.for_each_stretch([&](uint64_t at, uint64_t size) { forget(to.begin + at, to.begin + at + size); });
+  }
+  if (!source.allocation || source.is_on_host()) return;
+  Allocation& from = *source.allocation;
+  const ByteRange whole{source.offset(), source.offset() + source.box.span()};
+  if (from.definedness.is_defined(whole)) return;
+
+  const auto download = std::make_shared<Download>(Download{call, from, last_launch_of(from), to.begin});
+  download->copied_up_to = whole.end;
+  OriginId wrong = poison;
+  for (uint64_t row = 0; row < to.rows(); ++row) {
+    const uint64_t begin = source.offset() + source.box.offset_of_row(row);
+    from.definedness.for_each_undefined({begin, begin + to.width}, [&](ByteRange hole, OriginId origin) {
+      if (origin != poison && wrong == poison && !is_unwritten(origin)) wrong = origin;
+      if (!is_unwritten(origin)) return;
+      if (hole.size() > download->largest_hole.size()) download->largest_hole = hole;
+      download->unwritten_bytes += hole.size();
+      download->unwritten.resize(to.span());
+      const uint64_t at = to.offset_of_row(row) + hole.begin - begin;
+      std::fill_n(download->unwritten.begin() + at, hole.size(), true);
+      host::watch(to.begin + at, hole.size(), host::Watch::undefined);
+    });
+  }
+  if (wrong != poison) {
+    sink_.report(undefined_value(wrong, "is copied to the host", stack_of(call.stack)));
+    poison_wrong_results(from);
+  }
+  if (download->unwritten_bytes == to.width * to.rows()) {
+    sink_.report(wholly_unwritten_copy(call, source, download->last_launch.get()));
+    host::end_watch(to.begin, to.span(), host::Watch::undefined);
+  } else if (download->unwritten_bytes != 0) {
+    forget(to.begin, to.begin + to.span());
+    if (downloads_.size() >= most_downloads) downloads_.erase(downloads_.begin());
+    downloads_[to.begin] = {to.begin + to.span(), download};
+  }
+}
+
+void ResultCheck::forget(Address begin, Address end) {
+  auto next = downloads_.upper_bound(begin);
+  if (next != downloads_.begin() && std::prev(next)->second.end > begin) --next;
+  while (next != downloads_.end() && next->first < end) {
+    const auto [start, stretch] = *next;
+    next = downloads_.erase(next);
+    if (start < begin) downloads_[start] = {begin, stretch.download};
+    if (stretch.end > end) downloads_[end] = stretch;
+  }
+}
+
+ResultCheck::Download* ResultCheck::download_at(Address address) const {
+  const auto next = downloads_.upper_bound(address);
+  if (next == downloads_.begin() || std::prev(next)->second.end <= address) return nullptr;
+  return std::prev(next)->second.download.get();
+}
+
+void ResultCheck::on_host_access(const host::Access& access) {
+  const Address end = access.address + access.size;
+  if (Download* download = download_at(access.address)) check_download(access, *download);
+  if (AddressSpace::contains(access.address)) {
+    Allocation* allocation = AddressSpace::instance().in_slot(access.address);
+    if (allocation != nullptr && !allocation->freed) check_in_place(access, *allocation);
+  }
+  if (!access.is_exact()) {
+    // Each further stumble would cost a whole report of the sanitizer's.
+    host::end_watch(access.address, access.size, host::Watch::undefined);
+  } else if (access.is_write || !access.only_moves) {
+    if (access.is_write && access.only_moves) forget(access.address, end);
+    end_needless_watches(access.address, end);
+  }
+}
+
+void ResultCheck::check_download(const host::Access& access, Download& download) {
+  const uint64_t at = access.address - download.begin;
+  const uint64_t left = download.unwritten.size() - at;
+  const auto first = download.unwritten.begin() + at;
+  if (access.is_write) {
+    std::fill_n(first, std::min(access.size, left), false);
+    return;
+  }
+  const uint64_t size = telling_size(access);
+  if (download.reported || access.only_moves || size > left || std::find(first, first + size, false) != first + size ||
+      !holds_pattern(access.address, size)) {
+    return;
+  }
+  download.reported = true;
+  std::string phrase;
+  Finding finding = unwritten_read(access, download.source, phrase);
+  finding.related.push_back({"it is copied to the host here", stack_of(download.call.stack)});
+  explain_hole(finding, download.source, phrase, download.largest_hole, download.copied_up_to,
+               download.last_launch.get());
+  sink_.report(std::move(finding));
+  host::end_watch(download.begin, download.unwritten.size(), host::Watch::undefined);
+}
+
+void ResultCheck::check_in_place(const host::Access& access, Allocation& allocation) {
+  const uint64_t offset = access.address - allocation.base;
+  if (offset >= allocation.size) return;
+  Definedness& definedness = allocation.definedness;
+  const auto up_to = [&](uint64_t size) { return ByteRange{offset, std::min(allocation.size, offset + size)}; };
+  if (access.is_write) return definedness.define(up_to(access.size));
+
+  const ByteRange range = up_to(telling_size(access));
+  uint64_t unwritten = 0;
+  OriginId wrong = poison;
+  definedness.for_each_undefined(range, [&](ByteRange hole, OriginId origin) {
+    if (is_unwritten(origin)) {
+      unwritten += hole.size();
+    } else if (origin != poison && (access.is_exact() || hole.begin == offset)) {
+      wrong = origin;
+    }
+  });
+  if (wrong != poison) {
+    sink_.report(undefined_value(wrong, "is read by the host", stack_of(access.stack())));
+    poison_wrong_results(allocation);
+  } else if (!access.only_moves && unwritten == telling_size(access) && holds_pattern(access.address, unwritten)) {
+    ByteRange hole;
+    definedness.for_each_undefined({0, allocation.size}, [&](ByteRange one, OriginId) {
+      if (one.begin <= offset) hole = one;
+    });
+    std::string phrase;
+    Finding finding = unwritten_read(access, allocation, phrase);
+    explain_hole(finding, allocation, phrase, hole, allocation.size, last_launch_of(allocation).get());
+    sink_.report(std::move(finding));
+    definedness.excuse_unwritten();
+    std::vector<ByteRange> moved;
+    definedness.for_each_undefined({0, allocation.size}, [&](ByteRange one, OriginId origin) {
+      if (is_unwritten(origin)) moved.push_back(one);
+    });
+    for (const ByteRange one : moved) definedness.undefine(one, poison);
+  }
+}
+
+void ResultCheck::end_needless_watches(Address begin, Address end) {
+  const Allocation* allocation = AddressSpace::contains(begin) ? AddressSpace::instance().in_slot(begin) : nullptr;
+  const auto matters = [&](Address address) {
+    if (const Download* download = download_at(address)) {
+      if (!download->reported && download->unwritten[address - download->begin]) return true;
+    }
+    const uint64_t offset = allocation != nullptr ? address - allocation->base : 0;
+    return allocation != nullptr && offset < allocation->size &&
+           !allocation->definedness.is_defined({offset, offset + 1}) &&
+           allocation->definedness.origin_at(offset) != poison;
+  };
+  for (Address at = begin / host::granule * host::granule; at < end; at += host::granule) {
+    if (!host::is_watched(at, host::Watch::undefined)) continue;
+    bool needed = false;
+    for (Address byte = at + host::granule; byte > at && !needed;) needed = matters(--byte);
+    if (!needed) host::end_watch(at, 1, host::Watch::undefined);
+  }
+}
+
+}  // namespace warpgrind::checks

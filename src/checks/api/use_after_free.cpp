@@ -1,0 +1,32 @@
+#include <fmt/core.h>
+
+#include "checks/api/checks.h"
+#include "checks/wording.h"
+
+namespace warpgrind::checks {
+namespace {
+
+Finding use_after_free(const Allocation& allocation, std::string_view who, bool is_write, const HostStack& stack) {
+  Finding finding{.kind = Kind::use_after_free, .stack = stack_of(stack)};
+  finding.message =
+      fmt::format("{} {} {} after it was freed", who, reads_or_writes(is_write), phrase_for(allocation, finding));
+  finding.label = fmt::format("{} freed memory", reads_or_writes(is_write));
+  add_free_place(allocation, finding);
+  finding.help =
+      "free it after its last use; where a destructor frees it, look for a copy of its owner, such as a kernel "
+      "argument passed by value";
+  return finding;
+}
+
+}  // namespace
+
+std::optional<Finding> check_not_freed(const ApiCall& call, const Operand& operand) {
+  if (!operand.allocation || !operand.allocation->freed) return std::nullopt;
+  return use_after_free(*operand.allocation, fmt::format("`{}`", call.name), operand.is_write, call.stack);
+}
+
+Finding host_use_after_free(const Allocation& allocation, const host::Crash& crash) {
+  return use_after_free(allocation, "host code", crash.is_write, crash.stack);
+}
+
+}  // namespace warpgrind::checks

@@ -1,0 +1,1 @@
+warpgrind_part(host warpgrind_model ${CMAKE_DL_LIBS})

@@ -1,0 +1,56 @@
+// Work in a stream, as the checks see it.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "model/byte_set.h"
+#include "model/launch.h"
+#include "model/stream_order.h"
+
+namespace warpgrind {
+
+// A call to a CUDA function.
+struct ApiCall {
+  std::string_view name;  // Lives as long as the process.
+  HostStack stack;
+};
+
+struct StreamFacts {
+  enum class Kind : uint8_t { legacy, per_thread, blocking, non_blocking };
+
+  Kind kind = Kind::legacy;
+};
+
+// What was asked for. A graph does the same work many times.
+struct Work {
+  ApiCall call;
+  std::optional<Launch> launch;
+  // The kernel has a volatile store or something at system scope, with which it may tell the host that it is done.
+  bool may_signal_host = false;
+};
+
+// Some bytes of one allocation that a piece of work touched, all in the same way.
+struct MemoryUse {
+  std::shared_ptr<Allocation> allocation;
+  ByteRange extent;
+  std::shared_ptr<const ByteSet> bytes;  // Null where it is the whole extent.
+  bool is_write = false;
+  bool is_strong = false;  // Atomic or volatile.
+  const Site* site = nullptr;
+};
+
+// One run of some work.
+struct Occurrence {
+  std::shared_ptr<const Work> work;
+  std::shared_ptr<const StreamFacts> stream;
+  uint64_t graph_launch = 0;  // Equal for the nodes of one launch of a graph; 0 outside graphs.
+  Stamp stamp;
+  Clock clock;  // This work and all that comes before it.
+  // The kernel waited for the host to write its memory, so the two keep an order that we do not follow.
+  bool talked_to_host = false;
+};
+
+}  // namespace warpgrind

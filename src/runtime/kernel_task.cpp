@@ -1,0 +1,164 @@
+#include "runtime/kernel_task.h"
+
+#include <algorithm>
+#include <cstring>
+#include <set>
+
+#include "checks/api/checks.h"
+#include "model/address_space.h"
+#include "runtime/presented_device.h"
+#include "runtime/runtime.h"
+
+namespace warpgrind::runtime {
+namespace {
+
+// Measured with CUDA 13; earlier versions document the other.
+cudaError_t bad_launch_code() {
+  return Modules::is_before_cuda_13() ? cudaErrorInvalidConfiguration : cudaErrorInvalidValue;
+}
+
+// What a launch that went wrong left unwritten is no further mistake. Follows pointers through the start of each
+// buffer.
+void excuse_what_arguments_reach(const Launch& launch) {
+  constexpr size_t searched_bytes = 16 << 10;
+  constexpr size_t most_buffers = 1024;
+  std::set<Allocation*> reached;
+  std::vector<std::span<const std::byte>> unsearched = {launch.arguments};
+  while (!unsearched.empty() && reached.size() < most_buffers) {
+    const std::span<const std::byte> bytes = unsearched.back();
+    unsearched.pop_back();
+    for (size_t at = 0; at + sizeof(Address) <= bytes.size(); at += sizeof(Address)) {
+      Address address = 0;
+      std::memcpy(&address, &bytes[at], sizeof address);
+      Allocation* allocation = AddressSpace::instance().in_slot(address);
+      if (allocation == nullptr || allocation->freed || !reached.insert(allocation).second) continue;
+      allocation->definedness.excuse_unwritten();
+      if (allocation->data != nullptr)
+        unsearched.emplace_back(allocation->data, std::min(allocation->size, searched_bytes));
+    }
+  }
+}
+
+std::vector<std::byte> take_arguments(Call& call, const Kernel& kernel, void** arguments) {
+  call.require(arguments != nullptr || kernel.parameters.empty(), "is given no arguments for a kernel that takes some");
+  std::vector<std::byte> bytes(kernel.parameter_bytes);
+  runtime().following_pointers_of = &call.about();
+  for (const Kernel::Parameter& parameter : kernel.parameters) {
+    std::memcpy(bytes.data() + parameter.offset, *arguments++, parameter.size);
+  }
+  runtime().following_pointers_of = nullptr;
+  return bytes;
+}
+
+Work checked_work(Call& call, const LaunchRequest& request, const Function& function) {
+  const auto& limits = runtime().current_device().limits;
+  const Kernel& kernel = *function.kernel;
+  Launch launch{.kernel = &kernel,
+                .grid = {request.grid.x, request.grid.y, request.grid.z},
+                .block = {request.block.x, request.block.y, request.block.z},
+                .dynamic_shared_bytes = static_cast<uint32_t>(request.dynamic_shared_bytes),
+                .arguments = take_arguments(call, kernel, request.arguments),
+                .cooperative = request.cooperative,
+                .stack_bytes = limits.at(cudaLimitStackSize),
+                .heap_bytes = limits.at(cudaLimitMallocHeapSize),
+                .printf_bytes = limits.at(cudaLimitPrintfFifoSize),
+                .device = this_thread().device,
+                .launched_at = call.about().stack};
+  launch.resident_blocks = uint64_t{presented::multiprocessors} *
+                           presented::blocks_that_fit(kernel, launch.block.count(), request.dynamic_shared_bytes);
+  std::optional<Finding> finding =
+      checks::check_launch(launch, request.dynamic_shared_bytes,
+                           {presented::largest_grid, presented::largest_block, presented::threads_per_block,
+                            function.dynamic_shared_limit, presented::shared_per_block_opted_in});
+  const bool has_valid_shape = !finding;
+  if (has_valid_shape) finding = checks::check_cooperative_launch(launch);
+  if (finding) {
+    excuse_what_arguments_reach(launch);
+    fail_with(std::move(*finding), has_valid_shape ? cudaErrorCooperativeLaunchTooLarge : bad_launch_code());
+  }
+  return {call.about(), std::move(launch), function.may_signal_host};
+}
+
+// An assertion or trap is the program's own wish to fail. Other faults are skipped, unless the user wants CUDA's way.
+cudaError_t error_of(const LaunchResult& result) {
+  using Ending = LaunchResult::Ending;
+  if (result.ending == Ending::assertion) return cudaErrorAssert;
+  if (result.ending == Ending::trap) return cudaErrorLaunchFailure;
+  if (!runtime().settings.sticky_errors) return cudaSuccess;
+  if (result.illegal_address || result.ending == Ending::stack_overflow) return cudaErrorIllegalAddress;
+  return result.misaligned_address ? cudaErrorMisalignedAddress : cudaSuccess;
+}
+
+bool can_reach(int device, const Allocation& allocation) {
+  if (allocation.device == device || allocation.kind != MemoryKind::device) return true;
+  const Ledger::Entry* entry = runtime().ledger.entry_of(&allocation);
+  if (entry != nullptr && entry->pool) return entry->pool->peers.contains(device);
+  return runtime().devices[device].peers.contains(allocation.device);
+}
+
+}  // namespace
+
+KernelTask::KernelTask(Call& call, const LaunchRequest& request)
+    : KernelTask(call, request, Modules::instance().function(call, request.function)) {}
+
+KernelTask::KernelTask(Call& call, const LaunchRequest& request, const Function& function)
+    : Task(checked_work(call, request, function)),
+      host_function_(request.function),
+      mangled_name_(function.mangled_name) {}
+
+Progress KernelTask::advance(Run& run) const {
+  Runtime& state = runtime();
+  const Launch& launch = *work()->launch;
+  if (!run.execution) run.is_checked = state.launch_filter.selects(launch.kernel->name, mangled_name_);
+  state.kernel_sink.is_muted = !run.is_checked;
+  if (!run.execution) {
+    state.log.kernel_ran();
+    run.execution = state.machine().start(launch);
+  }
+  const Execution::State reached = run.execution->advance();
+  if (reached == Execution::State::finished) {
+    finish(run);
+    return Progress::finished;
+  }
+  run.occurrence->talked_to_host |= run.execution->polls_host_memory();
+  return reached == Execution::State::polling ? Progress::polling : Progress::stalled;
+}
+
+void KernelTask::finish(Run& run) const {
+  const Launch& launch = *work()->launch;
+  LaunchResult result = run.execution->take_result();
+  run.execution.reset();
+  if (result.ending != LaunchResult::Ending::completed || result.illegal_address || result.misaligned_address) {
+    excuse_what_arguments_reach(launch);
+  }
+  run.delivery = {.printed_at = result.printed_at, .error = error_of(result)};
+  run.delivery.output = std::move(result.output);
+  run.delivery.assertion_output = std::move(result.assertion_output);
+  if (!run.is_checked) return;
+  run.uses = checks::uses_of(std::move(result.footprints));
+  for (const MemoryUse& use : run.uses) {
+    if (!can_reach(launch.device, *use.allocation)) report(checks::missing_peer_access(launch, use));
+  }
+}
+
+cudaKernelNodeParams KernelTask::parameters() const {
+  const Launch& launch = *work()->launch;
+  argument_pointers_.clear();
+  for (const Kernel::Parameter& parameter : launch.kernel->parameters) {
+    argument_pointers_.push_back(const_cast<std::byte*>(launch.arguments.data()) + parameter.offset);
+  }
+  return {const_cast<void*>(host_function_),
+          {launch.grid.x, launch.grid.y, launch.grid.z},
+          {launch.block.x, launch.block.y, launch.block.z},
+          launch.dynamic_shared_bytes,
+          argument_pointers_.data(),
+          nullptr};
+}
+
+std::shared_ptr<KernelTask> KernelTask::with_cooperation(Call& call, bool cooperative) const {
+  const cudaKernelNodeParams own = parameters();
+  return std::make_shared<KernelTask>(
+      call, LaunchRequest{own.func, own.gridDim, own.blockDim, own.sharedMemBytes, own.kernelParams, cooperative});
+}
+
+}  // namespace warpgrind::runtime

@@ -1,0 +1,63 @@
+// Keeps our own code out of AddressSanitizer's allocator and interceptors, which would slow it down and would take our
+// accesses to watched memory for the program's. These definitions are local to this library.
+#include <dlfcn.h>
+
+#include <atomic>
+#include <cstddef>
+#include <new>
+
+extern "C" {
+void* __libc_malloc(size_t size);
+void* __libc_memalign(size_t alignment, size_t size);
+void __libc_free(void* pointer);
+}
+
+namespace {
+
+void* allocated(void* pointer) {
+  if (pointer == nullptr) throw std::bad_alloc();
+  return pointer;
+}
+
+// The sanitizer is loaded before this library, so the next definition is the C library's.
+template <class Function>
+[[gnu::always_inline]] inline Function* next(std::atomic<Function*>& known, const char* name) {
+  Function* function = known.load(std::memory_order_relaxed);
+  if (function == nullptr) [[unlikely]] {
+    known = function = reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
+  }
+  return function;
+}
+
+}  // namespace
+
+// The other forms call these.
+void* operator new(size_t size) { return allocated(__libc_malloc(size)); }
+void* operator new(size_t size, std::align_val_t alignment) {
+  return allocated(__libc_memalign(static_cast<size_t>(alignment), size));
+}
+void operator delete(void* pointer) noexcept { __libc_free(pointer); }
+void operator delete(void* pointer, size_t /*size*/) noexcept { __libc_free(pointer); }
+void operator delete(void* pointer, std::align_val_t /*alignment*/) noexcept { __libc_free(pointer); }
+void operator delete(void* pointer, size_t /*size*/, std::align_val_t /*alignment*/) noexcept { __libc_free(pointer); }
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define WARPGRIND_FROM_LIBC(Result, name, parameters, arguments) \
+  extern "C" Result warpgrind_##name parameters asm(#name);      \
+  Result warpgrind_##name parameters {                           \
+    static constinit std::atomic<Result(*) parameters> known;    \
+    return next(known, #name) arguments;                         \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+WARPGRIND_FROM_LIBC(void*, memcpy, (void* to, const void* from, size_t size), (to, from, size))
+WARPGRIND_FROM_LIBC(void*, memmove, (void* to, const void* from, size_t size), (to, from, size))
+WARPGRIND_FROM_LIBC(void*, memset, (void* to, int value, size_t size), (to, value, size))
+WARPGRIND_FROM_LIBC(int, memcmp, (const void* a, const void* b, size_t size), (a, b, size))
+WARPGRIND_FROM_LIBC(void*, memchr, (const void* bytes, int value, size_t size), (bytes, value, size))
+WARPGRIND_FROM_LIBC(size_t, strlen, (const char* text), (text))
+WARPGRIND_FROM_LIBC(int, strcmp, (const char* a, const char* b), (a, b))
+
+// Our static objects are never destroyed: the program calls CUDA from its own destructors and other threads, and the
+// checks at exit come after all of those.
+extern "C" int __wrap___cxa_atexit(void (* /*destroy*/)(void*), void* /*object*/, void* /*module*/) { return 0; }

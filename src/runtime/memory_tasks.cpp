@@ -1,0 +1,81 @@
+#include "runtime/memory_tasks.h"
+
+#include <array>
+
+#include "checks/api/checks.h"
+#include "runtime/runtime.h"
+
+namespace warpgrind::runtime {
+namespace {
+
+constexpr std::array freeable_in_order = {MemoryKind::device, MemoryKind::managed, MemoryKind::pinned};
+
+MemoryUse write_to_all(const std::shared_ptr<Allocation>& allocation) {
+  return {.allocation = allocation, .extent = {0, allocation->size}, .is_write = true};
+}
+
+std::shared_ptr<Pool> built_in(std::shared_ptr<Pool>& pool, int device) {
+  if (!pool) {
+    pool = runtime().handles.create<Pool>();
+    pool->device = device;
+    pool->is_default = true;
+  }
+  return pool;
+}
+
+}  // namespace
+
+AllocateTask::AllocateTask(Call& call, size_t size, const std::shared_ptr<Pool>& pool, bool in_graph)
+    : Task({call.about()}), in_graph_(in_graph) {
+  Ledger::Entry& entry = runtime().ledger.allocate(call, {.kind = pool->kind, .size = size}, pool->device);
+  allocation_ = entry.allocation;
+  entry.pool = pool;
+  entry.belongs_to_graph = in_graph;
+  pool->used += size;
+  pool->most_used = std::max(pool->most_used, pool->used);
+  // What a graph that is never launched would allocate is not lost.
+  entry.is_leak_excused = in_graph;
+}
+
+AllocateTask::~AllocateTask() {
+  Ledger::Entry* entry = in_graph_ ? runtime().ledger.entry_of(allocation_.get()) : nullptr;
+  if (entry == nullptr) return;
+  entry->belongs_to_graph = false;
+  if (allocation_->freed || entry->is_leak_excused) runtime().ledger.free(*allocation_, {});
+}
+
+Progress AllocateTask::advance(Run& run) const {
+  Ledger::Entry* entry = runtime().ledger.entry_of(allocation_.get());
+  if (entry == nullptr) return Progress::finished;
+  if (in_graph_) {
+    entry->is_leak_excused = false;
+    allocation_->freed = false;
+    allocation_->definedness.reset(allocation_->size);
+  }
+  run.uses.push_back(write_to_all(allocation_));
+  return Progress::finished;
+}
+
+FreeTask::FreeTask(Call& call, void* pointer)
+    : Task({call.about()}), allocation_(allocation_to_free(call, address_of(pointer), freeable_in_order)) {
+  if (allocation_->kind != MemoryKind::device && !runtime().ledger.entry_of(allocation_.get())->pool) {
+    allocation_to_free(call, address_of(pointer), std::span(freeable_in_order).first(1));
+  }
+}
+
+Progress FreeTask::advance(Run& run) const {
+  if (!allocation_->freed) {
+    run.uses.push_back(write_to_all(allocation_));
+  } else if (std::optional<Finding> finding = checks::check_free(work()->call, allocation_->base, freeable_in_order)) {
+    report(std::move(*finding));
+  }
+  return Progress::finished;
+}
+
+void FreeTask::conclude() const { runtime().ledger.free(*allocation_, work()->call.stack); }
+
+std::shared_ptr<Pool> default_pool(int device) { return built_in(runtime().devices[device].default_pool, device); }
+
+std::shared_ptr<Pool> graph_pool(int device) { return built_in(runtime().devices[device].graph_pool, device); }
+
+}  // namespace warpgrind::runtime

@@ -1,0 +1,173 @@
+// The checked process from start to end: what its host code does, and the last checks at exit.
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <thread>
+
+#include "checks/api/checks.h"
+#include "checks/wording.h"
+#include "host/events.h"
+#include "host/sanitizer.h"
+#include "model/address_space.h"
+#include "runtime/runtime.h"
+
+namespace warpgrind::runtime {
+namespace {
+
+Finding crash_finding(const host::Crash& crash) {
+  if (AddressSpace::contains(crash.address)) {
+    const AddressSpace& space = AddressSpace::instance();
+    if (const Allocation* allocation = space.in_slot(crash.address)) {
+      if (!is_host_visible(allocation->kind)) return checks::device_pointer_on_host(*allocation, crash);
+      if (allocation->freed) return checks::host_use_after_free(*allocation, crash);
+    }
+  }
+  return checks::host_crash(crash);
+}
+
+class HostWatcher final : public host::Watcher {
+ public:
+  void on_access(const host::Access& access, const host::Survey& found) override {
+    if (found.existing < access.size) on_bad_access(access, found.existing);
+    Runtime* state = started_runtime();
+    if (state == nullptr || !(found.pending || found.undefined)) return;
+    const std::scoped_lock lock(state->mutex);
+    if (Allocation* allocation = found.pending ? AddressSpace::instance().find(access.address) : nullptr) {
+      const Clock learned = state->races.on_host_access(*allocation, access);
+      if (!learned.stamps().empty()) state->scheduler.host_learned_of(learned);
+    }
+    if (found.undefined) state->results.on_host_access(access);
+  }
+
+  void on_foreign_free(std::string_view function, Address address, HostStack stack) override {
+    Runtime* state = started_runtime();
+    if (state == nullptr) return;
+    const std::scoped_lock lock(state->mutex);
+    Call call({function, std::move(stack)});
+    try {
+      allocation_to_free(call, address, {});
+    } catch (const Failure&) {  // NOLINT(bugprone-empty-catch): it has been reported, and `free` has no result
+    }
+  }
+
+  void on_heap_misuse(std::string_view name, Address address, HostStack stack) override {
+    if (!has_overwritten_) report(checks::host_heap_misuse(name, address, stack));
+  }
+
+  void on_crash(const host::Crash& crash) override {
+    const Runtime* state = started_runtime();
+    if (host::Running::now() == host::Running::program) {
+      const host::Running scope(host::Running::ours);
+      // After a stray write, or just after any bad access, a crash is most likely its consequence.
+      const bool follows = has_overwritten_ || crash.address - last_bad_address_ < 4096;
+      if (!follows || AddressSpace::contains(crash.address)) report(crash_finding(crash));
+    } else if (state != nullptr && state->following_pointers_of != nullptr) {
+      report(checks::inaccessible_host_memory(*state->following_pointers_of, crash));
+    } else {
+      on_own_failure(fmt::format("warpgrind itself crashed ({}); {}", strsignal(crash.signal),
+                                 has_overwritten_ ? "the program's stray writes may be the cause"
+                                                  : "this is a fault in warpgrind, not in the program"));
+    }
+    report_repeats();
+  }
+
+  void on_own_failure(std::string_view what) override { ProcessLog::get().own_failure(std::string(what)); }
+
+  void on_timeout(HostStack stack) override {
+    const host::Running scope(host::Running::ours);
+    Finding finding{.kind = Kind::timeout,
+                    .message = "the time limit passed while the host was here",
+                    .stack = checks::stack_of(stack)};
+    Runtime* state = started_runtime();
+    const Run* run = state != nullptr ? state->scheduler.current_launch() : nullptr;
+    if (run == nullptr || !run->execution) return report(std::move(finding));
+
+    const Launch& launch = *run->occurrence->work->launch;
+    finding.message = fmt::format("the time limit passed while `{}` was running", checks::launch_text(launch));
+    finding.stack = checks::stack_of(launch.launched_at);
+    run->execution->report_timeout();
+    // The kernel can only tell its line once this handler has returned.
+    std::thread([state, finding = std::move(finding)] {
+      std::this_thread::sleep_for(std::chrono::milliseconds(500));
+      if (!state->kernel_sink.has_reported_timeout) report(finding);
+    }).detach();
+  }
+
+  void report_repeats() {
+    const std::unique_lock lock(mutex_, std::try_to_lock);
+    if (!lock) return;
+    for (auto& [stack, finding] : repeats_) {
+      if (finding.count != 0) report(finding);
+      finding.count = 0;
+    }
+  }
+
+ private:
+  // Wording a finding costs far more than the access, so repeats are only counted.
+  void on_bad_access(const host::Access& access, uint64_t existing) {
+    constexpr size_t most_places = 1024;
+    last_bad_address_ = access.address + existing;
+    if (access.is_write && !(access.is_exact() && access.only_moves)) has_overwritten_ = true;
+    if (Runtime* state = started_runtime()) {
+      const std::scoped_lock lock(state->mutex);
+      if (state->reported_pointers.contains(access.address + existing)) return;
+    }
+    HostStack stack = access.stack();
+    const std::scoped_lock lock(mutex_);
+    if (const auto known = repeats_.find(stack); known != repeats_.end()) {
+      ++known->second.count;
+    } else if (repeats_.size() < most_places) {
+      Finding finding = checks::bad_host_access(access, existing, stack);
+      report(finding);
+      finding.count = 0;
+      repeats_.emplace(std::move(stack), std::move(finding));
+    }
+  }
+
+  std::mutex mutex_;
+  std::map<HostStack, Finding> repeats_;
+  std::atomic<bool> has_overwritten_ = false;
+  std::atomic<Address> last_bad_address_ = ~Address{0} / 2;
+};
+
+void check_at_exit(Runtime& state, int status) {
+  // A thread that is still running a kernel holds the lock, and may never let go.
+  std::unique_lock lock(state.mutex, std::defer_lock);
+  for (int tries = 0; !lock.try_lock(); ++tries) {
+    if (tries == 1000) return state.log.skip_check("leak (another thread was still in a CUDA call at exit)");
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
+  state.scheduler.at_exit();
+  if (status != 0) return;
+  for (Finding& finding : checks::leaks(state.ledger.leaked())) report(std::move(finding));
+}
+
+void end_process(int status, void* watcher) {
+  const bool interrupts_call = host::Running::now() == host::Running::ours;
+  const host::Running scope(host::Running::ours);
+  static_cast<HostWatcher*>(watcher)->report_repeats();
+  if (Runtime* state = started_runtime(); state != nullptr && !interrupts_call) check_at_exit(*state, status & 0xFF);
+  if (const int final_status = ProcessLog::get().end(status); final_status != status) {
+    std::fflush(nullptr);
+    _exit(final_status);
+  }
+}
+
+// Being registered before `main` and the loader's own handler, `end_process` runs after every static destructor.
+[[gnu::constructor]] void start_process() {
+  const host::Running scope(host::Running::ours);
+  ProcessLog& log = ProcessLog::get();
+  if (!host::has_sanitizer()) log.skip_check("host accesses (the program was built without AddressSanitizer)");
+  // So that whole lines survive any end of the process.
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
+  auto* watcher = new HostWatcher;
+  host::start_watching(*watcher, timeout_signal());
+  on_exit(end_process, watcher);
+}
+
+}  // namespace
+}  // namespace warpgrind::runtime

@@ -1,0 +1,79 @@
+#include "runtime/runtime.h"
+
+#include <fmt/core.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "checks/kernel/watcher.h"
+#include "cpu/device.h"
+#include "finding/exit_status.h"
+#include "finding/text.h"
+
+namespace warpgrind::runtime {
+namespace {
+
+std::atomic<Runtime*> started = nullptr;
+bool is_forked = false;
+
+}  // namespace
+
+void KernelSink::report(Finding finding) {
+  const Kind kind = finding.kind;
+  if (!is_muted || kind == Kind::unsupported || kind == Kind::timeout || kind == Kind::deadlock) {
+    ProcessLog::get().report(std::move(finding));
+  }
+  if (kind == Kind::timeout) has_reported_timeout = true;
+}
+
+bool KernelSink::wants(Kind kind) const { return !is_muted && ProcessLog::get().wants(kind); }
+
+Runtime::Runtime() : ledger(make_cpu_storage(), settings.device_memory), devices(settings.device_count) {
+  if (settings.device != DeviceKind::cpu) throw std::runtime_error("this build cannot run kernels on a GPU");
+}
+
+Device& Runtime::machine() {
+  if (!machine_) {
+    watcher_ = checks::watch_kernels(kernel_sink).release();
+    machine_ = cpu::make_device({.jobs = settings.jobs, .show_progress = settings.show_progress}, *watcher_);
+  }
+  return *machine_;
+}
+
+DeviceState& Runtime::device(Call& call, int index) {
+  if (index < 0 || static_cast<size_t>(index) >= devices.size()) {
+    call.fail(cudaErrorInvalidDevice,
+              fmt::format("is given device {}, and there {} {}", index, devices.size() == 1 ? "is" : "are",
+                          counted(devices.size(), "device")),
+              "devices count from 0 up to what `cudaGetDeviceCount` gives; `--devices N` presents more");
+  }
+  return devices[index];
+}
+
+Runtime& runtime() {
+  static Runtime* const instance = [] {
+    auto* made = new Runtime;
+    pthread_atfork(nullptr, nullptr, [] { is_forked = true; });
+    return started = made;
+  }();
+  return *instance;
+}
+
+Runtime* started_runtime() { return is_forked ? nullptr : started.load(); }
+
+bool is_forked_from_cuda_user() { return is_forked; }
+
+void note_reported_pointer(Address address) {
+  constexpr size_t most = 4096;
+  if (runtime().reported_pointers.size() < most) runtime().reported_pointers.insert(address);
+}
+
+void give_up(const std::exception& error) {
+  const bool out_of_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
+  ProcessLog::get().own_failure(out_of_memory ? "warpgrind ran out of memory" : error.what());
+  std::fflush(stdout);
+  _exit(exit_not_checked);
+}
+
+}  // namespace warpgrind::runtime

@@ -1,0 +1,107 @@
+// The state behind the exported functions, and the wiring of a device to the checks.
+#pragma once
+
+#include <atomic>
+#include <exception>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <vector>
+
+#include "checks/api/results.h"
+#include "checks/api/stream_race.h"
+#include "finding/launch_filter.h"
+#include "finding/process_log.h"
+#include "model/device.h"
+#include "runtime/call.h"
+#include "runtime/handles.h"
+#include "runtime/ledger.h"
+#include "runtime/scheduler.h"
+
+namespace warpgrind {
+class KernelWatcher;
+}
+
+namespace warpgrind::runtime {
+
+struct Stream;
+struct Capture;
+
+// What cudaDeviceReset undoes.
+struct DeviceState {
+  unsigned flags = cudaDeviceMapHost;
+  cudaFuncCache cache_config = cudaFuncCachePreferNone;
+  // The defaults are those of a real device.
+  std::map<cudaLimit, size_t> limits = {
+      {cudaLimitStackSize, 1024},           {cudaLimitPrintfFifoSize, 8650752},
+      {cudaLimitMallocHeapSize, 8 << 20},   {cudaLimitDevRuntimeSyncDepth, 2},
+      {cudaLimitMaxL2FetchGranularity, 64}, {cudaLimitDevRuntimePendingLaunchCount, 2048},
+      {cudaLimitPersistingL2CacheSize, 0},
+  };
+  std::set<int> peers;
+  std::shared_ptr<Pool> default_pool;
+  std::shared_ptr<Pool> current_pool;
+  std::shared_ptr<Pool> graph_pool;
+
+  std::shared_ptr<Stream> legacy_stream;
+  std::map<uint64_t, std::shared_ptr<Stream>> per_thread_streams;
+  Clock all_work;
+  Clock blocking_work;  // What the legacy stream waits for.
+};
+
+// Passes on the findings of kernels, unless the running launch was left out of checking.
+class KernelSink final : public FindingSink {
+ public:
+  void report(Finding finding) override;
+  bool wants(Kind kind) const override;
+
+  std::atomic<bool> is_muted = false;
+  std::atomic<bool> has_reported_timeout = false;
+};
+
+// All but `log` and `settings` need the lock.
+struct Runtime {
+  Runtime();
+
+  Device& machine();
+  DeviceState& current_device() { return devices[this_thread().device]; }
+  DeviceState& device(Call& call, int index);
+
+  std::mutex mutex;
+  ProcessLog& log = ProcessLog::get();
+  const Settings& settings = log.settings();
+  LaunchFilter launch_filter{settings};
+  KernelSink kernel_sink;
+
+  Scheduler scheduler{mutex};
+  checks::StreamRaceCheck races{log, scheduler.order()};
+  checks::ResultCheck results{log};
+  Ledger ledger;
+  Handles handles;
+  std::vector<DeviceState> devices;
+  std::vector<std::shared_ptr<Capture>> captures;
+
+  uint64_t threads_seen = 0;
+  std::atomic<cudaError_t> sticky_error = cudaSuccess;
+  // Wild pointers and overrun host bytes that a finding has named, so that what follows from it stays quiet.
+  std::set<Address> reported_pointers;
+  // The call whose host pointers are being followed: a crash now is the program's.
+  const ApiCall* following_pointers_of = nullptr;
+
+ private:
+  KernelWatcher* watcher_ = nullptr;
+  std::unique_ptr<Device> machine_;
+};
+
+// Starts at the first call, and is never destroyed.
+Runtime& runtime();
+// Null before that, and in the child of a process that had started it.
+Runtime* started_runtime();
+bool is_forked_from_cuda_user();
+
+void note_reported_pointer(Address address);
+// Ends the process as not checked, because of a failure of our own.
+[[noreturn]] void give_up(const std::exception& error);
+
+}  // namespace warpgrind::runtime
