@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <ranges>
 
 #include "finding/files.h"
 #include "finding/text.h"
@@ -184,9 +185,8 @@ std::string Staging::copy_unit(const std::vector<source::SourceFile>& unit, cons
   for (size_t i = 0; i < unit.size(); ++i) {
     if (!copied[i]) continue;
     std::string text = unit[i].text;
-    for (auto header = unit[i].headers.rbegin(); header != unit[i].headers.rend(); ++header) {
-      const source::Include& include = header->include;
-      text.replace(include.begin, include.end - include.begin, '"' + paths[header->index] + '"');
+    for (const auto& [include, index] : std::views::reverse(unit[i].headers)) {
+      text.replace(include.begin, include.end - include.begin, '"' + paths[index] + '"');
     }
     if (!write_file(paths[i], line_directive(unit[i].path) + text)) throw cannot_write(paths[i]);
     // For an `#include` whose name comes from a macro.
