@@ -31,7 +31,8 @@ void add_dependencies(Build& result, const NvccStep& step, const Staging& stagin
 }
 
 void run_steps(const BuildRequest& request, const Staging& staging, const NvccLine& line, Build& result) {
-  for (const NvccStep& step : plan_steps(line, request.mode, request.scratch)) {
+  for (NvccStep& step : plan_steps(line, request.mode, request.scratch)) {
+    step.arguments = staging.with_plain_runtime_folder(std::move(step.arguments));
     if (result.status != 0 && step.purpose != NvccStep::Purpose::compile) break;
     const Finished finished = run_nvcc(request, step);
     // The device linker remarks on every host library that it passes over.
@@ -83,7 +84,9 @@ void add_source_results(SourceResults& source, Build& result) {
 
 void explain_failure(const source::Outline& outline, Build& result) {
   for (const std::string_view trouble :
-       {"No space left on device", "Disk quota exceeded", "Killed signal terminated"}) {
+       {"No space left on device", "Disk quota exceeded", "Killed signal terminated", "unsupported GNU version",
+        "Failed to preprocess host compiler", "cannot find -lasan", "cannot find libasan",
+        "libwarpgrind_cudart.so: undefined"}) {
     if (contains(result.compiler_output, trouble))
       throw std::runtime_error("nvcc could not work:\n" + result.compiler_output);
   }

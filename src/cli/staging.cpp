@@ -8,6 +8,7 @@
 #include <cstring>
 #include <ranges>
 
+#include "cli/installation.h"
 #include "finding/files.h"
 #include "finding/text.h"
 
@@ -53,6 +54,14 @@ std::string escaped(std::string_view text, std::string_view special) {
   std::string result;
   for (const char c : text) result += contains(special, {&c, 1}) ? std::string{'\\', c} : std::string{c};
   return result;
+}
+
+// Gives the option that hands `words` to the host compiler.
+std::string response_file(const Words& words, const std::string& path) {
+  std::string text;
+  for (const std::string& word : words) text += escaped(word, " \t\n\r\f\v'\"\\") + '\n';
+  if (!write_file(path, text)) throw cannot_write(path);
+  return "-Xcompiler=@" + path;
 }
 
 // Which files of a unit need a copy: those that no compiler can read, and those that lead to them.
@@ -113,13 +122,18 @@ Staging::Staging(NvccLine line, std::string folder)
   }
   stage_options();
   line_.output = stage_output(line_.output);
-  if (host_options_.empty()) return;
+  if (!host_options_.empty()) line_.options.push_back(response_file(host_options_, folder_ + "/host-options"));
+}
 
-  std::string text;
-  for (const std::string& word : host_options_) text += escaped(word, " \t\n\r\f\v'\"\\") + '\n';
-  const std::string path = folder_ + "/host-options";
-  if (!write_file(path, text)) throw cannot_write(path);
-  line_.options.push_back("-Xcompiler=@" + path);
+Words Staging::with_plain_runtime_folder(Words arguments) const {
+  const std::string runtime = library_folder();
+  const auto names_it = [&](const std::string& word) {
+    return word == "-L" + runtime || word == "-Xlinker=-rpath=" + runtime;
+  };
+  if (!is_plain(runtime) && std::erase_if(arguments, names_it) > 0) {
+    arguments.push_back(response_file({"-L" + runtime, "-Xlinker", "-rpath=" + runtime}, folder_ + "/link-options"));
+  }
+  return arguments;
 }
 
 // All or none move to the response file, so that their order holds.

@@ -27,6 +27,8 @@ class Staging {
   // What the user should know, such as a source that is compiled as CUDA against its name.
   const Words& notes() const { return notes_; }
 
+  // warpgrind itself may be installed under an odd name.
+  Words with_plain_runtime_folder(Words arguments) const;
   // Moves the outputs to where the user asked for them, and mends the names in dependency files.
   void deliver() const;
   // With the user's names in place of the stand-ins.
