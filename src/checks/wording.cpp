@@ -64,6 +64,8 @@ void explain_unwritten(Finding& finding, const Origin& origin, std::string_view 
 Stack stack_of(const Site* site) {
   Stack stack;
   for (; site != nullptr; site = site->caller) {
+    // The compiler's built-in functions have no lines.
+    if (site->line == 0) continue;
     stack.push_back({std::string(site->function), std::string(site->file), site->line, site->column});
   }
   return stack;

@@ -1,9 +1,12 @@
 find_package(hwy REQUIRED)
 
-warpgrind_part(cpu warpgrind_model warpgrind_ptx hwy::hwy)
+warpgrind_part(cpu warpgrind_model warpgrind_ptx)
+# Only Highway's headers are used, so that checked programs need no further shared library.
+target_include_directories(warpgrind_cpu SYSTEM PRIVATE $<TARGET_PROPERTY:hwy::hwy,INTERFACE_INCLUDE_DIRECTORIES>)
 # Lane loops need the vectoriser, and a contracted multiply and add would round differently from the PTX.
 target_compile_options(warpgrind_cpu PRIVATE -ffp-contract=off -fno-math-errno -fno-strict-aliasing)
 
 # Without traps to preserve, the compiler may compute both arms of a choice, which lets it vectorise the choice.
-file(GLOB lane_loops CONFIGURE_DEPENDS isa/*_forms.cpp isa/lane_loops.cpp)
+file(GLOB lane_loops CONFIGURE_DEPENDS isa/*_forms.cpp isa/lane_loops.cpp memory/handlers.cpp ops/warp_instructions.cpp
+     ops/atomics.cpp)
 set_source_files_properties(${lane_loops} PROPERTIES COMPILE_OPTIONS "-fno-trapping-math;$<$<CONFIG:Release>:-O3>")

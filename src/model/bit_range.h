@@ -1,13 +1,20 @@
-// Bitmaps with a bit per byte, kept in 64-bit words.
+// Ranges of bytes, and bitmaps with a bit per byte, kept in 64-bit words.
 #pragma once
 
 #include <algorithm>
 #include <bit>
 #include <cstdint>
 
-#include "model/byte_set.h"
-
 namespace warpgrind {
+
+// Offsets in [begin, end).
+struct ByteRange {
+  uint64_t begin = 0;
+  uint64_t end = 0;
+
+  uint64_t size() const { return end - begin; }
+  bool operator==(const ByteRange&) const = default;
+};
 
 // Calls `visit(word, bits)` for each word that holds bits of `range`.
 template <class Visit>

@@ -96,7 +96,11 @@ std::optional<ByteRange> ByteSet::first_overlap(ByteRange range) const { return 
 std::optional<ByteRange> ByteSet::first_overlap(const ByteSet& other) const { return first_stretch(extent(), other); }
 
 void ByteSet::for_each_range(const std::function<void(ByteRange)>& visit) const {
-  for (ByteRange rest = extent(); const auto stretch = first_overlap(rest); rest.begin = stretch->end) visit(*stretch);
+  ByteRange rest = extent();
+  while (const auto stretch = first_overlap(rest)) {
+    visit(*stretch);
+    rest.begin = stretch->end;
+  }
 }
 
 }  // namespace warpgrind

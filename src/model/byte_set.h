@@ -7,16 +7,9 @@
 #include <optional>
 #include <vector>
 
+#include "model/bit_range.h"
+
 namespace warpgrind {
-
-// Offsets in [begin, end).
-struct ByteRange {
-  uint64_t begin = 0;
-  uint64_t end = 0;
-
-  uint64_t size() const { return end - begin; }
-  bool operator==(const ByteRange&) const = default;
-};
 
 // An exact set of offsets within one allocation: a bit per byte, in chunks that take no room while empty or full.
 class ByteSet {
@@ -32,11 +25,12 @@ class ByteSet {
   void for_each_range(const std::function<void(ByteRange)>& visit) const;
 
   // `add`, for a kernel's many small accesses.
-  void add_small(uint64_t offset, uint32_t size) {
+  void add_small(uint64_t offset, uint64_t size) {
     const uint64_t index = (offset >> chunk_shift) - first_chunk_;
-    const uint64_t bit = offset % 64;
-    if (index < chunks_.size() && chunks_[index].bits && size - 1 < 64 - bit) {
-      (*chunks_[index].bits)[offset % chunk_bytes / 64] |= (~uint64_t{0} >> (64 - size)) << bit;
+    const uint64_t begin = offset % chunk_bytes;
+    if (index < chunks_.size() && chunks_[index].bits && begin + size <= chunk_bytes) {
+      Bits& words = *chunks_[index].bits;
+      for_each_word({begin, begin + size}, [&](uint64_t word, uint64_t bits) { words[word] |= bits; });
     } else {
       add(ByteRange{offset, offset + size});
     }

@@ -86,6 +86,14 @@ struct BadHeapFree {
   const Allocation* allocation = nullptr;
 };
 
+// A call through a pointer that holds no device function.
+struct BadCall {
+  Address callee = 0;
+};
+
+// The time limit passed while these threads were running.
+struct TimedOut {};
+
 struct NotModelled {
   std::string what;
 };
@@ -93,7 +101,7 @@ struct NotModelled {
 struct Fault {
   Threads threads;
   std::variant<BadAccess, UndefinedUse, ReadOfCopyInFlight, BarrierDivergence, BadWarpMask, Deadlock, BadPrintf,
-               FailedAssertion, StackOverflow, BadHeapFree, NotModelled>
+               FailedAssertion, StackOverflow, BadHeapFree, BadCall, TimedOut, NotModelled>
       what;
 };
 

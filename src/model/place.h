@@ -19,4 +19,7 @@ struct Site {
   const Site* caller = nullptr;
 };
 
+// The chain of `site`, continued with that of `caller`. Equal arguments give the same object.
+const Site* site_called_from(const Site* site, const Site* caller);
+
 }  // namespace warpgrind

@@ -24,7 +24,8 @@ struct AccessSite {
   bool is_volatile = false;  // Relaxed in global memory, plain in shared memory.
   bool acquires = false;
   bool releases = false;
-  bool counts = false;  // An atomic add, increment or decrement.
+  bool counts = false;    // An atomic add, increment or decrement.
+  bool observes = false;  // An atomic or volatile access whose result is used.
   Scope scope = Scope::system;
   uint32_t element_size = 0;  // What the index in the source is multiplied by, or 0 where the code does not show it.
 

@@ -1,0 +1,199 @@
+// out-of-bounds, misaligned-access, use-after-free, host-pointer-on-device, invalid-pointer and invalid-free on the
+// device.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "checks/kernel/explain.h"
+#include "checks/kernel/phrases.h"
+
+namespace warpgrind::checks {
+namespace {
+
+std::string_view access_noun(const AccessSite& access) {
+  if (access.action == AccessSite::Action::update) return "atomic update of";
+  return access.writes() ? "write to" : "read of";
+}
+
+// What is known about an access to a known object.
+struct Scene {
+  const Launch& launch;
+  const Threads& threads;
+  const AccessSite& access;
+  const MemoryObject& object;
+  std::string name;
+  int64_t offset;
+
+  uint64_t stride() const { return element_size(object, access); }
+  uint64_t elements() const { return object.size / stride(); }
+  uint64_t index() const { return static_cast<uint64_t>(offset) / stride(); }
+  std::string element() const { return element_text(object, name, offset, access); }
+  bool is_allocated() const { return object.source.name.empty() && object.kind != MemoryKind::local; }
+  bool is_indexed_by_thread() const { return index() == threads.block * launch.block.count() + threads.first; }
+};
+
+std::string help_for_dynamic_shared(const Scene& scene) {
+  if (scene.object.size == 0) {
+    return fmt::format("an `extern __shared__` array gets its size from the launch: write `{}<<<grid, block, bytes>>>`",
+                       scene.launch.kernel->name);
+  }
+  return fmt::format("the launch's third argument counts bytes, not elements: {} hold only {} of {}",
+                     counted(scene.object.size, "byte"), counted(scene.elements(), "element"),
+                     counted(scene.stride(), "byte"));
+}
+
+std::string help_for_overrun(const Scene& scene) {
+  constexpr uint64_t half_of_32_bits = uint64_t{1} << 31;
+  const MemoryObject& object = scene.object;
+  const uint64_t launched = scene.launch.grid.count() * scene.launch.block.count();
+  if (scene.offset < 0)
+    return "test the index against 0 before the access; the first threads have no neighbour on that side";
+  if (scene.index() >= half_of_32_bits && object.size < half_of_32_bits) {
+    return "the index looks like a negative number held in an unsigned type: `threadIdx.x - 1` wraps around for thread "
+           "0";
+  }
+  if (object.kind == MemoryKind::dynamic_shared) return help_for_dynamic_shared(scene);
+  if (object.pitch != 0 && static_cast<uint64_t>(scene.offset) >= object.size + object.pitch) {
+    return "the pitch counts bytes, not elements: a row starts at `(T *)((char *)base + row * pitch)`";
+  }
+  if (scene.is_allocated() && scene.is_indexed_by_thread() && scene.stride() > 1 && launched >= object.size &&
+      launched - object.size < scene.launch.block.count()) {
+    return fmt::format(
+        "if `{}` is meant to hold {} elements, its size lacks `* sizeof(T)`; if not, guard with `if (i < n)`",
+        scene.name, object.size);
+  }
+  if (scene.is_allocated() && object.size <= sizeof(void*)) {
+    return fmt::format("`{}` has only {}: check the size that it is allocated with", scene.name,
+                       counted(object.size, "byte"));
+  }
+  if (scene.is_indexed_by_thread() && launched > scene.elements()) {
+    return fmt::format("{} threads were launched for {}: guard with `if (i < n)`", launched,
+                       counted(scene.elements(), "element"));
+  }
+  if (scene.index() == scene.elements() && scene.elements() != 0 && object.source.dimensions.size() < 2) {
+    return fmt::format("the last valid index is {}: look for a `<=` or `+ 1` that goes too far, or make `{}` larger",
+                       scene.elements() - 1, scene.name);
+  }
+  return "";
+}
+
+void explain_overrun(const Scene& scene, Finding& finding) {
+  const MemoryObject& object = scene.object;
+  const auto offset = static_cast<uint64_t>(scene.offset);
+  const std::string_view where = scene.offset < 0       ? "is before the start"
+                                 : offset < object.size ? "runs over the end"
+                                                        : "is past the end";
+  finding.kind = Kind::out_of_bounds;
+  finding.message = fmt::format("{} `{}` {} of a {} of {}", access_noun(scene.access), scene.element(), where,
+                                noun_for(object), counted(object.size, "byte"));
+  finding.label += fmt::format(", but `{}` holds {}", scene.name, counted(scene.elements(), "element"));
+  if (object.source.dimensions.size() > 1)
+    finding.label += fmt::format(" ({})", fmt::join(object.source.dimensions, " by "));
+  finding.help = help_for_overrun(scene);
+  const std::string who = fmt::format("{} {}", thread_text(scene.launch, scene.threads), verb_for(scene.access));
+  finding.picture.buffer = {
+      scene.name, object.size, scene.stride(), {{scene.offset, scene.offset + scene.access.width, who}}};
+}
+
+void explain_at_object(const BadAccess& fault, const Scene& scene, Finding& finding) {
+  const AccessSite& access = scene.access;
+  const std::string what = fmt::format("{} `{}`", noun_for(scene.object), scene.name);
+  finding.label += fmt::format(" `{}`", scene.element());
+  switch (fault.problem) {
+    case BadAccess::Problem::out_of_bounds: return explain_overrun(scene, finding);
+    case BadAccess::Problem::misaligned:
+      finding.kind = Kind::misaligned_access;
+      finding.message = fmt::format("{}-byte {} {} is not aligned to {} bytes", access.width, access_noun(access), what,
+                                    access.width);
+      finding.label = fmt::format("{} {} {} at byte {} of `{}`", thread_text(scene.launch, scene.threads),
+                                  verb_for(access), counted(access.width, "byte"), scene.offset, scene.name);
+      finding.help = fmt::format(
+          "cast a pointer to a {0}-byte type only where its offset is a multiple of {0}: pad the data, or access "
+          "smaller parts",
+          access.width);
+      return;
+    case BadAccess::Problem::freed:
+      finding.kind = Kind::use_after_free;
+      finding.message = fmt::format("{} {} after it was freed", access_noun(access), what);
+      add_free_place(*fault.allocation, finding);
+      finding.help = "free the memory only after its last use, and set the pointer to null then";
+      return;
+    case BadAccess::Problem::read_only:
+      finding.message = fmt::format("{} {}, which device code may only read", access_noun(access), what);
+      finding.help = "keep data that kernels change in global memory";
+      return;
+    default:
+      finding.message =
+          fmt::format("{} {} with an instruction that cannot reach that kind of memory", access_noun(access), what);
+      finding.help = "atomics work only on global and shared memory, and `__ldg` only on global memory";
+  }
+}
+
+void explain_without_object(const BadAccess& fault, Finding& finding) {
+  const std::string_view verb = verb_for(*fault.access);
+  if (fault.problem == BadAccess::Problem::host_memory) {
+    finding.kind = Kind::host_pointer_on_device;
+    finding.message = fmt::format("device code {} host memory", verb);
+    finding.label += " through a pointer to pageable host memory";
+    finding.help =
+        "give the kernel memory from `cudaMalloc` or `cudaMallocManaged`, also for pointers inside a struct; for a "
+        "`__device__` variable, take its address with `cudaGetSymbolAddress`";
+    return;
+  }
+  const std::string_view diagnosis = diagnose_wild_address(fault.address);
+  finding.message = fmt::format("device code {} through a pointer that {}", verb, diagnosis);
+  finding.label += fmt::format(" address {:#x}", fault.address);
+  finding.help =
+      "check that the pointer is set by `cudaMalloc(&pointer, bytes)` before the launch; a function that allocates "
+      "must take it by reference";
+}
+
+}  // namespace
+
+Finding explain(const BadAccess& fault, const Threads& threads, const Launch& launch) {
+  Finding finding{.kind = Kind::invalid_pointer, .stack = stack_of(threads.site)};
+  finding.label = fmt::format("{} {}", thread_text(launch, threads), verb_for(*fault.access));
+  if (fault.object == nullptr) {
+    explain_without_object(fault, finding);
+  } else {
+    const auto offset = static_cast<int64_t>(fault.address - fault.object->base);
+    explain_at_object(fault, {launch, threads, *fault.access, *fault.object, introduce(*fault.object, finding), offset},
+                      finding);
+  }
+  return finding;
+}
+
+Finding explain(const BadHeapFree& fault, const Threads& threads, const Launch& launch) {
+  Finding finding{.kind = Kind::invalid_free,
+                  .label = thread_text(launch, threads) + " frees it here",
+                  .stack = stack_of(threads.site)};
+  const Allocation* block = fault.allocation;
+  if (block == nullptr) {
+    finding.message = "device code frees a pointer that did not come from `malloc` or `new` on the device";
+    return finding;
+  }
+  const std::string what = fmt::format("{} `{}`", noun_for(*block), introduce(*block, finding));
+  if (block->kind != MemoryKind::heap) {
+    finding.message = fmt::format("device code frees {}, which did not come from the device heap", what);
+    finding.help = "free memory on the side that allocated it";
+  } else if (block->base != fault.address) {
+    finding.message = fmt::format("device code frees a pointer into the middle of {}", what);
+    finding.help = "pass the very pointer that the allocation returned";
+  } else {
+    finding.message = fmt::format("{} is freed twice", what);
+    add_free_place(*block, finding);
+    finding.help = "let one thread free it, once";
+  }
+  return finding;
+}
+
+Finding explain(const BadCall& fault, const Threads& threads, const Launch& launch) {
+  return {.kind = Kind::invalid_pointer,
+          .message = fault.callee == 0 ? "device code calls a null function pointer"
+                                       : "device code calls through a pointer that holds no device function",
+          .label = thread_text(launch, threads) + " makes the call",
+          .stack = stack_of(threads.site),
+          .help = "take a function's address in device code, and construct objects with virtual functions there too"};
+}
+
+}  // namespace warpgrind::checks

@@ -1,0 +1,167 @@
+// data-race and same-value-race in words, with the cure that fits the two threads.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "checks/kernel/explain.h"
+#include "checks/kernel/phrases.h"
+
+namespace warpgrind::checks {
+namespace {
+
+using Distance = Race::Distance;
+
+bool same_line(const Site* a, const Site* b) {
+  for (; a != nullptr && b != nullptr; a = a->caller, b = b->caller) {
+    if (a->line != b->line || a->file != b->file) return false;
+  }
+  return a == b;
+}
+
+bool same_lines(const Race& a, const Race& b) {
+  const auto alike = [](const Race::Side& x, const Race::Side& y) { return same_line(x.access->site, y.access->site); };
+  return a.object->base == b.object->base && ((alike(a.first, b.first) && alike(a.second, b.second)) ||
+                                              (alike(a.first, b.second) && alike(a.second, b.first)));
+}
+
+bool both_write(const Race& race) { return race.first.access->writes() && race.second.access->writes(); }
+
+// The side that writes, where only one does.
+const AccessSite* writer_of(const Race& race) {
+  return race.first.access->writes() ? race.first.access : race.second.access;
+}
+
+// The races of two source lines.
+struct Story {
+  Race example;
+  uint64_t count = 0;
+  bool many_writers = false;  // The write races with itself too, so a barrier alone is no cure.
+};
+
+std::string cure_across_blocks(const Race& race, const KernelFacts& facts) {
+  const AccessSite& a = *race.first.access;
+  const AccessSite& b = *race.second.access;
+  if (a.atomic || b.atomic) {
+    return "blocks run in any order and `__syncthreads()` does not span them: make both accesses atomic, or do the "
+           "plain one in a kernel or `cudaMemset` of its own";
+  }
+  const bool signals = std::ranges::any_of(
+      facts.accesses, [](const AccessSite* access) { return access->atomic || access->is_volatile; });
+  if (signals) {
+    return "if an atomic is meant to order the two, call `__threadfence()` before it in the first thread and after it "
+           "in the second; otherwise split the kernel in two";
+  }
+  if (both_write(race)) return "give each thread an element of its own, or combine the values with an atomic";
+  return "`__syncthreads()` does not span blocks: write to a second buffer, or do the second access in a second kernel";
+}
+
+std::string cure(const Story& story, const KernelFacts& facts) {
+  const Race& race = story.example;
+  const AccessSite& a = *race.first.access;
+  const AccessSite& b = *race.second.access;
+  if (race.unfenced) return "call `__threadfence()` after the atomic in the thread that finishes last, too";
+  if (race.same_value)
+    return "the result does not suffer, but the race is formally undefined: let one thread write, or use `atomicExch`";
+  if (a.atomic && b.atomic) {
+    return a.width != b.width
+               ? "use atomics of one size on the same bytes"
+               : "an atomic of block scope does not cover other blocks: drop `_block`, or use device scope";
+  }
+  if (story.many_writers && same_line(a.site, b.site)) {
+    return "several threads update the same element: use an atomic such as `atomicAdd`, or give each thread its own";
+  }
+  if (race.distance() == Distance::other_block) return cure_across_blocks(race, facts);
+  if (story.many_writers) {
+    return "let one thread do the write, with `__syncthreads()` between it and the reads; or use an atomic";
+  }
+  const std::string_view barrier = race.distance() == Distance::same_warp ? "__syncwarp()" : "__syncthreads()";
+  if (same_line(a.site, b.site) && both_write(race))
+    return "give each thread an element of its own, or let only one thread write";
+  if (same_line(a.site, b.site)) {
+    return fmt::format("read into a variable, call `{0}`, write, and call `{0}` again before the next read", barrier);
+  }
+  return fmt::format(
+      "call `{}` between the two accesses, where every thread reaches it; in a loop, also between the end of one turn "
+      "and the next",
+      barrier);
+}
+
+std::string headline(const Race& race, const std::string& what) {
+  if (race.same_value)
+    return fmt::format("several threads write the same value to {} with nothing ordering them", what);
+  if (race.unfenced) return fmt::format("{} is handed to another thread with a fence on the giving side only", what);
+  if (race.first.access->atomic && race.second.access->atomic) {
+    return fmt::format("{} is accessed by atomics that do not cover each other", what);
+  }
+  const std::string_view how = both_write(race) ? "written twice" : "read and written";
+  if (race.distance() == Distance::other_block)
+    return fmt::format("{} is {} by different blocks with nothing ordering them", what, how);
+  return fmt::format("{} is {} with no barrier in between", what, how);
+}
+
+Finding tell(const Story& story, const KernelFacts& facts, const Launch& launch) {
+  const Race& race = story.example;
+  Finding finding{.kind = race.same_value ? Kind::same_value_race : Kind::data_race,
+                  .stack = stack_of(race.second.access->site),
+                  .count = story.count};
+  if (race.unfenced) finding.severity = Severity::warning;
+  finding.related.push_back({"", stack_of(race.first.access->site)});
+  const std::string name = introduce(*race.object, finding);
+  const auto side = [&](const Race::Side& who) {
+    const std::string element = element_text(*race.object, name, static_cast<int64_t>(race.offset), *who.access);
+    return PictureSide{thread_text(launch, who.block, who.thread),
+                       fmt::format("{} `{}`", verb_for(*who.access), element)};
+  };
+  OrderPicture picture{side(race.first), side(race.second)};
+  finding.message = headline(race, fmt::format("{} `{}`", noun_for(*race.object), name));
+  finding.related[0].message = fmt::format("{} {} here", picture.first.who, picture.first.what);
+  finding.label = fmt::format("{} {} with nothing ordering it against that", picture.second.who, picture.second.what);
+  if (race.distance() == Distance::same_warp) {
+    finding.notes.emplace_back(
+        "the two threads share a warp, but its lanes need not run in step, even with `volatile`");
+  }
+  finding.help = cure(story, facts);
+  const bool across = race.distance() == Distance::other_block;
+  picture.since = across ? "the launch" : "the last barrier";
+  picture.missing = story.many_writers                       ? "an atomic"
+                    : across                                 ? "a second kernel"
+                    : race.distance() == Distance::same_warp ? "`__syncwarp()`"
+                                                             : "`__syncthreads()`";
+  finding.picture.order = std::move(picture);
+  return finding;
+}
+
+}  // namespace
+
+std::vector<Finding> explain(const Races& races, const KernelFacts& facts, const Launch& launch) {
+  constexpr size_t max_stories = 256;
+  std::vector<Story> stories;
+  for (const auto& [key, group] : races.groups()) {
+    auto story =
+        std::ranges::find_if(stories, [&](const Story& known) { return same_lines(known.example, group.example); });
+    if (story == stories.end() && stories.size() == max_stories) continue;
+    if (story == stories.end()) story = stories.insert(story, {group.example});
+    if (is_better_example(group.example, story->example)) story->example = group.example;
+    story->count += group.count;
+  }
+  // Threads that read an element and then all write it back have made one mistake, not two.
+  std::vector<const AccessSite*> explained_writes;
+  for (Story& story : stories) {
+    if (both_write(story.example) || story.example.is_mild()) continue;
+    const AccessSite* write = writer_of(story.example);
+    story.many_writers = std::ranges::any_of(races.groups(), [&](const auto& entry) {
+      return entry.second.example.first.access == write && entry.second.example.second.access == write;
+    });
+    if (story.many_writers) explained_writes.push_back(write);
+  }
+  std::vector<Finding> findings;
+  for (const Story& story : stories) {
+    const Race& race = story.example;
+    if (race.first.access == race.second.access && std::ranges::count(explained_writes, race.first.access) != 0)
+      continue;
+    findings.push_back(tell(story, facts, launch));
+  }
+  return findings;
+}
+
+}  // namespace warpgrind::checks

@@ -1,0 +1,31 @@
+// Each kind of fault in words. The caller adds the launch and the count.
+#pragma once
+
+#include <vector>
+
+#include "checks/kernel/race/races.h"
+#include "finding/finding.h"
+#include "model/events.h"
+
+namespace warpgrind::checks {
+
+Finding explain(const BadAccess& fault, const Threads& threads, const Launch& launch);
+Finding explain(const BadHeapFree& fault, const Threads& threads, const Launch& launch);
+Finding explain(const BadCall& fault, const Threads& threads, const Launch& launch);
+
+Finding explain(const BarrierDivergence& fault, const Threads& threads, const Launch& launch);
+Finding explain(const BadWarpMask& fault, const Threads& threads, const Launch& launch);
+Finding explain(const Deadlock& fault, const Threads& threads, const Launch& launch);
+Finding explain(const ReadOfCopyInFlight& fault, const Threads& threads, const Launch& launch);
+
+Finding explain(const UndefinedUse& fault, const Threads& threads, const Launch& launch);
+Finding explain(const BadPrintf& fault, const Threads& threads, const Launch& launch);
+Finding explain(const FailedAssertion& fault, const Threads& threads, const Launch& launch);
+Finding explain(const StackOverflow& fault, const Threads& threads, const Launch& launch);
+Finding explain(const TimedOut& fault, const Threads& threads, const Launch& launch);
+Finding explain(const NotModelled& fault, const Threads& threads, const Launch& launch);
+
+// One finding, with its count, for each pair of source lines that race on an object.
+std::vector<Finding> explain(const Races& races, const KernelFacts& facts, const Launch& launch);
+
+}  // namespace warpgrind::checks

@@ -1,0 +1,46 @@
+// Finds data races by happens-before, so a race is found whether or not this run's result suffered from it.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "checks/kernel/race/shadow.h"
+#include "model/events.h"
+
+namespace warpgrind::checks {
+
+// For one launch. It outlives its block watchers.
+class RaceDetector {
+ public:
+  using Report = std::function<void(const Races&)>;
+
+  // `exact_only` turns the quick look at shared memory off, for tests that compare the two.
+  RaceDetector(uint32_t block_threads, const KernelFacts& facts, Report report, bool exact_only = false);
+
+  std::unique_ptr<BlockWatcher> watch_blocks();
+  // Races are held back for a while, since later blocks may show that a barrier would be no cure.
+  void flush();
+
+ private:
+  class Watcher;
+
+  void collect(Races& races);
+
+  uint32_t block_threads_;
+  const KernelFacts& facts_;
+  Report report_;
+  bool exact_only_;
+  uint32_t generation_;
+  std::vector<AccessClass> global_classes_;
+  std::vector<AccessClass> shared_classes_;
+  Releases releases_;  // Guarded by the device, which lets one strong access through at a time.
+
+  std::mutex mutex_;
+  Races races_;
+  std::chrono::steady_clock::time_point held_since_;
+};
+
+}  // namespace warpgrind::checks

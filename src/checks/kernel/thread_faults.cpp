@@ -1,0 +1,64 @@
+// Faults of a single thread that need no more than their own words.
+#include <fmt/format.h>
+
+#include <array>
+
+#include "checks/kernel/explain.h"
+#include "checks/kernel/phrases.h"
+
+namespace warpgrind::checks {
+
+Finding explain(const UndefinedUse& fault, const Threads& threads, const Launch& launch) {
+  constexpr std::array uses{"decides a branch", "decides an address", "is printed", "is passed to `malloc` or `free`"};
+  Finding finding = undefined_value(fault.origin, uses[static_cast<size_t>(fault.use)], stack_of(threads.site));
+  finding.notes.push_back("first in " + thread_text(launch, threads));
+  return finding;
+}
+
+Finding explain(const BadPrintf& fault, const Threads& threads, const Launch& launch) {
+  return {.kind = Kind::printf_format,
+          .message = fault.problem,
+          .label = thread_text(launch, threads) + " prints here",
+          .stack = stack_of(threads.site),
+          .help = fault.help};
+}
+
+Finding explain(const FailedAssertion& fault, const Threads& threads, const Launch& launch) {
+  const bool trap = fault.condition.empty();
+  return {
+      .kind = Kind::device_assert,
+      .message = trap ? "device code traps" : fmt::format("the assertion `{}` fails on the device", fault.condition),
+      .label = (trap ? "reached by " : "false in ") + thread_text(launch, threads),
+      .stack = stack_of(threads.site),
+      .notes = {"this ends the launch"}};
+}
+
+Finding explain(const StackOverflow& fault, const Threads& threads, const Launch& launch) {
+  return {.kind = Kind::stack_overflow,
+          .message = fmt::format("recursion outgrows a thread's stack of {}", counted(launch.stack_bytes, "byte")),
+          .label = fmt::format("{} is {} deep here", thread_text(launch, threads), counted(fault.depth, "call")),
+          .stack = stack_of(threads.site),
+          .notes = {"a GPU may overflow sooner, since its frames can be larger"},
+          .help =
+              "check that the recursion ends; if it must go this deep, raise `cudaLimitStackSize` with "
+              "`cudaDeviceSetLimit`, or use a loop"};
+}
+
+Finding explain(const TimedOut& /*fault*/, const Threads& threads, const Launch& launch) {
+  return {
+      .kind = Kind::timeout,
+      .message = fmt::format("the time limit passed while `{}` was running", launch.kernel->name),
+      .label = thread_text(launch, threads) + " was here",
+      .stack = stack_of(threads.site),
+      .help = "check that every loop ends; if the kernel is only slow, give it a smaller input or raise `--timeout`"};
+}
+
+Finding explain(const NotModelled& fault, const Threads& threads, const Launch& launch) {
+  return {.kind = Kind::unsupported,
+          .message = fmt::format("warpgrind does not model {}", fault.what),
+          .label = "reached by " + thread_text(launch, threads),
+          .stack = stack_of(threads.site),
+          .notes = {"the launch ends here, so the rest of it is not checked"}};
+}
+
+}  // namespace warpgrind::checks

@@ -1,0 +1,96 @@
+// barrier-divergence, warp-mask, deadlock, and a copy that was not waited for.
+#include <fmt/format.h>
+
+#include "checks/kernel/explain.h"
+#include "checks/kernel/phrases.h"
+
+namespace warpgrind::checks {
+namespace {
+
+// `thread (0,0,0) waits`, `thread (0,0,0) and 31 others wait`
+std::string group_text(const Launch& launch, const Threads& threads, std::string_view verb) {
+  if (threads.count == 1) return fmt::format("{} {}s", thread_text(launch, threads), verb);
+  return fmt::format("{} and {} {}", thread_text(launch, threads), counted(threads.count - 1, "other"), verb);
+}
+
+std::string waiters_text(const Launch& launch, const Deadlock::Waiters& waiters) {
+  using enum Deadlock::Waiters::Reason;
+  if (waiters.reason == spinning)
+    return group_text(launch, waiters.threads, "spin") + " here, and nothing can still end the loop";
+  return group_text(launch, waiters.threads, "wait") +
+         (waiters.reason == block_barrier ? " at this barrier" : " here for other lanes");
+}
+
+}  // namespace
+
+Finding explain(const BarrierDivergence& fault, const Threads& threads, const Launch& launch) {
+  Finding finding{.kind = Kind::barrier_divergence,
+                  .message = "threads of one block wait at different `__syncthreads()` calls",
+                  .label = group_text(launch, threads, "wait") + " here",
+                  .stack = stack_of(threads.site),
+                  .help =
+                      "every thread must reach the same call: move it out of the branch, and give a loop around it the "
+                      "same number of turns in all threads"};
+  for (const Threads& other : fault.others)
+    finding.related.push_back({group_text(launch, other, "wait") + " here", stack_of(other.site)});
+  return finding;
+}
+
+Finding explain(const BadWarpMask& fault, const Threads& threads, const Launch& launch) {
+  Finding finding{.kind = Kind::warp_mask, .stack = stack_of(threads.site)};
+  if (fault.problem == BadWarpMask::Problem::leaves_out_caller) {
+    finding.message = "the mask of a warp-level call leaves out threads that make the call";
+    finding.label = fmt::format("{} is not in the mask {:#010x}", thread_text(launch, threads), fault.mask);
+    finding.notes.push_back(fmt::format("the mask leaves out the calling {}", lanes_text(fault.culprits)));
+    finding.help =
+        "the mask must name every lane that takes part; for a whole warp it is `0xffffffff`, with eight `f`s";
+    return finding;
+  }
+  finding.message = "the mask of a warp-level call names threads that never make the call";
+  finding.label = fmt::format("{} here for {}, named in the mask {:#010x}", group_text(launch, threads, "wait"),
+                              lanes_text(fault.culprits), fault.mask);
+  if (fault.elsewhere != nullptr) {
+    finding.related.push_back(
+        {fmt::format("lane {} waits here instead", first_lane(fault.culprits)), stack_of(fault.elsewhere)});
+  }
+  finding.help =
+      "move the call out of the branch, or take its mask from `__ballot_sync(0xffffffff, condition)` before the branch";
+  return finding;
+}
+
+Finding explain(const Deadlock& fault, const Threads& threads, const Launch& launch) {
+  constexpr size_t max_places = 8;
+  const bool spins = fault.waiters.front().reason == Deadlock::Waiters::Reason::spinning;
+  Finding finding{
+      .kind = Kind::deadlock,
+      .message = fmt::format("no thread of `{}` can go on", launch.kernel->name),
+      .label = waiters_text(launch, fault.waiters.front()),
+      .stack = stack_of(threads.site),
+      .help = spins
+                  ? "check that whatever the loop waits for is done on every path, and is reset before it is used again"
+                  : "check that each barrier gets as many threads as it expects"};
+  for (size_t i = 1; i < std::min(max_places, fault.waiters.size()); ++i) {
+    finding.related.push_back({waiters_text(launch, fault.waiters[i]), stack_of(fault.waiters[i].threads.site)});
+  }
+  if (fault.blocks_not_started != 0) {
+    finding.notes.push_back(fmt::format("{} cannot start, since the device holds only {} at once",
+                                        counted(fault.blocks_not_started, "block"), launch.resident_blocks));
+    finding.help =
+        "a block may wait only for blocks that are running: split the kernel in two, or use a cooperative launch";
+  }
+  return finding;
+}
+
+Finding explain(const ReadOfCopyInFlight& fault, const Threads& threads, const Launch& launch) {
+  Finding finding{
+      .kind = Kind::data_race, .label = thread_text(launch, threads) + " reads here", .stack = stack_of(threads.site)};
+  finding.related.push_back({"the copy starts here", stack_of(fault.copy)});
+  finding.message = fmt::format("{} `{}` is read while an asynchronous copy may still be writing it",
+                                noun_for(*fault.object), introduce(*fault.object, finding));
+  finding.help =
+      "wait for the copy first; if another thread started it, that thread must wait and then meet this one at a "
+      "barrier";
+  return finding;
+}
+
+}  // namespace warpgrind::checks

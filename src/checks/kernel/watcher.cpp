@@ -1,0 +1,100 @@
+#include "checks/kernel/watcher.h"
+
+#include <map>
+#include <mutex>
+#include <optional>
+#include <tuple>
+
+#include "checks/kernel/explain.h"
+#include "checks/kernel/phrases.h"
+#include "checks/kernel/race/detector.h"
+
+namespace warpgrind::checks {
+namespace {
+
+// Faults with the same key are one mistake, so only the first is put into words.
+using FaultKey = std::tuple<const Site*, size_t, uint64_t, uint64_t>;
+
+FaultKey key_of(const Fault& fault) {
+  uint64_t detail = 0;
+  uint64_t object = 0;
+  if (const auto* bad = std::get_if<BadAccess>(&fault.what)) {
+    detail = 2 * static_cast<uint64_t>(bad->problem) + (bad->access->writes() ? 1 : 0);
+    if (bad->object != nullptr && bad->object->kind != MemoryKind::heap) object = bad->object->base;
+  }
+  if (const auto* use = std::get_if<UndefinedUse>(&fault.what)) detail = use->origin;
+  if (const auto* mask = std::get_if<BadWarpMask>(&fault.what)) detail = static_cast<uint64_t>(mask->problem);
+  return {fault.threads.site, fault.what.index(), detail, object};
+}
+
+class LaunchChecks final : public LaunchWatcher {
+ public:
+  LaunchChecks(FindingSink& sink, const Launch& launch, const KernelFacts& facts) : sink_(sink), launch_(launch) {
+    if (facts.accesses.empty() || (!sink.wants(Kind::data_race) && !sink.wants(Kind::same_value_race))) return;
+    if (facts.accesses.size() > Record::max_accesses) {
+      on_fault({{}, NotModelled{"races in a kernel with this many memory instructions"}});
+      return;
+    }
+    races_.emplace(launch.block.count(), facts, [this, &facts](const Races& races) {
+      for (Finding& finding : explain(races, facts, launch_)) {
+        add_launch(launch_, finding);
+        sink_.report(std::move(finding));
+      }
+    });
+  }
+
+  // A fault is reported at once, so that a killed program loses nothing, and its repeats are counted at the end.
+  ~LaunchChecks() override {
+    if (races_) races_->flush();
+    for (auto& [key, finding] : repeats_) {
+      if (finding.count != 0) sink_.report(std::move(finding));
+    }
+  }
+
+  void on_fault(const Fault& fault) override {
+    if (races_ && std::holds_alternative<TimedOut>(fault.what)) races_->flush();
+    const bool counts_threads = !std::holds_alternative<Deadlock>(fault.what) &&
+                                !std::holds_alternative<BarrierDivergence>(fault.what) &&
+                                !std::holds_alternative<TimedOut>(fault.what);
+    const uint64_t count = counts_threads ? fault.threads.count : 1;
+    const std::lock_guard lock(mutex_);
+    const auto [entry, is_first] = repeats_.try_emplace(key_of(fault));
+    if (!is_first) {
+      entry->second.count += count;
+      return;
+    }
+    Finding& finding = entry->second =
+        std::visit([&](const auto& what) { return explain(what, fault.threads, launch_); }, fault.what);
+    add_launch(launch_, finding);
+    finding.count = count;
+    sink_.report(finding);
+    finding.count = 0;
+  }
+
+  std::unique_ptr<BlockWatcher> watch_blocks() override { return races_ ? races_->watch_blocks() : nullptr; }
+
+ private:
+  FindingSink& sink_;
+  const Launch& launch_;
+  std::optional<RaceDetector> races_;
+  std::mutex mutex_;
+  std::map<FaultKey, Finding> repeats_;
+};
+
+class KernelChecks final : public KernelWatcher {
+ public:
+  explicit KernelChecks(FindingSink& sink) : sink_(sink) {}
+
+  std::unique_ptr<LaunchWatcher> watch(const Launch& launch, const KernelFacts& facts) override {
+    return std::make_unique<LaunchChecks>(sink_, launch, facts);
+  }
+
+ private:
+  FindingSink& sink_;
+};
+
+}  // namespace
+
+std::unique_ptr<KernelWatcher> watch_kernels(FindingSink& sink) { return std::make_unique<KernelChecks>(sink); }
+
+}  // namespace warpgrind::checks

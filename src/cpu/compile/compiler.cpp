@@ -1,0 +1,112 @@
+// Functions are cleaned up from the leaves of the call graph upwards, so that what gets inlined is already small.
+#include "cpu/compile/compiler.h"
+
+#include <map>
+
+#include "cpu/compile/emit.h"
+#include "cpu/compile/lowering.h"
+#include "cpu/compile/passes.h"
+#include "cpu/machine/addresses.h"
+#include "cpu/machine/float_mode.h"
+
+namespace warpgrind::cpu {
+namespace {
+
+// Beyond these, a call stays a call.
+constexpr size_t max_inlined_callee = 30'000;
+constexpr size_t max_inlining_caller = 150'000;
+
+class Compiler {
+ public:
+  Compiler(Module& module, const CpuKernel& kernel, const Options& options, Program& program)
+      : context_{module, kernel, program}, options_(options), emitter_(program, options) {}
+
+  void run() {
+    routine_for(context_.kernel.function);
+    for (uint32_t routine = 0; routine < routine_functions_.size(); ++routine) {
+      const uint32_t index = routine_functions_[routine];
+      ir::Function function = prepare(index).function;
+      link_calls(function);
+      emitter_.emit(function, routine);
+    }
+    emitter_.finish();
+  }
+
+ private:
+  struct Prepared {
+    ir::Function function;
+    size_t size = 0;
+    bool in_progress = true;
+    bool recursive = false;
+  };
+
+  uint32_t routine_for(uint32_t function) {
+    const auto [entry, added] =
+        context_.program.routine_at.try_emplace(addresses::function(function), routine_functions_.size());
+    if (added) {
+      routine_functions_.push_back(function);
+      context_.program.routines.emplace_back();
+    }
+    return entry->second;
+  }
+
+  void link_calls(ir::Function& function) {
+    function.for_each_instruction([&](ir::Instruction& call) {
+      if (call.opcode == ir::Opcode::call) call.immediate = routine_for(call.immediate);
+      if (call.opcode != ir::Opcode::call_indirect) return;
+      for (const uint32_t index : context_.module.address_taken_functions()) {
+        const ptx::Function& candidate = context_.module.source().functions[index];
+        if (candidate.results.size() + candidate.parameters.size() + 1 == call.inputs.size()) routine_for(index);
+      }
+    });
+  }
+
+  const Prepared& prepare(uint32_t index) {
+    const auto [entry, added] = prepared_.try_emplace(index);
+    Prepared& prepared = entry->second;
+    if (!added) {
+      prepared.recursive |= prepared.in_progress;
+      return prepared;
+    }
+    ir::Function& function = prepared.function = lower(context_, index);
+    if (options_.optimize) ir::simplify(function);
+    ir::note_printf_arguments(function);
+    if (options_.optimize) optimize(function);
+    ir::relax_seeds_of_swaps(function);
+    prepared.size = function.instruction_count();
+    prepared.in_progress = false;
+    return prepared;
+  }
+
+  void optimize(ir::Function& function) {
+    size_t size = function.instruction_count();
+    const size_t size_before = size;
+    const auto body_of = [&](uint32_t index) -> const ir::Function* {
+      const Prepared& callee = prepare(index);
+      if (callee.recursive || callee.size > max_inlined_callee || size > max_inlining_caller) return nullptr;
+      size += callee.size;
+      return &callee.function;
+    };
+    ir::inline_calls(function, body_of, context_.program.sites);
+    if (size != size_before) ir::simplify(function);
+    // A local whose address was kept in a promoted one can be promoted in turn.
+    while (ir::promote_locals(function)) ir::simplify(function);
+  }
+
+  CompileContext context_;
+  const Options& options_;
+  ProgramEmitter emitter_;
+  std::map<uint32_t, Prepared> prepared_;
+  std::vector<uint32_t> routine_functions_;
+};
+
+}  // namespace
+
+std::unique_ptr<Program> compile(Module& module, const CpuKernel& kernel, const Options& options) {
+  const DefaultFloatMode float_mode;
+  auto program = std::make_unique<Program>();
+  Compiler(module, kernel, options, *program).run();
+  return program;
+}
+
+}  // namespace warpgrind::cpu

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+
+#include "cpu/compile/ir.h"
+#include "cpu/device.h"
+
+namespace warpgrind::cpu {
+
+// Turns functions into the routines of one program.
+class ProgramEmitter {
+ public:
+  ProgramEmitter(Program& program, const Options& options) : program_(program), options_(options) {}
+
+  // The immediate of each direct call must be a routine's index. Uses `function` up.
+  void emit(ir::Function& function, uint32_t routine);
+  void finish();
+
+ private:
+  class RoutineEmitter;
+
+  Slot new_pool_slot(bool wide);
+
+  Program& program_;
+  const Options& options_;
+  std::map<ir::ValueInfo, Slot> pool_leaves_;
+};
+
+}  // namespace warpgrind::cpu

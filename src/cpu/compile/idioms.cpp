@@ -1,0 +1,115 @@
+// What the checks need to know about the intent of some code, and can read only from its shape.
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "cpu/compile/passes.h"
+
+namespace warpgrind::cpu::ir {
+namespace {
+
+// The compiler fills the argument buffer right before the call, in the same block.
+std::shared_ptr<OpNotes> find_arguments(const Function& function, const std::vector<Instruction>& code, size_t call) {
+  auto notes = std::make_shared<OpNotes>();
+  const ValueInfo& buffer = function.values[code[call].inputs[1]];
+  notes->printf_arguments_known = buffer.kind == ValueInfo::Kind::constant && buffer.bits == 0;
+  if (buffer.kind != ValueInfo::Kind::local_address) return notes;
+  std::map<uint32_t, PrintfArgument> arguments;
+  for (size_t at = call; at-- > 0 && !(code[at].opcode == Opcode::effect && code[at].effect->prints);) {
+    const Instruction& store = code[at];
+    if (store.opcode != Opcode::store) continue;
+    const ValueInfo& target = function.values[store.inputs[0]];
+    if (target.kind != ValueInfo::Kind::local_address || target.index != buffer.index) continue;
+    const uint32_t size = store.memory.access.value_width;
+    for (uint32_t i = 0; i < store.memory.value_count(); ++i) {
+      const auto offset = static_cast<uint32_t>(target.bits + store.immediate - buffer.bits + uint64_t{i} * size);
+      // A double that is a constant is stored as an integer of the same bits.
+      const bool unclear = size == 8 && function.is_constant(store.inputs[2 + i]);
+      using enum PrintfArgument::Class;
+      arguments.try_emplace(offset, PrintfArgument{offset, size,
+                                                   store.floating ? floating
+                                                   : unclear      ? unknown
+                                                                  : integer});
+    }
+  }
+  for (const auto& [offset, argument] : arguments) notes->printf_arguments.push_back(argument);
+  notes->printf_arguments_known = arguments.contains(0);
+  return notes;
+}
+
+void relax_seeds(const Instruction& swap, const std::vector<Instruction*>& definitions) {
+  constexpr size_t max_steps = 64;
+  std::vector<Value> pending{swap.inputs[2]};
+  std::set<Value> seen;
+  while (!pending.empty() && seen.size() < max_steps) {
+    const Value value = pending.back();
+    pending.pop_back();
+    Instruction* source = definitions[value];
+    if (source == nullptr || !seen.insert(value).second) continue;
+    if (source->opcode == Opcode::phi || source->opcode == Opcode::compute) {
+      pending.insert(pending.end(), source->inputs.begin(), source->inputs.end());
+    } else if (source->opcode == Opcode::load && source->inputs[0] == swap.inputs[0] &&
+               source->immediate == swap.immediate && !source->memory.access.atomic) {
+      source->memory.access.atomic = true;
+      source->memory.access.scope = Scope::system;
+    }
+  }
+}
+
+}  // namespace
+
+void note_printf_arguments(Function& function) {
+  for (Block& block : function.blocks) {
+    for (size_t at = 0; at < block.code.size(); ++at) {
+      Instruction& call = block.code[at];
+      if (call.opcode == Opcode::effect && call.effect->prints) call.notes = find_arguments(function, block.code, at);
+    }
+  }
+}
+
+void relax_seeds_of_swaps(Function& function) {
+  const std::vector<Instruction*> definitions = function.definitions();
+  function.for_each_instruction([&](const Instruction& instruction) {
+    if (instruction.opcode == Opcode::effect && instruction.effect->compares) relax_seeds(instruction, definitions);
+  });
+}
+
+std::vector<bool> find_decisive_values(Function& function, const std::vector<Loop>& loops, bool always_in_loop) {
+  std::vector<bool> in_loop(function.blocks.size(), always_in_loop);
+  for (const Loop& loop : loops) std::fill(in_loop.begin() + loop.header, in_loop.begin() + loop.latch + 1, true);
+  std::vector<Value> pending;
+  for (BlockId id = 0; id < function.blocks.size(); ++id) {
+    if (!in_loop[id]) continue;
+    if (function.blocks[id].end == Block::End::branch) pending.push_back(function.blocks[id].condition);
+    for (const Instruction& instruction : function.blocks[id].code) {
+      if (instruction.opcode != Opcode::compute)
+        pending.insert(pending.end(), instruction.inputs.begin(), instruction.inputs.end());
+    }
+  }
+  const std::vector<Instruction*> definitions = function.definitions();
+  std::vector<bool> decisive(function.values.size());
+  while (!pending.empty()) {
+    const Value value = pending.back();
+    pending.pop_back();
+    if (decisive[value] || definitions[value] == nullptr) continue;
+    decisive[value] = true;
+    pending.insert(pending.end(), definitions[value]->inputs.begin(), definitions[value]->inputs.end());
+  }
+  return decisive;
+}
+
+bool polls(const Function& function, Loop loop, const std::vector<bool>& decisive) {
+  for (BlockId id = loop.header; id <= loop.latch; ++id) {
+    for (const Instruction& instruction : function.blocks[id].code) {
+      if (instruction.effect != nullptr && instruction.effect->polls) return true;
+      const AccessSite& access = instruction.memory.access;
+      if (instruction.accesses_memory() && (access.atomic || access.is_volatile) &&
+          std::ranges::any_of(instruction.results, [&](Value result) { return decisive[result]; })) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+}  // namespace warpgrind::cpu::ir

@@ -1,0 +1,60 @@
+// The steps from lowered PTX to code that is worth executing. Each keeps every access to memory that another thread
+// or a bad index could reach, the definedness of every value, and the call chain of every instruction.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <vector>
+
+#include "cpu/compile/flow.h"
+#include "cpu/compile/ir.h"
+
+namespace warpgrind::cpu::ir {
+
+struct Variable {
+  bool wide = false;
+  uint32_t unset = 0;  // Index in `Function::unset`.
+};
+
+// Replaces each `get_variable` and `set_variable` with values and phis.
+void build_ssa(Function& function, const std::vector<Variable>& variables);
+
+// Folds constants, merges equal computations, straightens jumps and drops what is unused. Leaves the blocks ordered.
+void simplify(Function& function);
+void remove_dead_code(Function& function);
+// Part of `simplify`; true where it changed anything.
+bool simplify_jumps(Function& function);
+
+// Turns into values the locals whose address goes nowhere and whose every access is provably in bounds and aligned.
+// True where there were any.
+bool promote_locals(Function& function);
+
+// Inlines the calls for which `body_of` gives a function. New call chains are stored in `sites`.
+void inline_calls(Function& function, const std::function<const Function*(uint32_t)>& body_of, std::deque<Site>& sites);
+
+// Notes on each call of `printf` what was stored in its argument buffer. To be run before inlining.
+void note_printf_arguments(Function& function);
+// A plain read whose value only seeds a compare-and-swap on the same address becomes a relaxed one.
+void relax_seeds_of_swaps(Function& function);
+// Adds the global memory that `function` can write.
+void add_writes(Function& function, WriteSet& writes);
+
+// Moves index arithmetic into the accesses that use it.
+void fuse_addresses(Function& function);
+void fuse_multiply_add(Function& function);
+void hoist_out_of_loops(Function& function, const std::vector<Loop>& loops);
+
+// Computations that need not run in every thread, taken out of their blocks.
+struct Hoisted {
+  std::vector<Tier> tiers;  // By value.
+  std::vector<Instruction> code;
+};
+Hoisted hoist_invariants(Function& function, bool enabled);
+
+// By value: whether it can decide what a loop does next. `always_in_loop` is for a function that a loop may call.
+std::vector<bool> find_decisive_values(Function& function, const std::vector<Loop>& loops, bool always_in_loop);
+// Whether the loop seems to wait for another thread or the clock.
+bool polls(const Function& function, Loop loop, const std::vector<bool>& decisive);
+
+}  // namespace warpgrind::cpu::ir

@@ -1,0 +1,152 @@
+#include "cpu/machine/block.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "cpu/machine/prologue.h"
+#include "cpu/ops/collective.h"
+
+namespace warpgrind::cpu {
+namespace {
+
+constexpr size_t max_cached_targets = 1024;
+constexpr uint32_t idle_turns_until_stalled = 3;
+// libcu++ reads the clock in its waits only to choose how long to sleep. A wait on memory that a timeout would end
+// later than this is taken for a deadlock.
+constexpr std::chrono::seconds longest_timeout{5};
+
+Deadlock::Waiters::Reason reason_for(Group::State state) {
+  using enum Deadlock::Waiters::Reason;
+  if (state == Group::State::at_barrier) return block_barrier;
+  return state == Group::State::at_collective ? warp_barrier : spinning;
+}
+
+}  // namespace
+
+Block::Block(LaunchState& launch, Footprints& footprints)
+    : launch_(launch),
+      footprints_(footprints),
+      cache_(std::min(max_cached_targets, std::bit_ceil(launch.program.accesses.size()))),
+      cache_mask_(cache_.size() - 1),
+      watcher_(launch.watcher().watch_blocks()),
+      pool_(launch.program.pool_bytes) {
+  run_prologue(launch.program.launch_prologue, {pool(), pool(), all_lanes}, {launch});
+  const auto threads = static_cast<uint32_t>(launch.launch.block.count());
+  for (uint32_t first = 0; first < threads; first += warp_size) {
+    warps_.emplace_back(*this, first / warp_size, lowest_lanes(std::min(warp_size, threads - first)));
+  }
+  for (const MemoryObject& object : launch.program.shared_objects) {
+    SharedObject& shared = *shared_.emplace_back(std::make_unique<SharedObject>());
+    shared.object = object;
+    if (object.kind == MemoryKind::dynamic_shared) shared.object.size = launch.launch.dynamic_shared_bytes;
+    shared.data = Pages(shared.object.size);
+    shared_descriptions_.push_back(&shared.object);
+  }
+}
+
+void Block::start(uint64_t index) {
+  index_ = index;
+  live_threads_ = launch_.launch.block.count();
+  idle_turns_ = 0;
+  note_change();
+  run_prologue(launch_.program.block_prologue, {pool(), pool(), all_lanes}, {launch_, index});
+  for (const auto& shared : shared_) shared->definedness.reset(shared->object.size, Definedness::Threads::one);
+  barriers_.reset();
+  for (Warp& warp : warps_) warp.start();
+  if (watcher_) watcher_->begin_block(index, shared_descriptions_);
+}
+
+bool Block::run_warps() {
+  bool ran = false;
+  for (Warp& warp : warps_) {
+    if (!warp.run()) continue;
+    ran = true;
+    all_idle_ &= warp.is_idle();
+  }
+  return ran;
+}
+
+Block::Turn Block::run() {
+  const uint64_t changes_before = changes_;
+  if (std::exchange(yielded_, false)) {
+    for (Warp& warp : warps_) {
+      for (Group& group : warp.groups()) {
+        if (group.state == Group::State::yielded) group.state = Group::State::ready;
+      }
+    }
+  }
+  polled_ = false;
+  all_idle_ = true;
+  while (live_threads_ != 0 && !launch_.has_ended()) {
+    const bool ran = run_warps();
+    if (live_threads_ == 0 || barriers_.release_if_all_arrived() || ran) continue;
+    if (yielded_) break;
+    // Nothing can run, and nothing outside the block can change that. Carry on where the mistake is plain.
+    if (std::ranges::none_of(warps_, [](Warp& warp) { return force_waiting_collective(warp); })) break;
+  }
+  if (live_threads_ == 0 || launch_.has_ended()) {
+    if (watcher_) watcher_->end_block();
+    return {.finished = true, .changed = true};
+  }
+  const bool changed = changes_ != changes_before;
+  idle_turns_ = !changed && all_idle_ ? idle_turns_ + 1 : 0;
+  return {.polled = polled_, .changed = changed, .stalled = idle_turns_ >= idle_turns_until_stalled};
+}
+
+void Block::note_yield(bool polls, bool idle) {
+  yielded_ = true;
+  polled_ |= polls;
+  all_idle_ &= idle;
+}
+
+bool Block::is_polling_memory() const {
+  return std::ranges::any_of(launch_.program.accesses, [](const AccessSite* access) {
+    return (access->atomic || access->is_volatile) && access->action != AccessSite::Action::write;
+  });
+}
+
+bool Block::time_may_help() {
+  const auto now = std::chrono::steady_clock::now();
+  if (std::exchange(changes_at_quiet_start_, changes_) != changes_) quiet_start_ = now;
+  return now - quiet_start_ < longest_timeout || !is_polling_memory();
+}
+
+void Block::on_full_barrier() {
+  if (watcher_) watcher_->on_block_barrier();
+  for (const auto& shared : shared_) shared->definedness.extend_prefix();
+}
+
+bool Block::is_watched(const Allocation* allocation, const AccessSite& access) const {
+  return watcher_ && (allocation == nullptr || access.writes() || launch_.may_write(*allocation));
+}
+
+ByteSet* Block::footprint(Allocation* allocation, const AccessSite& access) {
+  if (allocation == nullptr || allocation->kind == MemoryKind::parameter) return nullptr;
+  return &footprints_.bytes_for(*allocation, access);
+}
+
+void Block::retire() {
+  for (CachedTarget& cached : cache_) cached.flush();
+  if (watcher_ && live_threads_ != 0) watcher_->end_block();
+  watcher_.reset();
+}
+
+void Block::add_waiters(Deadlock& deadlock) const {
+  for (const Warp& warp : warps_) {
+    for (const Group& group : warp.groups()) {
+      const Site* place = group.state == Group::State::yielded ? group.loop : group.op->details->site;
+      const Threads threads{warp.full_site(place, *group.activation), index_,
+                            warp.index() * warp_size + first_lane(group.lanes), lane_count(group.lanes)};
+      const auto same = std::ranges::find(deadlock.waiters, threads.site,
+                                          [](const Deadlock::Waiters& waiters) { return waiters.threads.site; });
+      if (same == deadlock.waiters.end()) {
+        deadlock.waiters.push_back({reason_for(group.state), threads});
+      } else {
+        same->threads.count += threads.count;
+      }
+    }
+  }
+}
+
+}  // namespace warpgrind::cpu

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <vector>
+
+#include "cpu/machine/barriers.h"
+#include "cpu/machine/launch_state.h"
+#include "cpu/machine/warp.h"
+#include "cpu/memory/footprints.h"
+#include "cpu/memory/target.h"
+
+namespace warpgrind::cpu {
+
+struct SharedObject {
+  MemoryObject object;
+  Pages data;
+  Definedness definedness;
+};
+
+// The state of one resident block. It is plain data between turns, and serves one block of the launch after another.
+class Block {
+ public:
+  struct Turn {
+    bool finished = false;
+    bool polled = false;   // Some group gave way in a loop that polls.
+    bool changed = false;  // Memory changed, or threads exited.
+    bool stalled = false;  // It will not move again unless something else changes memory.
+  };
+
+  Block(LaunchState& launch, Footprints& footprints);
+
+  void start(uint64_t index);
+  // Runs until every group has ended, waits, or has given way once.
+  Turn run();
+  // Hands over what it still holds of footprints and race findings.
+  void retire();
+  void add_waiters(Deadlock& deadlock) const;
+
+  LaunchState& launch() const { return launch_; }
+  uint64_t index() const { return index_; }
+  std::byte* pool() const { return pool_.data() + pool_.size(); }
+  std::deque<Warp>& warps() { return warps_; }
+  Barriers& barriers() { return barriers_; }
+  uint32_t live_threads() const { return live_threads_; }
+  SharedObject* shared_object(uint32_t index) { return index < shared_.size() ? shared_[index].get() : nullptr; }
+  // Null where no check follows accesses.
+  BlockWatcher* watcher() const { return watcher_.get(); }
+
+  CachedTarget& cached_target(const AccessSite& access) { return cache_[access.id & cache_mask_]; }
+  // In these three, a null allocation stands for shared memory.
+  bool is_watched(const Allocation* allocation, const AccessSite& access) const;
+  ByteSet* footprint(Allocation* allocation, const AccessSite& access);
+  void announce(const WarpAccess& access, Allocation* allocation, uint32_t shared_index) {
+    allocation != nullptr ? watcher_->on_global_access(access, *allocation)
+                          : watcher_->on_shared_access(access, shared_index);
+  }
+
+  // Fast stores count as changes without a look at the old bytes. A block that may be waiting has its stores take the
+  // plain path, which compares, until one really changes something.
+  uint64_t changes() const { return changes_; }
+  void note_change() {
+    ++changes_;
+    comparing_stores_ = false;
+  }
+  void compare_next_stores() { comparing_stores_ = true; }
+  bool is_comparing_stores() const { return comparing_stores_; }
+
+  void note_exit(uint32_t threads) {
+    live_threads_ -= threads;
+    ++changes_;
+  }
+  void note_yield(bool polls, bool idle);
+  // For a loop that reads the clock: whether it may be waiting for time to pass, rather than for memory.
+  bool time_may_help();
+  void on_full_barrier();
+
+ private:
+  bool run_warps();
+  bool is_polling_memory() const;
+
+  LaunchState& launch_;
+  Footprints& footprints_;
+  uint64_t changes_ = 0;
+  bool comparing_stores_ = false;
+  std::vector<CachedTarget> cache_;
+  size_t cache_mask_;
+  std::unique_ptr<BlockWatcher> watcher_;
+  uint64_t index_ = 0;
+  uint32_t live_threads_ = 0;
+  Pages pool_;
+  std::deque<Warp> warps_;
+  std::vector<std::unique_ptr<SharedObject>> shared_;
+  std::vector<const MemoryObject*> shared_descriptions_;
+  Barriers barriers_{*this};
+
+  bool yielded_ = false;
+  bool polled_ = false;
+  bool all_idle_ = true;
+  uint32_t idle_turns_ = 0;
+  uint64_t changes_at_quiet_start_ = ~uint64_t{0};
+  std::chrono::steady_clock::time_point quiet_start_;
+};
+
+}  // namespace warpgrind::cpu

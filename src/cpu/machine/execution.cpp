@@ -1,0 +1,172 @@
+#include "cpu/machine/execution.h"
+
+#include <algorithm>
+#include <thread>
+#include <utility>
+
+#include "cpu/machine/float_mode.h"
+
+namespace warpgrind::cpu {
+namespace {
+
+// Turns that a worker gives its blocks, with none finishing, before it takes on more or leaves the round.
+constexpr uint32_t patient_turns = 64;
+constexpr std::chrono::milliseconds polling_interval{20};
+
+// Neighbouring blocks touch neighbouring memory, so a worker claims several. Blocks that wait for their
+// predecessors would then run one worker at a time.
+uint64_t batch_size_for(const Program& program, uint64_t blocks, size_t workers) {
+  constexpr uint64_t batches_per_worker = 32;
+  constexpr uint64_t largest_batch = 256;
+  return program.polls ? 1 : std::clamp<uint64_t>(blocks / (workers * batches_per_worker), 1, largest_batch);
+}
+
+}  // namespace
+
+CpuExecution::CpuExecution(Launch launch, const Program& program, const Options& options, KernelWatcher& watcher,
+                           WorkerPool& pool)
+    : state_(std::move(launch), program, options, watcher),
+      pool_(pool),
+      block_count_(state_.launch.grid.count()),
+      workers_(std::min<uint64_t>(pool.size(), block_count_)),
+      batch_size_(batch_size_for(program, block_count_, workers_.size())),
+      progress_(state_.launch, options.show_progress) {}
+
+bool CpuExecution::admit(Worker& worker) {
+  if (worker.next_block == worker.end_block) {
+    if (unclaimed_.load(std::memory_order_relaxed) >= block_count_) return false;
+    worker.next_block = std::min(block_count_, unclaimed_.fetch_add(batch_size_));
+    worker.end_block = std::min(block_count_, worker.next_block + batch_size_);
+    if (worker.next_block == worker.end_block) return false;
+    if (&worker == workers_.data()) progress_.show(worker.next_block);
+  }
+  if (worker.resident == worker.blocks.size())
+    worker.blocks.push_back(std::make_unique<Block>(state_, worker.footprints));
+  worker.blocks[worker.resident++]->start(worker.next_block++);
+  return true;
+}
+
+// Growing by half keeps the cost of a grid-wide barrier linear in the number of blocks.
+bool CpuExecution::admit_more(Worker& worker) {
+  const size_t before = worker.resident;
+  while (worker.resident <= before + before / 2) {
+    if (extra_resident_.fetch_add(1) + 1 >= state_.launch.resident_blocks || !admit(worker)) {
+      extra_resident_.fetch_sub(1);
+      break;
+    }
+  }
+  return worker.resident != before;
+}
+
+// `finished` and `changed` hold if they do for any block; `polled` and `stalled` if one of the two does for all.
+Block::Turn CpuExecution::run_resident(Worker& worker) {
+  Block::Turn all{.polled = true, .stalled = true};
+  size_t kept = 0;
+  for (size_t i = 0; i < worker.resident; ++i) {
+    const Block::Turn turn = worker.blocks[i]->run();
+    all.finished |= turn.finished;
+    all.changed |= turn.changed;
+    all.polled &= turn.polled || turn.stalled;
+    all.stalled &= turn.stalled;
+    worker.polled |= turn.polled;
+    if (!turn.finished) std::swap(worker.blocks[kept++], worker.blocks[i]);
+  }
+  if (const size_t freed = worker.resident - std::max<size_t>(kept, 1)) extra_resident_.fetch_sub(freed);
+  worker.finished_blocks += worker.resident - kept;
+  worker.resident = kept;
+  worker.moved |= !all.stalled;
+  worker.changed |= all.changed;
+  return all;
+}
+
+void CpuExecution::work(Worker& worker) {
+  const DefaultFloatMode float_mode;
+  worker.moved = worker.polled = worker.changed = false;
+  bool busy = false;
+  const auto set_busy = [&](bool now) {
+    if (std::exchange(busy, now) != now) now ? ++busy_workers_ : --busy_workers_;
+  };
+  for (uint32_t turns = 0; !state_.has_ended() && (worker.resident != 0 || admit(worker));) {
+    if (turns == 0) set_busy(true);
+    const Block::Turn turn = run_resident(worker);
+    turns = turn.finished ? 0 : turns + 1;
+    const bool waiting = turn.polled && !turn.changed;
+    set_busy(!waiting);
+    if (turns < patient_turns && (!waiting || busy_workers_ != 0)) {
+      if (waiting) std::this_thread::yield();
+    } else if (admit_more(worker)) {
+      turns = 0;
+    } else if (turn.stalled || turns >= patient_turns) {
+      break;
+    }
+  }
+  set_busy(false);
+}
+
+uint64_t CpuExecution::finished_blocks() const {
+  uint64_t count = 0;
+  for (const Worker& worker : workers_) count += worker.finished_blocks;
+  return count;
+}
+
+bool CpuExecution::is_finished() const { return state_.has_ended() || finished_blocks() == block_count_; }
+
+Execution::State CpuExecution::advance() {
+  auto last_finish = std::chrono::steady_clock::now();
+  // Another launch may be waiting for what this call changed, so only a call that changes nothing proves a stall.
+  bool changed = false;
+  while (!is_finished()) {
+    const uint64_t finished_before = finished_blocks();
+    pool_.run(workers_.size(), [&](uint32_t number) {
+      try {
+        work(workers_[number]);
+      } catch (...) {
+        state_.end(LaunchResult::Ending::unsupported);
+        throw;
+      }
+    });
+    if (is_finished()) break;
+    changed |= std::ranges::any_of(workers_, &Worker::changed);
+    if (std::ranges::none_of(workers_, &Worker::moved)) return changed ? State::polling : State::stalled;
+    progress_.show(finished_blocks());
+    const auto now = std::chrono::steady_clock::now();
+    if (finished_blocks() != finished_before) last_finish = now;
+    if (now - last_finish > polling_interval && std::ranges::any_of(workers_, &Worker::polled)) return State::polling;
+  }
+  return State::finished;
+}
+
+bool CpuExecution::polls_host_memory() const {
+  return std::ranges::any_of(workers_, [](const Worker& worker) { return worker.footprints.has_read_host_memory(); });
+}
+
+void CpuExecution::end_as_deadlock() {
+  std::vector<const Block*> resident;
+  for (const Worker& worker : workers_) {
+    for (size_t i = 0; i < worker.resident; ++i) resident.push_back(worker.blocks[i].get());
+  }
+  std::ranges::sort(resident, {}, &Block::index);
+  Deadlock deadlock{.blocks_not_started = block_count_ - finished_blocks() - resident.size()};
+  for (const Block* block : resident) block->add_waiters(deadlock);
+  std::ranges::stable_sort(deadlock.waiters, {}, &Deadlock::Waiters::reason);
+  if (!deadlock.waiters.empty()) state_.report({deadlock.waiters.front().threads, deadlock});
+  state_.end(LaunchResult::Ending::deadlock);
+}
+
+LaunchResult CpuExecution::take_result() {
+  progress_.clear();
+  for (Worker& worker : workers_) {
+    for (const auto& block : worker.blocks) block->retire();
+    if (&worker != workers_.data()) workers_.front().footprints.absorb(worker.footprints);
+  }
+  LaunchResult result = state_.finish();
+  result.footprints = workers_.front().footprints.take();
+  std::erase_if(result.footprints,
+                [&](const Footprint& footprint) { return footprint.allocation->base == state_.grid_workspace(); });
+  for (const Footprint& footprint : result.footprints) {
+    if (!footprint.allocation->freed) footprint.allocation->definedness.extend_prefix();
+  }
+  return result;
+}
+
+}  // namespace warpgrind::cpu

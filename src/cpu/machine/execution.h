@@ -1,0 +1,61 @@
+// Blocks start in index order on all workers. A worker keeps one block resident and takes on more, up to what the
+// presented device holds, only while those that it has are waiting. A worker whose blocks all wait leaves the round;
+// a whole round in which nothing moved means that the launch has stalled.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "cpu/machine/block.h"
+#include "cpu/machine/launch_state.h"
+#include "cpu/machine/progress_line.h"
+#include "cpu/machine/worker_pool.h"
+#include "model/device.h"
+
+namespace warpgrind::cpu {
+
+class CpuExecution final : public Execution {
+ public:
+  CpuExecution(Launch launch, const Program& program, const Options& options, KernelWatcher& watcher, WorkerPool& pool);
+
+  State advance() override;
+  bool polls_host_memory() const override;
+  void end_as_deadlock() override;
+  LaunchResult take_result() override;
+
+ private:
+  struct alignas(64) Worker {
+    Footprints footprints;
+    std::vector<std::unique_ptr<Block>> blocks;  // The resident ones come first.
+    size_t resident = 0;
+    uint64_t next_block = 0;  // Claimed, and not yet started, up to `end_block`.
+    uint64_t end_block = 0;
+    uint64_t finished_blocks = 0;
+    // Of the last round:
+    bool moved = false;
+    bool polled = false;
+    bool changed = false;
+  };
+
+  void work(Worker& worker);
+  Block::Turn run_resident(Worker& worker);
+  bool admit(Worker& worker);
+  bool admit_more(Worker& worker);
+  bool is_finished() const;
+  uint64_t finished_blocks() const;
+
+  LaunchState state_;
+  WorkerPool& pool_;
+  uint64_t block_count_;
+  std::vector<Worker> workers_;
+  uint64_t batch_size_;
+  ProgressLine progress_;
+  alignas(64) std::atomic<uint64_t> unclaimed_ = 0;
+  std::atomic<uint64_t> extra_resident_ = 0;  // Beyond one for each worker.
+  std::atomic<uint32_t> busy_workers_ = 0;
+};
+
+}  // namespace warpgrind::cpu

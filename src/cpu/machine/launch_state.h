@@ -1,0 +1,81 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "cpu/device.h"
+#include "cpu/machine/program.h"
+#include "model/address_space.h"
+#include "model/events.h"
+
+namespace warpgrind::cpu {
+
+// What all blocks of a launch share. Safe to use from any worker.
+class LaunchState {
+ public:
+  LaunchState(Launch launch, const Program& program, const Options& options, KernelWatcher& watcher);
+
+  const Launch launch;
+  const Program& program;
+  const Options& options;
+  AddressSpace& memory = AddressSpace::instance();
+
+  LaunchWatcher& watcher() const { return *watcher_; }
+  void report(const Fault& fault);
+  void note_skipped_access() { illegal_address_.store(true, std::memory_order_relaxed); }
+  // The first reason stands.
+  void end(LaunchResult::Ending reason);
+  bool has_ended() const { return ending_.load(std::memory_order_relaxed) != LaunchResult::Ending::completed; }
+
+  // For a time limit: safe in a signal handler. The first warp to notice reports where it is.
+  void request_position() { position_wanted_.store(true, std::memory_order_relaxed); }
+  bool take_position_request() {
+    return position_wanted_.load(std::memory_order_relaxed) && position_wanted_.exchange(false);
+  }
+
+  bool may_write(const Allocation& allocation) const;
+  // Held across the event and the effect of a strong access, where the kernel orders memory.
+  std::unique_lock<std::mutex> lock_for(const AccessSite& access);
+  Allocation& parameters() { return parameters_; }
+  // Zero unless the launch is cooperative.
+  Address grid_workspace() const { return grid_workspace_ ? grid_workspace_->base : 0; }
+
+  void print(uint64_t block, std::string text, const Site* site);
+  void print_assertion(const std::string& text);
+
+  // Everything but the footprints. Ends the watching.
+  LaunchResult finish();
+
+ private:
+  struct Printed {
+    uint64_t block;
+    std::string text;
+  };
+
+  void find_writable();
+  void make_grid_workspace();
+
+  AddressSpace::Pin pin_{memory};
+  std::unique_ptr<LaunchWatcher> watcher_;
+  std::atomic<LaunchResult::Ending> ending_ = LaunchResult::Ending::completed;
+  std::atomic<bool> position_wanted_ = false;
+  std::vector<const Allocation*> writable_;
+  Allocation parameters_;
+  std::shared_ptr<Allocation> grid_workspace_;
+
+  alignas(64) std::mutex strong_access_mutex_;
+  std::atomic<uint64_t> faults_ = 0;
+  std::atomic<bool> illegal_address_ = false;
+  std::atomic<bool> misaligned_address_ = false;
+  std::mutex output_mutex_;
+  std::deque<Printed> printed_;
+  uint64_t printed_bytes_ = 0;
+  LaunchResult result_;
+};
+
+}  // namespace warpgrind::cpu

@@ -1,0 +1,164 @@
+#include "cpu/machine/register_shadow.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "cpu/machine/block.h"
+#include "cpu/machine/warp.h"
+
+namespace warpgrind::cpu {
+namespace {
+
+// Works out one lane's result from inputs of which at least one is partly undefined.
+class LaneRule {
+ public:
+  static constexpr size_t max_inputs = 8;
+
+  LaneRule(const Op* op, const Warp& warp, uint32_t lane)
+      : op_(op),
+        details_(*op->details),
+        semantics_(*details_.semantics),
+        count_(std::min<size_t>(details_.input_count, max_inputs)) {
+    for (size_t i = 0; i < count_; ++i) {
+      const Datum input = warp.read(details_.operand(details_.result_count + i), lane);
+      const uint64_t mask = semantics_.inputs[i] == ptx::Type::pred ? 1 : low_bytes(ptx::size_of(semantics_.inputs[i]));
+      values_[i] = input.value & mask;
+      shades_[i] = {input.shade.bits & mask, input.shade.origin};
+      any_ |= shades_[i];
+    }
+  }
+
+  Shade result() const {
+    if (!any_) return {};
+    switch (details_.result_count == 1 ? semantics_.rule : ShadowRule::whole) {
+      case ShadowRule::upward: return computed(any_.bits | -any_.bits);
+      case ShadowRule::product: return product();
+      case ShadowRule::bitwise: return computed(any_.bits);
+      case ShadowRule::bit_and: return {any_.bits & may_be_one(0) & may_be_one(1), any_.origin};
+      case ShadowRule::bit_or: return {any_.bits & may_be_zero(0) & may_be_zero(1), any_.origin};
+      case ShadowRule::select: return selected();
+      case ShadowRule::moves: return moved();
+      default: return computed(~uint64_t{0});
+    }
+  }
+
+ private:
+  Shade computed(uint64_t bits) const { return {bits, computed_from(any_.origin, details_.site)}; }
+  uint64_t may_be_one(size_t input) const { return values_[input] | shades_[input].bits; }
+  uint64_t may_be_zero(size_t input) const { return ~values_[input] | shades_[input].bits; }
+
+  Shade product() const {
+    const bool zero = may_be_one(0) == 0 || may_be_one(1) == 0;
+    const uint64_t bits = zero ? shades_[2].bits : any_.bits;
+    return bits == 0 ? Shade{} : computed(bits | -bits);
+  }
+
+  Shade selected() const {
+    if (!shades_[2]) return shades_[values_[2] != 0 ? 0 : 1];
+    const bool no_matter = values_[0] == values_[1] && !shades_[0] && !shades_[1];
+    return no_matter ? Shade{} : computed(~uint64_t{0});
+  }
+
+  Shade moved() const {
+    alignas(64) std::array<std::array<uint64_t, warp_size>, Op::inline_slots> scratch;
+    Op op{.immediate = op_->immediate};
+    op.all_slots = op.slots.data();
+    scratch[0][0] = 0;
+    for (size_t i = 0; i < count_; ++i) {
+      const bool is_data = ((semantics_.data_inputs >> i) & 1U) != 0;
+      if (!is_data && shades_[i]) return computed(~uint64_t{0});
+      scratch[i + 1][0] = is_data ? shades_[i].bits : values_[i];
+      op.slots[i + 1] = static_cast<Slot>((i + 1) * sizeof scratch[0]);
+    }
+    Registers registers{.frame = reinterpret_cast<std::byte*>(scratch.data()), .active = lane_bit(0)};
+    op_->run(&op, registers);
+    return {scratch[0][0], any_.origin};
+  }
+
+  const Op* op_;
+  const OpDetails& details_;
+  const Semantics& semantics_;
+  size_t count_;
+  std::array<uint64_t, max_inputs> values_{};
+  std::array<Shade, max_inputs> shades_{};
+  Shade any_;
+};
+
+void shade_results(const OpDetails& details, Warp& warp, LaneMask lanes, Shade shade) {
+  for (size_t i = 0; i < details.result_count; ++i) warp.set_shade(details.operand(i), lanes, shade);
+}
+
+// Any lane's input may reach any lane's result.
+const Op* run_warp_wide(const Op* op, Warp& warp) {
+  const OpDetails& details = *op->details;
+  Shade any;
+  for (size_t i = 0; i < details.input_count; ++i) {
+    for (const uint32_t lane : EachLane(warp.undefined_lanes(details.input(i))))
+      any |= warp.shade(details.input(i), lane);
+  }
+  shade_results(details, warp, warp.active, Shade::whole(computed_from(any.origin, details.site)));
+  return op->run(op, warp);
+}
+
+template <class Lane>
+LaneMask zero_lanes(const Lane* values, uint64_t significant) {
+  bool any = false;
+  for (uint32_t lane = 0; lane < warp_size; ++lane) any |= (values[lane] & static_cast<Lane>(significant)) == 0;
+  LaneMask lanes = 0;
+  for (uint32_t lane = 0; any && lane < warp_size; ++lane)
+    lanes |= (values[lane] & significant) == 0 ? lane_bit(lane) : 0;
+  return lanes;
+}
+
+}  // namespace
+
+int RegisterShadow::undefine(Slot slot, LaneMask lanes, Shade shade) {
+  if (index(slot) >= lanes_.size()) {
+    lanes_.resize(index(slot) + 1);
+    shades_.resize(index(slot) + 1);
+  }
+  auto& shades = shades_[index(slot)];
+  if (!shades) shades = std::make_unique<std::array<Shade, warp_size>>();
+  for (const uint32_t lane : EachLane(lanes)) (*shades)[lane] = shade;
+  LaneMask& undefined = lanes_[index(slot)];
+  return std::exchange(undefined, undefined | lanes) == 0 && lanes != 0 ? 1 : 0;
+}
+
+int RegisterShadow::clear() {
+  int change = 0;
+  for (LaneMask& lanes : lanes_) change -= std::exchange(lanes, 0) != 0 ? 1 : 0;
+  return change;
+}
+
+const Op* run_with_shadow(const Op* op, Warp& warp) {
+  const OpDetails& details = *op->details;
+  const LaneMask spoiled = warp.undefined_inputs(op);
+  if (spoiled != 0 && details.semantics->warp_wide) return run_warp_wide(op, warp);
+  // A result may be the register of an input, so each lane's shade is worked out before that lane changes.
+  for (const uint32_t lane : EachLane(spoiled)) {
+    Shade shade = LaneRule(op, warp, lane).result();
+    if (details.semantics->results[0] == ptx::Type::pred) shade.bits &= 1;
+    shade_results(details, warp, lane_bit(lane), shade);
+  }
+  for (size_t i = 0; i < details.result_count; ++i) warp.define(op->all_slots[i], warp.active & ~spoiled);
+  return op->run(op, warp);
+}
+
+const Op* run_checked_division(const Op* op, Registers& registers) {
+  Warp& warp = Warp::of(registers);
+  const OpDetails& details = *op->details;
+  const uint64_t significant = low_bytes(ptx::size_of(details.semantics->inputs[1]));
+  const Slot divisor = op->slots[2];
+  LaneMask lanes = details.wide[2] ? zero_lanes(warp.input<uint64_t>(divisor), significant)
+                                   : zero_lanes(warp.input<uint32_t>(divisor), significant);
+  // A result that is already undefined keeps its story.
+  lanes &= warp.active & ~warp.undefined_lanes(op->slots[0]);
+  if (lanes != 0) {
+    const Origin origin{.cause = Origin::Cause::division_by_zero, .site = warp.full_site(details.site)};
+    shade_results(details, warp, lanes, Shade::whole(intern_origin(origin)));
+  }
+  return details.semantics->run[static_cast<size_t>(warp.block().launch().options.simd)](op, warp);
+}
+
+}  // namespace warpgrind::cpu

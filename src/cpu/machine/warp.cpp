@@ -1,0 +1,270 @@
+#include "cpu/machine/warp.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "cpu/machine/addresses.h"
+#include "cpu/machine/block.h"
+#include "cpu/machine/prologue.h"
+#include "cpu/ops/async_copy.h"
+#include "cpu/ops/collective.h"
+#include "cpu/ops/control.h"
+
+namespace warpgrind::cpu {
+namespace {
+
+// A group that keeps changing memory gives way only after this many budgets, since that costs its convergence.
+constexpr uint32_t max_busy_budgets = 8;
+constexpr size_t max_states_seen = 256;
+
+bool runs_before(const Group& a, const Group& b) {
+  if (a.activation != b.activation) return a.activation->depth > b.activation->depth;
+  return a.op < b.op;
+}
+
+}  // namespace
+
+Warp::Warp(Block& block, uint32_t index, LaneMask launched) : block_(block), index_(index), launched_(launched) {
+  pool = block.pool();
+  new_activation(block.launch().program.routines.front());
+}
+
+Activation& Warp::new_activation(const Routine& routine) {
+  Activation& activation = *activations_.emplace_back(std::make_unique<Activation>(routine));
+  activation.first_object = local_objects_.size();
+  for (const LocalVariable& variable : routine.locals) local_objects_.push_back({&activation, &variable});
+  run_prologue(routine.warp_prologue, {activation.registers.data(), pool, all_lanes}, {block_.launch(), 0, index_});
+  return activation;
+}
+
+void Warp::start() {
+  Activation& kernel = *activations_.front();
+  if (has_undefined()) undefined_registers_ += kernel.shadow.clear();
+  live_ = kernel.lanes = launched_;
+  budget_ = loop_budget;
+  idle_ = false;
+  groups_.push_back({kernel.routine.ops.data(), &kernel, launched_});
+}
+
+void Warp::enter(Activation& activation) {
+  activation_ = &activation;
+  frame = activation.registers.data();
+}
+
+// Takes the first ready group off the list, together with all that have caught up with it.
+const Op* Warp::next_group() {
+  stop_ = suspended;
+  if (groups_.size() == 1 && groups_[0].state == Group::State::ready) {
+    const Op* op = groups_[0].op;
+    enter(*groups_[0].activation);
+    active = groups_[0].lanes;
+    groups_.clear();
+    return op;
+  }
+  const Group* first = nullptr;
+  for (const Group& group : groups_) {
+    if (group.state == Group::State::ready && (first == nullptr || runs_before(group, *first))) first = &group;
+  }
+  if (first == nullptr) return nullptr;
+  const Op* op = first->op;
+  enter(*first->activation);
+  active = 0;
+  std::erase_if(groups_, [&](const Group& group) {
+    if (group.state != Group::State::ready || group.activation != activation_) return false;
+    if (group.op == op) {
+      active |= group.lanes;
+    } else {
+      stop_ = std::min(stop_, group.op);
+    }
+    return group.op == op;
+  });
+  return op;
+}
+
+bool Warp::run() {
+  bool ran = false;
+  while (!groups_.empty() && !block_.launch().has_ended()) {
+    const Op* op = next_group();
+    if (op == nullptr) {
+      if (complete_waiting_collectives(*this)) continue;
+      break;
+    }
+    ran = true;
+    if (block_.launch().take_position_request()) report_position(op);
+    do {
+      const bool shadowed = has_undefined() && op->details->semantics != nullptr;
+      op = shadowed ? run_with_shadow(op, *this) : op->run(op, *this);
+    } while (op < stop_);
+    if (op != suspended) groups_.push_back({op, activation_, active});
+  }
+  return ran;
+}
+
+void Warp::report_position(const Op* op) const {
+  const Op* const last = &activation_->routine.ops.back();
+  while (op != last && (op->details->site == nullptr || op->details->site->line == 0)) ++op;
+  block_.launch().report({threads(op->details->site, active), TimedOut{}});
+}
+
+const Op* Warp::diverge(const Op* taken, LaneMask takers, const Op* otherwise) {
+  if (otherwise < taken) {
+    std::swap(taken, otherwise);
+    takers = active & ~takers;
+  }
+  const LaneMask later = active & ~takers;
+  if (!groups_.empty() && groups_.back().op == otherwise && groups_.back().activation == activation_ &&
+      groups_.back().state == Group::State::ready) {
+    groups_.back().lanes |= later;
+  } else {
+    groups_.push_back({otherwise, activation_, later});
+  }
+  stop_ = std::min(stop_, otherwise);
+  active = takers;
+  return taken;
+}
+
+const Op* Warp::park(const Op* op, Group::State state, uint32_t barrier) {
+  groups_.push_back({op, activation_, active, state, barrier});
+  return suspended;
+}
+
+uint64_t Warp::hash_of_state(const Op* op) const {
+  uint64_t hash = active;
+  const auto mix = [&](uint64_t value) {
+    hash = (hash ^ value) * 0x9E37'79B9'7F4A'7C15;
+    hash ^= hash >> 32;
+  };
+  for (const Activation* level = activation_; level != nullptr; op = level->call, level = level->caller) {
+    mix(reinterpret_cast<uintptr_t>(op));
+    const Registers registers{level->registers.data(), pool};
+    for (const RegisterRef& ref : op->details->decisive) {
+      for (const uint32_t lane : EachLane(active)) {
+        mix(ref.wide ? registers.input<uint64_t>(ref.slot)[lane] : registers.input<uint32_t>(ref.slot)[lane]);
+      }
+    }
+  }
+  return hash;
+}
+
+// A loop waits if it changes no memory and comes back to the same values in the registers that steer it.
+const Op* Warp::consider_yielding(const Op* op, const Op* header) {
+  budget_ = loop_budget;
+  const bool changed = std::exchange(changes_seen_, block_.changes()) != block_.changes();
+  const bool polls = op->run == run_polling_loop_end;
+  const bool time_may_help = std::exchange(read_clock_, false) && block_.time_may_help();
+  if (changed || states_seen_.size() == max_states_seen) states_seen_.clear();
+  idle_ = false;
+  if (changed) {
+    block_.compare_next_stores();
+    if (++busy_budgets_ < max_busy_budgets && !block_.launch().has_ended()) return header;
+  } else if (const uint64_t state = hash_of_state(op); std::ranges::count(states_seen_, state) == 0) {
+    states_seen_.push_back(state);
+  } else {
+    idle_ = !time_may_help;
+  }
+  busy_budgets_ = 0;
+  block_.note_yield(polls, idle_);
+  park(header, Group::State::yielded);
+  groups_.back().loop = op->details->site;
+  return suspended;
+}
+
+void Warp::leave(Activation& activation, LaneMask lanes) {
+  if ((activation.lanes &= ~lanes) != 0) return;
+  if (has_undefined()) undefined_registers_ += activation.shadow.clear();
+  spare_activations_.push_back(&activation);
+}
+
+const Op* Warp::exit() {
+  if (!pending_copies_.empty()) complete_copies(*this, active, 0);
+  for (Activation* level = activation_; level->caller != nullptr; level = level->caller) leave(*level, active);
+  live_ &= ~active;
+  block_.note_exit(lane_count(active));
+  return suspended;
+}
+
+Activation& Warp::call(const Op* op, const Routine& routine, LaneMask lanes) {
+  const auto spare = std::find_if(spare_activations_.rbegin(), spare_activations_.rend(),
+                                  [&](const Activation* activation) { return &activation->routine == &routine; });
+  Activation& callee = spare != spare_activations_.rend() ? **spare : new_activation(routine);
+  if (spare != spare_activations_.rend()) spare_activations_.erase(std::next(spare).base());
+  callee.caller = activation_;
+  callee.call = op;
+  callee.depth = activation_->depth + 1;
+  callee.lanes = lanes;
+  groups_.push_back({routine.ops.data(), &callee, lanes});
+  return callee;
+}
+
+const Op* Warp::return_to_caller() {
+  groups_.push_back({activation_->call + 1, activation_->caller, active});
+  leave(*activation_, active);
+  return suspended;
+}
+
+const Warp::LocalObject* Warp::local_object(Address address) const {
+  const uint32_t number = addresses::local_object(address);
+  return number < local_objects_.size() ? &local_objects_[number] : nullptr;
+}
+
+LaneMask Warp::find_undefined_inputs(const Op* op) const {
+  const OpDetails& details = *op->details;
+  LaneMask lanes = 0;
+  for (size_t i = 0; i < details.input_count; ++i) {
+    lanes |= activation_->shadow.undefined_lanes(op->all_slots[details.result_count + i]);
+  }
+  return lanes & active;
+}
+
+void Warp::set_shade(RegisterRef target, LaneMask lanes, Shade shade) {
+  if (!target.wide) shade.bits &= low_bytes(4);
+  if (shade) {
+    undefined_registers_ += activation_->shadow.undefine(target.slot, lanes, shade);
+  } else {
+    define(target.slot, lanes);
+  }
+}
+
+Datum Warp::read(RegisterRef source, uint32_t lane) const {
+  return {source.wide ? input<uint64_t>(source.slot)[lane] : input<uint32_t>(source.slot)[lane],
+          shade(source.slot, lane)};
+}
+
+void Warp::write(RegisterRef target, uint32_t lane, Datum datum) {
+  if (target.wide) {
+    result<uint64_t>(target.slot)[lane] = datum.value;
+  } else {
+    result<uint32_t>(target.slot)[lane] = static_cast<uint32_t>(datum.value);
+  }
+  set_shade(target, lane_bit(lane), datum.shade);
+}
+
+LaneMask Warp::check_defined(const Op* op, Slot slot, UndefinedUse::Use use) {
+  const LaneMask undefined = undefined_lanes(slot) & active;
+  LaneMask unexcused = 0;
+  for (const uint32_t lane : EachLane(undefined)) unexcused |= shade(slot, lane).origin != poison ? lane_bit(lane) : 0;
+  if (unexcused != 0) {
+    block_.launch().report(
+        {threads(op->details->site, unexcused), UndefinedUse{use, shade(slot, first_lane(unexcused)).origin}});
+  }
+  return undefined;
+}
+
+const Site* Warp::full_site(const Site* site, const Activation& activation) const {
+  if (activation.caller == nullptr) return site;
+  // The middle of a deep recursion tells nothing new.
+  constexpr uint32_t max_calls = 8;
+  std::vector<const Site*> calls;
+  for (const Activation* level = &activation; level->caller != nullptr; level = level->caller) {
+    if (calls.size() < max_calls || level->depth == 1) calls.push_back(level->call->details->site);
+  }
+  const Site* chain = nullptr;
+  for (auto call = calls.rbegin(); call != calls.rend(); ++call) chain = site_called_from(*call, chain);
+  return site_called_from(site, chain);
+}
+
+Threads Warp::threads(const Site* site, LaneMask lanes) const {
+  return {full_site(site), block_.index(), index_ * warp_size + first_lane(lanes), lane_count(lanes)};
+}
+
+}  // namespace warpgrind::cpu

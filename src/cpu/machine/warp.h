@@ -1,0 +1,150 @@
+// A warp's lanes run in groups. Lanes that diverge make progress independently, as on Volta and later: the group that
+// is deepest in its calls and earliest in the code runs first, which makes groups meet again where their paths join,
+// and a group that loops for long gives way to the others.
+//
+// Invariant: each live lane is either `active` in the running group or in exactly one of `groups_`.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "cpu/machine/program.h"
+#include "cpu/machine/register_shadow.h"
+#include "cpu/memory/local_memory.h"
+
+namespace warpgrind::cpu {
+
+class Block;
+
+// What a handler returns once it has parked or ended the active lanes. It compares above every op.
+inline const Op* const suspended = reinterpret_cast<const Op*>(~uintptr_t{0});  // NOLINT(performance-no-int-to-ptr)
+
+// One call of a routine by some lanes of a warp.
+struct Activation {
+  explicit Activation(const Routine& code) : routine(code), registers(code.frame_bytes), locals(code.local_words) {}
+
+  const Routine& routine;
+  Pages registers;
+  RegisterShadow shadow;
+  LocalMemory locals;
+  uint32_t first_object = 0;  // The number, in the warp, of its first local.
+  Activation* caller = nullptr;
+  const Op* call = nullptr;
+  uint32_t depth = 0;
+  uint64_t stack_bytes = 0;
+  LaneMask lanes = 0;  // Those that have not returned.
+};
+
+struct Group {
+  enum class State : uint8_t { ready, yielded, at_barrier, at_collective };
+
+  const Op* op = nullptr;  // The next op, or the one at which it waits.
+  Activation* activation = nullptr;
+  LaneMask lanes = 0;
+  State state = State::ready;
+  uint32_t barrier = 0;
+  const Site* loop = nullptr;  // Where it yielded.
+};
+
+// A `cp.async` that has not been waited for.
+struct PendingCopy {
+  const Op* op = nullptr;
+  uint32_t age = 0;  // How many groups its thread has committed since.
+  uint32_t lane = 0;
+  Address address = 0;
+  std::array<Datum, 4> words;
+};
+
+class Warp : public Registers {
+ public:
+  struct LocalObject {
+    Activation* activation = nullptr;
+    const LocalVariable* variable = nullptr;
+  };
+
+  Warp(Block& block, uint32_t index, LaneMask launched);
+  static Warp& of(Registers& registers) { return static_cast<Warp&>(registers); }
+
+  Block& block() const { return block_; }
+  uint32_t index() const { return index_; }
+  LaneMask live() const { return live_; }
+  LaneMask launched() const { return launched_; }
+
+  void start();
+  // Runs until no group is ready. False where none was.
+  bool run();
+  std::vector<Group>& groups() { return groups_; }
+  const std::vector<Group>& groups() const { return groups_; }
+  // Points `frame` and the shadow at a group's registers.
+  void enter(Activation& activation);
+  Activation& activation() const { return *activation_; }
+
+  // Control. Each gives what the handler should return.
+  const Op* diverge(const Op* taken, LaneMask takers, const Op* otherwise);
+  const Op* park(const Op* op, Group::State state, uint32_t barrier = 0);
+  const Op* loop_back(const Op* op, const Op* header, int32_t cost) {
+    return (budget_ -= cost) >= 0 ? header : consider_yielding(op, header);
+  }
+  const Op* exit();
+  // Parks `lanes` at the start of a new activation, whose arguments are left to the caller.
+  Activation& call(const Op* op, const Routine& routine, LaneMask lanes);
+  const Op* return_to_caller();
+
+  // Whether its last turn in a loop changed nothing and came back to a state that it had been in.
+  bool is_idle() const { return idle_; }
+  void note_clock_read() { read_clock_ = true; }
+  const LocalObject* local_object(Address address) const;
+  std::vector<PendingCopy>& pending_copies() { return pending_copies_; }
+
+  bool has_undefined() const { return undefined_registers_ != 0; }
+  LaneMask undefined_lanes(Slot slot) const { return has_undefined() ? activation_->shadow.undefined_lanes(slot) : 0; }
+  // The active lanes in which some input of `op` is partly undefined.
+  LaneMask undefined_inputs(const Op* op) const { return has_undefined() ? find_undefined_inputs(op) : 0; }
+  Shade shade(Slot slot, uint32_t lane) const { return activation_->shadow.shade(slot, lane); }
+  void define(Slot slot, LaneMask lanes) {
+    if (has_undefined()) undefined_registers_ += activation_->shadow.define(slot, lanes);
+  }
+  void set_shade(RegisterRef target, LaneMask lanes, Shade shade);
+  Datum read(RegisterRef source, uint32_t lane) const;
+  void write(RegisterRef target, uint32_t lane, Datum datum);
+  // Reports the active lanes in which `slot` is undefined, and gives them.
+  LaneMask check_defined(const Op* op, Slot slot, UndefinedUse::Use use);
+
+  // `site` with the calls that were not inlined.
+  const Site* full_site(const Site* site) const { return full_site(site, *activation_); }
+  const Site* full_site(const Site* site, const Activation& activation) const;
+  Threads threads(const Site* site, LaneMask lanes) const;
+
+ private:
+  Activation& new_activation(const Routine& routine);
+  const Op* next_group();
+  void report_position(const Op* op) const;
+  LaneMask find_undefined_inputs(const Op* op) const;
+  const Op* consider_yielding(const Op* op, const Op* header);
+  uint64_t hash_of_state(const Op* op) const;
+  void leave(Activation& activation, LaneMask lanes);
+
+  const Op* stop_ = suspended;  // The running group pauses here, since another waits at or before it.
+  int undefined_registers_ = 0;
+  int32_t budget_ = 0;
+  Block& block_;
+  Activation* activation_ = nullptr;
+  uint32_t index_;
+  LaneMask launched_;
+  LaneMask live_ = 0;
+  std::vector<Group> groups_;
+  std::vector<std::unique_ptr<Activation>> activations_;  // The kernel's comes first.
+  std::vector<Activation*> spare_activations_;
+  std::vector<LocalObject> local_objects_;
+  std::vector<PendingCopy> pending_copies_;
+
+  // For telling a wait from a long computation.
+  uint64_t changes_seen_ = 0;
+  uint32_t busy_budgets_ = 0;
+  bool idle_ = false;
+  bool read_clock_ = false;
+  std::vector<uint64_t> states_seen_;
+};
+
+}  // namespace warpgrind::cpu

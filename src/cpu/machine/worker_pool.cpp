@@ -1,0 +1,95 @@
+#include "cpu/machine/worker_pool.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <csignal>
+#include <exception>
+#include <system_error>
+
+namespace warpgrind::cpu {
+namespace {
+
+uint32_t usable_cores() {
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
+  return std::max(1U, std::thread::hardware_concurrency());
+}
+
+}  // namespace
+
+struct WorkerPool::Batch {
+  const std::function<void(uint32_t)>& task;
+  uint32_t count;
+  uint32_t next = 0;
+  uint32_t done = 0;
+  std::exception_ptr error;
+};
+
+WorkerPool::WorkerPool(uint32_t workers) : size_(workers != 0 ? workers : usable_cores()) {}
+
+WorkerPool::~WorkerPool() {
+  {
+    const std::lock_guard lock(mutex_);
+    closing_ = true;
+  }
+  work_posted_.notify_all();
+  for (std::thread& helper : helpers_) helper.join();
+}
+
+// The program's own signal handlers expect to run on its own threads.
+void WorkerPool::start_helpers() {
+  sigset_t blocked;
+  sigset_t before;
+  sigfillset(&blocked);
+  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) sigdelset(&blocked, fault);
+  pthread_sigmask(SIG_BLOCK, &blocked, &before);
+  try {
+    while (helpers_.size() + 1 < size_) helpers_.emplace_back([this] { serve(); });
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the threads that there are do the work.
+  }
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+void WorkerPool::work_on(Batch& batch, std::unique_lock<std::mutex>& lock) {
+  while (batch.next < batch.count) {
+    const uint32_t number = batch.next++;
+    std::exception_ptr error;
+    lock.unlock();
+    try {
+      batch.task(number);
+    } catch (...) {
+      error = std::current_exception();
+    }
+    lock.lock();
+    if (!batch.error) batch.error = error;
+    ++batch.done;
+  }
+}
+
+void WorkerPool::serve() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    work_posted_.wait(lock, [&] { return closing_ || (batch_ != nullptr && batch_->next < batch_->count); });
+    if (closing_) return;
+    work_on(*batch_, lock);
+    work_done_.notify_all();
+  }
+}
+
+void WorkerPool::run(uint32_t count, const std::function<void(uint32_t)>& task) {
+  if (count == 1) return task(0);
+  Batch batch{task, count};
+  std::unique_lock lock(mutex_);
+  if (batch_ == nullptr) {
+    if (helpers_.empty()) start_helpers();
+    batch_ = &batch;
+    work_posted_.notify_all();
+  }
+  work_on(batch, lock);
+  work_done_.wait(lock, [&] { return batch.done == batch.count; });
+  if (batch_ == &batch) batch_ = nullptr;
+  if (batch.error) std::rethrow_exception(batch.error);
+}
+
+}  // namespace warpgrind::cpu

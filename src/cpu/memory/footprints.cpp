@@ -1,0 +1,47 @@
+#include "cpu/memory/footprints.h"
+
+#include <algorithm>
+
+namespace warpgrind::cpu {
+
+ByteSet& Footprints::bytes_for(Allocation& allocation, const AccessSite& access) {
+  Footprint& footprint = by_allocation_[&allocation];
+  if (!footprint.allocation) footprint.allocation = allocation.shared_from_this();
+  const bool strong = access.atomic || access.is_volatile;
+  Footprint::Use& use = access.writes() ? (strong ? footprint.strong_writes : footprint.writes)
+                                        : (strong ? footprint.strong_reads : footprint.reads);
+  if (use.site == nullptr) use.site = access.site;
+  return use.bytes;
+}
+
+bool Footprints::has_read_host_memory() const {
+  return std::ranges::any_of(by_allocation_, [](const auto& entry) {
+    const Footprint& footprint = entry.second;
+    const bool read = footprint.reads.site || footprint.strong_reads.site || footprint.strong_writes.site;
+    return read && is_host_visible(entry.first->kind);
+  });
+}
+
+void Footprints::absorb(Footprints& other) {
+  by_allocation_.merge(other.by_allocation_);
+  for (const auto& [allocation, theirs] : other.by_allocation_) {
+    Footprint& ours = by_allocation_.at(allocation);
+    for (const auto use :
+         {&Footprint::reads, &Footprint::writes, &Footprint::strong_reads, &Footprint::strong_writes}) {
+      (ours.*use).bytes.add((theirs.*use).bytes);
+      if ((ours.*use).site == nullptr) (ours.*use).site = (theirs.*use).site;
+    }
+  }
+  other.by_allocation_.clear();
+}
+
+std::vector<Footprint> Footprints::take() {
+  std::vector<Footprint> all;
+  all.reserve(by_allocation_.size());
+  for (auto& [allocation, footprint] : by_allocation_) all.push_back(std::move(footprint));
+  by_allocation_.clear();
+  std::ranges::sort(all, {}, [](const Footprint& footprint) { return footprint.allocation->base; });
+  return all;
+}
+
+}  // namespace warpgrind::cpu

@@ -1,0 +1,123 @@
+#include "cpu/memory/lane_access.h"
+
+#include <algorithm>
+
+#include "cpu/machine/block.h"
+
+namespace warpgrind::cpu {
+
+LaneAccess::LaneAccess(const Op* op, Warp& warp)
+    : warp_(warp), form_(op->details->memory), lock_(warp.block().launch().lock_for(form_.access)) {
+  const OpDetails& details = *op->details;
+  LaneMask lanes = warp.active;
+  for (size_t part = 0; part < 2 && warp.has_undefined(); ++part) {
+    lanes &= ~warp.check_defined(op, details.input(part), UndefinedUse::Use::address);
+  }
+  for (const uint32_t lane : EachLane(warp.active)) addresses_[lane] = address_in_lane(op, warp, lane);
+  std::array<const std::byte*, 4> values{};
+  for (size_t i = 0; form_.access.action == AccessSite::Action::write && i < form_.value_count(); ++i) {
+    values[i] = warp.input<std::byte>(details.input(2 + i));
+  }
+  if (lanes != warp.active) warp.block().launch().note_skipped_access();
+  resolve(lanes, values);
+}
+
+LaneAccess::LaneAccess(const Op* op, Warp& warp, uint32_t lane, Address address, const std::array<Datum, 4>* words)
+    : warp_(warp), form_(op->details->memory), lock_(warp.block().launch().lock_for(form_.access)) {
+  addresses_[lane] = address;
+  std::array<std::array<uint32_t, warp_size>, 4> registers;
+  std::array<const std::byte*, 4> values{};
+  for (size_t i = 0; words != nullptr && i < words->size(); ++i) {
+    registers[i][lane] = static_cast<uint32_t>((*words)[i].value);
+    values[i] = reinterpret_cast<const std::byte*>(registers[i].data());
+  }
+  resolve(lane_bit(lane), values);
+}
+
+void LaneAccess::resolve(LaneMask lanes, const std::array<const std::byte*, 4>& values) {
+  for (const uint32_t lane : EachLane(lanes)) {
+    const Address address = addresses_[lane];
+    auto part = std::ranges::find_if(targets_, [&](const Part& known) {
+      return known.target.object != nullptr && address - known.target.base < known.target.object->size;
+    });
+    if (part == targets_.end()) part = targets_.insert(part, {find_target(warp_, address)});
+    target_of_[lane] = part - targets_.begin();
+    const auto problem = find_problem(part->target, address, form_);
+    if (!problem) part->lanes |= lane_bit(lane);
+    if (problem == BadAccess::Problem::misaligned && form_.access.writes()) poison_skipped_store(lane);
+  }
+  for (const Part& part : targets_) {
+    valid_ |= part.lanes;
+    if (part.lanes != 0 && part.target.locals == nullptr) announce(part, values);
+  }
+  if (const LaneMask bad = lanes & ~valid_) report_bad_access(warp_, form_, addresses_[first_lane(bad)], bad);
+}
+
+void LaneAccess::poison_skipped_store(uint32_t lane) {
+  const Target& place = target(lane);
+  if (place.object->kind == MemoryKind::constant || place.object->kind == MemoryKind::parameter) return;
+  for (uint64_t at = offset(lane); at < offset(lane) + form_.access.width; ++at) {
+    place.write(at, 1, lane, {place.read(warp_, nullptr, at, 1, lane).value, Shade::whole(poison)});
+  }
+}
+
+void LaneAccess::announce(const Part& part, const std::array<const std::byte*, 4>& values) {
+  Block& block = warp_.block();
+  if (ByteSet* footprint = block.footprint(part.target.allocation, form_.access)) {
+    for (const uint32_t lane : EachLane(part.lanes)) footprint->add_small(offset(lane), form_.access.width);
+  }
+  if (!block.is_watched(part.target.allocation, form_.access)) return;
+  for (LaneMask left = part.lanes; left != 0;) {
+    WarpAccess access{
+        .site = &form_.access, .warp = warp_.index(), .window = offset(first_lane(left)) >> 32 << 32, .values = values};
+    for (const uint32_t lane : EachLane(left)) {
+      if (offset(lane) >> 32 != access.window >> 32) continue;
+      access.lanes |= lane_bit(lane);
+      access.offsets[lane] = static_cast<uint32_t>(offset(lane));
+    }
+    left &= ~access.lanes;
+    block.announce(access, part.target.allocation, part.target.shared_index);
+  }
+}
+
+Datum LaneAccess::read(uint32_t lane, uint32_t index) {
+  if (!has_lane(valid_, lane)) return {0, Shade::whole(poison)};
+  const uint32_t size = form_.access.value_width;
+  Datum datum = target(lane).read(warp_, form_.access.site, offset(lane) + uint64_t{index} * size, size, lane);
+  if (datum.shade && origin_of(datum.shade.origin).cause == Origin::Cause::copy_in_flight) {
+    warp_.block().launch().report({warp_.threads(form_.access.site, lane_bit(lane)),
+                                   ReadOfCopyInFlight{origin_of(datum.shade.origin).site, target(lane).object}});
+    datum.shade.origin = poison;
+  }
+  if (form_.signed_value)
+    datum = {sign_extend(datum.value, size), {sign_extend(datum.shade.bits, size), datum.shade.origin}};
+  return datum;
+}
+
+void LaneAccess::write(uint32_t lane, uint32_t index, Datum datum) {
+  if (!has_lane(valid_, lane)) return;
+  const uint32_t size = form_.access.value_width;
+  if (target(lane).write(offset(lane) + uint64_t{index} * size, size, lane, datum)) warp_.block().note_change();
+}
+
+const Op* run_plain_load(const Op* op, Registers& registers) {
+  Warp& warp = Warp::of(registers);
+  LaneAccess access(op, warp);
+  for (uint32_t i = 0; i < op->details->result_count; ++i) {
+    const RegisterRef result = op->details->operand(i);
+    for (const uint32_t lane : EachLane(warp.active)) warp.write(result, lane, access.read(lane, i));
+  }
+  return op + 1;
+}
+
+const Op* run_plain_store(const Op* op, Registers& registers) {
+  Warp& warp = Warp::of(registers);
+  LaneAccess access(op, warp);
+  for (uint32_t i = 0; i < op->details->memory.value_count(); ++i) {
+    const RegisterRef source = op->details->operand(2 + i);
+    for (const uint32_t lane : EachLane(access.valid())) access.write(lane, i, warp.read(source, lane));
+  }
+  return op + 1;
+}
+
+}  // namespace warpgrind::cpu

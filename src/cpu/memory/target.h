@@ -1,0 +1,77 @@
+// From an address to the object that it names, and one lane's bytes there.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+
+#include "cpu/machine/program.h"
+#include "cpu/memory/local_memory.h"
+#include "model/faults.h"
+
+namespace warpgrind::cpu {
+
+class Warp;
+
+// One aligned value of 1, 2, 4 or 8 bytes. Other workers may be touching it, so it moves in one piece.
+uint64_t load_bytes(std::byte* at, uint32_t size);
+void store_bytes(std::byte* at, uint32_t size, uint64_t value);
+
+struct Target {
+  const MemoryObject* object = nullptr;  // Null where the address names nothing.
+  Address base = 0;
+  // For all but local memory:
+  std::byte* data = nullptr;
+  Definedness* definedness = nullptr;
+  Allocation* allocation = nullptr;  // Null for shared memory.
+  uint32_t shared_index = 0;
+  // For local memory:
+  LocalMemory* locals = nullptr;
+  uint32_t first_byte = 0;
+
+  // `site` is the reader, whom the origin of unwritten bytes names.
+  Datum read(const Warp& warp, const Site* site, uint64_t offset, uint32_t size, uint32_t lane) const;
+  // True where the bytes changed.
+  bool write(uint64_t offset, uint32_t size, uint32_t lane, Datum datum) const;
+  void write_shade(uint64_t offset, uint32_t size, Shade shade) const;
+};
+
+// The address may lie outside the object's bytes.
+Target find_target(Warp& warp, Address address);
+std::optional<BadAccess::Problem> find_problem(const Target& target, Address address, const MemoryForm& form);
+// `lanes` are all that fault; the first of them has this address.
+void report_bad_access(Warp& warp, const MemoryForm& form, Address address, LaneMask lanes);
+
+// What an access found the last time that it ran, and most likely finds again: a window of at most 3 GiB of one
+// global or shared object.
+struct CachedTarget {
+  const OpDetails* owner = nullptr;
+  Address base = 0;    // Of the window.
+  uint64_t limit = 0;  // The last offset in the window at which the access fits.
+  uint64_t window = 0;
+  std::byte* data = nullptr;  // Of the window.
+  Definedness* definedness = nullptr;
+  Allocation* allocation = nullptr;
+  uint32_t shared_index = 0;
+  bool watched = false;
+  ByteSet* footprint = nullptr;
+  ByteRange stretch;  // Touched, and not yet in `footprint`.
+
+  void note_touched(uint64_t offset, uint32_t size) {
+    if (offset - stretch.begin <= stretch.size()) {
+      stretch.end = std::max(stretch.end, offset + size);
+    } else {
+      flush();
+      stretch = {offset, offset + size};
+    }
+  }
+  void flush() {
+    if (stretch.size() != 0) footprint->add_small(stretch.begin, stretch.size());
+    stretch = {};
+  }
+};
+
+// Aims `cached` at the object that holds `address`. False where the access is faulty or its memory is local.
+bool aim(CachedTarget& cached, Warp& warp, const OpDetails& details, Address address);
+
+}  // namespace warpgrind::cpu

@@ -1,0 +1,225 @@
+// PTX ISA, "Parallel Synchronization and Communication Instructions: atom, red". Lanes take their turns in order.
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <bit>
+
+#include "cpu/isa/float_values.h"
+#include "cpu/isa/small_float.h"
+#include "cpu/machine/block.h"
+#include "cpu/memory/handlers.h"
+#include "cpu/memory/lane_access.h"
+#include "cpu/ops/rules.h"
+
+namespace warpgrind::cpu {
+namespace {
+
+using ptx::Type;
+
+template <class Word>
+struct Operands {
+  Word old;
+  Word b;
+  Word c;  // Only for compare-and-swap.
+  bool global;
+};
+
+// clang-format off
+constexpr auto add = [](auto x) { return x.old + x.b; };
+constexpr auto bit_and = [](auto x) { return x.old & x.b; };
+constexpr auto bit_or = [](auto x) { return x.old | x.b; };
+constexpr auto bit_xor = [](auto x) { return x.old ^ x.b; };
+constexpr auto minimum = [](auto x) { return std::min(x.old, x.b); };
+constexpr auto maximum = [](auto x) { return std::max(x.old, x.b); };
+constexpr auto increment = [](auto x) { return x.old >= x.b ? 0 : x.old + 1; };
+constexpr auto decrement = [](auto x) { return x.old == 0 || x.old > x.b ? x.b : x.old - 1; };
+constexpr auto exchange = [](auto x) { return x.b; };
+constexpr auto compare_and_swap = [](auto x) { return x.old == x.b ? x.c : x.old; };
+constexpr auto add_double = [](auto x) { return std::bit_cast<uint64_t>(std::bit_cast<double>(x.old) + std::bit_cast<double>(x.b)); };
+// clang-format on
+
+// In global memory, subnormal inputs and results are flushed to zero.
+constexpr auto add_float = [](auto x) {
+  const auto flush = [&](float value) { return x.global ? isa::flushed(value) : value; };
+  return std::bit_cast<uint32_t>(flush(flush(std::bit_cast<float>(x.old)) + flush(std::bit_cast<float>(x.b))));
+};
+
+template <uint16_t (*add_half)(uint16_t, uint16_t)>
+constexpr auto add_halves = [](auto x) {
+  const uint32_t low = add_half(static_cast<uint16_t>(x.old), static_cast<uint16_t>(x.b));
+  if constexpr (sizeof x.old == 2) return low;
+  return low | uint32_t{add_half(uint32_t{x.old} >> 16, uint32_t{x.b} >> 16)} << 16;
+};
+
+// What the bytes hold afterwards, as far as it is undefined.
+Shade shade_after(const Op* op, const Warp& warp, uint32_t lane, Shade old, bool overwrites) {
+  const OpDetails& details = *op->details;
+  Shade any = overwrites ? Shade{} : old;
+  for (size_t i = 2; i < details.input_count; ++i) any |= warp.shade(details.input(i), lane);
+  any.bits &= low_bytes(details.memory.access.width);
+  return any && !overwrites ? Shade::whole(computed_from(any.origin, details.site)) : any;
+}
+
+template <class Word, const auto& operation>
+class Atomic {
+ public:
+  static const Op* run(const Op* op, Registers& registers) {
+    Warp& warp = Warp::of(registers);
+    Atomic atomic(op, warp);
+    if (!atomic.run_fast()) atomic.run_plain();
+    if (atomic.changed_) warp.block().note_change();
+    return op + 1;
+  }
+
+ private:
+  using Lane = std::conditional_t<sizeof(Word) == 8, uint64_t, uint32_t>;
+  template <const auto& other>
+  static constexpr bool is = std::is_same_v<decltype(operation), decltype(other)>;
+
+  Atomic(const Op* op, Warp& warp)
+      : op_(op),
+        warp_(warp),
+        b_(warp.input<Lane>(op->slots[3])),
+        c_(is<compare_and_swap> ? warp.input<Lane>(op->slots[4]) : b_) {}
+
+  template <bool global>
+  Word update(std::byte* at, uint32_t lane, bool& changed) const {
+    Word& word = *reinterpret_cast<Word*>(at);
+    Operands<Word> x{0, static_cast<Word>(b_[lane]), static_cast<Word>(c_[lane]), global};
+    Word updated{};
+    if constexpr (global) {
+      const std::atomic_ref shared_word(word);
+      x.old = shared_word.load();
+      do {
+        updated = static_cast<Word>(operation(x));
+      } while (updated != x.old && !shared_word.compare_exchange_weak(x.old, updated));
+    } else {
+      x.old = word;
+      word = updated = static_cast<Word>(operation(x));
+    }
+    changed |= updated != x.old;
+    return x.old;
+  }
+
+  template <bool global>
+  void update_all(std::byte* data, const WarpAccess& access) {
+    Lane* const results = warp_.result<Lane>(op_->slots[0]);
+    bool changed = false;
+    if (access.lanes == all_lanes) {
+      for (uint32_t lane = 0; lane < warp_size; ++lane)
+        results[lane] = update<global>(data + access.offsets[lane], lane, changed);
+    } else {
+      for (const uint32_t lane : EachLane(access.lanes))
+        results[lane] = update<global>(data + access.offsets[lane], lane, changed);
+    }
+    changed_ = changed;
+  }
+
+  bool run_fast() {
+    const auto lock = warp_.block().launch().lock_for(op_->details->memory.access);
+    WarpAccess access;
+    const CachedTarget* target = begin_fast_update(op_, warp_, access);
+    if (target == nullptr) return false;
+    target->allocation != nullptr ? update_all<true>(target->data, access) : update_all<false>(target->data, access);
+    warp_.define(op_->slots[0], warp_.active);
+    return true;
+  }
+
+  void run_plain() {
+    LaneAccess access(op_, warp_);
+    for (const uint32_t lane : EachLane(warp_.active)) {
+      Datum old = access.read(lane);
+      if (has_lane(access.valid(), lane)) {
+        const Target& target = access.target(lane);
+        std::byte* const at = target.data + access.offset(lane);
+        const Shade after = shade_after(op_, warp_, lane, old.shade, is<exchange>);
+        if (after || old.shade) target.write_shade(access.offset(lane), sizeof(Word), after);
+        old.value = static_cast<Lane>(target.allocation != nullptr ? update<true>(at, lane, changed_)
+                                                                   : update<false>(at, lane, changed_));
+      }
+      warp_.write(op_->details->operand(0), lane, old);
+    }
+  }
+
+  const Op* op_;
+  Warp& warp_;
+  const Lane* b_;
+  const Lane* c_;
+  bool changed_ = false;
+};
+
+struct AtomicForm {
+  std::string_view operation;
+  Type type;
+  ir::Effect effect;
+};
+
+template <class Word, const auto& operation>
+constexpr AtomicForm form(std::string_view name, Type type) {
+  return {name, type, {.run = Atomic<Word, operation>::run, .accesses_memory = true, .compares = name == "cas"}};
+}
+
+constexpr std::array forms = {
+    form<uint32_t, add>("add", Type::u32),
+    form<uint32_t, add>("add", Type::s32),
+    form<uint64_t, add>("add", Type::u64),
+    form<uint64_t, add>("add", Type::s64),
+    form<uint32_t, add_float>("add", Type::f32),
+    form<uint64_t, add_double>("add", Type::f64),
+    form<uint16_t, add_halves<isa::add_f16>>("add", Type::f16),
+    form<uint32_t, add_halves<isa::add_f16>>("add", Type::f16x2),
+    form<uint16_t, add_halves<isa::add_bf16>>("add", Type::bf16),
+    form<uint32_t, add_halves<isa::add_bf16>>("add", Type::bf16x2),
+    form<uint32_t, bit_and>("and", Type::b32),
+    form<uint64_t, bit_and>("and", Type::b64),
+    form<uint32_t, bit_or>("or", Type::b32),
+    form<uint64_t, bit_or>("or", Type::b64),
+    form<uint32_t, bit_xor>("xor", Type::b32),
+    form<uint64_t, bit_xor>("xor", Type::b64),
+    form<uint32_t, minimum>("min", Type::u32),
+    form<int32_t, minimum>("min", Type::s32),
+    form<uint64_t, minimum>("min", Type::u64),
+    form<int64_t, minimum>("min", Type::s64),
+    form<uint32_t, maximum>("max", Type::u32),
+    form<int32_t, maximum>("max", Type::s32),
+    form<uint64_t, maximum>("max", Type::u64),
+    form<int64_t, maximum>("max", Type::s64),
+    form<uint32_t, increment>("inc", Type::u32),
+    form<uint32_t, decrement>("dec", Type::u32),
+    form<uint32_t, exchange>("exch", Type::b32),
+    form<uint64_t, exchange>("exch", Type::b64),
+    form<uint16_t, compare_and_swap>("cas", Type::b16),
+    form<uint32_t, compare_and_swap>("cas", Type::b32),
+    form<uint64_t, compare_and_swap>("cas", Type::b64),
+};
+
+// `red` is `atom` without its first operand.
+void lower_atomic(Lowering& lowering) {
+  Modifiers& modifiers = lowering.modifiers();
+  const size_t first = modifiers.opcode() == "atom" ? 1 : 0;
+  const ptx::Space space = modifiers.take_space();
+  const Type type = modifiers.take_type();
+  modifiers.take("noftz");
+  modifiers.drop_cache_hints();
+  const auto* const found =
+      std::ranges::find_if(forms, [&](const AtomicForm& f) { return f.type == type && modifiers.take(f.operation); });
+  if (found == forms.end()) throw NotModelledError();
+  ir::Instruction atomic{.opcode = ir::Opcode::effect,
+                         .effect = &found->effect,
+                         .memory = memory_form(AccessSite::Action::update, space, type)};
+  take_ordering(modifiers, atomic.memory.access);
+  atomic.memory.access.counts = found->operation == "add" || found->operation == "inc" || found->operation == "dec";
+  const Lowering::Pointer pointer = lowering.pointer(lowering.operand(first), space);
+  atomic.inputs.push_back(lowering.read(lowering.operand(first + 1), type));
+  if (found->effect.compares) atomic.inputs.push_back(lowering.read(lowering.operand(first + 2), type));
+  const ir::Value old = lowering.access(std::move(atomic), pointer, 1).front();
+  if (first != 0) lowering.write(lowering.operand(0), old);
+}
+
+constexpr std::array rules = {Rule{"atom", lower_atomic}, Rule{"red", lower_atomic}};
+
+}  // namespace
+
+std::span<const Rule> atomic_rules() { return rules; }
+
+}  // namespace warpgrind::cpu

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <string>
+
+#include "cpu/compile/ir.h"
+#include "cpu/machine/warp.h"
+
+namespace warpgrind::cpu {
+
+// What a warp may spend on backward jumps before it considers giving way.
+inline constexpr int32_t loop_budget = 1 << 16;
+
+// In `Op::immediate` of a jump or branch, counted in ops from it.
+struct Destinations {
+  int32_t taken = 0;
+  int32_t otherwise = 0;
+
+  uint64_t packed() const { return std::bit_cast<uint64_t>(*this); }
+  static Destinations of(const Op* op) { return std::bit_cast<Destinations>(op->immediate); }
+};
+
+// The rest of a branch, once its predicate is known as a mask.
+inline const Op* follow_branch(const Op* op, Warp& warp, LaneMask holds) {
+  const Destinations to = Destinations::of(op);
+  const LaneMask takers = holds & warp.active;
+  if (takers == warp.active) return op + to.taken;
+  return takers == 0 ? op + to.otherwise : warp.diverge(op + to.taken, takers, op + to.otherwise);
+}
+
+const Op* run_plain_branch(const Op* op, Registers& registers);
+const Op* run_jump(const Op* op, Registers& registers);
+const Op* run_loop_end(const Op* op, Registers& registers);
+const Op* run_polling_loop_end(const Op* op, Registers& registers);
+const Op* run_call(const Op* op, Registers& registers);
+const Op* run_indirect_call(const Op* op, Registers& registers);
+const Op* run_return(const Op* op, Registers& registers);
+const Op* run_exit(const Op* op, Registers& registers);
+const Op* run_fresh(const Op* op, Registers& registers);
+
+// Its result is undefined, with the origin in `Op::immediate`.
+extern const ir::Effect make_undefined;
+// An instruction that reports `what` as unsupported and ends the launch.
+ir::Instruction not_modelled(std::string what, const Site* site);
+// Reports a fault of the active lanes after which the launch cannot go on.
+const Op* end_launch(const Op* op, Warp& warp, decltype(Fault::what) what, LaunchResult::Ending ending);
+
+}  // namespace warpgrind::cpu

@@ -1,0 +1,190 @@
+// The functions that the driver supplies to device code. PTX Interoperability, "System Calls".
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+
+#include "cpu/machine/block.h"
+#include "cpu/memory/target.h"
+#include "cpu/ops/control.h"
+#include "cpu/ops/printf_format.h"
+#include "cpu/ops/rules.h"
+
+namespace warpgrind::cpu {
+namespace {
+
+using ptx::Type;
+
+// One lane's view of memory, with bounds and definedness checked.
+class LaneReader final : public PrintfMemory {
+ public:
+  LaneReader(const Op* op, Warp& warp, uint32_t lane) : op_(op), warp_(warp), lane_(lane) {
+    byte_read_.access = {.site = op->details->site, .width = 1, .value_width = 1};
+  }
+
+  uint64_t input(size_t index) const {
+    return warp_.read(op_->details->operand(op_->details->result_count + index), lane_).value;
+  }
+
+  std::optional<uint64_t> argument(uint32_t offset, uint32_t size) override {
+    const Address address = input(1) + offset;
+    const Target target = find_target(warp_, address);
+    if (target.object == nullptr || address % size != 0 || address - target.base + size > target.object->size)
+      return std::nullopt;
+    return read(target, address, size);
+  }
+
+  std::string text(Address address, size_t max_length) override {
+    std::string text;
+    for (; text.size() < max_length && !spoiled_; ++address) {
+      const Target target = find_target(warp_, address);
+      if (find_problem(target, address, byte_read_)) {
+        report_bad_access(warp_, byte_read_, address, lane_bit(lane_));
+        break;
+      }
+      const auto character = static_cast<char>(read(target, address, 1));
+      if (character == 0) break;
+      text += character;
+    }
+    return text;
+  }
+
+ private:
+  uint64_t read(const Target& target, Address address, uint32_t size) {
+    const Datum datum = target.read(warp_, op_->details->site, address - target.base, size, lane_);
+    if (datum.shade && !spoiled_ && datum.shade.origin != poison) {
+      warp_.block().launch().report({warp_.threads(op_->details->site, lane_bit(lane_)),
+                                     UndefinedUse{UndefinedUse::Use::output, datum.shade.origin}});
+    }
+    spoiled_ |= static_cast<bool>(datum.shade);
+    return datum.value;
+  }
+
+  const Op* op_;
+  Warp& warp_;
+  uint32_t lane_;
+  MemoryForm byte_read_;
+  bool spoiled_ = false;  // An undefined value has been read, so pointers may be wild.
+};
+
+constexpr size_t max_format_length = 1 << 16;
+
+const Op* run_printf(const Op* op, Registers& registers) {
+  Warp& warp = Warp::of(registers);
+  LaunchState& launch = warp.block().launch();
+  const OpNotes& notes = *op->details->notes;
+  const auto passed = notes.printf_arguments_known ? std::optional(std::span(notes.printf_arguments)) : std::nullopt;
+  std::string output;
+  for (const uint32_t lane : EachLane(warp.active)) {
+    LaneReader reader(op, warp, lane);
+    Printed printed = format_printf(reader.text(reader.input(0), max_format_length), passed, reader);
+    if (printed.problem) launch.report({warp.threads(op->details->site, lane_bit(lane)), *printed.problem});
+    output += printed.text;
+    warp.write(op->details->operand(0), lane, {reader.input(0) == 0 ? ~uint64_t{0} : printed.arguments, {}});
+  }
+  launch.print(warp.block().index(), std::move(output), warp.full_site(op->details->site));
+  return op + 1;
+}
+
+const Op* run_assertion_failure(const Op* op, Registers& registers) {
+  Warp& warp = Warp::of(registers);
+  LaunchState& launch = warp.block().launch();
+  std::string condition;
+  for (const uint32_t lane : EachLane(warp.active)) {
+    LaneReader reader(op, warp, lane);
+    const auto text = [&](size_t input) { return reader.text(reader.input(input), max_format_length); };
+    const Dim3 block = launch.launch.grid.at(warp.block().index());
+    const Dim3 thread = launch.launch.block.at(warp.index() * warp_size + lane);
+    condition = text(0);
+    launch.print_assertion(fmt::format("{}:{}: {}: block: [{},{},{}], thread: [{},{},{}] Assertion `{}` failed.\n",
+                                       text(1), reader.input(2), text(3), block.x, block.y, block.z, thread.x, thread.y,
+                                       thread.z, condition));
+  }
+  return end_launch(op, warp, FailedAssertion{condition}, LaunchResult::Ending::assertion);
+}
+
+// The heap outlives launches. Its blocks are aligned to 16 bytes.
+std::atomic<uint64_t> heap_in_use = 0;
+uint64_t heap_cost(uint64_t size) { return std::max<uint64_t>(16, (size + 15) / 16 * 16); }
+
+Address allocate_on_heap(LaunchState& launch, uint64_t size, const Site* site) {
+  if (size > launch.launch.heap_bytes) return 0;
+  if (heap_in_use.fetch_add(heap_cost(size)) + heap_cost(size) <= launch.launch.heap_bytes) {
+    if (const auto block =
+            launch.memory.allocate({.kind = MemoryKind::heap, .size = size, .allocated_on_device = site}))
+      return block->base;
+  }
+  heap_in_use -= heap_cost(size);
+  return 0;
+}
+
+const Op* run_malloc(const Op* op, Registers& registers) {
+  Warp& warp = Warp::of(registers);
+  const LaneMask spoiled = warp.check_defined(op, op->slots[1], UndefinedUse::Use::argument);
+  const Site* site = warp.full_site(op->details->site);
+  for (const uint32_t lane : EachLane(warp.active)) {
+    const uint64_t size = warp.input<uint64_t>(op->slots[1])[lane];
+    warp.write(op->details->operand(0), lane,
+               has_lane(spoiled, lane) ? Datum{0, Shade::whole(poison)}
+                                       : Datum{allocate_on_heap(warp.block().launch(), size, site), {}});
+  }
+  warp.block().note_change();
+  return op + 1;
+}
+
+const Op* run_free(const Op* op, Registers& registers) {
+  static std::mutex freeing;
+  Warp& warp = Warp::of(registers);
+  LaunchState& launch = warp.block().launch();
+  const std::lock_guard lock(freeing);
+  for (const uint32_t lane :
+       EachLane(warp.active & ~warp.check_defined(op, op->slots[0], UndefinedUse::Use::argument))) {
+    const Address address = warp.input<Address>(op->slots[0])[lane];
+    if (address == 0) continue;
+    Allocation* block = launch.memory.find(address);
+    if (block == nullptr || block->kind != MemoryKind::heap || block->base != address || block->freed) {
+      launch.report({warp.threads(op->details->site, lane_bit(lane)), BadHeapFree{address, block}});
+      continue;
+    }
+    block->freed_on_device = warp.full_site(op->details->site);
+    heap_in_use -= heap_cost(block->size);
+    launch.memory.release(*block);
+  }
+  return op + 1;
+}
+
+struct LibraryFunction {
+  std::string_view name;
+  std::optional<Type> result;
+  std::vector<Type> parameters;
+  ir::Effect effect;
+};
+
+}  // namespace
+
+bool lower_library_call(Lowering& lowering, std::string_view name, std::span<const ir::Value> addresses) {
+  static const auto* const library = new std::vector<LibraryFunction>{
+      {"vprintf", Type::u32, {Type::u64, Type::u64}, {.run = run_printf, .prints = true}},
+      {"__assertfail", {}, {Type::u64, Type::u64, Type::u32, Type::u64, Type::u64}, {.run = run_assertion_failure}},
+      {"malloc", Type::u64, {Type::u64}, {.run = run_malloc}},
+      {"free", {}, {Type::u64}, {.run = run_free}},
+  };
+  const auto function = std::ranges::find(*library, name, &LibraryFunction::name);
+  if (function == library->end()) return false;
+  const size_t first = function->result ? 1 : 0;
+  if (addresses.size() != first + function->parameters.size()) return false;
+  std::vector<ir::Value> inputs;
+  for (size_t i = first; i < addresses.size(); ++i) {
+    inputs.push_back(lowering.passed_value(addresses[i], function->parameters[i - first]));
+  }
+  if (function->result) {
+    const auto result = lowering.effect(function->effect, {*function->result == Type::u64}, inputs);
+    lowering.store({addresses[0]}, ptx::Space::param, *function->result, result);
+  } else {
+    lowering.effect(function->effect, {}, inputs);
+  }
+  return true;
+}
+
+}  // namespace warpgrind::cpu

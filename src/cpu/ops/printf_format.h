@@ -1,0 +1,33 @@
+// CUDA Programming Guide, "Formatted Output".
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "cpu/machine/program.h"
+#include "model/faults.h"
+
+namespace warpgrind::cpu {
+
+class PrintfMemory {
+ public:
+  virtual ~PrintfMemory() = default;
+  // From the call's argument buffer; nothing where it ends earlier.
+  virtual std::optional<uint64_t> argument(uint32_t offset, uint32_t size) = 0;
+  virtual std::string text(Address address, size_t max_length) = 0;
+};
+
+struct Printed {
+  std::string text;
+  uint32_t arguments = 0;
+  std::optional<BadPrintf> problem;  // The first.
+};
+
+// `passed` is what the call is known to pass, if it is known.
+Printed format_printf(std::string_view format, std::optional<std::span<const PrintfArgument>> passed,
+                      PrintfMemory& memory);
+
+}  // namespace warpgrind::cpu

@@ -1,0 +1,44 @@
+// The instructions that do more than compute. Each family's file has a table of rules, with their handlers.
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "cpu/compile/lowering.h"
+
+namespace warpgrind::cpu {
+
+struct Rule {
+  std::string_view opcode;
+  void (*lower)(Lowering&);
+};
+
+std::span<const Rule> control_rules();
+std::span<const Rule> data_movement_rules();
+std::span<const Rule> atomic_rules();
+std::span<const Rule> synchronization_rules();
+std::span<const Rule> mbarrier_rules();
+std::span<const Rule> warp_rules();
+std::span<const Rule> async_copy_rules();
+
+const std::vector<Rule>& all_rules();
+const Rule* find_rule(std::string_view opcode);
+
+// Lowers a call of a function that the driver would supply, given the addresses of its results and parameters.
+// False where there is no such function.
+bool lower_library_call(Lowering& lowering, std::string_view name, std::span<const ir::Value> addresses);
+
+MemoryForm memory_form(AccessSite::Action action, ptx::Space space, ptx::Type type, uint32_t count = 1);
+// Takes `.relaxed`, `.acquire`, `.release`, `.acq_rel` and the scope.
+void take_ordering(Modifiers& modifiers, AccessSite& access);
+// Makes all lanes of the warp that have not exited meet, as a `.sync.aligned` instruction needs. It orders no memory.
+void gather_whole_warp(Lowering& lowering);
+// `__shfl_sync(~0, value, lane)` of a 32-bit value.
+ir::Value shuffle_from(Lowering& lowering, ir::Value value, ir::Value lane);
+// `__syncwarp(mask)`
+void synchronize_warp(Lowering& lowering, ir::Value mask);
+// `cp.async.mbarrier.arrive`, after the copies have completed.
+void arrive_for_copies(Lowering& lowering);
+
+}  // namespace warpgrind::cpu

@@ -1,0 +1,78 @@
+// PTX ISA, "Parallel Synchronization and Communication Instructions": bar, barrier, membar, fence; and nanosleep.
+#include <array>
+
+#include "cpu/machine/block.h"
+#include "cpu/ops/rules.h"
+
+namespace warpgrind::cpu {
+namespace {
+
+using Action = BarrierForm::Action;
+
+const Op* run_barrier(const Op* op, Registers& registers) {
+  Warp& warp = Warp::of(registers);
+  return warp.block().barriers().arrive(op, warp);
+}
+
+Action take_action(Modifiers& modifiers) {
+  if (!modifiers.take("red")) return modifiers.take_one({"sync", "arrive"}) == 0 ? Action::sync : Action::arrive;
+  modifiers.take_type();
+  return std::array{Action::count_true, Action::all_true, Action::any_true}[modifiers.take_one({"popc", "and", "or"})];
+}
+
+void lower_barrier(Lowering& lowering) {
+  static constexpr ir::Effect of_block{.run = run_barrier};
+  static constexpr ir::Effect of_some{.run = run_barrier, .partial_barrier = true};
+  Modifiers& modifiers = lowering.modifiers();
+  if (modifiers.take("warp") && modifiers.take("sync")) {
+    return synchronize_warp(lowering, lowering.read(lowering.operand(0), ptx::Type::b32));
+  }
+  modifiers.take("cta");
+  const BarrierForm form{take_action(modifiers), modifiers.take("aligned") || modifiers.opcode() == "bar"};
+  const size_t votes = form.action != Action::sync && form.action != Action::arrive ? 1 : 0;
+  const bool counted = lowering.operand_count() > 1 + 2 * votes;
+  std::vector inputs{lowering.read(lowering.operand(votes), ptx::Type::u32),
+                     counted ? lowering.read(lowering.operand(votes + 1), ptx::Type::u32) : lowering.constant(0)};
+  const ir::Effect& effect = counted ? of_some : of_block;
+  if (votes == 0) {
+    lowering.effect(effect, {}, inputs, form.packed());
+    return;
+  }
+  inputs.push_back(lowering.read(lowering.operand(lowering.operand_count() - 1), ptx::Type::pred));
+  lowering.write(lowering.operand(0), lowering.effect(effect, {false}, inputs, form.packed()).front());
+}
+
+const Op* run_fence(const Op* op, Registers& registers) {
+  const Warp& warp = Warp::of(registers);
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  if (BlockWatcher* watcher = warp.block().watcher())
+    watcher->on_fence(warp.index(), warp.active, static_cast<Scope>(op->immediate));
+  return op + 1;
+}
+
+void lower_fence(Lowering& lowering) {
+  static constexpr ir::Effect fence{.run = run_fence, .orders_memory = true};
+  Modifiers& modifiers = lowering.modifiers();
+  // There is one view of memory here, so there are no proxies to order.
+  if (modifiers.take("proxy") && modifiers.take("alias")) return;
+  modifiers.take_any({"sc", "acq_rel", "acquire", "release"});
+  lowering.effect(fence, {}, {}, static_cast<uint64_t>(modifiers.take_scope().value_or(Scope::device)));
+}
+
+// A sleep may last anything from nothing to twice what was asked. It does show that its loop is waiting.
+void lower_sleep(Lowering& lowering) {
+  static constexpr ir::Effect sleep{.run = [](const Op* op, Registers&) { return op + 1; }, .polls = true};
+  lowering.modifiers().take_type();
+  lowering.effect(sleep, {}, {});
+}
+
+constexpr std::array rules = {
+    Rule{"bar", lower_barrier}, Rule{"barrier", lower_barrier}, Rule{"membar", lower_fence},
+    Rule{"fence", lower_fence}, Rule{"nanosleep", lower_sleep},
+};
+
+}  // namespace
+
+std::span<const Rule> synchronization_rules() { return rules; }
+
+}  // namespace warpgrind::cpu
