@@ -13,6 +13,7 @@ namespace {
 constexpr size_t tab_width = 4;
 constexpr size_t max_shown_characters = 160;
 constexpr size_t comfortable_width = 120;
+constexpr size_t min_alike_to_join = 4;
 
 // A source line as it is printed, cut down around `focus` where it is too long.
 class ShownLine {
@@ -44,6 +45,24 @@ class ShownLine {
   std::string text_;
   std::vector<size_t> cells_;  // Where each character from `first_` on starts, and where the last one ends.
 };
+
+// Such as "`a` is declared here" and "`b` is declared here".
+bool are_alike(const Label& a, const Label& b) {
+  const auto predicate = [](const std::string& text) { return text.substr(std::min(text.find("` is "), text.size())); };
+  return a.mark == b.mark && !predicate(a.text).empty() && predicate(a.text) == predicate(b.text);
+}
+
+std::string marks_under(const ShownLine& line, std::span<const Label> labels) {
+  std::string row;
+  for (const Label& label : labels) {
+    const size_t from = std::max(label.location.column, 1U) - 1;
+    const size_t start = line.cell_of(from);
+    const size_t end = std::max(line.cell_of(from + label.location.length), start + 1);
+    row.resize(std::max(row.size(), end), ' ');
+    row.replace(start, end - start, end - start, label.mark);
+  }
+  return row;
+}
 
 class Excerpt {
  public:
@@ -77,22 +96,24 @@ class Excerpt {
     const Location& first = labels.front().location;
     const ShownLine line(first.text, first.column);
     add_row(std::to_string(first.line), line.text());
-    for (const Label& label : labels) {
-      const size_t from = std::max(label.location.column, 1U) - 1;
-      const size_t start = line.cell_of(from);
-      const size_t end = std::max(line.cell_of(from + label.location.length), start + 1);
-      const std::string indent(start, ' ');
-      const std::string marks(end - start, label.mark);
-      const std::string text = printable(label.text);
-      if (text.empty()) {
-        add_row("", indent + paint_(label.ink, marks));
-      } else if (gutter_ + 4 + end + display_width(text) <= comfortable_width) {
-        add_row("", indent + paint_(label.ink, marks + ' ' + text));
-      } else {
-        add_row("", indent + paint_(label.ink, marks));
-        add_row("", indent + paint_(label.ink, text));
-      }
+    for (size_t start = 0, end = 0; start < labels.size(); start = end) {
+      while (end < labels.size() && are_alike(labels[start], labels[end])) ++end;
+      if (end < start + min_alike_to_join) end = start + 1;
+      std::string text = printable(labels[start].text);
+      if (end - start > 1) text += ", and so are the others";
+      add_marks(marks_under(line, labels.subspan(start, end - start)), text, labels[start].ink);
     }
+  }
+
+  void add_marks(const std::string& row, const std::string& text, Ink ink) {
+    const std::string indent(row.find_first_not_of(' '), ' ');
+    const std::string marks = row.substr(indent.size());
+    if (text.empty()) return add_row("", indent + paint_(ink, marks));
+    if (gutter_ + 4 + row.size() + display_width(text) <= comfortable_width) {
+      return add_row("", indent + paint_(ink, marks + ' ' + text));
+    }
+    add_row("", indent + paint_(ink, marks));
+    add_row("", indent + paint_(ink, text));
   }
 
   size_t gutter_;

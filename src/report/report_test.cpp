@@ -139,6 +139,17 @@ TEST(Terminal, CutsALongLineAroundTheMistake) {
   EXPECT_EQ(lines[3].find("x[i]"), lines[4].find("^^^^"));
 }
 
+TEST(Terminal, JoinsManyLabelsThatSayTheSame) {
+  const Source source("int a, b, c, d;");
+  Finding finding{.kind = Kind::compile_error};
+  for (const char name : {'a', 'b', 'c', 'd'}) {
+    finding.related.push_back({std::string("`") + name + "` is declared here", {source.at(1)}});
+    finding.related.back().stack[0].column = 5 + 3 * (name - 'a');
+  }
+  EXPECT_THAT(render_entry(Resolver().resolve(finding, "")),
+              HasSubstr("|     -  -  -  - `a` is declared here, and so are the others\n"));
+}
+
 TEST(Characters, NeverSteerATerminal) {
   EXPECT_EQ(printable("a\x1b]0;\xC2\x9B\xE2\x80\xAE\xC0\xAF\xED\xA0\x80é\xE2"), "a<U+001B>]0;<U+009B><U+202E>�����é�");
 }

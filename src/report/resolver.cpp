@@ -8,8 +8,6 @@
 namespace warpgrind {
 namespace {
 
-bool is_found_in_source(Kind kind) { return kind == Kind::compile_error || kind == Kind::suspicious_size; }
-
 // The outermost frame of the first stack of device code.
 std::string kernel_of(const Finding& finding) {
   if (is_found_in_source(finding.kind)) return {};

@@ -100,7 +100,8 @@ std::string render(const Entry& entry, Palette paint, bool names_command) {
   }
   for (std::string& note : call_notes(entry)) notes.push_back(std::move(note));
   notes.insert(notes.end(), finding.notes.begin(), finding.notes.end());
-  if (finding.count > 1) notes.push_back(fmt::format("this happened {} times", finding.count));
+  if (finding.count > 1 && !is_found_in_source(finding.kind))
+    notes.push_back(fmt::format("this happened {} times", finding.count));
   if (!entry.run.empty()) notes.push_back("in the run " + entry.run);
   if (names_command) notes.push_back(fmt::format("in the process `{}`", entry.command));
 
