@@ -1,0 +1,76 @@
+#include "rig.h"
+
+#include <cstring>
+
+#include "checks/kernel/watcher.h"
+#include "ptx/parser.h"
+
+namespace warpgrind::test {
+namespace {
+
+constexpr const char* preamble = R"(
+.visible .entry k(.param .u64 buffer) {
+  .reg .b32 %t, %b, %r<16>;
+  .reg .b64 %out, %mine, %d<16>;
+  .reg .pred %p<8>;
+  .loc 1 1 0
+  ld.param.u64 %out, [buffer];
+  mov.u32 %t, %tid.x;
+  mov.u32 %b, %ctaid.x;
+  { .reg .b32 %i; mov.u32 %i, %ntid.x; mad.lo.u32 %i, %b, %i, %t; mul.wide.u32 %mine, %i, 4; }
+  add.s64 %mine, %out, %mine;
+)";
+
+}  // namespace
+
+Rig::Rig(const cpu::Options& options, KernelWatcher* watcher)
+    : checks_(checks::watch_kernels(*this)),
+      device_(cpu::make_device(options, watcher != nullptr ? *watcher : *checks_)),
+      buffer_(AddressSpace::instance().allocate({.size = sizeof(uint32_t) * buffer_words, .source = {.name = "out"}})) {
+  std::memset(buffer_->data, 0, buffer_->size);
+  buffer_->definedness.define({0, buffer_->size});
+}
+
+Rig::~Rig() { AddressSpace::instance().release(*buffer_); }
+
+LaunchResult Rig::run(uint32_t blocks, uint32_t threads, const std::string& body, const std::string& declarations) {
+  const std::string text = ".version 8.0\n.target sm_80\n.address_size 64\n.file 1 \"k.cu\"\n" + declarations +
+                           preamble + body + "\nret;\n}\n";
+  Launch launch{.kernel = device_->load(ptx::parse(text)).kernel("k"),
+                .grid = {blocks},
+                .block = {threads},
+                .resident_blocks = resident_blocks};
+  launch.arguments.resize(sizeof(Address));
+  std::memcpy(launch.arguments.data(), &buffer_->base, sizeof(Address));
+  const auto execution = device_->start(launch);
+  for (Execution::State state{}; (state = execution->advance()) != Execution::State::finished;) {
+    if (state == Execution::State::stalled) execution->end_as_deadlock();
+  }
+  return execution->take_result();
+}
+
+std::vector<uint32_t> Rig::words(size_t count, size_t first) const {
+  const auto* begin = reinterpret_cast<const uint32_t*>(buffer_->data) + first;
+  return {begin, begin + count};
+}
+
+std::set<std::string> Rig::kinds() const {
+  std::set<std::string> names;
+  for (const Finding& finding : findings_) names.emplace(name_of(finding.kind));
+  return names;
+}
+
+void Rig::report(Finding finding) {
+  const std::lock_guard lock(mutex_);
+  findings_.push_back(std::move(finding));
+}
+
+std::vector<cpu::Options> all_settings() {
+  std::vector<cpu::Options> settings{{.jobs = 1}, {.jobs = 1, .optimize = false}, {.jobs = 1, .fast_access = false}};
+  for (const cpu::SimdLevel level : {cpu::SimdLevel::avx2, cpu::SimdLevel::baseline}) {
+    if (level < cpu::best_simd_level()) settings.push_back({.jobs = 1, .simd = level});
+  }
+  return settings;
+}
+
+}  // namespace warpgrind::test
