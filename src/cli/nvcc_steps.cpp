@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "finding/files.h"
+#include "finding/text.h"
 #include "host/build_flags.h"
 
 namespace warpgrind {
@@ -89,8 +90,10 @@ std::vector<NvccStep> program_steps(const NvccLine& line, const BuildMode& mode,
 }  // namespace
 
 std::string host_compiler_of(const NvccLine& line) {
-  const std::string chosen =
-      line.host_compiler.empty() ? std::string(environment_value("NVCC_CCBIN")) : line.host_compiler;
+  std::string chosen = line.host_compiler;
+  // An activated conda environment names its own compiler this way.
+  if (chosen.empty()) chosen = parse_nvcc_line(split_words(environment_value("NVCC_PREPEND_FLAGS"))).host_compiler;
+  if (chosen.empty()) chosen = environment_value("NVCC_CCBIN");
   if (chosen.empty()) return "gcc";
   return find_program(chosen).empty() ? chosen + "/gcc" : chosen;
 }

@@ -166,20 +166,28 @@ void Quantities::note_counts(Node node) {
   } else if (const Node container = object_of(node, "size")) {
     note(node, container_element(container.type()));
   } else if (node.is(CXCursor_ForStmt, CXCursor_WhileStmt, CXCursor_IfStmt)) {
-    for (const Node& part : node.children()) {
-      if (part.is_operator(CXBinaryOperator_LT)) note_bound(part, node);
+    for (const Node& part : node.children()) note_bounds(part, CXBinaryOperator_LT, node);
+  } else if (node.is(CXCursor_CompoundStmt)) {
+    for (const Node& guard : node.children()) {
+      const bool leaves = guard.is(CXCursor_IfStmt) && guard.child(1).is(CXCursor_ReturnStmt);
+      if (leaves) note_bounds(guard.child(0), CXBinaryOperator_GE, node);
     }
   }
 }
 
-// `i < n` around `a[i]`.
-void Quantities::note_bound(Node comparison, Node body) {
-  const Node index = comparison.child(0).variable();
-  const Product bound = product_of(comparison.child(1));
-  if (!index || !bound.lacks_unit()) return;
+// `i < n` around `a[i]`, or `if (i >= n) return;` before it.
+void Quantities::note_bounds(Node condition, CXBinaryOperatorKind comparison, Node body) {
+  condition = condition.bare();
+  if (condition.is_operator(comparison == CXBinaryOperator_LT ? CXBinaryOperator_LAnd : CXBinaryOperator_LOr)) {
+    for (const Node& part : condition.children()) note_bounds(part, comparison, body);
+  }
+  if (!condition.is_operator(comparison)) return;
+  const std::string index = condition.child(0).bare().text();
+  const Product bound = product_of(condition.child(1));
+  if (!bound.lacks_unit()) return;
   body.walk([&](Node node, Node /*parent*/) {
-    if (node.is(CXCursor_ArraySubscriptExpr) && node.child(1).variable() == index) {
-      note_count(bound, node.type().size(), comparison);
+    if (node.is(CXCursor_ArraySubscriptExpr) && node.child(1).bare().text() == index) {
+      note_count(bound, node.type().size(), condition);
     }
   });
 }

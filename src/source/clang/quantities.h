@@ -42,7 +42,7 @@ class Quantities {
   void note_values(Node node, Node parent);
   void note_counts(Node node);
   void note_count(const Product& count, int64_t element_size, Node where);
-  void note_bound(Node comparison, Node body);
+  void note_bounds(Node condition, CXBinaryOperatorKind comparison, Node body);
   void note_arguments(Node call);
   void multiply(Product& product, Node expression, int depth) const;
   std::string key_of(Node expression, Product& product, int depth) const;

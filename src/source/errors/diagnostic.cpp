@@ -112,7 +112,8 @@ class Parser {
     if (!error) error = tool_error(line);
     is_open_ = error.has_value();
     if (!error) return;
-    error->lines = {std::string(line)};
+    // ptxas names a line of a temporary file, which is gone by now.
+    error->lines = {line.starts_with("ptxas /") ? "ptxas error: " + error->message : std::string(line)};
     error->stack.insert(error->stack.end(), required_from_.begin(), required_from_.end());
     required_from_.clear();
     errors_.push_back(std::move(*error));

@@ -58,6 +58,17 @@ __global__ void scale(float* data, int count) {
   if (i < count) data[i] *= 2;
 }
 
+__global__ void clear(double* data, int count) {
+  if (!data || threadIdx.x >= count) return;
+  data[threadIdx.x] = 0;
+}
+
+void guarded(int n) {
+  double* data;
+  cudaMalloc(&data, n);  // expect: write `n * sizeof(double)`
+  clear<<<1, n>>>(data, n);
+}
+
 template <typename T>
 void upload(T* device, int n) {
   T* host = new T[n];
