@@ -24,6 +24,7 @@ class CpuExecution final : public Execution {
   State advance() override;
   bool polls_host_memory() const override;
   void end_as_deadlock() override;
+  void report_timeout() override { state_.request_position(); }
   LaunchResult take_result() override;
 
  private:

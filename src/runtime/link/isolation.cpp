@@ -8,7 +8,6 @@
 
 extern "C" {
 void* __libc_malloc(size_t size);
-void* __libc_memalign(size_t alignment, size_t size);
 void __libc_free(void* pointer);
 }
 
@@ -34,7 +33,9 @@ template <class Function>
 // The other forms call these.
 void* operator new(size_t size) { return allocated(__libc_malloc(size)); }
 void* operator new(size_t size, std::align_val_t alignment) {
-  return allocated(__libc_memalign(static_cast<size_t>(alignment), size));
+  // The sanitizer intercepts even `__libc_memalign`.
+  static constinit std::atomic<void* (*)(size_t, size_t)> known;
+  return allocated(next(known, "memalign")(static_cast<size_t>(alignment), size));
 }
 void operator delete(void* pointer) noexcept { __libc_free(pointer); }
 void operator delete(void* pointer, size_t /*size*/) noexcept { __libc_free(pointer); }
