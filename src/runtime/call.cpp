@@ -17,6 +17,12 @@ extern "C" {
 namespace warpgrind::runtime {
 namespace {
 
+// Other libraries have codes of their own.
+std::string label_for(std::string_view function, cudaError_t code) {
+  const bool is_runtime = function.starts_with("cuda") || !(function.starts_with("cu") || function.starts_with("nv"));
+  return is_runtime ? fmt::format("fails with `{}`", cudaGetErrorName(code)) : "the call fails";
+}
+
 void check_permitted(Call& call) {
   if (is_forked_from_cuda_user()) {
     call.fail(cudaErrorInitializationError, "is called in a child that was forked after its parent had used CUDA",
@@ -51,7 +57,7 @@ const ApiCall& Call::about() {
 Finding Call::misuse(cudaError_t code, std::string_view reason, std::string help) {
   Finding finding = checks::finding_at(Kind::api_error, about());
   finding.message = fmt::format("`{}` {}", about_.name, reason);
-  finding.label = fmt::format("fails with `{}`", cudaGetErrorName(code));
+  finding.label = label_for(about_.name, code);
   finding.help = std::move(help);
   return finding;
 }
@@ -63,7 +69,7 @@ void Call::fail(cudaError_t code, std::string_view reason, std::string help) {
 void Call::unsupported(std::string_view what) {
   Finding finding = checks::finding_at(Kind::unsupported, about());
   finding.message = fmt::format("warpgrind does not model `{}`{}{}", about_.name, what.empty() ? "" : " ", what);
-  finding.label = "fails with `cudaErrorNotSupported`";
+  finding.label = label_for(about_.name, cudaErrorNotSupported);
   fail_with(std::move(finding), cudaErrorNotSupported);
 }
 

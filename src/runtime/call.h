@@ -80,7 +80,7 @@ cudaError_t serve_from(std::string_view name, const void* frame, void (*run)(con
 
 // Inlined, so that the frame is the exported function's.
 template <class Body>
-[[gnu::always_inline]] inline cudaError_t serve(const Body& body, const char* name = __builtin_FUNCTION()) {
+[[gnu::always_inline]] inline cudaError_t serve(const Body& body, std::string_view name = __builtin_FUNCTION()) {
   const auto run = [](const void* erased, Call& call) { (*static_cast<const Body*>(erased))(call); };
   return serve_from(name, __builtin_frame_address(0), run, &body);
 }

@@ -3,6 +3,7 @@
 
 #pragma GCC visibility push(default)
 #include <cuda_runtime_api.h>
+#include <library_types.h>
 #pragma GCC visibility pop
 
 #define WARPGRIND_API extern "C" [[gnu::visibility("default")]]

@@ -1,5 +1,6 @@
 // The checked process from start to end: what its host code does, and the last checks at exit.
 #include <fmt/core.h>
+#include <link.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -10,6 +11,7 @@
 
 #include "checks/api/checks.h"
 #include "checks/wording.h"
+#include "finding/files.h"
 #include "host/events.h"
 #include "host/sanitizer.h"
 #include "model/address_space.h"
@@ -134,6 +136,25 @@ class HostWatcher final : public host::Watcher {
   std::atomic<Address> last_bad_address_ = ~Address{0} / 2;
 };
 
+// Gets the libraries that have no stand-in, or were linked around it. Without a GPU they would fail quietly.
+int report_if_nvidias(dl_phdr_info* library, size_t /*size*/, void* /*data*/) {
+  static std::set<std::string> reported;
+  const std::string_view name = file_name_of(library->dlpi_name);
+  for (const std::string_view prefix :
+       {"libcuda.", "libcudart.", "libcublas", "libcudnn", "libcufft", "libcurand", "libcusolver", "libcusparse",
+        "libcutensor", "libnccl", "libnpp", "libnvjpeg", "libnvrtc"}) {
+    if (!name.starts_with(prefix) || !reported.emplace(name).second) continue;
+    report({.kind = Kind::unsupported,
+            .message = fmt::format("the program uses `{}`, which warpgrind does not model", name),
+            .help = "if the program does not call this library, leave it out when linking"});
+  }
+  return 0;
+}
+
+void check_libraries() {
+  if (ProcessLog::get().settings().device == DeviceKind::cpu) dl_iterate_phdr(report_if_nvidias, nullptr);
+}
+
 void check_at_exit(Runtime& state, int status) {
   // A thread that is still running a kernel holds the lock, and may never let go.
   std::unique_lock lock(state.mutex, std::defer_lock);
@@ -150,6 +171,7 @@ void end_process(int status, void* watcher) {
   const bool interrupts_call = host::Running::now() == host::Running::ours;
   const host::Running scope(host::Running::ours);
   static_cast<HostWatcher*>(watcher)->report_repeats();
+  check_libraries();
   if (Runtime* state = started_runtime(); state != nullptr && !interrupts_call) check_at_exit(*state, status & 0xFF);
   if (const int final_status = ProcessLog::get().end(status); final_status != status) {
     std::fflush(nullptr);
@@ -164,6 +186,7 @@ void end_process(int status, void* watcher) {
   if (!host::has_sanitizer()) log.skip_check("host accesses (the program was built without AddressSanitizer)");
   // So that whole lines survive any end of the process.
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
+  check_libraries();
   auto* watcher = new HostWatcher;
   host::start_watching(*watcher, timeout_signal());
   on_exit(end_process, watcher);

@@ -1,14 +1,27 @@
 // The functions of the toolkit's headers that need no code of their own. The build lists their names.
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "finding/exit_status.h"
 #include "runtime/call.h"
 
 namespace warpgrind::runtime {
 namespace {
 
-[[gnu::noinline]] cudaError_t refuse(const char* name, const void* frame) {
+[[gnu::noinline]] cudaError_t refuse(std::string_view name, const void* frame) {
   return serve_from(name, frame, [](const void*, Call& call) { call.unsupported(); }, nullptr);
 }
 
 }  // namespace
+
+// For the stand-ins of other libraries. There is no telling what their functions should return, so the program ends.
+WARPGRIND_API [[noreturn]] void warpgrind_refuse_function(const char* name) {
+  const std::string_view symbol = name;
+  refuse(symbol.substr(0, symbol.find("_v")), __builtin_frame_address(0));
+  std::fflush(stdout);
+  _exit(exit_not_checked);
+}
 
 // Every function is `unsupported`, unless another file defines it.
 #define WARPGRIND_FUNCTION(name)                                                 \

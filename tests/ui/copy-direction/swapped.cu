@@ -1,0 +1,10 @@
+#include <cstdio>
+
+int main() {
+  int value = 7, *d_value;
+  cudaMalloc(&d_value, sizeof(int));
+  cudaMemcpy(&value, d_value, sizeof(int), cudaMemcpyHostToDevice);  // expect: copy-direction
+  cudaMemcpy(&value, d_value, sizeof(int), cudaMemcpyDeviceToHost);
+  cudaFree(d_value);
+  std::printf("%d\n", value);
+}

@@ -1,0 +1,12 @@
+#include <cstdio>
+
+static bool is_odd(int number) {
+  int* d_scratch;
+  cudaMalloc(&d_scratch, 256);
+  cudaFree(d_scratch);
+  return number % 2 == 1;
+}
+
+int main() {
+  for (int number : {1, 2, 3}) std::printf("%d\n", is_odd(number));
+}

@@ -1,0 +1,15 @@
+#include <cstdio>
+
+__global__ void add(int* total) { *total += 5; }
+
+int main() {
+  int total, *d_total, *managed;
+  cudaMalloc(&d_total, sizeof(int));
+  cudaMallocManaged(&managed, sizeof(int));
+  add<<<1, 1>>>(d_total);
+  add<<<1, 1>>>(managed);
+  cudaMemcpy(&total, d_total, sizeof total, cudaMemcpyDeviceToHost);  // expect: uninitialized-value
+  std::printf("%d %d\n", total, *managed);  // expect: uninitialized-value
+  cudaFree(d_total);
+  cudaFree(managed);
+}
