@@ -22,7 +22,7 @@ constexpr std::string_view script =
 #include "page.js.inc"
     ;
 
-constexpr uint32_t lines_around_finding = 2;
+constexpr uint32_t lines_around_finding = 1;
 constexpr uint32_t lines_around_in_source = 400;
 // The page of a whole class should stay small enough to open.
 constexpr size_t max_sources = 50;
