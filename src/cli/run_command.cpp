@@ -149,7 +149,8 @@ class Session {
       note(fmt::format("the run was interrupted by {}; what would have followed is not checked",
                        signal_name(ending.stop_signal)));
     }
-    if (ending.fatal_signal != 0) {
+    // After a failure of our own, the signal is ours too.
+    if (ending.fatal_signal != 0 && report_.failures.empty()) {
       note(fmt::format("the program was ended by {}{}; what would have followed is not checked",
                        signal_name(ending.fatal_signal),
                        ending.fatal_signal == SIGKILL ? ", which the system also sends when memory runs out" : ""));

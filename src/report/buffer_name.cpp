@@ -138,6 +138,25 @@ std::string allocated_variable(std::string_view code) {
   return found.size() == 1 ? found[0] : "";
 }
 
+struct Definition {
+  std::vector<std::string_view> parameters;
+  std::string_view body;
+};
+
+// Empty where it starts too far above the line.
+Definition definition_around(const Context& context, std::string_view function) {
+  const std::string_view code = context.code;
+  std::vector<size_t> mentions = occurrences(code.substr(0, context.line_end), function);
+  std::ranges::reverse(mentions);
+  for (const size_t at : mentions) {
+    const size_t open = call_bracket(code, at + function.size());
+    const size_t body = open == npos ? npos : code.find_first_of(";{", open);
+    if (body == npos || code[body] != '{') continue;
+    return {arguments_at(code, open), code.substr(body, after_brackets(code, body) - body)};
+  }
+  return {};
+}
+
 // How a pointer leaves the function that allocated it.
 struct Exit {
   std::optional<size_t> parameter;
@@ -145,26 +164,15 @@ struct Exit {
 };
 
 Exit exit_of(const std::string& variable, const Frame& frame, const Context& context) {
-  const std::string_view code = context.code;
-  const std::string_view function = unqualified(frame.function);
-  const std::string constructor = std::string(function) + "::" + std::string(function);
-  Exit exit{.is_result = frame.function.ends_with(constructor)};
-  std::vector<size_t> mentions = occurrences(code.substr(0, context.line_end), function);
-  std::ranges::reverse(mentions);
-  for (const size_t at : mentions) {
-    const size_t open = call_bracket(code, at + function.size());
-    const size_t body = open == npos ? npos : code.find_first_of(";{", open);
-    if (body == npos || code[body] != '{') continue;
-    const std::vector<std::string_view> parameters = arguments_at(code, open);
-    for (size_t i = 0; i < parameters.size(); ++i) {
-      if (last_variable(parameters[i]) == variable && !variable.empty()) exit.parameter = i;
-    }
-    const std::string_view statements = code.substr(body, after_brackets(code, body) - body);
-    for (const size_t keyword : occurrences(statements, "return")) {
-      const std::string_view rest = statements.substr(after_name(statements, keyword));
-      exit.is_result |= variable_in(rest.substr(0, rest.find(';'))) == variable;
-    }
-    break;
+  const std::string function(unqualified(frame.function));
+  const Definition definition = definition_around(context, function);
+  Exit exit{.is_result = frame.function.ends_with(function + "::" + function)};
+  for (size_t i = 0; i < definition.parameters.size(); ++i) {
+    if (last_variable(definition.parameters[i]) == variable && !variable.empty()) exit.parameter = i;
+  }
+  for (const size_t keyword : occurrences(definition.body, "return")) {
+    const std::string_view rest = definition.body.substr(after_name(definition.body, keyword));
+    exit.is_result |= variable_in(rest.substr(0, rest.find(';'))) == variable;
   }
   return exit;
 }
@@ -195,6 +203,21 @@ std::string buffer_name(const Stack& allocating_frames, SourceFiles& files) {
     name = variable_in_caller(exit, unqualified(allocating_frames[i].function), context.statements());
   }
   return name;
+}
+
+std::string parameter_for(std::string_view buffer, const Frame& launch, const Frame& in_kernel, SourceFiles& files) {
+  const Context launching = context_of(launch, files);
+  const std::string_view code = launching.statements();
+  const size_t configured = code.find(">>>");
+  const size_t open = configured == npos ? npos : code.find('(', configured);
+  if (open == npos) return {};
+  const std::vector<std::string_view> arguments = arguments_at(code, open);
+  const auto is_buffer = [&](std::string_view text) { return variable_in(text) == buffer; };
+  if (std::ranges::count_if(arguments, is_buffer) != 1) return {};
+  const size_t index = std::ranges::find_if(arguments, is_buffer) - arguments.begin();
+  const Context kernel = context_of(in_kernel, files);
+  const Definition definition = definition_around(kernel, unqualified(plain_function_name(in_kernel.function)));
+  return index < definition.parameters.size() ? last_variable(definition.parameters[index]) : "";
 }
 
 }  // namespace warpgrind

@@ -11,4 +11,7 @@ namespace warpgrind {
 // It follows the pointer out of helpers that return it or store it through a parameter. Empty where that fails.
 std::string buffer_name(const Stack& allocating_frames, SourceFiles& files);
 
+// What a kernel calls the host variable `buffer`, which the launch passes to it. Empty where the source does not tell.
+std::string parameter_for(std::string_view buffer, const Frame& launch, const Frame& in_kernel, SourceFiles& files);
+
 }  // namespace warpgrind

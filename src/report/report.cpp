@@ -20,7 +20,7 @@ std::string fold_key(const Entry& entry) {
                                 without_numbers(finding.message));
   key += place_of(entry.spot);
   for (size_t i = 0; i < finding.related.size(); ++i) {
-    const bool only_context = entry.spot.location && contains(finding.related[i].message, "launched");
+    const bool only_context = entry.spot.location && is_launch(finding.related[i]);
     if (!only_context) key += place_of(entry.related_spots[i]);
   }
   return key;
@@ -45,6 +45,8 @@ std::string_view name_of(Outcome outcome) {
 }
 
 std::string_view name_of(Severity severity) { return severity == Severity::error ? "error" : "warning"; }
+
+bool is_launch(const Related& related) { return contains(related.message, "launched"); }
 
 Outcome outcome_of(const Report& report) {
   const auto is_unsupported = [](const Entry& entry) { return entry.finding.kind == Kind::unsupported; };

@@ -77,6 +77,8 @@ struct Report {
   bool operator==(const Report&) const = default;
 };
 
+bool is_launch(const Related& related);
+
 Outcome outcome_of(const Report& report);
 uint64_t count_of(const Report& report, Severity severity);
 

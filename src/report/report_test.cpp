@@ -91,6 +91,15 @@ TEST(Underline, PicksTheAccessOnlyWhereItIsCertain) {
   EXPECT_EQ(underlined("  if (go) ba[i] = 1;", "writes `a[9]`", 11), "ba[i] = 1");
 }
 
+TEST(Underline, FollowsABufferIntoItsParameter) {
+  const Source source("__global__ void k(int *a, int *b) {\n  x = a[i] + b[i];\n}\nk<<<f(1, 2), 1>>>(d_b, d_a);");
+  const Finding finding{.kind = Kind::out_of_bounds,
+                        .label = "thread 1 reads `d_a[1]`",
+                        .stack = {source.at(2, "k")},
+                        .related = {{"launched here", {source.at(4)}}}};
+  EXPECT_EQ(Resolver().resolve(finding, "").spot.location.value().column, 14);
+}
+
 Report report_on(const Source& source) {
   const std::string name = buffer_name_marker(0);
   Finding finding{.kind = Kind::out_of_bounds,

@@ -41,9 +41,10 @@ Entry Resolver::resolve(Finding finding, std::string command) {
   entry.spot = locate(entry.finding.stack);
   for (Related& related : entry.finding.related) entry.related_spots.push_back(locate(related.stack));
   name_buffers(entry);
-  quote(entry.spot, entry.finding.kind, entry.finding.label);
+  quote(entry.spot, entry.finding.kind, in_kernels_words(entry.finding.label, entry.spot, entry));
   for (size_t i = 0; i < entry.related_spots.size(); ++i) {
-    quote(entry.related_spots[i], entry.finding.kind, entry.finding.related[i].message);
+    Spot& spot = entry.related_spots[i];
+    quote(spot, entry.finding.kind, in_kernels_words(entry.finding.related[i].message, spot, entry));
   }
   return entry;
 }
@@ -69,6 +70,20 @@ void Resolver::name_buffers(Entry& entry) {
       *text = name->empty() ? without_name(*text, marker) : replaced(*text, marker, *name);
     }
   }
+}
+
+// A label names a buffer as the host does, while the line to underline may know it by a parameter's name.
+std::string Resolver::in_kernels_words(const std::string& label, const Spot& spot, const Entry& entry) {
+  const size_t start = label.find('`') + 1;
+  if (start == 0 || spot.callers.size() != 1) return label;
+  const std::string buffer = label.substr(start, label.find_first_of("[`", start) - start);
+  for (size_t i = 0; i < entry.related_spots.size(); ++i) {
+    const Stack& launch = entry.related_spots[i].callers;
+    if (launch.empty() || !is_launch(entry.finding.related[i])) continue;
+    const std::string parameter = parameter_for(buffer, launch.front(), spot.callers.front(), files_);
+    if (!parameter.empty()) return label.substr(0, start) + parameter + label.substr(start + buffer.size());
+  }
+  return label;
 }
 
 void Resolver::quote(Spot& spot, Kind kind, std::string_view label) {

@@ -16,6 +16,7 @@ class Resolver {
  private:
   Spot locate(Stack& stack);
   void name_buffers(Entry& entry);
+  std::string in_kernels_words(const std::string& label, const Spot& spot, const Entry& entry);
   void quote(Spot& spot, Kind kind, std::string_view label);
 
   Symbolizer symbolizer_;

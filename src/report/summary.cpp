@@ -89,7 +89,7 @@ std::string circumstances_of(const Report& report) {
     text += "; the program does not compile, so it was not run";
   }
   if (report.suppressed > 0) text += fmt::format("; {} suppressed", counted(report.suppressed, "finding"));
-  if (report.program_exit.value_or(0) != 0 && !report.timed_out) {
+  if (report.program_exit.value_or(0) != 0 && !report.timed_out && report.failures.empty()) {
     text += fmt::format("; the program's exit status was {}", *report.program_exit);
   }
   if (!report.entries.empty()) {
