@@ -209,14 +209,20 @@ Words NvccLine::library_candidates(std::string_view ending) const {
 }
 
 NvccLine parse_nvcc_line(const Words& arguments) {
-  const Words words = with_response_files(arguments);
+  // A pattern such as `*.cu` may bring a file whose name reads as an option or a response file.
+  Words guarded = arguments;
+  for (std::string& word : guarded) {
+    if (word.find_first_of("-@") == 0 && is_source_name(word) && !real_path(word).empty()) word.insert(0, "./");
+  }
+  const Words words = with_response_files(guarded);
   NvccLine line;
   for (size_t next = 0; next < words.size();) {
     if (words[next].starts_with('-')) {
       add(line, read_option(words, next));
     } else {
-      // A word with no ending is the value of an option that is not listed.
-      (ending_of(words[next]).empty() ? line.options : line.inputs).push_back(words[next]);
+      // A word with no ending is the value of an option that is not listed, unless a shell would act on it.
+      const bool is_value = ending_of(words[next]).empty() && words[next].find_first_of("$`\"") == std::string::npos;
+      (is_value ? line.options : line.inputs).push_back(words[next]);
       ++next;
     }
   }

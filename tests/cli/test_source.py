@@ -113,6 +113,12 @@ class Files(ToolTest):
         self.assert_same_findings(HOSTILE, f"{HOSTILE}.cu")
         self.assertEqual(list(self.folder.rglob("ran")), [])
 
+    def test_a_name_is_no_option(self) -> None:
+        (self.folder / "main.cu").write_text("int other();\nint main() { return other() + cudaFree(nullptr); }\n")
+        (self.folder / "-D$(touch ran)\n\\.cu").write_text("int other() { return 7; }\n")
+        self.assertEqual(self.check("main.cu", "-D$(touch ran)\n\\.cu").verdict, (7, "clean"))
+        self.assertEqual(list(self.folder.rglob("ran")), [])
+
     def test_names_under_warpgrind_nvcc(self) -> None:
         folder = self.folder / f"nvcc {HOSTILE}"
         self.save(folder.name, f"{HOSTILE}.cu")
