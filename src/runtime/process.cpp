@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -66,7 +67,8 @@ class HostWatcher final : public host::Watcher {
       const host::Running scope(host::Running::ours);
       // After a stray write, or just after any bad access, a crash is most likely its consequence.
       const bool follows = has_overwritten_ || crash.address - last_bad_address_ < 4096;
-      if (!follows || AddressSpace::contains(crash.address)) report(crash_finding(crash));
+      // To abort is the program's own verdict, as is an exit status.
+      if (crash.signal != SIGABRT && (!follows || AddressSpace::contains(crash.address))) report(crash_finding(crash));
     } else if (state != nullptr && state->following_pointers_of != nullptr) {
       report(checks::inaccessible_host_memory(*state->following_pointers_of, crash));
     } else {

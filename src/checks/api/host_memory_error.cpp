@@ -83,9 +83,6 @@ Finding host_crash(const host::Crash& crash) {
       finding.message = "host code reaches an illegal instruction, and crashes";
       finding.help = "check that every function with a result ends in `return`";
       break;
-    case SIGABRT:
-      finding.message = "host code aborts, by a failed `assert`, an uncaught exception or a call to `abort`";
-      break;
     default: explain_memory_fault(finding, crash);
   }
   return finding;

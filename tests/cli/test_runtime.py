@@ -1,0 +1,69 @@
+"""The runtime library against what a real GPU printed, and under floods of calls."""
+
+import unittest
+
+from support import ROOT, WARPGRIND, Run, ToolTest
+
+PROGRAMS = ROOT / "tests/runtime"
+CLEAN = (0, "clean")
+
+
+class Recordings(ToolTest):
+    """To record anew: `nvcc -arch=sm_80 NAME.cu -lcublas -lcublasLt && ./a.out > NAME.out`, beside a GPU."""
+
+    def replay(self, name: str, *flags: str) -> Run:
+        run = self.check(str(PROGRAMS / f"{name}.cu"), *flags)
+        self.assertEqual(run.stdout.splitlines(), (PROGRAMS / f"{name}.out").read_text().splitlines(), run.stderr)
+        return run
+
+    def test_misuse_gives_the_codes_of_a_real_runtime(self) -> None:
+        run = self.replay("error_codes")
+        self.assertEqual((run.verdict, run.report["program_exit"]), ((1, "errors"), 0))
+
+    def test_correct_use_is_silent(self) -> None:
+        self.assertEqual(self.replay("features").kinds, [])
+
+    def test_cublas(self) -> None:
+        self.assertEqual(self.replay("cublas", "-lcublas", "-lcublasLt").kinds, [])
+
+
+class Demands(ToolTest):
+    @classmethod
+    def setUpClass(cls) -> None:
+        super().setUpClass()
+        cls.call(WARPGRIND, "nvcc", str(PROGRAMS / "demands.cu"), "-o", "demands")
+
+    def test_floods_of_correct_calls(self) -> None:
+        # More of each than the runtime remembers, or than Linux allows separate mappings for.
+        floods = {"bumps": (20000, 20000), "allocations": (70000, 0), "pinned": (5000, 0), "kept": (34000, 34000)}
+        for demand, (count, total) in floods.items():
+            with self.subTest(demand):
+                run = self.check("./demands", demand, str(count))
+                self.assertEqual((run.verdict, run.kinds, run.stdout), (CLEAN, [], f"{total}\n"))
+
+    def test_output_of_many_launches_is_whole_and_in_order(self) -> None:
+        run = self.check("./demands", "prints", "20000")
+        self.assertEqual(run.stdout.split(), [*map(str, range(20000)), "0"])
+
+    def test_floods_of_mistakes_fold(self) -> None:
+        for demand, kind in {"bad-copies": "invalid-pointer", "bad-reads": "host-memory-error"}.items():
+            with self.subTest(demand):
+                findings = self.check("./demands", demand, "5000").report["findings"]
+                self.assertEqual([(f["kind"], f["count"]) for f in findings], [(kind, 5000)])
+
+    def test_memory_runs_out_at_the_stated_size(self) -> None:
+        self.assertEqual(self.check("--device-memory=1M", "./demands", "size", "1048576").stdout, "cudaSuccess\n")
+        run = self.check("--device-memory=1M", "./demands", "size", "1048577")
+        self.assertEqual((run.verdict, run.stdout), (CLEAN, "cudaErrorMemoryAllocation\n"))
+        self.assertIn("--device-memory", run.stderr)
+
+    def test_a_child_cannot_use_its_parents_device(self) -> None:
+        run = self.check("./demands", "fork", "0")
+        self.assertEqual((run.kinds, run.stdout), (["api-error"], "cudaErrorInitializationError\n"))
+
+    def test_aborting_is_the_programs_own_verdict(self) -> None:
+        self.assertEqual(self.check("./demands", "abort", "0").verdict, (134, "clean"))
+
+
+if __name__ == "__main__":
+    unittest.main()
