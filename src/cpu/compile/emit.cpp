@@ -127,7 +127,10 @@ class ProgramEmitter::RoutineEmitter {
     const auto with = [&](Handler run) { return Op{.run = run, .immediate = instruction.immediate}; };
     switch (instruction.opcode) {
       case ir::Opcode::load:
-      case ir::Opcode::store: return with(access_handler(instruction.memory, owner_.options_));
+      case ir::Opcode::store: {
+        const Tier base = hoisted_.tiers[instruction.inputs[0]];
+        return with(access_handler(instruction.memory, base == Tier::launch || base == Tier::block, owner_.options_));
+      }
       case ir::Opcode::fresh: return with(run_fresh);
       case ir::Opcode::call: return with(run_call);
       case ir::Opcode::call_indirect: return with(run_indirect_call);

@@ -1,6 +1,9 @@
 // Fewer, larger ops: the cost of an op is mostly that of its dispatch.
 #include <bit>
 #include <optional>
+#include <ranges>
+#include <tuple>
+#include <utility>
 
 #include "cpu/compile/passes.h"
 
@@ -9,7 +12,11 @@ namespace {
 
 class AddressFuser {
  public:
-  explicit AddressFuser(Function& function) : function_(function), definitions_(function.definitions()) {}
+  explicit AddressFuser(Function& function)
+      : function_(function), definitions_(function.definitions()), tiers_(find_tiers(function)) {}
+
+  // Sums that no loop or block changes, and that an access now uses.
+  std::vector<Instruction>& new_sums() { return new_sums_; }
 
   void fuse(Instruction& access) {
     Value& base = access.inputs[0];
@@ -28,12 +35,8 @@ class AddressFuser {
       if (access.memory.space != ptx::Space::shared && scaled.scale < (1U << 20)) {
         access.memory.access.element_size = scaled.scale;
       }
-      if (scaled.index != no_value && std::has_single_bit(scaled.scale)) {
+      if (!take_outer_index(access, sum->inputs[0], sum->inputs[1]) && take_index(access, scaled))
         base = sum->inputs[use_right ? 0 : 1];
-        access.inputs[1] = scaled.index;
-        access.memory.shift = std::countr_zero(scaled.scale);
-        access.memory.signed_index = scaled.is_signed;
-      }
       return;
     }
   }
@@ -45,6 +48,27 @@ class AddressFuser {
     uint64_t scale = 1;
     bool is_signed = false;
   };
+
+  static bool take_index(Instruction& access, const Scaled& scaled) {
+    if (scaled.index == no_value || !std::has_single_bit(scaled.scale)) return false;
+    access.inputs[1] = scaled.index;
+    access.memory.shift = std::countr_zero(scaled.scale);
+    access.memory.signed_index = scaled.is_signed;
+    return true;
+  }
+
+  // In `tile[k][threadIdx.x]` it is the outer index that keeps changing, so the inner one goes into the base.
+  bool take_outer_index(Instruction& access, Value row, Value column) {
+    const Instruction* sum = defined_as(row, Role::add);
+    if (sum == nullptr || tiers_[column] == Tier::varying) return false;
+    const size_t changing = tiers_[sum->inputs[0]] == Tier::varying ? 0 : 1;
+    const Value array = sum->inputs[1 - changing];
+    if (tiers_[array] != Tier::launch || tiers_[row] != Tier::varying ||
+        !take_index(access, split(sum->inputs[changing])))
+      return false;
+    access.inputs[0] = Emitter(function_, new_sums_, nullptr).compute("add.s64", {array, column});
+    return true;
+  }
 
   const Instruction* defined_as(Value value, Role role) const {
     const Instruction* definition = definitions_[value];
@@ -83,15 +107,24 @@ class AddressFuser {
 
   Function& function_;
   std::vector<Instruction*> definitions_;
+  std::vector<Tier> tiers_;
+  std::vector<Instruction> new_sums_;
 };
 
 }  // namespace
 
 void fuse_addresses(Function& function) {
   AddressFuser fuser(function);
-  function.for_each_instruction([&](Instruction& instruction) {
-    if (instruction.accesses_memory()) fuser.fuse(instruction);
-  });
+  std::vector<std::tuple<Block*, size_t, Instruction>> insertions;
+  for (Block& block : function.blocks) {
+    for (size_t at = 0; at < block.code.size(); ++at) {
+      if (block.code[at].accesses_memory()) fuser.fuse(block.code[at]);
+      for (Instruction& sum : std::exchange(fuser.new_sums(), {})) insertions.emplace_back(&block, at, std::move(sum));
+    }
+  }
+  for (auto& [block, at, sum] : insertions | std::views::reverse) {
+    block->code.insert(block->code.begin() + static_cast<ptrdiff_t>(at), std::move(sum));
+  }
   remove_dead_code(function);
 }
 

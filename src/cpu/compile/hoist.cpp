@@ -32,18 +32,37 @@ Tier combine(Tier a, Tier b) {
   return b == Tier::launch ? a : Tier::varying;
 }
 
+std::vector<Tier> tiers_of_leaves(const Function& function) {
+  std::vector<Tier> tiers(function.values.size());
+  std::ranges::transform(function.values, tiers.begin(), tier_of_leaf);
+  return tiers;
+}
+
+Tier tier_of(const Instruction& instruction, const Function& function, const std::vector<Tier>& tiers) {
+  // A division may make an undefined value, which only a warp's own registers can hold.
+  if (!is_movable(instruction) || may_divide_by_zero(function, instruction)) return Tier::varying;
+  Tier tier = Tier::launch;
+  for (const Value input : instruction.inputs) tier = combine(tier, tiers[input]);
+  return tier;
+}
+
 }  // namespace
 
+std::vector<Tier> find_tiers(Function& function) {
+  std::vector<Tier> tiers = tiers_of_leaves(function);
+  function.for_each_instruction([&](const Instruction& instruction) {
+    const Tier tier = tier_of(instruction, function, tiers);
+    for (const Value result : instruction.results) tiers[result] = tier;
+  });
+  return tiers;
+}
+
 Hoisted hoist_invariants(Function& function, bool enabled) {
-  Hoisted hoisted;
-  for (const ValueInfo& info : function.values) hoisted.tiers.push_back(tier_of_leaf(info));
+  Hoisted hoisted{tiers_of_leaves(function)};
   if (!enabled) return hoisted;
   std::array<size_t, 3> counts{};
   function.for_each_instruction([&](Instruction& instruction) {
-    // A division may make an undefined value, which only a warp's own registers can hold.
-    if (!is_movable(instruction) || may_divide_by_zero(function, instruction)) return;
-    Tier tier = Tier::launch;
-    for (const Value input : instruction.inputs) tier = combine(tier, hoisted.tiers[input]);
+    const Tier tier = tier_of(instruction, function, hoisted.tiers);
     if (tier == Tier::varying || ++counts[static_cast<size_t>(tier)] > max_hoisted_per_tier) return;
     for (const Value result : instruction.results) hoisted.tiers[result] = tier;
     hoisted.code.push_back(std::exchange(instruction, {}));

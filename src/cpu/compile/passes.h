@@ -45,6 +45,9 @@ void fuse_addresses(Function& function);
 void fuse_multiply_add(Function& function);
 void hoist_out_of_loops(Function& function, const std::vector<Loop>& loops);
 
+// By value: how seldom it changes.
+std::vector<Tier> find_tiers(Function& function);
+
 // Computations that need not run in every thread, taken out of their blocks.
 struct Hoisted {
   std::vector<Tier> tiers;  // By value.

@@ -58,12 +58,14 @@ class Addresses {
     const auto bias = hn::Set(Wide(), bias_ - origin);
     const auto lane_offsets = hn::Mul(hn::Iota(narrow, 0), hn::Set(narrow, width));
     LaneMask bad = 0;
+#pragma GCC unroll 2
     for (uint32_t half = 0; half < 2; ++half) {
       const LaneMask lanes = access.lanes_of_half(half);
       const uint32_t leader = first_lane(lanes | lane_bit(warp_size - 1));
       const auto leader_offset = static_cast<uint32_t>(of(leader) - origin);
       LaneMask same = 0;
       LaneMask consecutive = 0;
+#pragma GCC unroll 2
       for (uint32_t lane = half * half_size; lane < (half + 1) * half_size; lane += step) {
         const auto lower = hn::BitCast(narrow, wide_offsets(lane, bias));
         const auto upper = hn::BitCast(narrow, wide_offsets(lane + step / 2, bias));
@@ -79,6 +81,34 @@ class Addresses {
       access.shapes[half] = is_consecutive ? Shape::consecutive : (lanes & ~same) == 0 ? Shape::same : Shape::scattered;
     }
     return (bad & access.lanes) == 0;
+  }
+
+  // Whether within each half, each lane's address is `stride` after that of the lane before.
+  HWY_INLINE bool advance_by(uint32_t stride) const {
+    const auto lane_offsets =
+        hn::BitCast(Wide(), hn::MulEven(hn::BitCast(Narrow(), hn::Iota(Wide(), 0)), hn::Set(Narrow(), stride)));
+    auto differences = hn::Zero(Wide());
+#pragma GCC unroll 8
+    for (uint32_t lane = 0; lane < warp_size; lane += step / 2) {
+      const Address expected = of(lane / half_size * half_size) + uint64_t{lane % half_size} * stride;
+      differences = hn::Or(differences, hn::Xor(wide_offsets(lane, hn::Set(Wide(), bias_ - expected)), lane_offsets));
+    }
+    return hn::AllTrue(Wide(), hn::Eq(differences, hn::Zero(Wide())));
+  }
+
+  // The same for a base that all lanes share, and a stride that such addresses have been seen to have.
+  HWY_INLINE bool indices_advance_by(uint32_t stride) const {
+    const uint32_t index_stride = stride >> shift_;
+    const uint32_t last_start = ~0U - (half_size - 1) * index_stride;
+    if (std::max(indices_[0] ^ flip_, indices_[half_size] ^ flip_) > last_start) return false;
+    const auto lane_offsets = hn::Mul(hn::Iota(Narrow(), 0), hn::Set(Narrow(), index_stride));
+    auto differences = hn::Zero(Narrow());
+#pragma GCC unroll 4
+    for (uint32_t lane = 0; lane < warp_size; lane += step) {
+      const auto expected = hn::Set(Narrow(), indices_[lane / half_size * half_size] + lane % half_size * index_stride);
+      differences = hn::Or(differences, hn::Xor(hn::Sub(hn::Load(Narrow(), indices_ + lane), expected), lane_offsets));
+    }
+    return hn::AllTrue(Narrow(), hn::Eq(differences, hn::Zero(Narrow())));
   }
 
  private:
@@ -110,7 +140,14 @@ HWY_INLINE CachedTarget* locate(const Op* op, Warp& warp, const Addresses& addre
   if (HWY_UNLIKELY(!hit) && (addresses::is_local(first) || !aim(target, warp, *op->details, first))) return nullptr;
   if (target.allocation != nullptr && target.allocation->freed.load(std::memory_order_relaxed)) return nullptr;
   access.window = target.window;
-  return addresses.measure(target.base, target.limit, access) ? &target : nullptr;
+  if (!addresses.measure(target.base, target.limit, access)) return nullptr;
+  if (access.lanes == all_lanes) {
+    target.stride = access.shapes[0] == Shape::consecutive ? access.site->width : 0;
+    const uint64_t span = uint64_t{half_size - 1} * target.stride;
+    target.half_starts =
+        access.shapes[0] == access.shapes[1] && access.shapes[0] != Shape::scattered ? target.limit - span + 1 : 0;
+  }
+  return &target;
 }
 
 HWY_INLINE bool is_all_defined(const CachedTarget& target, const WarpAccess& access) {
@@ -142,6 +179,12 @@ HWY_INLINE bool needs_lock(const Warp& warp, const AccessSite& site) {
 template <class T>
 using LaneOf = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
 
+template <class T, class Move>
+HWY_INLINE void move_consecutive(Move move, size_t first_lane, size_t first_offset) {
+#pragma GCC ivdep
+  for (size_t i = 0; i < half_size; ++i) move(first_lane + i, first_offset + i * sizeof(T));
+}
+
 // Calls `move(lane, offset)` for the active lanes, in loops that become vector moves where the shape allows.
 template <class T, class Move>
 HWY_INLINE void for_each_element(const WarpAccess& access, Move move) {
@@ -152,8 +195,7 @@ HWY_INLINE void for_each_element(const WarpAccess& access, Move move) {
     if (lanes >> begin != lowest_lanes(half_size)) {
       for (const uint32_t lane : EachLane(lanes)) move(lane, access.offsets[lane]);
     } else if (access.shapes[half] == Shape::consecutive && access.site->width == sizeof(T)) {
-#pragma GCC ivdep
-      for (size_t i = 0; i < half_size; ++i) move(begin + i, first + i * sizeof(T));
+      move_consecutive<T>(move, begin, first);
     } else if (access.shapes[half] == Shape::same) {
       move.all_of_half(begin, first);
     } else {
@@ -307,7 +349,7 @@ HWY_NOINLINE const Op* store_local(const Op* op, Warp& warp) {
 }
 
 template <class T>
-const Op* load(const Op* op, Registers& registers) {
+HWY_NOINLINE const Op* load(const Op* op, Registers& registers) {
   Warp& warp = Warp::of(registers);
   const uint32_t count = op->details->result_count;
   if (HWY_UNLIKELY(warp.undefined_inputs(op) != 0 || needs_lock(warp, op->details->memory.access)))
@@ -326,7 +368,7 @@ const Op* load(const Op* op, Registers& registers) {
 }
 
 template <class T>
-const Op* store(const Op* op, Registers& registers) {
+HWY_NOINLINE const Op* store(const Op* op, Registers& registers) {
   Warp& warp = Warp::of(registers);
   const AccessSite& site = op->details->memory.access;
   if (HWY_UNLIKELY(warp.undefined_inputs(op) != 0 || needs_lock(warp, site) || warp.block().is_comparing_stores())) {
@@ -345,6 +387,100 @@ const Op* store(const Op* op, Registers& registers) {
   for (uint32_t i = 0; i < count; ++i) {
     for_each_element<T>(access, Writer<T>{warp.input<LaneOf<T>>(op->slots[2 + i]), target->data + i * sizeof(T)});
   }
+  warp.block().note_change();
+  return op + 1;
+}
+
+// A whole warp that does what it did last time: each half touches consecutive elements, or one and the same, of the
+// same object. Then two addresses say everything.
+template <class T, bool uniform_base>
+class RegularAccess {
+ public:
+  HWY_INLINE RegularAccess(const Op* op, Warp& warp)
+      : site_(op->details->memory.access), warp_(warp), target_(warp.block().cached_target(site_)) {}
+
+  HWY_INLINE bool matches(const Op* op, size_t first_input) {
+    if (warp_.active != all_lanes || warp_.has_undefined() || target_.owner != op->details) return false;
+    const Addresses addresses(op, warp_, first_input);
+    starts_ = {addresses.of(0) - target_.base, addresses.of(half_size) - target_.base};
+    if (std::max(starts_[0], starts_[1]) >= target_.half_starts || (starts_[0] | starts_[1]) % sizeof(T) != 0)
+      return false;
+    if (target_.allocation != nullptr && target_.allocation->freed.load(std::memory_order_relaxed)) return false;
+    return uniform_base ? addresses.indices_advance_by(target_.stride) : addresses.advance_by(target_.stride);
+  }
+
+  HWY_INLINE bool is_in_defined_prefix() const {
+    return target_.window + std::max(starts_[0], starts_[1]) + half_bytes() <= target_.definedness->defined_prefix();
+  }
+
+  template <class Visit>
+  HWY_INLINE void for_each_range(Visit visit) const {
+    const uint64_t first = target_.window + starts_[0];
+    const bool joined = starts_[1] == starts_[0] + uint64_t{half_size} * target_.stride;
+    visit(first, joined ? starts_[1] - starts_[0] + half_bytes() : half_bytes());
+    if (!joined) visit(target_.window + starts_[1], half_bytes());
+  }
+
+  HWY_INLINE void announce(const std::byte* values) const {
+    if (target_.footprint != nullptr)
+      for_each_range([&](uint64_t offset, uint32_t size) { target_.note_touched(offset, size); });
+    if (!target_.watched) return;
+    WarpAccess access;
+    access.site = &site_;
+    access.warp = warp_.index();
+    access.lanes = all_lanes;
+    access.shapes.fill(target_.stride != 0 ? Shape::consecutive : Shape::same);
+    access.window = target_.window;
+    access.values[0] = values;
+    const auto lane_offsets = hn::IfThenElseZero(hn::FirstN(Narrow(), target_.stride != 0 ? step : 0),
+                                                 hn::Mul(hn::Iota(Narrow(), 0), hn::Set(Narrow(), sizeof(T))));
+    for (uint32_t lane = 0; lane < warp_size; lane += step) {
+      const auto start = static_cast<uint32_t>(starts_[lane / half_size] + uint64_t{lane % half_size} * target_.stride);
+      hn::Store(hn::Add(lane_offsets, hn::Set(Narrow(), start)), Narrow(), access.offsets.data() + lane);
+    }
+    warp_.block().announce(access, target_.allocation, target_.shared_index);
+  }
+
+  template <class Move>
+  HWY_INLINE void move(Move move) const {
+    for (size_t half = 0; half < 2; ++half) {
+      target_.stride != 0 ? move_consecutive<T>(move, half * half_size, starts_[half])
+                          : move.all_of_half(half * half_size, starts_[half]);
+    }
+  }
+
+  HWY_INLINE const CachedTarget& target() const { return target_; }
+
+ private:
+  HWY_INLINE uint32_t half_bytes() const { return (half_size - 1) * target_.stride + sizeof(T); }
+
+  const AccessSite& site_;
+  Warp& warp_;
+  CachedTarget& target_;
+  std::array<uint64_t, 2> starts_;
+};
+
+template <class T, bool uniform_base>
+const Op* load_regular(const Op* op, Registers& registers) {
+  Warp& warp = Warp::of(registers);
+  RegularAccess<T, uniform_base> access(op, warp);
+  if (HWY_UNLIKELY(!access.matches(op, 1) || !access.is_in_defined_prefix())) return load<T>(op, warp);
+  access.announce(nullptr);
+  access.move(Reader<T>{warp.result<LaneOf<T>>(op->slots[0]), access.target().data});
+  return op + 1;
+}
+
+template <class T, bool uniform_base>
+const Op* store_regular(const Op* op, Registers& registers) {
+  Warp& warp = Warp::of(registers);
+  RegularAccess<T, uniform_base> access(op, warp);
+  if (HWY_UNLIKELY(warp.block().is_comparing_stores() || !access.matches(op, 0))) return store<T>(op, warp);
+  access.announce(warp.input<std::byte>(op->slots[2]));
+  if (!access.is_in_defined_prefix()) {
+    access.for_each_range(
+        [&](uint64_t offset, uint32_t size) { access.target().definedness->define({offset, offset + size}); });
+  }
+  access.move(Writer<T>{warp.input<LaneOf<T>>(op->slots[2]), access.target().data});
   warp.block().note_change();
   return op + 1;
 }
@@ -369,13 +505,23 @@ const CachedTarget* begin_update(const Op* op, Warp& warp, WarpAccess& access) {
   return target;
 }
 
-Handler handler_for(const MemoryForm& form) {
-  const bool writes = form.access.writes();
+template <class T>
+Handler handler_for(const MemoryForm& form, bool uniform_base) {
+  const bool single = form.value_count() == 1 && !form.access.atomic && !form.access.is_volatile;
+  if constexpr (std::is_unsigned_v<T>) {
+    if (form.access.writes())
+      return !single ? store<T> : uniform_base ? store_regular<T, true> : store_regular<T, false>;
+  }
+  return !single ? load<T> : uniform_base ? load_regular<T, true> : load_regular<T, false>;
+}
+
+Handler handler_for(const MemoryForm& form, bool uniform_base) {
+  const bool extends_sign = form.signed_value && !form.access.writes();
   switch (form.access.value_width) {
-    case 1: return writes ? store<uint8_t> : form.signed_value ? load<int8_t> : load<uint8_t>;
-    case 2: return writes ? store<uint16_t> : form.signed_value ? load<int16_t> : load<uint16_t>;
-    case 4: return writes ? store<uint32_t> : load<uint32_t>;
-    default: return writes ? store<uint64_t> : load<uint64_t>;
+    case 1: return extends_sign ? handler_for<int8_t>(form, uniform_base) : handler_for<uint8_t>(form, uniform_base);
+    case 2: return extends_sign ? handler_for<int16_t>(form, uniform_base) : handler_for<uint16_t>(form, uniform_base);
+    case 4: return handler_for<uint32_t>(form, uniform_base);
+    default: return handler_for<uint64_t>(form, uniform_base);
   }
 }
 
@@ -392,10 +538,10 @@ SimdLevel level_of(const Options& options) { return options.fast_access ? option
 
 }  // namespace
 
-Handler access_handler(const MemoryForm& form, const Options& options) {
+Handler access_handler(const MemoryForm& form, bool uniform_base, const Options& options) {
   switch (level_of(options)) {
-    case SimdLevel::avx512: return N_AVX3::handler_for(form);
-    case SimdLevel::avx2: return N_AVX2::handler_for(form);
+    case SimdLevel::avx512: return N_AVX3::handler_for(form, uniform_base);
+    case SimdLevel::avx2: return N_AVX2::handler_for(form, uniform_base);
     default: return form.access.writes() ? run_plain_store : run_plain_load;
   }
 }

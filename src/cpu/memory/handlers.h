@@ -6,7 +6,8 @@
 
 namespace warpgrind::cpu {
 
-Handler access_handler(const MemoryForm& form, const Options& options);
+// `uniform_base` says that the base of the address is the same in all lanes.
+Handler access_handler(const MemoryForm& form, bool uniform_base, const Options& options);
 Handler branch_handler(const Options& options);
 
 // For an atomic whose lanes all touch defined bytes of one global or shared object with defined operands: fills in

@@ -55,6 +55,10 @@ struct CachedTarget {
   uint32_t shared_index = 0;
   bool watched = false;
   ByteSet* footprint = nullptr;
+  // What a whole warp did last time, if each half was regular in the same way: the distance from lane to lane, and
+  // one more than the last offset at which such a half fits. That is 0 where there is nothing to expect.
+  uint32_t stride = 0;
+  uint32_t half_starts = 0;
   ByteRange stretch;  // Touched, and not yet in `footprint`.
 
   void note_touched(uint64_t offset, uint32_t size) {
