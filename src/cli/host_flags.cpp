@@ -71,6 +71,8 @@ Words host_compile_flags(const std::string& compiler) {
 Words linker_flags() {
   Words flags(host::linker_flags.begin(), host::linker_flags.end());
   flags.push_back("-rpath=" + library_folder());
+  // conda's compilers link against an older C library than the system's, which our runtime was built for and will get.
+  if (!environment_value("CONDA_BUILD_SYSROOT").empty()) flags.emplace_back("--allow-shlib-undefined");
   return flags;
 }
 

@@ -163,7 +163,7 @@ std::string Lexer::expect_string() {
     size_t length = 1;
     if (code == '\\' && rest.size() > 1) {
       const std::string_view octal = rest.substr(1, 3);
-      code = static_cast<unsigned char>(rest[1]);
+      code = rest[1] == 'n' ? '\n' : rest[1] == 't' ? '\t' : static_cast<unsigned char>(rest[1]);
       length = std::max<size_t>(2, std::from_chars(octal.begin(), octal.end(), code, 8).ptr - rest.begin());
     }
     contents.push_back(static_cast<char>(code));
