@@ -14,9 +14,9 @@ namespace warpgrind {
 // Safe to use from any thread.
 class AddressSpace {
  public:
-  // Between AddressSanitizer's shadow and the addresses at which Linux loads programs.
+  // Between AddressSanitizer's shadow and its heap, which newer compilers put at 0x5000'0000'0000.
   static constexpr Address region_begin = 0x1100'0000'0000;
-  static constexpr uint64_t region_size = uint64_t{1} << 46;
+  static constexpr uint64_t region_size = uint64_t{62} << 40;
   static constexpr uint32_t slot_shift = 24;
   // The host can touch this many bytes on either side of pinned and managed memory without a fault.
   static constexpr uint64_t host_slack = 4096;
