@@ -1,0 +1,1 @@
+__device__ int value(int i) { return 3 * i; }
