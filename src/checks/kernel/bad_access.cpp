@@ -108,7 +108,7 @@ void explain_at_object(const BadAccess& fault, const Scene& scene, Finding& find
       finding.label = fmt::format("{} {} {} at byte {} of `{}`", thread_text(scene.launch, scene.threads),
                                   verb_for(access), counted(access.width, "byte"), scene.offset, scene.name);
       finding.help = fmt::format(
-          "cast a pointer to a {0}-byte type only where its offset is a multiple of {0}: pad the data, or access "
+          "cast a pointer to a type of {0} bytes only where its offset is a multiple of {0}: pad the data, or access "
           "smaller parts",
           access.width);
       return;

@@ -104,15 +104,10 @@ struct Block {
   std::vector<BlockId> predecessors;
 };
 
-struct Local {
-  std::shared_ptr<const MemoryObject> object;
-  uint32_t alignment = 1;
-};
-
 struct Function {
   std::vector<Block> blocks;  // The first is the entry, and has no predecessor.
   std::vector<ValueInfo> values{1};
-  std::vector<Local> locals;
+  std::vector<std::shared_ptr<const MemoryObject>> locals;
   std::vector<std::shared_ptr<const MemoryObject>> unset;  // Null where a variable has no name.
   uint32_t argument_count = 0;
   uint32_t parameter_bytes = 0;  // Of the kernel that this function is compiled for.

@@ -34,13 +34,14 @@ std::optional<uint32_t> LocalLayout::depot_in(const ptx::Operand& operand) const
   return entry == depot_by_register_.end() ? std::nullopt : std::optional(entry->second);
 }
 
-uint32_t LocalLayout::add_local(MemoryObject object, uint32_t alignment) {
+uint32_t LocalLayout::add_local(MemoryObject object) {
   object.kind = MemoryKind::local;
-  function_.locals.push_back({std::make_shared<const MemoryObject>(std::move(object)), alignment});
+  function_.locals.push_back(std::make_shared<const MemoryObject>(std::move(object)));
   return function_.locals.size() - 1;
 }
 
 void LocalLayout::split(uint32_t variable) {
+  constexpr int64_t widest_access = 16;
   const ptx::Variable& depot = source_.variables[variable];
   const auto size = static_cast<int64_t>(depot.size);
   std::map<int64_t, const ptx::SourceVariable*> starts{{0, nullptr}};
@@ -56,19 +57,22 @@ void LocalLayout::split(uint32_t variable) {
     const int64_t end = std::min(size, named != nullptr       ? begin + static_cast<int64_t>(named->size)
                                        : next != starts.end() ? next->first
                                                               : size);
-    MemoryObject object{.size = static_cast<uint64_t>(end - begin)};
+    // A nameless stretch may hold several temporaries, which must keep their alignment.
+    const int64_t start = named != nullptr ? begin : begin / widest_access * widest_access;
+    MemoryObject object{.size = static_cast<uint64_t>(end - start)};
     if (named != nullptr) object.source = *named;
-    const int64_t alignment = begin == 0 ? depot.alignment : std::min<int64_t>(depot.alignment, begin & -begin);
-    declared_.push_back(locals_by_offset_[variable][begin] = add_local(std::move(object), alignment));
+
+    declared_.push_back(add_local(std::move(object)));
+    locals_by_offset_[variable][begin] = {declared_.back(), start};
     begin = std::max(end, begin + 1);
   }
 }
 
 ir::Value LocalLayout::address(uint32_t variable, int64_t offset) {
-  std::map<int64_t, uint32_t>& locals = locals_by_offset_[variable];
-  if (locals.empty()) locals[0] = add_local({.size = source_.variables[variable].size}, 1);
-  const auto& [begin, local] = *std::prev(locals.upper_bound(std::max<int64_t>(offset, 0)));
-  return function_.leaf({ir::ValueInfo::Kind::local_address, true, local, static_cast<uint64_t>(offset - begin)});
+  std::map<int64_t, Part>& locals = locals_by_offset_[variable];
+  if (locals.empty()) locals[0] = {add_local({.size = source_.variables[variable].size})};
+  const auto& [local, start] = std::prev(locals.upper_bound(std::max<int64_t>(offset, 0)))->second;
+  return function_.leaf({ir::ValueInfo::Kind::local_address, true, local, static_cast<uint64_t>(offset - start)});
 }
 
 }  // namespace warpgrind::cpu

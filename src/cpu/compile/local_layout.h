@@ -26,15 +26,20 @@ class LocalLayout {
   const std::vector<uint32_t>& declared_locals() const { return declared_; }
 
  private:
+  struct Part {
+    uint32_t local = 0;
+    int64_t start = 0;  // The offset in the variable of the local's first byte.
+  };
+
   void find_depot_registers();
   void split(uint32_t variable);
-  uint32_t add_local(MemoryObject object, uint32_t alignment);
+  uint32_t add_local(MemoryObject object);
 
   const ptx::Function& source_;
   ir::Function& function_;
   std::unordered_map<uint32_t, uint32_t> depot_by_register_;
   std::unordered_map<uint32_t, std::vector<int64_t>> taken_offsets_;
-  std::unordered_map<uint32_t, std::map<int64_t, uint32_t>> locals_by_offset_;
+  std::unordered_map<uint32_t, std::map<int64_t, Part>> locals_by_offset_;
   std::vector<uint32_t> declared_;
 };
 

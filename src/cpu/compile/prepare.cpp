@@ -23,7 +23,7 @@ void place_locals(ir::Function& function, Routine& routine, bool is_kernel) {
     if (info.kind != Kind::local_address) return;
     const auto [object, is_new] = objects.try_emplace(info.index, routine.locals.size());
     if (is_new) {
-      const auto& description = function.locals[info.index].object;
+      const auto& description = function.locals[info.index];
       routine.locals.push_back({description, routine.local_words});
       routine.local_words += (description->size + 3) / 4;
       if (!description->source.dimensions.empty()) routine.stack_bytes += description->size;

@@ -48,7 +48,7 @@ class Promoter {
       if (instruction.opcode == Opcode::fresh) continue;
       const AccessSite& access = instruction.memory.access;
       const uint64_t offset = address.bits + instruction.immediate;
-      const uint64_t size = function_.locals[address.index].object->size;
+      const uint64_t size = function_.locals[address.index]->size;
       const bool plain = i == 0 && (instruction.opcode == Opcode::load || instruction.opcode == Opcode::store);
       if (!plain || offset >= size || offset + access.width > size || offset % access.value_width != 0) {
         plan.must_stay = true;
@@ -62,7 +62,7 @@ class Promoter {
   bool cut(uint32_t local) {
     Plan& plan = plans_[local];
     if (!plan.mentioned || plan.must_stay) return false;
-    const auto& object = function_.locals[local].object;
+    const auto& object = function_.locals[local];
     const auto unset = static_cast<uint32_t>(function_.unset.size());
     function_.unset.push_back(object->source.name.empty() ? nullptr : object);
     std::set<uint64_t> edges;

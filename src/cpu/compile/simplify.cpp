@@ -144,7 +144,7 @@ class Folder {
     ValueInfo address = function_.values[value];
     if (address.kind != Kind::local_address) return no_value;
     // The compiler writes `or` for an addition that the object's alignment keeps from carrying.
-    if (role == Role::bit_or && constant < function_.locals[address.index].alignment) {
+    if (role == Role::bit_or && constant <= UINT32_MAX) {
       address.bits |= constant;
     } else if (role == Role::add) {
       address.bits += constant;
