@@ -59,6 +59,6 @@ inline constexpr std::string_view asan_options =
     "halt_on_error=0:suppress_equal_pcs=0:detect_leaks=0:symbolize=0:print_legend=0:print_summary=0:"
     "handle_segv=0:handle_sigbus=0:handle_sigfpe=0:handle_sigill=0:handle_abort=0:"
     "allocator_may_return_null=1:alloc_dealloc_mismatch=0:new_delete_type_mismatch=0:detect_odr_violation=0:"
-    "detect_stack_use_after_return=0:protect_shadow_gap=0:verify_asan_link_order=0";
+    "quarantine_size_mb=64:detect_stack_use_after_return=0:protect_shadow_gap=0:verify_asan_link_order=0";
 
 }  // namespace warpgrind::host

@@ -76,7 +76,7 @@ bool map_host_visible(Allocation& allocation) {
   if (mprotect(pointer_to(begin), size, PROT_READ | PROT_WRITE) != 0) return false;
   if (allocation.size >= margin && !is_crowded(slot)) madvise(pointer_to(begin), size, MADV_HUGEPAGE);
   allocation.data = static_cast<std::byte*>(pointer_to(allocation.base));
-  std::memset(allocation.data, fresh_byte, allocation.size);
+  fill_with_fresh_host_bytes(allocation.data, allocation.size);
   return true;
 }
 

@@ -41,7 +41,7 @@ TEST(AddressSpace, KeepsFreedBytesWhilePinnedAndTheRecordAfterwards) {
     const AddressSpace::Pin pin(space());
     space().release(*buffer);
     EXPECT_TRUE(buffer->freed);
-    EXPECT_EQ(buffer->data[15], std::byte{fresh_byte});
+    EXPECT_EQ(buffer->data[15], fresh_host_byte(15));
   }
   EXPECT_EQ(buffer->data, nullptr);
   EXPECT_EQ(space().find(buffer->base), buffer.get());

@@ -8,7 +8,7 @@ namespace {
 
 constexpr uint64_t word_bytes = 8;
 
-// One byte may equal `fresh_byte` by chance, so the never-written bytes of a word are judged together.
+// One byte may look fresh by chance, so the never-written bytes of a word are judged together.
 void notice_in_word(Allocation& allocation, ByteRange word) {
   Definedness& definedness = allocation.definedness;
   const auto unwritten = [&](uint64_t at) {
@@ -16,7 +16,7 @@ void notice_in_word(Allocation& allocation, ByteRange word) {
   };
   bool written = false;
   for (uint64_t at = word.begin; at < word.end; ++at) {
-    written = written || (allocation.data[at] != std::byte{fresh_byte} && unwritten(at));
+    written = written || (allocation.data[at] != fresh_host_byte(at) && unwritten(at));
   }
   for (uint64_t at = word.begin; written && at < word.end; ++at) {
     if (unwritten(at)) definedness.define({at, at + 1});
@@ -26,10 +26,22 @@ void notice_in_word(Allocation& allocation, ByteRange word) {
 bool is_fresh_word(const std::byte* bytes) {
   uint64_t word = 0;
   std::memcpy(&word, bytes, sizeof word);
-  return word == fresh_byte * 0x0101'0101'0101'0101ULL;
+  return word == fresh_host_word;
 }
 
 }  // namespace
+
+void fill_with_fresh_host_bytes(std::byte* bytes, uint64_t size) {
+  for (const std::byte* end = bytes + size; bytes < end;) {
+    const auto address = reinterpret_cast<Address>(bytes);
+    if (address % word_bytes == 0 && static_cast<uint64_t>(end - bytes) >= word_bytes) {
+      std::memcpy(bytes, &fresh_host_word, word_bytes);
+      bytes += word_bytes;
+    } else {
+      *bytes++ = fresh_host_byte(address);
+    }
+  }
+}
 
 void notice_host_writes(Allocation& allocation, ByteRange range) {
   if (!is_host_visible(allocation.kind) || allocation.definedness.is_defined(range)) return;

@@ -35,6 +35,13 @@ constexpr bool is_host_visible(MemoryKind kind) {
 
 // What fresh memory reads as: a negative integer, a large negative float and a wild pointer.
 inline constexpr uint8_t fresh_byte = 0xDB;
+// What it holds where the host can see it, in each aligned word. The host's writes show by changing it, and the three
+// odd bytes keep a run of equal bytes, such as an even grey in an image, from passing for it.
+inline constexpr uint64_t fresh_host_word = 0xDBDB'DBDB'DB4D'A7E1;
+constexpr std::byte fresh_host_byte(Address address) {
+  return static_cast<std::byte>(fresh_host_word >> (address % 8 * 8));
+}
+void fill_with_fresh_host_bytes(std::byte* bytes, uint64_t size);
 
 // Anything that device code can address, described well enough to name it in a finding.
 struct MemoryObject {
@@ -50,7 +57,7 @@ struct MemoryObject {
 // Memory that outlives a launch.
 struct Allocation : MemoryObject, std::enable_shared_from_this<Allocation> {
   // Where the bytes are kept; equal to `base` for host-visible memory. Never-written bytes of host-visible memory
-  // hold `fresh_byte`. Elsewhere they hold anything, and whoever reads them substitutes `fresh_byte`.
+  // hold `fresh_host_word`. Elsewhere they hold anything, and whoever reads them substitutes `fresh_byte`.
   std::byte* data = nullptr;
   Pages storage;
   Definedness definedness;
@@ -65,7 +72,7 @@ struct Allocation : MemoryObject, std::enable_shared_from_this<Allocation> {
 };
 
 // Host code writes pinned and managed memory unobserved. Defines the never-written bytes of `range` that, judged by
-// their aligned 8-byte word, no longer hold `fresh_byte`. Does nothing for other kinds of memory.
+// their aligned 8-byte word, no longer hold `fresh_host_word`. Does nothing for other kinds of memory.
 void notice_host_writes(Allocation& allocation, ByteRange range);
 
 }  // namespace warpgrind

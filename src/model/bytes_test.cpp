@@ -74,7 +74,8 @@ TEST(Definedness, AgreesWithAnOriginPerByte) {
 }
 
 TEST(HostWrites, AreNoticedByTheWordSoThatDataMayHoldTheFreshByte) {
-  std::vector<std::byte> memory(40, std::byte{fresh_byte});
+  std::vector<std::byte> memory(40);
+  fill_with_fresh_host_bytes(memory.data(), memory.size());
   Allocation managed;
   managed.kind = MemoryKind::managed;
   managed.size = memory.size();

@@ -30,7 +30,7 @@ void copy_stretch(const Operand& destination, uint64_t to, const Operand& source
   if (may_have_holes && !destination.is_device_only()) {
     source.allocation->definedness.for_each_undefined(range, [&](ByteRange hole, OriginId origin) {
       if (origin == poison || is_wrong_result(origin)) return;
-      std::memset(target + (hole.begin - begin), fresh_byte, hole.size());
+      fill_with_fresh_host_bytes(target + (hole.begin - begin), hole.size());
     });
   }
   if (!destination.allocation) return;

@@ -47,7 +47,9 @@ uint64_t fitting_capacity() {
 }  // namespace
 
 Ledger::Ledger(std::unique_ptr<Storage> storage, uint64_t capacity)
-    : storage_(std::move(storage)), capacity_(capacity != 0 ? capacity : fitting_capacity()) {}
+    : storage_(std::move(storage)),
+      host_capacity_(fitting_capacity()),
+      capacity_(capacity != 0 ? capacity : host_capacity_) {}
 
 uint64_t& Ledger::account_of(MemoryKind kind, int device) {
   return used_[is_host_visible(kind) ? host_account : device];
@@ -57,14 +59,16 @@ Ledger::Entry& Ledger::allocate(Call& call, MemoryObject description, int device
   description.allocated_at = call.about().stack;
   const uint64_t cost = description.kind == MemoryKind::registered ? 0 : description.size;
   uint64_t& used = account_of(description.kind, device);
-  const bool fits = cost <= capacity_ - used;
+  const bool on_host = is_host_visible(description.kind);
+  const uint64_t limit = on_host ? std::max(capacity_, host_capacity_) : capacity_;
+  const bool fits = cost <= limit - used;
   const std::shared_ptr<Allocation> allocation = fits ? storage_->allocate(description) : nullptr;
   if (!allocation) {
-    runtime().log.remark(
-        fmt::format("`{}` of {} failed as out of memory: {}", call.about().name, counted(cost, "byte"),
-                    fits ? "the system refused it"
-                         : fmt::format("{} of the device's {} were free (`--device-memory` sets that size)",
-                                       capacity_ - used, counted(capacity_, "byte"))));
+    const std::string shortage =
+        fmt::format("{} of the {} {} were free (`--device-memory` sets that size)", limit - used,
+                    counted(limit, "byte"), on_host ? "for pinned and managed memory" : "of the device");
+    runtime().log.remark(fmt::format("`{}` of {} failed as out of memory: {}", call.about().name, counted(cost, "byte"),
+                                     fits ? "the system refused it" : shortage));
     throw Failure{cudaErrorMemoryAllocation};
   }
   used += cost;

@@ -56,6 +56,7 @@ class Ledger {
   uint64_t& account_of(MemoryKind kind, int device);
 
   std::unique_ptr<Storage> storage_;
+  uint64_t host_capacity_;
   uint64_t capacity_;
   uint64_t serials_ = 0;
   std::map<int, uint64_t> used_;

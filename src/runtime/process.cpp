@@ -72,14 +72,16 @@ class HostWatcher final : public host::Watcher {
     } else if (state != nullptr && state->following_pointers_of != nullptr) {
       report(checks::inaccessible_host_memory(*state->following_pointers_of, crash));
     } else {
-      on_own_failure(fmt::format("warpgrind itself crashed ({}); {}", strsignal(crash.signal),
-                                 has_overwritten_ ? "the program's stray writes may be the cause"
-                                                  : "this is a fault in warpgrind, not in the program"));
+      on_own_failure(fmt::format("warpgrind itself crashed ({}); this is a fault in warpgrind, not in the program",
+                                 strsignal(crash.signal)));
     }
     report_repeats();
   }
 
-  void on_own_failure(std::string_view what) override { ProcessLog::get().own_failure(std::string(what)); }
+  void on_own_failure(std::string_view what) override {
+    if (!has_overwritten_) return ProcessLog::get().own_failure(std::string(what));
+    ProcessLog::get().remark("the program's stray writes damaged its memory, and it ended early");
+  }
 
   void on_timeout(HostStack stack) override {
     const host::Running scope(host::Running::ours);

@@ -20,12 +20,12 @@ std::string help_for(const Operand& operand, int64_t offset, uint64_t size) {
   }
   if (offset != 0)
     return fmt::format("only {} are left from where the {} points", counted(size - offset, "byte"), operand.role);
-  if (span == size * 2 || span == size * 4 || span == size * 8) {
+  if (size > 1 && (span == size * 2 || span == size * 4 || span == size * 8)) {
     return fmt::format("the size is {} times the buffer's: check that both count bytes, with the same `sizeof`",
                        span / size);
   }
   return fmt::format("make the {} at least {} long{}", operand.role, counted(span, "byte"),
-                     size != 0 ? fmt::format(", or pass a size of at most {}", size) : "");
+                     size > 1 ? fmt::format(", or pass a size of at most {}", size) : "");
 }
 
 void explain(Finding& finding, const ApiCall& call, const Operand& operand, const std::string& object, Address base,
@@ -89,6 +89,9 @@ Finding host_side_overrun(const ApiCall& call, const Operand& operand, uint64_t 
   }
   const bool known = object.base != 0;
   explain(finding, call, operand, phrase, known ? object.base : operand.box.begin, known ? object.size : existing);
+  if (known && object.size == 1 && object.kind == host::Object::Kind::stack) {
+    finding.notes.emplace_back("the compiler also gives 1 byte to an array that is declared with `[0]` elements");
+  }
   if (known && object.size == sizeof(void*) && !object.name.empty()) {
     finding.notes.push_back(fmt::format("if `{0}` is a pointer, pass `{0}` and not `&{0}`", object.name));
   }

@@ -26,6 +26,7 @@ std::vector<Finding> leaks(std::span<const std::shared_ptr<Allocation>> allocati
   for (const auto& [first, count, bytes] : groups) {
     Finding finding{.kind = Kind::leak, .stack = stack_of(first->allocated_at), .count = count};
     finding.message = fmt::format("{} is never freed", phrase_for(*first, finding));
+    finding.label = finding.related.front().message;
     if (count > 1) finding.notes.push_back(fmt::format("{} are lost in all", counted(bytes, "byte")));
     finding.help = "free it on every path that leaves, or let a destructor do it";
     findings.push_back(std::move(finding));

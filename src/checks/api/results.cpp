@@ -20,8 +20,10 @@ constexpr uint64_t longer_than_padding = 16;
 bool is_unwritten(OriginId origin) { return origin != poison && !is_wrong_result(origin); }
 
 bool holds_pattern(Address begin, uint64_t size) {
-  const auto* bytes = reinterpret_cast<const uint8_t*>(begin);
-  return std::all_of(bytes, bytes + size, [](uint8_t byte) { return byte == fresh_byte; });
+  const std::span bytes(reinterpret_cast<const std::byte*>(begin), size);
+  // The second is what a kernel leaves where it has moved unwritten bytes.
+  return std::ranges::all_of(bytes, [&](std::byte byte) { return byte == fresh_host_byte(begin++); }) ||
+         std::ranges::all_of(bytes, [](std::byte byte) { return byte == std::byte{fresh_byte}; });
 }
 
 // How many bytes must all be unwritten for the access to count.

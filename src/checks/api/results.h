@@ -1,8 +1,8 @@
 // Finds results that reach the host although nothing wrote them, or although they were computed from such bytes.
 //
 // A wrong result is reported when it is copied to the host. Bytes that were merely never written are common in buffers
-// sized for the worst case and in padding, so they arrive as `fresh_byte`, are watched, and count only when host code
-// reads a whole value of them that still holds that pattern. That last test keeps writes that we did not see, and
+// sized for the worst case and in padding, so they arrive as `fresh_host_word`, are watched, and count only when host
+// code reads a whole value of them that still holds that pattern. That last test keeps writes that we did not see, and
 // memory that has since been reused, from raising an alarm. Managed and mapped memory are watched in place.
 //
 // The host's own moves (`memcpy`, a vector that grows) are no fault and carry nothing along, so a read of the moved

@@ -134,7 +134,11 @@ void StreamRaceCheck::on_finished(const std::shared_ptr<const Occurrence>& occur
     }
   }
   const Clock signalled = signals_.empty() ? Clock() : with_signalled(occurrence->clock);
-  for (const MemoryUse& use : uses) compare({use, occurrence}, signalled);
+  // One finding an allocation is enough, and writes come last.
+  const Allocation* raced = nullptr;
+  for (const MemoryUse& use : uses | std::views::reverse) {
+    if (use.allocation.get() != raced && find_race({use, occurrence}, signalled)) raced = use.allocation.get();
+  }
   if (!order_.is_pending(occurrence->stamp)) return;
   for (const MemoryUse& use : uses) {
     if (use.allocation->freed) continue;
@@ -153,17 +157,18 @@ Clock StreamRaceCheck::with_signalled(Clock clock) const {
   return clock;
 }
 
-void StreamRaceCheck::compare(const Entry& later, const Clock& also_after) {
+bool StreamRaceCheck::find_race(const Entry& later, const Clock& also_after) {
   const auto entries = pending_.find(later.use.allocation.get());
-  if (entries == pending_.end()) return;
+  if (entries == pending_.end()) return false;
   for (const Entry& earlier : entries->second | std::views::reverse) {
     if (!(earlier.use.is_write || later.use.is_write) || (earlier.use.is_strong && later.use.is_strong)) continue;
     if (later.by->clock.includes(earlier.by->stamp) || also_after.includes(earlier.by->stamp)) continue;
     if (const auto bytes = overlap(earlier.use, later.use)) {
       report(earlier, later, *bytes);
-      return;
+      return true;
     }
   }
+  return false;
 }
 
 void StreamRaceCheck::remember(Entry entry) {

@@ -44,7 +44,7 @@ class StreamRaceCheck {
   };
   using Entries = std::vector<Entry>;
 
-  void compare(const Entry& later, const Clock& also_after);
+  bool find_race(const Entry& later, const Clock& also_after);
   void remember(Entry entry);
   void report(const Entry& earlier, const Entry& later, ByteRange bytes);
   void report(const Entry& earlier, const host::Access& access, ByteRange bytes);

@@ -170,9 +170,9 @@ class RoutineTask final : public Task {
   Progress advance(Run& run) const override {
     CheckedMemory memory(run, results_on_device_);
     try {
+      const Promise promise(output_);
       routine_(memory);
-    } catch (const Failure&) {
-      excuse(Operand::locate("", {address_of(output_), 1}, true));
+    } catch (const Failure&) {  // NOLINT(bugprone-empty-catch): reported, and cuBLAS would not have noticed
     }
     return Progress::finished;
   }
@@ -210,6 +210,10 @@ Scalar::Scalar(Call& call, const Context& context, const void* pointer, cudaData
 }
 
 double Scalar::value(Memory& memory) const { return on_device_ ? memory.load(place_).elements[0] : value_; }
+
+Promise::~Promise() {
+  if (std::uncaught_exceptions() > failures_before_) excuse(Operand::locate("", {address_of(output_), 1}, true));
+}
 
 Context& context_of(Call& call, const void* handle) { return *runtime().handles.get<Context>(call, handle); }
 

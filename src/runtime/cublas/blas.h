@@ -4,6 +4,7 @@
 // double precision and rounds once, so results agree with a GPU's to rounding error and not to the bit.
 #pragma once
 
+#include <exception>
 #include <functional>
 #include <string_view>
 #include <vector>
@@ -73,6 +74,19 @@ class Scalar {
   Matrix place_;
   bool on_device_;
   double value_ = 0;
+};
+
+// Should the call fail while this lives, what it leaves unwritten at `output` is no further mistake.
+class Promise {
+ public:
+  explicit Promise(const void* output) : output_(output) {}
+  Promise(const Promise&) = delete;
+  Promise& operator=(const Promise&) = delete;
+  ~Promise();
+
+ private:
+  const void* output_;
+  int failures_before_ = std::uncaught_exceptions();
 };
 
 Context& context_of(Call& call, const void* handle);

@@ -35,6 +35,7 @@ Matrix stored(Call& call, std::string_view role, const Factor& factor, bool tran
 }
 
 void gemm(Call& call, void* handle, const Gemm& given) {
+  const Promise promise(given.c.pointer);
   const Context& context = context_of(call, handle);
   const bool transpose_a = transposes(call, given.operation_a);
   const bool transpose_b = transposes(call, given.operation_b);
@@ -63,6 +64,7 @@ void gemm(Call& call, void* handle, const Gemm& given) {
 
 // C = alpha op(A) + beta op(B). A matrix whose scalar is 0 need not exist.
 void geam(Call& call, void* handle, const Gemm& given) {
+  const Promise promise(given.c.pointer);
   const Context& context = context_of(call, handle);
   const bool transpose_a = transposes(call, given.operation_a);
   const bool transpose_b = transposes(call, given.operation_b);

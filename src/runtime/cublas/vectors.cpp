@@ -219,13 +219,13 @@ WARPGRIND_BLAS_PAIR(cublasIsamin_v2, cublasIdamin_v2,
     find_extreme(r, n, {x, incx}, result, -1))
 WARPGRIND_BLAS_PAIR(cublasSgemv_v2, cublasDgemv_v2,
     (void* handle, int op, int m, int n, void* alpha, void* a, int lda, void* x, int incx, void* beta, void* y, int incy),
-    gemv(r, op, r.matrix(a, m, n, lda), alpha, {x, incx}, beta, {y, incy}))
+    const Promise promise(y); gemv(r, op, r.matrix(a, m, n, lda), alpha, {x, incx}, beta, {y, incy}))
 WARPGRIND_BLAS_PAIR(cublasSger_v2, cublasDger_v2,
     (void* handle, int m, int n, void* alpha, void* x, int incx, void* y, int incy, void* a, int lda),
     ger(r, r.matrix(a, m, n, lda), alpha, {x, incx}, {y, incy}))
 WARPGRIND_BLAS_PAIR(cublasSsymv_v2, cublasDsymv_v2,
     (void* handle, int fill, int n, void* alpha, void* a, int lda, void* x, int incx, void* beta, void* y, int incy),
-    symv(r, fill, r.matrix(a, n, n, lda), alpha, {x, incx}, beta, {y, incy}))
+    const Promise promise(y); symv(r, fill, r.matrix(a, n, n, lda), alpha, {x, incx}, beta, {y, incy}))
 WARPGRIND_BLAS_PAIR(cublasStrmv_v2, cublasDtrmv_v2,
     (void* handle, int fill, int op, int diagonal, int n, void* a, int lda, void* x, int incx),
     triangular(r, {fill, op, diagonal}, r.matrix(a, n, n, lda), {x, incx}, false))

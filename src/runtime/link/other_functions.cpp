@@ -44,5 +44,9 @@ WARPGRIND_API [[noreturn]] void warpgrind_refuse_function(const char* name) {
       "  jmp " #name "@PLT\n.popsection");
 #include "per_thread_twins.inc"
 WARPGRIND_TWIN(__cudaLaunchKernel, _ptsz)
+#if CUDART_VERSION >= 13000
+WARPGRIND_TWIN(cudaStreamGetCaptureInfo_v2, _ptsz)
+WARPGRIND_TWIN(cudaMemPrefetchAsync_v2, _ptsz)
+#endif
 
 }  // namespace warpgrind::runtime

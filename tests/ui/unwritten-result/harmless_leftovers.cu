@@ -16,6 +16,8 @@ __global__ void fill(Padded* one) {
   one->value = 1.5;
 }
 
+__global__ void brighten(unsigned char* pixels) { pixels[threadIdx.x] += 1; }
+
 char* d_text;
 
 void fetch(void* to) { cudaMemcpy(to, d_text, 64, cudaMemcpyDeviceToHost); }
@@ -56,6 +58,14 @@ int main() {
   cudaMemset(d_text + 4, 0xDB, 60);
   fetch(bytes.data());
   std::printf("%d\n", sum_of(bytes.data()));
+
+  unsigned char* pixels;
+  cudaMallocManaged(&pixels, 64);
+  std::memset(pixels, 0xDB, 64);
+  brighten<<<1, 32>>>(pixels);
+  cudaDeviceSynchronize();
+  std::printf("%d\n", sum_of(pixels));
+  cudaFree(pixels);
 
   Padded one, *d_one;
   cudaMalloc(&d_one, sizeof one);
