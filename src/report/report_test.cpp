@@ -100,6 +100,16 @@ TEST(Underline, FollowsABufferIntoItsParameter) {
   EXPECT_EQ(Resolver().resolve(finding, "").spot.location.value().column, 14);
 }
 
+TEST(Resolver, PointsAtTheLaunchOfALibrarysKernel) {
+  const Source source("v(10);\nthrust::fill(v);");
+  const Finding finding{.kind = Kind::out_of_bounds,
+                        .stack = {{"cub::kernel", "/usr/include/cub.h", 9}},
+                        .related = {{"allocated here", {source.at(1)}}, {"launched here", {source.at(2)}}}};
+  const Entry entry = Resolver().resolve(finding, "");
+  EXPECT_EQ(entry.spot.location.value().line, 2);
+  EXPECT_THAT(render_entry(entry), HasSubstr("| ^^^^^^^^^^^^^^^ launched here\n"));
+}
+
 Report report_on(const Source& source) {
   const std::string name = buffer_name_marker(0);
   Finding finding{.kind = Kind::out_of_bounds,

@@ -1,5 +1,7 @@
 #include "report/resolver.h"
 
+#include <algorithm>
+
 #include "finding/text.h"
 #include "report/buffer_name.h"
 #include "report/characters.h"
@@ -33,6 +35,15 @@ std::string without_name(std::string text, const std::string& marker) {
   return replaced(replaced(std::move(text), quoted, "the buffer"), marker, "buffer");
 }
 
+// Where a kernel is all library code, the user's own line is the call that launched it.
+void continue_into_launch(Entry& entry) {
+  Finding& finding = entry.finding;
+  const auto launch = std::ranges::find_if(finding.related, is_launch);
+  if (!entry.spot.callers.empty() || finding.stack.empty() || launch == finding.related.end()) return;
+  finding.stack.insert(finding.stack.end(), launch->stack.begin(), launch->stack.end());
+  entry.spot = entry.related_spots[launch - finding.related.begin()];
+}
+
 }  // namespace
 
 Entry Resolver::resolve(Finding finding, std::string command) {
@@ -40,6 +51,7 @@ Entry Resolver::resolve(Finding finding, std::string command) {
   entry.kernel = kernel_of(entry.finding);
   entry.spot = locate(entry.finding.stack);
   for (Related& related : entry.finding.related) entry.related_spots.push_back(locate(related.stack));
+  continue_into_launch(entry);
   name_buffers(entry);
   quote(entry.spot, entry.finding.kind, in_kernels_words(entry.finding.label, entry.spot, entry));
   for (size_t i = 0; i < entry.related_spots.size(); ++i) {

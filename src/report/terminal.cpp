@@ -89,7 +89,12 @@ std::string render(const Entry& entry, Palette paint, bool names_command) {
   const auto place = [&](const Spot& spot, Label label) {
     if (spot.location) {
       label.location = *spot.location;
-      labels.push_back(std::move(label));
+      const bool words_first = !labels.empty() && labels[0].text.empty() && labels[0].location == label.location;
+      if (words_first) {
+        labels[0].text = std::move(label.text);
+      } else {
+        labels.push_back(std::move(label));
+      }
     } else if (!label.text.empty()) {
       notes.push_back(std::move(label.text));
     }
