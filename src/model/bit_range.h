@@ -32,12 +32,12 @@ void for_each_word(ByteRange range, Visit visit) {
 // The first offset of `range` whose bit is set in `word_at(word)`, or `range.end`.
 template <class WordAt>
 uint64_t find_set_bit(ByteRange range, WordAt word_at) {
-  for (uint64_t offset = range.begin; offset < range.end; offset = (offset | 63) + 1) {
-    if (const uint64_t bits = word_at(offset / 64) >> (offset % 64)) {
-      return std::min(range.end, offset + std::countr_zero(bits));
-    }
-  }
-  return range.end;
+  if (range.begin >= range.end) return range.end;
+  const uint64_t last = (range.end - 1) / 64;
+  uint64_t word = range.begin / 64;
+  uint64_t bits = word_at(word) & (~uint64_t{0} << (range.begin % 64));
+  while (bits == 0 && word < last) bits = word_at(++word);
+  return std::min(range.end, 64 * word + std::countr_zero(bits));
 }
 
 }  // namespace warpgrind

@@ -24,11 +24,6 @@ const ByteSet::Chunk& ByteSet::chunk_or_empty(uint64_t number) const {
   return number - first_chunk_ < chunks_.size() ? chunks_[number - first_chunk_] : empty;
 }
 
-uint64_t ByteSet::word_of(const Chunk& chunk, uint64_t word) {
-  if (chunk.bits) return (*chunk.bits)[word % chunk.bits->size()];
-  return chunk.full ? ~uint64_t{0} : 0;
-}
-
 ByteRange ByteSet::extent() const {
   return {first_chunk_ << chunk_shift, (first_chunk_ + chunks_.size()) << chunk_shift};
 }
@@ -72,10 +67,11 @@ uint64_t ByteSet::find(ByteRange range, bool present, const ByteSet& other) cons
     if (none || (ours.full && theirs.full)) {
       if (present != none) return part.begin;
     } else {
-      const uint64_t found = find_set_bit(part, [&](uint64_t word) {
-        const uint64_t common = word_of(ours, word) & word_of(theirs, word);
-        return present ? common : ~common;
-      });
+      const Bits& a = ours.bits ? *ours.bits : *theirs.bits;
+      const Bits& b = theirs.bits ? *theirs.bits : a;
+      const uint64_t flip = present ? 0 : ~uint64_t{0};
+      const uint64_t found =
+          find_set_bit(part, [&](uint64_t word) { return (a[word % a.size()] & b[word % b.size()]) ^ flip; });
       if (found != part.end) return found;
     }
     range.begin = part.end;

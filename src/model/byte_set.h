@@ -36,6 +36,16 @@ class ByteSet {
     }
   }
 
+  // `add`, for up to 16 bytes that are aligned to their size.
+  void add_aligned(uint64_t offset, uint32_t size) {
+    const uint64_t index = (offset >> chunk_shift) - first_chunk_;
+    if (index < chunks_.size() && chunks_[index].bits) {
+      (*chunks_[index].bits)[offset % chunk_bytes / 64] |= ((uint64_t{1} << size) - 1) << (offset % 64);
+    } else {
+      add(ByteRange{offset, offset + size});
+    }
+  }
+
  private:
   static constexpr uint32_t chunk_shift = 14;
   static constexpr uint64_t chunk_bytes = uint64_t{1} << chunk_shift;
@@ -48,7 +58,6 @@ class ByteSet {
 
   Chunk& chunk_at(uint64_t number);
   const Chunk& chunk_or_empty(uint64_t number) const;
-  static uint64_t word_of(const Chunk& chunk, uint64_t word);
   ByteRange extent() const;
   // The first offset of `range` that is (or is not) in both sets, or `range.end`.
   uint64_t find(ByteRange range, bool present, const ByteSet& other) const;

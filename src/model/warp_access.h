@@ -74,7 +74,13 @@ struct WarpAccess {
       const LaneMask part = lanes_of_half(half);
       if (part == 0) continue;
       if (shapes[half] == Shape::scattered) {
-        for (const uint32_t lane : EachLane(part)) visit(Run{lane_bit(lane), offset_of(lane), width});
+        for (LaneMask left = part; left != 0;) {
+          const uint32_t first = first_lane(left);
+          uint32_t end = first + 1;
+          while (end < warp_size && has_lane(left, end) && offsets[end] == uint64_t{offsets[end - 1]} + width) ++end;
+          visit(Run{left & lowest_lanes(end), offset_of(first), (end - first) * width});
+          left &= ~lowest_lanes(end);
+        }
       } else {
         visit(Run{part, offset_of(first_lane(part)), shapes[half] == Shape::same ? width : width * lane_count(part)});
       }

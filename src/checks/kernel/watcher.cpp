@@ -19,7 +19,8 @@ FaultKey key_of(const Fault& fault) {
   uint64_t detail = 0;
   uint64_t object = 0;
   if (const auto* bad = std::get_if<BadAccess>(&fault.what)) {
-    detail = 2 * static_cast<uint64_t>(bad->problem) + (bad->access->writes() ? 1 : 0);
+    // A read and a write of one object in one statement, as in `x[i] += 1`, are one mistake.
+    detail = static_cast<uint64_t>(bad->problem);
     if (bad->object != nullptr && bad->object->kind != MemoryKind::heap) object = bad->object->base;
   }
   if (const auto* use = std::get_if<UndefinedUse>(&fault.what)) detail = use->origin;

@@ -109,6 +109,9 @@ Role role_of(const Semantics& semantics) {
                                                             {"cvt.u64.u32", Role::zero_extend},
                                                             {"cvt.u32.u64", Role::truncate},
                                                             {"not.pred", Role::negate_predicate}};
+    for (const char* spelling : {"cvt.u32.u8", "cvt.u16.u8"}) table->emplace(spelling, Role::keep_low_byte);
+    for (const char* spelling : {"cvt.u32.u16", "cvt.u16.u32"}) table->emplace(spelling, Role::keep_low_half);
+    table->emplace("and.b16", Role::bit_and);
     for (const std::string type : {"s32", "u32", "b32", "s64", "u64", "b64"}) {
       table->insert({{"add." + type, Role::add},
                      {"sub." + type, Role::subtract},

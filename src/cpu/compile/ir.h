@@ -42,7 +42,7 @@ struct ValueInfo {
 // clang-format off
 enum class Role : uint8_t {
   other, add, subtract, multiply, multiply_add, multiply_wide_signed, multiply_wide_unsigned, shift_left, shift_right,
-  bit_and, bit_or, select, sign_extend, zero_extend, truncate, negate_predicate,
+  bit_and, bit_or, select, sign_extend, zero_extend, truncate, keep_low_byte, keep_low_half, negate_predicate,
 };
 // clang-format on
 

@@ -91,6 +91,11 @@ void Lowering::lower_computation() {
     if (const auto depot = locals_.depot_in(operand(1)))
       return write(operand(0), locals_.address(*depot, operand(2).value));
   }
+  // In two steps, of which the first is often needless and the second goes into an address.
+  if (const std::string& spelling = instruction_->spelling; spelling == "cvt.u64.u16" || spelling == "cvt.u64.u8") {
+    const Value narrow = read(operand(1), ptx::Type::u32);
+    return write(operand(0), emit().extend_low(narrow, spelling.ends_with("16") ? 2 : 1, false));
+  }
   const std::span<const ptx::Operand> results = parts(0);
   std::vector<const ptx::Operand*> operands;
   for (size_t i = 1; i < operand_count(); ++i) {

@@ -58,6 +58,18 @@ class Folder {
     return definition != nullptr && definition->role == role ? function_.resolve(definition->inputs[0]) : no_value;
   }
 
+  // The other bits of the value's register are zero, and defined.
+  uint64_t possible_bits(Value value) const {
+    const uint64_t all = function_.is_wide(value) ? UINT64_MAX : UINT32_MAX;
+    const Instruction* definition = value < definitions_.size() ? definitions_[value] : nullptr;
+    if (definition == nullptr) return all;
+    if (definition->role == Role::zero_extend) return possible_bits(function_.resolve(definition->inputs[0]));
+    if (definition->role == Role::keep_low_byte) return UINT8_MAX;
+    if (definition->role == Role::keep_low_half) return UINT16_MAX;
+    const bool unsigned_load = definition->opcode == Opcode::load && !definition->memory.signed_value;
+    return unsigned_load ? UINT64_MAX >> (64 - 8 * definition->memory.access.value_width) : all;
+  }
+
   // An undefined input counts like any other, so that a variable which is set on only some paths stays so.
   void fold_phi(Instruction& phi) {
     Value only = no_value;
@@ -128,6 +140,9 @@ class Folder {
       const Value narrow = source_of(inputs[0], Role::zero_extend);
       return narrow != no_value ? narrow : source_of(inputs[0], Role::sign_extend);
     }
+    if (role == Role::keep_low_byte || role == Role::keep_low_half) {
+      return possible_bits(inputs[0]) <= (role == Role::keep_low_byte ? UINT8_MAX : UINT16_MAX) ? inputs[0] : no_value;
+    }
     if (role == Role::select && function_.is_constant(inputs[2])) {
       return inputs[function_.values[inputs[2]].bits != 0 ? 0 : 1];
     }
@@ -141,6 +156,7 @@ class Folder {
     const bool zero_is_neutral = role == Role::add || role == Role::subtract || role == Role::bit_or ||
                                  role == Role::shift_left || role == Role::shift_right;
     if ((zero_is_neutral && constant == 0) || (role == Role::multiply && constant == 1)) return value;
+    if (role == Role::bit_and && (possible_bits(value) & ~constant) == 0) return value;
     ValueInfo address = function_.values[value];
     if (address.kind != Kind::local_address) return no_value;
     // The compiler writes `or` for an addition that the object's alignment keeps from carrying.

@@ -37,13 +37,22 @@ Activation& Warp::new_activation(const Routine& routine) {
   return activation;
 }
 
+// Filled in place: copying a temporary that was just written stalls the processor.
+inline Group& Warp::add_group(const Op* op, Activation* activation, LaneMask lanes) {
+  Group& group = groups_.emplace_back();
+  group.op = op;
+  group.activation = activation;
+  group.lanes = lanes;
+  return group;
+}
+
 void Warp::start() {
   Activation& kernel = *activations_.front();
   if (has_undefined()) undefined_registers_ += kernel.shadow.clear();
   live_ = kernel.lanes = launched_;
   budget_ = loop_budget;
   idle_ = false;
-  groups_.push_back({kernel.routine.ops.data(), &kernel, launched_});
+  add_group(kernel.routine.ops.data(), &kernel, launched_);
 }
 
 void Warp::enter(Activation& activation) {
@@ -95,7 +104,7 @@ bool Warp::run() {
       const bool shadowed = has_undefined() && op->details->semantics != nullptr;
       op = shadowed ? run_with_shadow(op, *this) : op->run(op, *this);
     } while (op < stop_);
-    if (op != suspended) groups_.push_back({op, activation_, active});
+    if (op != suspended) add_group(op, activation_, active);
   }
   return ran;
 }
@@ -116,7 +125,7 @@ const Op* Warp::diverge(const Op* taken, LaneMask takers, const Op* otherwise) {
       groups_.back().state == Group::State::ready) {
     groups_.back().lanes |= later;
   } else {
-    groups_.push_back({otherwise, activation_, later});
+    add_group(otherwise, activation_, later);
   }
   stop_ = std::min(stop_, otherwise);
   active = takers;
@@ -124,7 +133,9 @@ const Op* Warp::diverge(const Op* taken, LaneMask takers, const Op* otherwise) {
 }
 
 const Op* Warp::park(const Op* op, Group::State state, uint32_t barrier) {
-  groups_.push_back({op, activation_, active, state, barrier});
+  Group& group = add_group(op, activation_, active);
+  group.state = state;
+  group.barrier = barrier;
   return suspended;
 }
 
@@ -192,12 +203,12 @@ Activation& Warp::call(const Op* op, const Routine& routine, LaneMask lanes) {
   callee.call = op;
   callee.depth = activation_->depth + 1;
   callee.lanes = lanes;
-  groups_.push_back({routine.ops.data(), &callee, lanes});
+  add_group(routine.ops.data(), &callee, lanes);
   return callee;
 }
 
 const Op* Warp::return_to_caller() {
-  groups_.push_back({activation_->call + 1, activation_->caller, active});
+  add_group(activation_->call + 1, activation_->caller, active);
   leave(*activation_, active);
   return suspended;
 }

@@ -118,6 +118,7 @@ class Warp : public Registers {
 
  private:
   Activation& new_activation(const Routine& routine);
+  Group& add_group(const Op* op, Activation* activation, LaneMask lanes);
   const Op* next_group();
   void report_position(const Op* op) const;
   LaneMask find_undefined_inputs(const Op* op) const;

@@ -154,7 +154,7 @@ HWY_INLINE bool is_all_defined(const CachedTarget& target, const WarpAccess& acc
   return target.window + target.limit + access.site->width <= target.definedness->defined_prefix();
 }
 
-HWY_NOINLINE bool touches_only_defined(const CachedTarget& target, const WarpAccess& access) {
+[[gnu::flatten]] HWY_NOINLINE bool touches_only_defined(const CachedTarget& target, const WarpAccess& access) {
   bool defined = true;
   access.for_each_run([&](const Run& run) {
     const ByteRange range{run.offset, run.offset + run.size};
@@ -165,9 +165,17 @@ HWY_NOINLINE bool touches_only_defined(const CachedTarget& target, const WarpAcc
   return defined;
 }
 
+[[gnu::flatten]] HWY_NOINLINE void note_touched(CachedTarget& target, const WarpAccess& access) {
+  if (access.shapes[0] != Shape::scattered)
+    return access.for_each_run([&](const Run& run) { target.note_touched(run.offset, run.size); });
+  for (const uint32_t lane : EachLane(access.lanes)) {
+    __builtin_prefetch(target.data + access.offsets[lane]);
+    target.footprint->add_aligned(access.offset_of(lane), access.site->width);
+  }
+}
+
 HWY_INLINE void announce(CachedTarget& target, Warp& warp, const WarpAccess& access) {
-  if (target.footprint != nullptr)
-    access.for_each_run([&](const Run& run) { target.note_touched(run.offset, run.size); });
+  if (target.footprint != nullptr) note_touched(target, access);
   if (target.watched) warp.block().announce(access, target.allocation, target.shared_index);
 }
 
@@ -179,12 +187,6 @@ HWY_INLINE bool needs_lock(const Warp& warp, const AccessSite& site) {
 template <class T>
 using LaneOf = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
 
-template <class T, class Move>
-HWY_INLINE void move_consecutive(Move move, size_t first_lane, size_t first_offset) {
-#pragma GCC ivdep
-  for (size_t i = 0; i < half_size; ++i) move(first_lane + i, first_offset + i * sizeof(T));
-}
-
 // Calls `move(lane, offset)` for the active lanes, in loops that become vector moves where the shape allows.
 template <class T, class Move>
 HWY_INLINE void for_each_element(const WarpAccess& access, Move move) {
@@ -195,7 +197,7 @@ HWY_INLINE void for_each_element(const WarpAccess& access, Move move) {
     if (lanes >> begin != lowest_lanes(half_size)) {
       for (const uint32_t lane : EachLane(lanes)) move(lane, access.offsets[lane]);
     } else if (access.shapes[half] == Shape::consecutive && access.site->width == sizeof(T)) {
-      move_consecutive<T>(move, begin, first);
+      move.consecutive(begin, first);
     } else if (access.shapes[half] == Shape::same) {
       move.all_of_half(begin, first);
     } else {
@@ -206,19 +208,35 @@ HWY_INLINE void for_each_element(const WarpAccess& access, Move move) {
 
 template <class T>
 struct Reader {
+  using Lanes = hn::ScalableTag<LaneOf<T>>;
+
   LaneOf<T>* lanes;
   const std::byte* data;
 
   HWY_INLINE T at(size_t offset) const { return *reinterpret_cast<const T*>(data + offset); }
   HWY_INLINE void operator()(size_t lane, size_t offset) const { lanes[lane] = at(offset); }
   HWY_INLINE void all_of_half(size_t begin, size_t offset) const {
-    const LaneOf<T> value = at(offset);
-    for (size_t i = 0; i < half_size; ++i) lanes[begin + i] = value;
+    const auto value = hn::Set(Lanes(), static_cast<LaneOf<T>>(at(offset)));
+#pragma GCC unroll 4
+    for (size_t i = 0; i < half_size; i += hn::MaxLanes(Lanes())) hn::Store(value, Lanes(), lanes + begin + i);
+  }
+  HWY_INLINE void consecutive(size_t begin, size_t offset) const {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < half_size; i += hn::MaxLanes(Lanes())) {
+      const auto values = hn::LoadU(hn::Rebind<T, Lanes>(), reinterpret_cast<const T*>(data + offset) + i);
+      if constexpr (sizeof(T) >= 4) {
+        hn::Store(values, Lanes(), lanes + begin + i);
+      } else {
+        hn::Store(hn::BitCast(Lanes(), hn::PromoteTo(hn::RebindToSigned<Lanes>(), values)), Lanes(), lanes + begin + i);
+      }
+    }
   }
 };
 
 template <class T>
 struct Writer {
+  using Lanes = hn::ScalableTag<LaneOf<T>>;
+
   const LaneOf<T>* lanes;
   std::byte* data;
 
@@ -226,6 +244,18 @@ struct Writer {
     *reinterpret_cast<T*>(data + offset) = static_cast<T>(lanes[lane]);
   }
   HWY_INLINE void all_of_half(size_t begin, size_t offset) const { (*this)(begin + half_size - 1, offset); }
+  HWY_INLINE void consecutive(size_t begin, size_t offset) const {
+    const hn::Rebind<T, Lanes> stored;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < half_size; i += hn::MaxLanes(Lanes())) {
+      const auto values = hn::Load(Lanes(), lanes + begin + i);
+      if constexpr (sizeof(T) >= 4) {
+        hn::StoreU(values, stored, reinterpret_cast<T*>(data + offset) + i);
+      } else {
+        hn::StoreU(hn::TruncateTo(stored, values), stored, reinterpret_cast<T*>(data + offset) + i);
+      }
+    }
+  }
 };
 
 // One value of all active lanes in one local.
@@ -422,8 +452,10 @@ class RegularAccess {
   }
 
   HWY_INLINE void announce(const std::byte* values) const {
-    if (target_.footprint != nullptr)
+    if (target_.footprint != nullptr) {
+      prefetch_for_later_warps();
       for_each_range([&](uint64_t offset, uint32_t size) { target_.note_touched(offset, size); });
+    }
     if (!target_.watched) return;
     WarpAccess access;
     access.site = &site_;
@@ -444,7 +476,7 @@ class RegularAccess {
   template <class Move>
   HWY_INLINE void move(Move move) const {
     for (size_t half = 0; half < 2; ++half) {
-      target_.stride != 0 ? move_consecutive<T>(move, half * half_size, starts_[half])
+      target_.stride != 0 ? move.consecutive(half * half_size, starts_[half])
                           : move.all_of_half(half * half_size, starts_[half]);
     }
   }
@@ -452,6 +484,15 @@ class RegularAccess {
   HWY_INLINE const CachedTarget& target() const { return target_; }
 
  private:
+  // Too much runs between two accesses for the processor to see the stream by itself.
+  HWY_INLINE void prefetch_for_later_warps() const {
+    constexpr size_t cache_line = 64;
+    constexpr size_t distance = size_t{8} * half_size * sizeof(T);
+    for (size_t at = 0; at < half_size * sizeof(T); at += cache_line) {
+      for (const uint64_t start : starts_) __builtin_prefetch(target_.data + start + distance + at);
+    }
+  }
+
   HWY_INLINE uint32_t half_bytes() const { return (half_size - 1) * target_.stride + sizeof(T); }
 
   const AccessSite& site_;

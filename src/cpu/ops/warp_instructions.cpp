@@ -43,15 +43,27 @@ void shuffle(Exchange& exchange) {
   }
 }
 
+// A table, since baseline x86-64 cannot shift each element of a vector by its own count.
+constexpr auto lane_bits = [] {
+  std::array<LaneMask, warp_size> bits{};
+  for (uint32_t lane = 0; lane < warp_size; ++lane) bits[lane] = lane_bit(lane);
+  return bits;
+}();
+
 void give_all(const Exchange& exchange, size_t result, uint32_t value) {
-  for (const uint32_t lane : EachLane(exchange.lanes)) exchange.results[result][lane] = value;
+  uint32_t* const results = exchange.results[result];
+  const LaneMask lanes = exchange.lanes;
+  for (uint32_t lane = 0; lane < warp_size; ++lane) {
+    const uint32_t kept = results[lane];
+    results[lane] = (lanes & lane_bits[lane]) != 0 ? value : kept;
+  }
 }
 
 template <auto decide>
 void vote(Exchange& exchange) {
   LaneMask ballot = 0;
-  for (const uint32_t lane : EachLane(exchange.lanes)) ballot |= exchange.inputs[0][lane] != 0 ? lane_bit(lane) : 0;
-  give_all(exchange, 0, decide(ballot, exchange.lanes));
+  for (uint32_t lane = 0; lane < warp_size; ++lane) ballot |= lane_bits[lane] & -(exchange.inputs[0][lane] & 1);
+  give_all(exchange, 0, decide(ballot & exchange.lanes, exchange.lanes));
 }
 
 // The value comes as two halves.

@@ -10,27 +10,36 @@
 namespace warpgrind::checks {
 namespace {
 
+// Holds at most one line at a time, and keeps it while an access stays on it.
 class LineLock {
  public:
-  LineLock(Line& line, bool needed) : flag_(line.lock), needed_(needed) {
+  explicit LineLock(bool needed) : needed_(needed) {}
+  LineLock(const LineLock&) = delete;
+  LineLock& operator=(const LineLock&) = delete;
+  ~LineLock() { release(); }
+
+  void move_to(Line& line) {
     constexpr uint32_t spins_before_yielding = 64;
-    for (uint32_t spins = 0; needed && flag_.exchange(1, std::memory_order_acquire) != 0; ++spins) {
+    if (!needed_ || held_ == &line) return;
+    release();
+    held_ = &line;
+    for (uint32_t spins = 0; std::atomic_ref(line.lock).exchange(1, std::memory_order_acquire) != 0; ++spins) {
       spins < spins_before_yielding ? _mm_pause() : std::this_thread::yield();
     }
   }
-  LineLock(const LineLock&) = delete;
-  LineLock& operator=(const LineLock&) = delete;
-  ~LineLock() {
-    if (needed_) flag_.store(0, std::memory_order_release);
-  }
 
  private:
-  std::atomic_ref<uint8_t> flag_;
+  void release() {
+    if (held_ != nullptr) std::atomic_ref(held_->lock).store(0, std::memory_order_release);
+  }
+
+  Line* held_ = nullptr;
   bool needed_;
 };
 
 uint32_t end_of(const Record& record, uint32_t width) {
-  return record.begin + (record.consecutive ? width * lane_count(record.lanes) : width);
+  return record.begin +
+         (record.consecutive ? width * (std::bit_width(record.lanes) - first_lane(record.lanes)) : width);
 }
 
 // The lanes that touch byte `at` of the line.
@@ -64,8 +73,11 @@ void copy_values(std::byte* to, const WarpAccess& access, LaneMask lanes) {
   const uint32_t width = access.site->width;
   const uint32_t first = first_lane(lanes);
   const uint32_t count = lane_count(lanes);
-  if (width == sizeof(T) && width >= 4 && count > 1) {
-    std::memcpy(to, access.values[0] + size_t{first} * width, size_t{count} * width);
+  constexpr uint32_t piece = 64;
+  if (width == sizeof(T) && width >= 4 && count * width % piece == 0) {
+    const std::byte* from = access.values[0] + size_t{first} * width;
+    std::memcpy(to, from, piece);
+    if (count * width > piece) std::memcpy(to + piece, from + piece, line_bytes - piece);
     return;
   }
   for (size_t value = 0; value < width / sizeof(T); ++value) {
@@ -96,21 +108,20 @@ AccessClass AccessClass::of(const AccessSite& site, bool global) {
 // One new record against the list of a line or bucket.
 class ShadowChecker::Visit {
  public:
-  Visit(const ShadowChecker& checker, const Region& region, const WarpAccess& access, Moment moment,
-        uint64_t line_offset, const Record& record)
+  Visit(const ShadowChecker& checker, const Check& check, const Record& record)
       : checker_(checker),
         order_(checker.order_),
-        region_(region),
-        access_(access),
-        moment_(moment),
-        line_offset_(line_offset),
+        region_(check.region),
+        access_(check.access),
+        moment_(check.moment),
+        line_offset_(check.line_offset),
         new_(record),
         class_(checker.classes_[record.access]),
         end_(end_of(record, class_.width)) {}
 
   // Drops what the new record makes needless, and tells whether that should be added.
   template <class Count>
-  bool run(Record* records, Count& count) {
+  [[gnu::noinline]] bool run(Record* records, Count& count) {
     for (uint32_t i = 0; i < count;) {
       if (meet(records[i])) {
         records[i] = records[--count];
@@ -133,7 +144,7 @@ class ShadowChecker::Visit {
     const bool excused = old_class.strong && class_.strong && old_class.width == class_.width &&
                          (same_block || !(old_class.block_scope || class_.block_scope));
     const bool conflicts = (old_class.writes || class_.writes) && !excused;
-    const bool stands_in = old_class == class_ || (!class_.strong && (class_.writes || !old_class.writes));
+    const bool stands_in = class_.stands_in_for(old_class);
     const bool covered = new_.begin <= old.begin && old_end <= end_;
     if (!conflicts && !stands_in) return false;
     const bool ordered = is_plainly_ordered(old, old_class) || ((conflicts || (covered && order_.has_fine_order())) &&
@@ -237,7 +248,7 @@ ShadowChecker::ShadowChecker(std::span<const AccessClass> classes, const KernelF
     : classes_(classes), facts_(facts), order_(order), races_(races), global_(global) {}
 
 template <class T>
-T* ShadowChecker::allocate(size_t count) {
+[[gnu::noinline]] T* ShadowChecker::allocate(size_t count) {
   constexpr size_t first_chunk = size_t{16} << 10;
   constexpr size_t largest_chunk = size_t{8} << 20;
   const size_t size = count * sizeof(T);
@@ -262,7 +273,7 @@ void ShadowChecker::append(Bucket& bucket, const Record& record) {
   bucket.records[bucket.count++] = record;
 }
 
-void ShadowChecker::split(Line& line) {
+[[gnu::noinline]] void ShadowChecker::split(Line& line) {
   line.buckets = allocate<Bucket>(line_bytes / bucket_bytes);
   for (Bucket& bucket : std::span(line.buckets, line_bytes / bucket_bytes)) {
     bucket.records = bucket.first_records.data();
@@ -275,59 +286,84 @@ void ShadowChecker::split(Line& line) {
   }
 }
 
-void ShadowChecker::check_line(const Region& region, const WarpAccess& access, Moment moment, uint64_t line_offset,
-                               const Record& record) {
-  Line& line = region.lines[(line_offset + region.object->base % line_bytes) / line_bytes];
-  const LineLock lock(line, global_);
-  if (line.generation != region.generation) {
-    line.generation = region.generation;
+// Most accesses meet no record but their own thread's, and need none of what `Visit` sets up.
+template <class Count>
+inline bool ShadowChecker::should_add(const Check& check, const Record& record, Record* records, Count& count) {
+  const AccessClass ours = classes_[record.access];
+  const uint32_t end = end_of(record, ours.width);
+  for (uint32_t i = 0; i < count; ++i) {
+    Record& old = records[i];
+    const AccessClass theirs = classes_[old.access];
+    if (end <= old.begin || end_of(old, theirs.width) <= record.begin) continue;
+    const bool own_bytes = old.block == record.block && old.warp == record.warp && old.lanes == record.lanes &&
+                           old.begin == record.begin && theirs.width == ours.width &&
+                           old.consecutive == record.consecutive && (old.consecutive || std::has_single_bit(old.lanes));
+    if (!own_bytes) return Visit(*this, check, record).run(records, count);
+    if (ours.stands_in_for(theirs)) records[i--] = records[--count];
+  }
+  return true;
+}
+
+inline void ShadowChecker::check_line(const Check& check, Line& line, const Record& record) {
+  const uint32_t width = check.access.site->width;
+  if (line.generation != check.region.generation) {
+    line.generation = check.region.generation;
     line.buckets = nullptr;
     line.count = 1;
     line.records[0] = record;
   } else if (line.buckets != nullptr) {
-    for_each_part(record, access.site->width, [&](uint32_t index, const Record& part) {
+    for_each_part(record, width, [&](uint32_t index, const Record& part) {
       Bucket& bucket = line.buckets[index];
-      if (Visit(*this, region, access, moment, line_offset, part).run(bucket.records, bucket.count))
-        append(bucket, part);
+      if (should_add(check, part, bucket.records, bucket.count)) append(bucket, part);
     });
-  } else if (Visit(*this, region, access, moment, line_offset, record).run(line.records.data(), line.count)) {
+  } else if (should_add(check, record, line.records.data(), line.count)) {
     if (line.count < line.records.size()) {
       line.records[line.count++] = record;
     } else {
       split(line);
-      for_each_part(record, access.site->width,
-                    [&](uint32_t index, const Record& part) { append(line.buckets[index], part); });
+      for_each_part(record, width, [&](uint32_t index, const Record& part) { append(line.buckets[index], part); });
     }
   }
-  if (access.site->action == AccessSite::Action::write)
-    write_through(region.values + (line_offset + record.begin), access, record.lanes);
 }
 
-void ShadowChecker::check(const Region& region, const WarpAccess& access, Moment moment) {
+// Taking a lock waits for the line, so ask for those that this access or the next warps' will need.
+void ShadowChecker::prefetch(const Region& region, const WarpAccess& access) {
+  constexpr uint64_t lines_ahead = 4;
+  const auto line_of = [&](uint32_t lane) { return region.lines + access.offset_of(lane) / line_bytes; };
+  for (uint32_t half = 0; half < 2; ++half) {
+    const LaneMask lanes = access.lanes_of_half(half);
+    if (access.shapes[half] == WarpAccess::Shape::scattered) {
+      for (const uint32_t lane : EachLane(lanes)) __builtin_prefetch(line_of(lane), 1);
+    } else if (lanes != 0) {
+      __builtin_prefetch(line_of(first_lane(lanes)) + lines_ahead, 1);
+    }
+  }
+}
+
+[[gnu::flatten]] void ShadowChecker::check(const Region& region, const WarpAccess& access, Moment moment) {
   const AccessSite& site = *access.site;
   const uint32_t width_shift = std::countr_zero(site.width);
   // Registered host memory may begin anywhere in a line, so the first line's offset can be negative.
   const uint64_t skew = region.object->base % line_bytes;
-  const auto check_part = [&](uint64_t offset, LaneMask lanes, bool consecutive) {
-    const uint32_t begin = (offset + skew) % line_bytes;
-    check_line(region, access, moment, offset - begin,
-               {order_.block(), moment.stamp, lanes, site.id, access.warp, begin, consecutive ? 1U : 0U});
-  };
+  if (global_) prefetch(region, access);
+  LineLock lock(global_);
   access.for_each_run([&](Run run) {
-    if (run.size == site.width && site.action != AccessSite::Action::write)
-      return check_part(run.offset, run.lanes, false);
-    if (run.size == site.width) {
-      // Lanes that store to the same bytes may race with one another.
-      for (const uint32_t lane : EachLane(run.lanes)) check_part(run.offset, lane_bit(lane), false);
-      return;
-    }
+    const bool consecutive = run.size != site.width;
     while (run.lanes != 0) {
-      const uint32_t room = line_bytes - (run.offset + skew) % line_bytes;
-      const LaneMask lanes =
-          run.lanes & lowest_lanes(std::min(warp_size, first_lane(run.lanes) + (room >> width_shift)));
-      check_part(run.offset, lanes, true);
+      const uint32_t begin = (run.offset + skew) % line_bytes;
+      LaneMask lanes = run.lanes;
+      if (consecutive) {
+        lanes &= lowest_lanes(std::min(warp_size, first_lane(lanes) + ((line_bytes - begin) >> width_shift)));
+      } else if (site.action == AccessSite::Action::write) {
+        lanes &= -lanes;  // Lanes that store to the same bytes may race with one another.
+      }
+      Line& line = region.lines[(run.offset + skew) / line_bytes];
+      lock.move_to(line);
+      check_line({region, access, moment, run.offset - begin}, line,
+                 {order_.block(), moment.stamp, lanes, site.id, access.warp, begin, consecutive ? 1U : 0U});
+      if (site.action == AccessSite::Action::write) write_through(region.values + run.offset, access, lanes);
       run.lanes &= ~lanes;
-      run.offset += room;
+      if (consecutive) run.offset += line_bytes - begin;
     }
   });
 }

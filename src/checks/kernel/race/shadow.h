@@ -35,6 +35,8 @@ struct AccessClass {
 
   static AccessClass of(const AccessSite& site, bool global);
   bool operator==(const AccessClass&) const = default;
+  // Whether this conflicts with everything that `other` conflicts with.
+  bool stands_in_for(AccessClass other) const { return strong ? *this == other : writes || !other.writes; }
 };
 
 struct Record {
@@ -96,13 +98,21 @@ class ShadowChecker {
 
  private:
   class Visit;
+  struct Check {
+    const Region& region;
+    const WarpAccess& access;
+    Moment moment;
+    uint64_t line_offset;
+  };
 
   template <class T>
   T* allocate(size_t count);
   void split(Line& line);
   void append(Bucket& bucket, const Record& record);
-  void check_line(const Region& region, const WarpAccess& access, Moment moment, uint64_t line_offset,
-                  const Record& record);
+  template <class Count>
+  bool should_add(const Check& check, const Record& record, Record* records, Count& count);
+  void check_line(const Check& check, Line& line, const Record& record);
+  static void prefetch(const Region& region, const WarpAccess& access);
 
   std::span<const AccessClass> classes_;
   const KernelFacts& facts_;
