@@ -1,6 +1,7 @@
 // What a device can see going wrong by itself, as values. The checks put them into words.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <variant>
@@ -94,6 +95,18 @@ struct BadCall {
 // The time limit passed while these threads were running.
 struct TimedOut {};
 
+struct BadTextureUse {
+  enum class Problem : uint8_t { unknown_handle, destroyed, outside_surface };
+
+  Problem problem = Problem::unknown_handle;
+  bool surface = false;
+  uint64_t handle = 0;
+  // For an access outside a surface: the column in bytes, the row, and the slice or layer.
+  std::array<int64_t, 3> coordinates{};
+  std::array<int64_t, 3> extent{};
+  uint32_t width = 0;
+};
+
 struct NotModelled {
   std::string what;
 };
@@ -101,7 +114,7 @@ struct NotModelled {
 struct Fault {
   Threads threads;
   std::variant<BadAccess, UndefinedUse, ReadOfCopyInFlight, BarrierDivergence, BadWarpMask, Deadlock, BadPrintf,
-               FailedAssertion, StackOverflow, BadHeapFree, BadCall, TimedOut, NotModelled>
+               FailedAssertion, StackOverflow, BadHeapFree, BadCall, TimedOut, BadTextureUse, NotModelled>
       what;
 };
 

@@ -103,6 +103,7 @@ void Lowering::lower_computation() {
   }
   const Semantics* semantics = find_semantics(spelling_of(*instruction_), results.size(), operands.size());
   if (semantics == nullptr) throw NotModelledError();
+  modifiers_ = Modifiers(modifiers_.opcode());
   std::vector<Value> inputs;
   for (size_t i = 0; i < operands.size(); ++i) inputs.push_back(read(*operands[i], semantics->inputs[i]));
   if (semantics->reads_carry) inputs.push_back(get(carry_flag()));

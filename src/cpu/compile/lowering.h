@@ -74,10 +74,12 @@ class Lowering {
                                 const std::function<std::vector<ir::Value>()>& otherwise);
   void jump_to_label(uint32_t label);
   void end_thread(ir::Block::End end);
+  // Lowers the instruction as one of the instruction set, by its whole spelling.
+  void lower_computation();
 
  private:
   void lower_instruction(const ptx::Instruction& instruction);
-  void lower_computation();
+
   void start_block(ir::BlockId block);
   void jump(ir::BlockId to);
   void fork(ir::Value condition, ir::BlockId taken, ir::BlockId otherwise);

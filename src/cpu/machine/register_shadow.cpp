@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "cpu/machine/block.h"
+#include "cpu/machine/matrix_shadow.h"
 #include "cpu/machine/warp.h"
 
 namespace warpgrind::cpu {
@@ -89,18 +90,6 @@ void shade_results(const OpDetails& details, Warp& warp, LaneMask lanes, Shade s
   for (size_t i = 0; i < details.result_count; ++i) warp.set_shade(details.operand(i), lanes, shade);
 }
 
-// Any lane's input may reach any lane's result.
-const Op* run_warp_wide(const Op* op, Warp& warp) {
-  const OpDetails& details = *op->details;
-  Shade any;
-  for (size_t i = 0; i < details.input_count; ++i) {
-    for (const uint32_t lane : EachLane(warp.undefined_lanes(details.input(i))))
-      any |= warp.shade(details.input(i), lane);
-  }
-  shade_results(details, warp, warp.active, Shade::whole(computed_from(any.origin, details.site)));
-  return op->run(op, warp);
-}
-
 template <class Lane>
 LaneMask zero_lanes(const Lane* values, uint64_t significant) {
   bool any = false;
@@ -134,7 +123,10 @@ int RegisterShadow::clear() {
 const Op* run_with_shadow(const Op* op, Warp& warp) {
   const OpDetails& details = *op->details;
   const LaneMask spoiled = warp.undefined_inputs(op);
-  if (spoiled != 0 && details.semantics->warp_wide) return run_warp_wide(op, warp);
+  if (spoiled != 0 && details.semantics->warp_wide) {
+    shade_matrix_product(op, warp);
+    return op->run(op, warp);
+  }
   // A result may be the register of an input, so each lane's shade is worked out before that lane changes.
   for (const uint32_t lane : EachLane(spoiled)) {
     Shade shade = LaneRule(op, warp, lane).result();

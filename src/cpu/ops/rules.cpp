@@ -15,6 +15,9 @@ const std::vector<Rule>& all_rules() {
              mbarrier_rules,
              warp_rules,
              async_copy_rules,
+             matrix_rules,
+             texture_rules,
+             surface_rules,
          }) {
       all->insert(all->end(), family().begin(), family().end());
     }

@@ -21,6 +21,9 @@ std::span<const Rule> synchronization_rules();
 std::span<const Rule> mbarrier_rules();
 std::span<const Rule> warp_rules();
 std::span<const Rule> async_copy_rules();
+std::span<const Rule> matrix_rules();
+std::span<const Rule> texture_rules();
+std::span<const Rule> surface_rules();
 
 const std::vector<Rule>& all_rules();
 const Rule* find_rule(std::string_view opcode);
