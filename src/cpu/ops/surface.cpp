@@ -21,8 +21,9 @@ struct SurfaceForm {
   std::array<uint8_t, 3> unused;
 };
 
-// The results are the address, whether to access it, and what a load gives otherwise. The inputs are the handle, the
-// column in bytes, the row, and the slice or layer.
+// The inputs are the handle, the column in bytes, the row, and the slice or layer. The results are the address, whether
+// to access it, what a load gives otherwise, and whether to go byte by byte: an array's rows are packed here, so an
+// access that is wider than a texel may be aligned in its row and not in memory.
 void locate(const Op* op, Warp& warp, const Texture& surface, LaneMask lanes) {
   const OpDetails& details = *op->details;
   const auto form = std::bit_cast<SurfaceForm>(op->immediate);
@@ -42,8 +43,9 @@ void locate(const Op* op, Warp& warp, const Texture& surface, LaneMask lanes) {
     const bool traps = !inside && form.boundary == Boundary::trap;
     if (traps && faulty == 0) fault.coordinates = asked;
     faulty |= traps ? lane_bit(lane) : 0;
-    warp.write(details.operand(0), lane,
-               {level.base + (at[2] * level.slice_pitch) + (at[1] * level.row_pitch) + at[0]});
+    const Address row = level.base + (at[2] * level.slice_pitch) + (at[1] * level.row_pitch);
+    warp.write(details.operand(0), lane, {row + at[0]});
+    warp.write(details.operand(3), lane, {row % form.width != 0 && at[0] % form.width == 0 ? 1U : 0U});
     warp.write(details.operand(1), lane, {inside ? 1U : 0U});
     warp.write(details.operand(2), lane, {0, traps ? Shade::whole(poison) : Shade{}});
   }
@@ -55,6 +57,24 @@ const Op* run_locate(const Op* op, Registers& registers) {
   for_each_texture(op, warp, 0, true,
                    [&](const Texture& surface, LaneMask lanes) { locate(op, warp, surface, lanes); });
   return op + 1;
+}
+
+std::vector<Value> load_bytewise(Lowering& lowering, Value address, uint32_t size, uint32_t count) {
+  std::vector<Value> values(count);
+  for (uint32_t i = 0; i < count; ++i) {
+    std::vector<Value> bytes(size);
+    for (uint32_t at = 0; at < size; ++at)
+      bytes[at] = lowering.load({address, (i * size) + at}, ptx::Space::global, Type::u8).front();
+    values[i] = lowering.emit().join(bytes, std::vector(size, 1U));
+  }
+  return values;
+}
+
+void store_bytewise(Lowering& lowering, Value address, uint32_t size, const std::vector<Value>& values) {
+  for (uint32_t at = 0; at < size * values.size(); ++at) {
+    lowering.store({address, at}, ptx::Space::global, Type::u8,
+                   {lowering.emit().extract(values[at / size], at % size, 1)});
+  }
 }
 
 void lower_surface_access(Lowering& lowering) {
@@ -73,17 +93,24 @@ void lower_surface_access(Lowering& lowering) {
 
   const auto [x, y, z] = place.coordinates;
   const std::vector<Value> found =
-      lowering.effect(locate_effect, {true, false, ptx::size_of(type) == 8},
+      lowering.effect(locate_effect, {true, false, ptx::size_of(type) == 8, false},
                       {place.handle, x, y, place.dimensions == 3 ? z : place.layer}, std::bit_cast<uint64_t>(form));
   if (stores) {
     std::vector<Value> values;
     for (const ptx::Operand& source : registers) values.push_back(lowering.read(source, type));
-    lowering.when(found[1], [&] { lowering.store({found[0]}, ptx::Space::global, type, values); });
+    lowering.when(found[1], [&] {
+      lowering.when(found[3], [&] { store_bytewise(lowering, found[0], ptx::size_of(type), values); });
+      lowering.when(lowering.emit().compute("not.pred", {found[3]}),
+                    [&] { lowering.store({found[0]}, ptx::Space::global, type, values); });
+    });
     return;
   }
-  const std::vector<Value> values = lowering.choose(
-      found[1], [&] { return lowering.load({found[0]}, ptx::Space::global, type, count); },
-      [&] { return std::vector(count, found[2]); });
+  const auto load = [&] {
+    return lowering.choose(
+        found[3], [&] { return load_bytewise(lowering, found[0], ptx::size_of(type), count); },
+        [&] { return lowering.load({found[0]}, ptx::Space::global, type, count); });
+  };
+  const std::vector<Value> values = lowering.choose(found[1], load, [&] { return std::vector(count, found[2]); });
   for (size_t i = 0; i < count; ++i) lowering.write(registers[i], values[i]);
 }
 
