@@ -11,6 +11,7 @@
 #include "cpu/isa/semantics.h"
 #include "cpu/op.h"
 #include "model/events.h"
+#include "model/printf_format.h"
 
 namespace warpgrind::cpu {
 
@@ -26,15 +27,6 @@ struct MemoryForm {
   bool signed_value = false;
 
   uint32_t value_count() const { return access.width / access.value_width; }
-};
-
-// One value that a call of `printf` passes, as far as the code shows it.
-struct PrintfArgument {
-  enum class Class : uint8_t { integer, floating, unknown };
-
-  uint32_t offset = 0;
-  uint32_t size = 0;
-  Class type = Class::unknown;
 };
 
 struct RegisterRef {

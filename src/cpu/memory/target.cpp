@@ -1,13 +1,12 @@
 #include "cpu/memory/target.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <atomic>
 
 #include "cpu/machine/addresses.h"
 #include "cpu/machine/block.h"
 #include "cpu/machine/warp.h"
+#include "model/host_memory.h"
 
 namespace warpgrind::cpu {
 namespace {
@@ -16,16 +15,6 @@ using Problem = BadAccess::Problem;
 
 Target target_of(Allocation& allocation) {
   return {&allocation, allocation.base, allocation.data, &allocation.definedness, &allocation};
-}
-
-bool is_host_memory(Address address) {
-  // AddressSanitizer maps its shadow here, and we our inaccessible region right above.
-  constexpr Address shadow_begin = 0x7FFF'8000;
-  constexpr Address page = 4096;
-  if (address >= shadow_begin && address < AddressSpace::region_begin + AddressSpace::region_size) return false;
-  unsigned char resident = 0;
-  return mincore(reinterpret_cast<void*>(address / page * page), 1, &resident) ==
-         0;  // NOLINT(performance-no-int-to-ptr)
 }
 
 bool fits_space(MemoryKind kind, const MemoryForm& form) {

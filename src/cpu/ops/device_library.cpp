@@ -8,8 +8,8 @@
 #include "cpu/machine/block.h"
 #include "cpu/memory/target.h"
 #include "cpu/ops/control.h"
-#include "cpu/ops/printf_format.h"
 #include "cpu/ops/rules.h"
+#include "model/printf_format.h"
 
 namespace warpgrind::cpu {
 namespace {

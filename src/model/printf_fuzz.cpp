@@ -3,9 +3,9 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "cpu/ops/printf_format.h"
+#include "model/printf_format.h"
 
-namespace warpgrind::cpu {
+namespace warpgrind {
 namespace {
 
 class Arguments final : public PrintfMemory {
@@ -27,11 +27,11 @@ class Arguments final : public PrintfMemory {
 };
 
 }  // namespace
-}  // namespace warpgrind::cpu
+}  // namespace warpgrind
 
 // The format ends at the first zero byte, and the arguments follow it.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  using namespace warpgrind::cpu;
+  using namespace warpgrind;
   const std::string_view input(reinterpret_cast<const char*>(data), size);
   const std::string_view format = input.substr(0, input.find('\0'));
   Arguments arguments(input.substr(std::min(format.size() + 1, size)));

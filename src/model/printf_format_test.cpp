@@ -1,11 +1,11 @@
-#include "cpu/ops/printf_format.h"
+#include "model/printf_format.h"
 
 #include <gmock/gmock.h>
 
 #include <bit>
 #include <map>
 
-namespace warpgrind::cpu {
+namespace warpgrind {
 namespace {
 
 using testing::HasSubstr;
@@ -61,4 +61,4 @@ TEST(Printf, NamesTheFirstMismatch) {
 TEST(Printf, SpareArgumentsAreHarmless) { EXPECT_EQ(Call(1, 2).problem("%d"), ""); }
 
 }  // namespace
-}  // namespace warpgrind::cpu
+}  // namespace warpgrind

@@ -7,10 +7,18 @@
 #include <string>
 #include <string_view>
 
-#include "cpu/machine/program.h"
 #include "model/faults.h"
 
-namespace warpgrind::cpu {
+namespace warpgrind {
+
+// One value that a call of `printf` passes, as far as the code shows it.
+struct PrintfArgument {
+  enum class Class : uint8_t { integer, floating, unknown };
+
+  uint32_t offset = 0;
+  uint32_t size = 0;
+  Class type = Class::unknown;
+};
 
 class PrintfMemory {
  public:
@@ -30,4 +38,4 @@ struct Printed {
 Printed format_printf(std::string_view format, std::optional<std::span<const PrintfArgument>> passed,
                       PrintfMemory& memory);
 
-}  // namespace warpgrind::cpu
+}  // namespace warpgrind

@@ -1,4 +1,4 @@
-#include "cpu/ops/printf_format.h"
+#include "model/printf_format.h"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 #include <bit>
 #include <cstdio>
 
-namespace warpgrind::cpu {
+namespace warpgrind {
 namespace {
 
 using Class = PrintfArgument::Class;
@@ -182,4 +182,4 @@ Printed format_printf(std::string_view format, std::optional<std::span<const Pri
   return Formatter(passed, memory).run(format);
 }
 
-}  // namespace warpgrind::cpu
+}  // namespace warpgrind
