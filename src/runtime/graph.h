@@ -85,7 +85,7 @@ class ChildGraphTask final : public Task {
 // argument of a CUDA 12 program to its new place.
 template <class Last>
 void shift_for_cuda_12(const void*& edge_data, Last& last) {
-  if (Modules::is_before_cuda_13()) last = std::bit_cast<Last>(std::exchange(edge_data, nullptr));
+  if (Modules::is_before_cuda_13()) last = std::bit_cast<Last>(address_of(std::exchange(edge_data, nullptr)));
 }
 // Only plain edges are modelled.
 void require_plain_edges(Call& call, const void* edge_data, size_t count);

@@ -69,6 +69,11 @@ std::optional<Finding> check_free(const ApiCall& call, Address address, std::spa
 Finding host_heap_misuse(std::string_view sanitizers_name, Address address, const HostStack& stack) {
   const bool is_free = sanitizers_name == "double-free" || sanitizers_name == "bad-free";
   Finding finding{.kind = is_free ? Kind::invalid_free : Kind::host_memory_error, .stack = stack_of(stack)};
+  if (sanitizers_name == "out-of-memory" || sanitizers_name == "allocation-size-too-big") {
+    finding.message = "host code asks `new` for more memory than there is, and the program ends";
+    finding.notes.emplace_back("under warpgrind, `new` cannot throw `std::bad_alloc`; `malloc` still returns null");
+    return finding;
+  }
   if (!is_free) {
     finding.message = fmt::format("host code misuses the C library: AddressSanitizer calls it `{}`", sanitizers_name);
     return finding;

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <array>
 #include <utility>
 
 #include "runtime/runtime.h"
@@ -68,10 +70,13 @@ cudaError_t sticky_error() {
 
 // The build lists every enumerator of the toolkit's header in this file.
 const char* error_name(cudaError_t error) {
-#define WARPGRIND_ERROR(name, number) \
-  if (error == (number)) return #name;
+  static constexpr auto names = std::to_array<std::pair<int, const char*>>({
+      {cudaSuccess, "cudaSuccess"},
+#define WARPGRIND_ERROR(name, number) {number, #name},
 #include "error_names.inc"
-  return error == cudaSuccess ? "cudaSuccess" : "unrecognized error code";
+  });
+  const auto* known = std::ranges::find(names, error, &std::pair<int, const char*>::first);
+  return known != names.end() ? known->second : "unrecognized error code";
 }
 
 }  // namespace

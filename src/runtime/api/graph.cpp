@@ -104,7 +104,8 @@ struct UserObject : Resource {
   }
   void release(Call& call, unsigned count) {
     call.require(count <= references, "releases more references than the program holds");
-    if ((references -= count) == 0) held = nullptr;
+    references -= count;
+    if (references == 0) held = nullptr;
   }
 };
 

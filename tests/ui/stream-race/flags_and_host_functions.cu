@@ -31,6 +31,14 @@ __global__ void announce(volatile int* flag, int* data) {
   *flag = 2;
 }
 
+__global__ void take_turns(volatile int* turn, int me) {
+  for (int round = 0; round < 20; round++) {
+    while (*turn != 2 * round + me) {
+    }
+    *turn = 2 * round + me + 1;
+  }
+}
+
 std::atomic<int> stage;
 
 void pass_the_baton(void*) {
@@ -66,6 +74,16 @@ int main() {
   cudaLaunchHostFunc(one, pass_the_baton, nullptr);
   stage = 1;
   while (stage != 2) std::this_thread::yield();
+  std::printf("%d\n", data[0]);
+
+  const int one_value = 1;
+  cudaMemset(d_flag, 0, sizeof(int));
+  take_turns<<<1, 1, 0, one>>>(d_flag, 0);
+  take_turns<<<1, 1, 0, other>>>(d_flag, 1);
+  cudaMemset(d_flag, 0, sizeof(int));
+  receive<<<1, 1, 0, one>>>(d_flag, data);
+  cudaMemcpyAsync(d_flag, &one_value, sizeof(int), cudaMemcpyHostToDevice, other);
+  cudaDeviceSynchronize();
   std::printf("%d\n", data[0]);
 
   cudaFree(d_flag);
