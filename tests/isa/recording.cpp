@@ -6,6 +6,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <fstream>
 #include <numbers>
 #include <sstream>
 
@@ -88,6 +89,15 @@ uint32_t digest(const Case& test, const Values& inputs, const Values& results) {
 }
 
 }  // namespace
+
+Recording read_recording(const char* path) {
+  std::ifstream file(path);
+  std::string line;
+  if (!std::getline(file, line) || !line.starts_with(recording_header)) return {};
+  Recording recording;
+  for (std::string name; std::getline(file, name, '\t') && std::getline(file, line);) recording[name] = line;
+  return recording;
+}
 
 std::string summarise(const Case& test, const Values& inputs, const Values& results) {
   if (tolerance_of(test) == nullptr) return fmt::format("{:08x}", digest(test, inputs, results));

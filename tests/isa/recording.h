@@ -2,6 +2,7 @@
 // all results where they must match bit for bit, and a share of the results themselves for an `.approx` form.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,6 +12,10 @@
 namespace warpgrind::isa_tests {
 
 inline constexpr std::string_view recording_header = "# warpgrind instruction results, version 1";
+
+// The summary of each case, by name. A missing file, or one of another version, holds none.
+using Recording = std::map<std::string, std::string>;
+Recording read_recording(const char* path);
 
 std::string summarise(const Case& test, const Values& inputs, const Values& results);
 

@@ -1,23 +1,10 @@
 #include <gtest/gtest.h>
 
-#include <fstream>
-#include <map>
-
 #include "cases.h"
 #include "recording.h"
 
 namespace warpgrind::isa_tests {
 namespace {
-
-std::map<std::string, std::string> read_recording() {
-  std::ifstream file(RECORDING);
-  std::string line;
-  std::getline(file, line);
-  EXPECT_TRUE(line.starts_with(recording_header));
-  std::map<std::string, std::string> recorded;
-  for (std::string name; std::getline(file, name, '\t') && std::getline(file, line);) recorded[name] = line;
-  return recorded;
-}
 
 Values under_mask(const Case& test, Values results, LaneMask active) {
   for (size_t i = 0; i < results.size(); ++i) {
@@ -41,14 +28,14 @@ void replay(const Case& test, const std::string& recorded) {
 }
 
 TEST(Instructions, GiveTheResultsOfAGpuAtEverySimdLevel) {
-  const std::map<std::string, std::string> recorded = read_recording();
+  const Recording recorded = read_recording(RECORDING);
   const std::vector<Case> cases = all_cases();
   EXPECT_EQ(cases.size(), recorded.size());
   for (const Case& test : cases) {
     if (const auto found = recorded.find(test.name); found != recorded.end()) {
       replay(test, found->second);
     } else {
-      ADD_FAILURE() << test.name << " has not been recorded; see docs/instructions.md";
+      ADD_FAILURE() << test.name << " has not been recorded; see CONTRIBUTING.md";
     }
   }
 }
