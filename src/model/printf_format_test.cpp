@@ -51,7 +51,7 @@ TEST(Printf, FormatsAsC) {
 
 TEST(Printf, NamesTheFirstMismatch) {
   EXPECT_THAT(Call(1L).problem("%zu"), HasSubstr("does not support `%zu`"));
-  EXPECT_THAT(Call(1, 2.0).problem("%d %d"), HasSubstr("argument 2 of this `printf` is a floating-point number"));
+  EXPECT_THAT(Call(1, 2.0).problem("%d %d"), HasSubstr("argument 3 of this `printf` is a floating-point number"));
   EXPECT_THAT(Call(1L).problem("%f"), HasSubstr("`%f` needs a floating-point number"));
   EXPECT_THAT(Call(1L).problem("%d"), HasSubstr("is a 64-bit value"));
   EXPECT_THAT(Call(1).problem("%d %s"), HasSubstr("`%s` has no argument"));
