@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "finding/code_text.h"
+
 namespace warpgrind::checks {
 namespace {
 
@@ -36,13 +38,19 @@ std::string help_for_unwritten(const MemoryObject& object, const std::string& na
   }
 }
 
+std::string describe_unwritten(const Origin& origin) {
+  const bool is_scalar = origin.object->source.size != 0 && origin.object->source.dimensions.empty() &&
+                         origin.cause == Origin::Cause::unset_variable;
+  return fmt::format("{}from {}", origin.computed_at != nullptr ? "computed " : "",
+                     is_scalar ? "unset" : "unwritten bytes of");
+}
+
 void explain_unwritten(Finding& finding, const Origin& origin, std::string_view use) {
   finding.message = fmt::format("a value that nothing wrote {}", use);
   if (origin.object) {
     const std::string name = introduce(*origin.object, finding);
     finding.message =
-        fmt::format("a value {} {} `{}` {}, but nothing wrote it",
-                    origin.computed_at != nullptr ? "computed from" : "from", noun_for(*origin.object), name, use);
+        fmt::format("a value {} {} `{}` {}", describe_unwritten(origin), noun_for(*origin.object), name, use);
     finding.help = help_for_unwritten(*origin.object, name);
   } else if (origin.cause == Origin::Cause::unset_variable) {
     finding.message = fmt::format("the value of a variable that was never set {}", use);
@@ -86,8 +94,8 @@ std::string coordinates(Dim3 index) { return fmt::format("({},{},{})", index.x, 
 
 std::string launch_text(const Launch& launch) {
   const std::string shared = launch.dynamic_shared_bytes != 0 ? fmt::format(", {}", launch.dynamic_shared_bytes) : "";
-  return fmt::format("{}<<<{}, {}{}>>>", launch.kernel->name, launch_size(launch.grid), launch_size(launch.block),
-                     shared);
+  return fmt::format("{}<<<{}, {}{}>>>", without_versioned_scopes(launch.kernel->name), launch_size(launch.grid),
+                     launch_size(launch.block), shared);
 }
 
 std::string introduce(const MemoryObject& object, Finding& finding) {
@@ -113,7 +121,8 @@ std::string_view noun_for(const MemoryObject& object) {
   switch (object.kind) {
     case MemoryKind::device: return "device buffer";
     case MemoryKind::pinned: return "pinned buffer";
-    case MemoryKind::managed: return "managed buffer";
+    case MemoryKind::managed:
+      return object.source.name.empty() ? "managed buffer" : array ? "managed array" : "managed variable";
     case MemoryKind::registered: return "registered buffer";
     case MemoryKind::heap: return "device heap block";
     case MemoryKind::variable: return array ? "device array" : "device variable";

@@ -105,11 +105,17 @@ class Session {
 
   void show_warnings(std::string_view compiler_output) const {
     if (options_.output.quiet || trimmed(compiler_output).empty()) return;
+    // nvcc warns once for the device and once for the host, in paragraphs.
     std::string text;
-    for (const std::string_view line : split(trimmed(compiler_output), '\n')) {
-      text += printable(replaced(std::string(line), "\t", " ")) + '\n';
+    std::string paragraph;
+    const std::string output = std::string(trimmed(compiler_output)) + "\n\n";
+    for (const std::string_view line : split(output, '\n')) {
+      paragraph += printable(replaced(std::string(line), "\t", " ")) + '\n';
+      if (!line.empty()) continue;
+      if (!contains(text, paragraph)) text += paragraph;
+      paragraph.clear();
     }
-    write_all(STDERR_FILENO, text + '\n');
+    write_all(STDERR_FILENO, text);
   }
 
   void add_findings(std::vector<Finding> findings, const std::string& command) {

@@ -22,6 +22,7 @@ Words checker_arguments(const NvccLine& line) {
   for (const std::string name : {"-I", "-isystem", "-D", "-U", "-std", "-include"}) {
     for (const std::string& value : line.values_of(name)) words.push_back(name + (name == "-std" ? "=" : "") + value);
   }
+  if (line.relocatable) words.emplace_back("-fgpu-rdc");
   // For `omp.h` and the like, which come with the host compiler.
   if (const std::string compiler = find_program(host_compiler_of(line)); !compiler.empty()) {
     const std::string answer = run_tool({{compiler, "-print-file-name=include"}}).output;

@@ -111,8 +111,19 @@ std::vector<std::string_view> arguments_at(std::string_view code, size_t open) {
   return arguments;
 }
 
+std::string without_versioned_scopes(std::string name) {
+  for (const std::string_view start : {"cub::CUB_", "thrust::THRUST_"}) {
+    for (size_t at = name.find(start); at != std::string::npos; at = name.find(start, at + 1)) {
+      const size_t scope = name.find("::", at);
+      const size_t end = after_name(name, scope + 2);
+      if (name.substr(end, 2) == "::") name.erase(scope, end - scope);
+    }
+  }
+  return name;
+}
+
 std::string plain_function_name(std::string_view signature) {
-  const std::string text = replaced(std::string(signature), "(anonymous namespace)::", "");
+  const std::string text = without_versioned_scopes(replaced(std::string(signature), "(anonymous namespace)::", ""));
   std::string name;
   int depth = 0;
   for (size_t i = 0; i < text.size(); ++i) {

@@ -22,6 +22,8 @@ std::vector<size_t> occurrences(std::string_view code, std::string_view name);
 // The trimmed items of the list whose bracket is at `open`.
 std::vector<std::string_view> arguments_at(std::string_view code, size_t open);
 
+// `cub::sort` for `cub::CUB_300001_SM_800::sort`, and likewise for Thrust.
+std::string without_versioned_scopes(std::string name);
 // `ns::Type::run` for `void ns::Type<int>::run<4>(float*) const`.
 std::string plain_function_name(std::string_view signature);
 // `run` for `ns::Type::run`.

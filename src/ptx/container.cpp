@@ -103,9 +103,9 @@ EmbeddedPtx find_embedded_ptx(const void* wrapper) {
 
   EmbeddedPtx result{Status::found};
   for (const void* const* container = fields.linked_containers; *container != nullptr; ++container) {
-    EmbeddedPtx unit = read_container_at(*container);
-    if (unit.status != Status::found) return unit;
-    result.texts.push_back(unit.texts.front());
+    const EmbeddedPtx unit = read_container_at(*container);
+    if (unit.status == Status::found) result.texts.push_back(unit.texts.front());
+    if (result.texts.empty() || unit.status == Status::found) result.status = unit.status;
   }
   return result;
 }

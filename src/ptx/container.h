@@ -23,7 +23,8 @@ struct EmbeddedPtx {
 };
 
 // Takes the argument of `__cudaRegisterFatBinary`, for a single unit or for the result of `-dlink`.
-// The sizes that the container states are trusted: it is part of the running program.
+// Linked units that cannot be read, such as those of NVIDIA's device runtime, are left out: what they define is refused
+// when it is reached. The sizes that the container states are trusted: it is part of the running program.
 EmbeddedPtx find_embedded_ptx(const void* wrapper);
 
 // Reads one unit's container, never beyond `bytes`. Of several texts it takes the newest up to compute_80, or failing

@@ -247,7 +247,8 @@ TEST(Container, FindsTheBestTextOfEachLinkedUnit) {
   const std::string first =
       container(entry(1, 90, "new") + entry(1, 75, "old") + entry(2, 80, "code") + entry(1, 80, "best"));
   const std::string second = container(entry(1, 90, "only"));
-  const std::array<const void*, 3> units = {first.data(), second.data(), nullptr};
+  const std::string compressed = container(entry(1, 80, "zzzz", 4));
+  const std::array<const void*, 4> units = {first.data(), second.data(), compressed.data(), nullptr};
   struct {
     uint32_t magic = 0x466243B1;
     uint32_t version = 1;

@@ -1,6 +1,7 @@
 #include "report/underline.h"
 
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,7 +27,7 @@ std::vector<Stretch> accesses_named(std::string_view code, std::string_view labe
   const std::string_view name = quoted.substr(0, after_name(quoted, 0));
   for (const size_t start : occurrences(code, name)) {
     const size_t end = after_subscripts(code, start + name.size());
-    if (end > start + name.size()) found.push_back({start, end});
+    if (end > start + name.size() || label.ends_with("is declared here")) found.push_back({start, end});
   }
   if (found.size() < 2) return found;
   const bool reads = contains(replaced(std::string(pieces[0]), "thread", ""), "read");
@@ -40,6 +41,17 @@ std::vector<Stretch> accesses_named(std::string_view code, std::string_view labe
   return found;
 }
 
+// The body of a device function that is written on one line.
+std::optional<Stretch> body_on_one_line(std::string_view code) {
+  const size_t open = code.find('{');
+  const std::string_view head = code.substr(0, open);
+  if (open == npos || !trimmed(code).ends_with('}') || contains(head, "=") || contains(head, "[")) return std::nullopt;
+  if (!contains(head, "__global__") && !contains(head, "__device__")) return std::nullopt;
+  const size_t start = code.find_first_not_of(" \t", open + 1);
+  const size_t end = code.find_last_not_of(" \t;", code.rfind('}') - 1) + 1;
+  return start < end ? std::optional(Stretch{start, end}) : std::nullopt;
+}
+
 }  // namespace
 
 Stretch statement_stretch(std::string_view line, uint32_t column, std::string_view label) {
@@ -47,6 +59,8 @@ Stretch statement_stretch(std::string_view line, uint32_t column, std::string_vi
   const size_t first = code.find_first_not_of(" \t");
   if (first == npos) return {};
   if (const std::vector<Stretch> accesses = accesses_named(code, label); accesses.size() == 1) return accesses[0];
+  // The compiler's columns count the expansion of `__global__` and `__device__`.
+  if (const std::optional<Stretch> body = body_on_one_line(code)) return *body;
   const size_t last = code.find_last_not_of(" \t");
   // The column is trusted only where something starts.
   const size_t at = column - size_t{1};

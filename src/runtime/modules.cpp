@@ -16,6 +16,8 @@
 namespace warpgrind::runtime {
 namespace {
 
+constexpr const char* help_for_foreign_code = "compile every CUDA file, those of libraries too, with `warpgrind nvcc`";
+
 [[noreturn]] void refuse_module(Call& call, std::string_view why, std::string help = {}) {
   Finding finding = checks::finding_at(Kind::unsupported, call.about());
   finding.message = fmt::format("warpgrind cannot load the program's device code: {}", why);
@@ -28,7 +30,7 @@ ptx::Module parse_container(Call& call, const void* container) {
   const ptx::EmbeddedPtx embedded = ptx::find_embedded_ptx(container);
   if (embedded.status != Status::found) {
     refuse_module(call, embedded.status == Status::compressed ? "its PTX is compressed" : "it holds no readable PTX",
-                  "compile every CUDA file, those of libraries too, with `warpgrind nvcc`");
+                  help_for_foreign_code);
   }
   try {
     std::vector<ptx::Module> units;
@@ -146,7 +148,8 @@ Function& Modules::function(Call& call, const void* host_function) {
   Function& function = symbol->functions[this_thread().device];
   if (function.kernel != nullptr) return function;
   const Kernel* kernel = load(call, *symbol->module).kernel(symbol->name);
-  if (kernel == nullptr) refuse_module(call, fmt::format("its PTX lacks kernel `{}`", symbol->name));
+  if (kernel == nullptr)
+    refuse_module(call, fmt::format("its PTX lacks kernel `{}`", symbol->name), help_for_foreign_code);
   const uint32_t left =
       presented::shared_per_block - std::min(presented::shared_per_block, kernel->static_shared_bytes);
   return function = {kernel, symbol->module, symbol->name, symbol->module->may_signal_host.contains(symbol->name),
@@ -156,7 +159,8 @@ Function& Modules::function(Call& call, const void* host_function) {
 Allocation& Modules::variable(Call& call, const void* symbol) {
   if (Symbol* known = find(variables_, symbol)) {
     Allocation* variable = load(call, *known->module).variable(known->name);
-    if (variable == nullptr) refuse_module(call, fmt::format("its PTX lacks variable `{}`", known->name));
+    if (variable == nullptr)
+      refuse_module(call, fmt::format("its PTX lacks variable `{}`", known->name), help_for_foreign_code);
     return *variable;
   }
   // Host code knows a `__managed__` variable by its real address.

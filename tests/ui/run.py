@@ -19,7 +19,7 @@ CASES = Path(__file__).resolve().parent
 ROOT = CASES.parent.parent
 EXPECT = re.compile(r"[ \t]*// expect: ([a-z, -]+)")
 SCRUBS = {
-    r"0x[0-9a-f]{7,}": "0xADDRESS",
+    r"0x[0-9a-f]{9,}": "0xADDRESS",
     r"/[^\s`'\"]*/warpgrind-\w{6}": "$SCRATCH",
     r"(?<![\w.$])/[^\s`'\"]*/include/": "$INCLUDE/",
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "checks/api/operand.h"
 #include "checks/kernel/explain.h"
 #include "checks/kernel/phrases.h"
 
@@ -30,6 +31,10 @@ struct Scene {
   std::string element() const { return element_text(object, name, offset, access); }
   bool is_allocated() const { return object.source.name.empty() && object.kind != MemoryKind::local; }
   bool is_indexed_by_thread() const { return index() == threads.block * launch.block.count() + threads.first; }
+  // Its threads and guards are then not the user's to change.
+  bool is_in_library_kernel() const {
+    return launch.kernel->name.starts_with("cub::") || launch.kernel->name.starts_with("thrust::");
+  }
 };
 
 std::string help_for_dynamic_shared(const Scene& scene) {
@@ -46,6 +51,11 @@ std::string help_for_overrun(const Scene& scene) {
   constexpr uint64_t half_of_32_bits = uint64_t{1} << 31;
   const MemoryObject& object = scene.object;
   const uint64_t launched = scene.launch.grid.count() * scene.launch.block.count();
+  if (scene.is_in_library_kernel() && scene.is_allocated()) {
+    return "check that each range given to the library lies within its buffer, that an output has room for all "
+           "results, "
+           "and any index that a functor computes";
+  }
   if (scene.offset < 0)
     return "test the index against 0 before the access; the first threads have no neighbour on that side";
   if (scene.index() >= half_of_32_bits && object.size < half_of_32_bits) {
@@ -65,6 +75,10 @@ std::string help_for_overrun(const Scene& scene) {
   if (scene.is_allocated() && object.size <= sizeof(void*)) {
     return fmt::format("`{}` has only {}: check the size that it is allocated with", scene.name,
                        counted(object.size, "byte"));
+  }
+  if (object.kind == MemoryKind::shared && scene.index() == scene.threads.first) {
+    return fmt::format("a block has {} threads, but `{}` has room for {}: give the array and the block the same size",
+                       scene.launch.block.count(), scene.name, scene.elements());
   }
   if (scene.is_indexed_by_thread() && launched > scene.elements()) {
     return fmt::format("{} threads were launched for {}: guard with `if (i < n)`", launched,
@@ -86,9 +100,13 @@ void explain_overrun(const Scene& scene, Finding& finding) {
   finding.kind = Kind::out_of_bounds;
   finding.message = fmt::format("{} `{}` {} of a {} of {}", access_noun(scene.access), scene.element(), where,
                                 noun_for(object), counted(object.size, "byte"));
-  finding.label += fmt::format(", but `{}` holds {}", scene.name, counted(scene.elements(), "element"));
-  if (object.source.dimensions.size() > 1)
-    finding.label += fmt::format(" ({})", fmt::join(object.source.dimensions, " by "));
+  if (scene.offset < 0) {
+    finding.label += ", but indices start at 0";
+  } else {
+    finding.label += fmt::format(", but `{}` holds {}", scene.name, counted(scene.elements(), "element"));
+    if (object.source.dimensions.size() > 1)
+      finding.label += fmt::format(" ({})", fmt::join(object.source.dimensions, " by "));
+  }
   finding.help = help_for_overrun(scene);
   const std::string who = fmt::format("{} {}", thread_text(scene.launch, scene.threads), verb_for(scene.access));
   finding.picture.buffer = {
@@ -133,11 +151,18 @@ void explain_without_object(const BadAccess& fault, Finding& finding) {
   const std::string_view verb = verb_for(*fault.access);
   if (fault.problem == BadAccess::Problem::host_memory) {
     finding.kind = Kind::host_pointer_on_device;
-    finding.message = fmt::format("device code {} host memory", verb);
-    finding.label += " through a pointer to pageable host memory";
+    const host::Object object = host::object_near(fault.address);
+    finding.message = fmt::format("device code {} {}", verb, phrase_for(object, finding));
+    finding.label += " ordinary host memory, which a GPU cannot reach";
     finding.help =
-        "give the kernel memory from `cudaMalloc` or `cudaMallocManaged`, also for pointers inside a struct; for a "
-        "`__device__` variable, take its address with `cudaGetSymbolAddress`";
+        "give the kernel memory from `cudaMalloc` and copy the data with `cudaMemcpy`, or use `cudaMallocManaged`; "
+        "this "
+        "also holds for pointers inside a struct";
+    if (object.kind != host::Object::Kind::stack && object.kind != host::Object::Kind::heap) {
+      finding.notes.emplace_back(
+          "in host code, the name of a `__device__` variable stands for host memory; `cudaGetSymbolAddress` gives its "
+          "address on the device");
+    }
     return;
   }
   const std::string_view diagnosis = diagnose_wild_address(fault.address);

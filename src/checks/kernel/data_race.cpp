@@ -59,7 +59,7 @@ std::string cure(const Story& story, const KernelFacts& facts) {
   const Race& race = story.example;
   const AccessSite& a = *race.first.access;
   const AccessSite& b = *race.second.access;
-  if (race.unfenced) return "call `__threadfence()` after the atomic in the thread that finishes last, too";
+  if (race.unfenced) return "call `__threadfence()` in the reading thread too, between its atomic and the read";
   if (race.same_value)
     return "the result does not suffer, but the race is formally undefined: let one thread write, or use `atomicExch`";
   if (a.atomic && b.atomic) {
@@ -91,12 +91,14 @@ std::string headline(const Race& race, const std::string& what) {
     return fmt::format("several threads write the same value to {} with nothing ordering them", what);
   if (race.unfenced) return fmt::format("{} is handed to another thread with a fence on the giving side only", what);
   if (race.first.access->atomic && race.second.access->atomic) {
-    return fmt::format("{} is accessed by atomics that do not cover each other", what);
+    const bool same_size = race.first.access->width == race.second.access->width;
+    return fmt::format("{} is accessed by atomics {}", what,
+                       same_size ? "whose scope does not cover both threads" : "of different sizes");
   }
-  const std::string_view how = both_write(race) ? "written twice" : "read and written";
+  const std::string_view how = both_write(race) ? "written" : "read and written";
   if (race.distance() == Distance::other_block)
     return fmt::format("{} is {} by different blocks with nothing ordering them", what, how);
-  return fmt::format("{} is {} with no barrier in between", what, how);
+  return fmt::format("{} is {} with no barrier in between", what, both_write(race) ? "written by two threads" : how);
 }
 
 Finding tell(const Story& story, const KernelFacts& facts, const Launch& launch) {
@@ -115,7 +117,8 @@ Finding tell(const Story& story, const KernelFacts& facts, const Launch& launch)
   OrderPicture picture{side(race.first), side(race.second)};
   finding.message = headline(race, fmt::format("{} `{}`", noun_for(*race.object), name));
   finding.related[0].message = fmt::format("{} {} here", picture.first.who, picture.first.what);
-  finding.label = fmt::format("{} {} with nothing ordering it against that", picture.second.who, picture.second.what);
+  finding.label = fmt::format("{} {} with nothing ordering it against that {}", picture.second.who, picture.second.what,
+                              race.first.access->writes() ? "write" : "read");
   if (race.distance() == Distance::same_warp) {
     finding.notes.emplace_back(
         "the two threads share a warp, but its lanes need not run in step, even with `volatile`");

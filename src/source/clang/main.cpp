@@ -19,9 +19,11 @@ namespace {
 using Strings = std::vector<std::string>;
 using TranslationUnit = std::unique_ptr<CXTranslationUnitImpl, decltype(&clang_disposeTranslationUnit)>;
 
-// nvcc has `min` and `max` in host code too, and Clang only in device code.
+// nvcc has `min` and `max` in host code too, and Clang only in device code. Clang ignores `__managed__`.
 constexpr const char* prelude_path = "/warpgrind-prelude.h";
 constexpr const char* prelude = R"(#pragma clang system_header
+#undef __managed__
+#define __managed__ __device__
 #define WARPGRIND_MIN_MAX(A, B) __typeof__(1 ? (A)0 : (B)0) min(A, B); __typeof__(1 ? (A)0 : (B)0) max(A, B);
 #define WARPGRIND_SIGNS(T) WARPGRIND_MIN_MAX(T, T) WARPGRIND_MIN_MAX(T, unsigned T) \
   WARPGRIND_MIN_MAX(unsigned T, T) WARPGRIND_MIN_MAX(unsigned T, unsigned T)

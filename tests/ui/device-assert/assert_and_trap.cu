@@ -1,0 +1,18 @@
+#include <cassert>
+#include <cstdio>
+
+__global__ void check_labels(int classes) {
+  int label = threadIdx.x + 1;
+  assert(label < classes);  // expect: device-assert
+}
+
+__global__ void check_block() {
+  if (blockDim.x % 32 != 0) __trap();  // expect: device-assert
+}
+
+int main() {
+  check_labels<<<1, 10>>>(10);
+  cudaDeviceSynchronize();
+  check_block<<<1, 48>>>();
+  std::printf("%s\n", cudaGetErrorName(cudaDeviceSynchronize()));
+}

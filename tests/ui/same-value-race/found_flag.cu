@@ -1,0 +1,13 @@
+#include <cstdio>
+
+__managed__ int found;
+
+__global__ void search(int divisor) {
+  if (threadIdx.x % divisor == 0) found = 1;  // expect: same-value-race
+}
+
+int main() {
+  search<<<2, 64>>>(7);
+  cudaDeviceSynchronize();
+  std::printf("%d\n", found);
+}
