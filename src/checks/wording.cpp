@@ -92,10 +92,12 @@ std::string counted(uint64_t count, std::string_view noun) {
 
 std::string coordinates(Dim3 index) { return fmt::format("({},{},{})", index.x, index.y, index.z); }
 
+std::string kernel_name(const Launch& launch) { return without_versioned_scopes(launch.kernel->name); }
+
 std::string launch_text(const Launch& launch) {
   const std::string shared = launch.dynamic_shared_bytes != 0 ? fmt::format(", {}", launch.dynamic_shared_bytes) : "";
-  return fmt::format("{}<<<{}, {}{}>>>", without_versioned_scopes(launch.kernel->name), launch_size(launch.grid),
-                     launch_size(launch.block), shared);
+  return fmt::format("{}<<<{}, {}{}>>>", kernel_name(launch), launch_size(launch.grid), launch_size(launch.block),
+                     shared);
 }
 
 std::string introduce(const MemoryObject& object, Finding& finding) {

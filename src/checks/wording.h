@@ -20,6 +20,7 @@ Stack stack_of(const HostStack& return_addresses);
 std::string counted(uint64_t count, std::string_view noun);
 // `(3,0,0)`
 std::string coordinates(Dim3 index);
+std::string kernel_name(const Launch& launch);
 // `reverse<<<1, 64>>>`
 std::string launch_text(const Launch& launch);
 

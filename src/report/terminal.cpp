@@ -92,9 +92,11 @@ std::string render(const Entry& entry, Palette paint, bool names_command) {
       const bool words_first = !labels.empty() && labels[0].text.empty() && labels[0].location == label.location;
       if (words_first) {
         labels[0].text = std::move(label.text);
-      } else {
+      } else if (labels.empty() || labels[0].text != label.text || labels[0].location != label.location) {
         labels.push_back(std::move(label));
       }
+    } else if (label.text.ends_with(" here") && entry.spot.location) {
+      notes.push_back(label.text.substr(0, label.text.rfind(' ')) + " inside a library");
     } else if (!label.text.empty()) {
       notes.push_back(std::move(label.text));
     }

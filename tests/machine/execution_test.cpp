@@ -32,6 +32,15 @@ TEST_P(Machine, LanesLeaveALoopApartAndMeetAfterIt) {
   EXPECT_THAT(rig.kinds(), IsEmpty());
 }
 
+TEST_P(Machine, NamelessTemporariesKeepTheirAlignment) {
+  rig.run(1, 2, R"(.local .align 16 .b8 __local_depot0[32]; .reg .b64 %SP, %SPL;
+    mov.u64 %SPL, __local_depot0; cvta.local.u64 %SP, %SPL; add.u64 %d0, %SP, 4; st.u32 [%d0], 7;
+    st.v4.u32 [%SP+16], {%t, 20, 30, 40}; mul.wide.u32 %d1, %t, 4; add.u64 %d0, %d0, %d1;
+    ld.u32 %r0, [%d0+16]; st.u32 [%mine], %r0;)");
+  EXPECT_THAT(rig.words(2), ElementsAre(20, 30));
+  EXPECT_THAT(rig.kinds(), IsEmpty());
+}
+
 TEST_P(Machine, ACycleMayHaveTwoEntries) {
   rig.run(1, 2, R"(mov.u32 %r0, 0; setp.eq.u32 %p0, %t, 1; @%p0 bra B;
     A: add.u32 %r0, %r0, 1;

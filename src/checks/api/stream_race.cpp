@@ -243,6 +243,10 @@ void StreamRaceCheck::report(const Entry& earlier, const Entry& later, ByteRange
   add_launch_place(earlier.use, *earlier.by, finding);
   add_launch_place(later.use, *later.by, finding);
   finding.notes.push_back(fmt::format("both touch {}, and nothing orders them", byte_span(bytes.begin, bytes.end)));
+  if (const std::string_view call = earlier.by->work->call.name;
+      (call.starts_with("cudaMemcpy") || call.starts_with("cudaMemset")) && !call.ends_with("Async")) {
+    finding.notes.push_back(fmt::format("`{}` may return before the device has done its work", call));
+  }
   finding.help = help_for(*earlier.by, *later.by);
   const auto side = [&](const Entry& entry) {
     return PictureSide{std::string(stream_of(*entry.by)),

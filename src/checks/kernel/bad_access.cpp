@@ -7,6 +7,7 @@
 #include "checks/api/operand.h"
 #include "checks/kernel/explain.h"
 #include "checks/kernel/phrases.h"
+#include "model/library_code.h"
 
 namespace warpgrind::checks {
 namespace {
@@ -31,10 +32,6 @@ struct Scene {
   std::string element() const { return element_text(object, name, offset, access); }
   bool is_allocated() const { return object.source.name.empty() && object.kind != MemoryKind::local; }
   bool is_indexed_by_thread() const { return index() == threads.block * launch.block.count() + threads.first; }
-  // Its threads and guards are then not the user's to change.
-  bool is_in_library_kernel() const {
-    return launch.kernel->name.starts_with("cub::") || launch.kernel->name.starts_with("thrust::");
-  }
 };
 
 std::string help_for_dynamic_shared(const Scene& scene) {
@@ -51,7 +48,7 @@ std::string help_for_overrun(const Scene& scene) {
   constexpr uint64_t half_of_32_bits = uint64_t{1} << 31;
   const MemoryObject& object = scene.object;
   const uint64_t launched = scene.launch.grid.count() * scene.launch.block.count();
-  if (scene.is_in_library_kernel() && scene.is_allocated()) {
+  if (is_library_kernel(scene.launch) && scene.is_allocated()) {
     return "check that each range given to the library lies within its buffer, that an output has room for all "
            "results, "
            "and any index that a functor computes";

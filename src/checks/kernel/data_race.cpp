@@ -5,6 +5,7 @@
 
 #include "checks/kernel/explain.h"
 #include "checks/kernel/phrases.h"
+#include "model/library_code.h"
 
 namespace warpgrind::checks {
 namespace {
@@ -31,6 +32,29 @@ const AccessSite* writer_of(const Race& race) {
   return race.first.access->writes() ? race.first.access : race.second.access;
 }
 
+bool may_signal(const KernelFacts& facts) {
+  return std::ranges::any_of(facts.accesses,
+                             [](const AccessSite* access) { return access->atomic || access->is_volatile; });
+}
+
+// False where the library has called a functor of the user's.
+bool is_all_library(const Site* site) {
+  for (; site != nullptr; site = site->caller) {
+    if (site->line != 0 && !is_library_file(site->file)) return false;
+  }
+  return true;
+}
+
+// In a selection in place, such as `thrust::unique`, a block overwrites what earlier blocks have read once it has seen
+// their counts, which they publish with no fence.
+bool is_library_protocol(const Race& race, const KernelFacts& facts, const Launch& launch) {
+  if (is_reserved_shared(*race.object)) return true;
+  const auto [reader, writer] =
+      race.first.access->writes() ? std::pair(race.second, race.first) : std::pair(race.first, race.second);
+  return is_library_kernel(launch) && !reader.access->writes() && reader.block < writer.block &&
+         is_all_library(reader.access->site) && is_all_library(writer.access->site) && may_signal(facts);
+}
+
 // The races of two source lines.
 struct Story {
   Race example;
@@ -45,9 +69,7 @@ std::string cure_across_blocks(const Race& race, const KernelFacts& facts) {
     return "blocks run in any order and `__syncthreads()` does not span them: make both accesses atomic, or do the "
            "plain one in a kernel or `cudaMemset` of its own";
   }
-  const bool signals = std::ranges::any_of(
-      facts.accesses, [](const AccessSite* access) { return access->atomic || access->is_volatile; });
-  if (signals) {
+  if (may_signal(facts)) {
     return "if an atomic is meant to order the two, call `__threadfence()` before it in the first thread and after it "
            "in the second; otherwise split the kernel in two";
   }
@@ -140,6 +162,7 @@ std::vector<Finding> explain(const Races& races, const KernelFacts& facts, const
   constexpr size_t max_stories = 256;
   std::vector<Story> stories;
   for (const auto& [key, group] : races.groups()) {
+    if (is_library_protocol(group.example, facts, launch)) continue;
     auto story =
         std::ranges::find_if(stories, [&](const Story& known) { return same_lines(known.example, group.example); });
     if (story == stories.end() && stories.size() == max_stories) continue;

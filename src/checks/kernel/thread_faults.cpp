@@ -47,7 +47,7 @@ Finding explain(const StackOverflow& fault, const Threads& threads, const Launch
 Finding explain(const TimedOut& /*fault*/, const Threads& threads, const Launch& launch) {
   return {
       .kind = Kind::timeout,
-      .message = fmt::format("the time limit passed while `{}` was running", launch.kernel->name),
+      .message = fmt::format("the time limit passed while `{}` was running", kernel_name(launch)),
       .label = thread_text(launch, threads) + " was here",
       .stack = stack_of(threads.site),
       .help = "check that every loop ends; if the kernel is only slow, give it a smaller input or raise `--timeout`"};

@@ -63,7 +63,7 @@ Finding explain(const Deadlock& fault, const Threads& threads, const Launch& lau
   const bool spins = fault.waiters.front().reason == Deadlock::Waiters::Reason::spinning;
   Finding finding{
       .kind = Kind::deadlock,
-      .message = fmt::format("no thread of `{}` can go on", launch.kernel->name),
+      .message = fmt::format("no thread of `{}` can go on", kernel_name(launch)),
       .label = waiters_text(launch, fault.waiters.front()),
       .stack = stack_of(threads.site),
       .help = spins

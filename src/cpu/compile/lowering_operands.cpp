@@ -6,6 +6,7 @@
 #include "cpu/compile/lowering.h"
 #include "cpu/machine/addresses.h"
 #include "cpu/ops/special_registers.h"
+#include "model/library_code.h"
 
 namespace warpgrind::cpu {
 namespace {
@@ -85,9 +86,8 @@ void Lowering::write(const ptx::Operand& operand, Value value, bool is_signed) {
 
 Value Lowering::read_special(const ptx::Operand& operand) {
   if (const ir::Effect* clock = find_clock(operand.name)) return effect(*clock, {true}, {}).front();
-  // Cooperative groups keep the scratch space of tiles wider than a warp here.
   static const auto* const reserved =
-      new ptx::Variable{.name = "reserved shared memory", .space = ptx::Space::shared, .size = 1024};
+      new ptx::Variable{.name = std::string(reserved_shared_name), .space = ptx::Space::shared, .size = 1024};
   if (operand.name == "%reserved_smem_offset_1") return shared_address(*reserved, 0);
   const auto index = find_special_register(operand.name);
   if (!index) throw NotModelledError(fmt::format("the special register `{}`", operand.name));

@@ -6,6 +6,7 @@
 
 #include "cpu/machine/prologue.h"
 #include "cpu/ops/collective.h"
+#include "model/library_code.h"
 
 namespace warpgrind::cpu {
 namespace {
@@ -51,7 +52,10 @@ void Block::start(uint64_t index) {
   idle_turns_ = 0;
   note_change();
   run_prologue(launch_.program.block_prologue, {pool(), pool(), all_lanes}, {launch_, index});
-  for (const auto& shared : shared_) shared->definedness.reset(shared->object.size, Definedness::Threads::one);
+  for (const auto& shared : shared_) {
+    shared->definedness.reset(shared->object.size, Definedness::Threads::one);
+    if (is_reserved_shared(shared->object)) shared->definedness.define({0, shared->object.size});
+  }
   barriers_.reset();
   for (Warp& warp : warps_) warp.start();
   if (watcher_) watcher_->begin_block(index, shared_descriptions_);

@@ -5,6 +5,8 @@
 
 #include "cpu/machine/addresses.h"
 
+#include "model/library_code.h"
+
 namespace warpgrind::cpu {
 namespace {
 
@@ -66,6 +68,7 @@ std::unique_lock<std::mutex> LaunchState::lock_for(const AccessSite& access) {
 }
 
 void LaunchState::report(const Fault& fault) {
+  if (const auto* use = std::get_if<UndefinedUse>(&fault.what); use != nullptr && is_tile_padding(*use)) return;
   watcher_->on_fault(fault);
   if (const auto* bad = std::get_if<BadAccess>(&fault.what)) {
     (bad->problem == BadAccess::Problem::misaligned ? misaligned_address_ : illegal_address_)

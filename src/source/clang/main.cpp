@@ -19,11 +19,15 @@ namespace {
 using Strings = std::vector<std::string>;
 using TranslationUnit = std::unique_ptr<CXTranslationUnitImpl, decltype(&clang_disposeTranslationUnit)>;
 
-// nvcc has `min` and `max` in host code too, and Clang only in device code. Clang ignores `__managed__`.
+// nvcc has `min` and `max` in host code too, and Clang only in device code. Clang ignores `__managed__`, and lacks
+// some of the loads and stores with cache hints.
 constexpr const char* prelude_path = "/warpgrind-prelude.h";
 constexpr const char* prelude = R"(#pragma clang system_header
 #undef __managed__
 #define __managed__ __device__
+#define WARPGRIND_LOAD(name) template <class T> __device__ T name(const T*);
+#define WARPGRIND_STORE(name) template <class T, class Value> __device__ void name(T*, Value);
+WARPGRIND_LOAD(__ldca) WARPGRIND_LOAD(__ldlu) WARPGRIND_STORE(__stcg) WARPGRIND_STORE(__stcs) WARPGRIND_STORE(__stwb)
 #define WARPGRIND_MIN_MAX(A, B) __typeof__(1 ? (A)0 : (B)0) min(A, B); __typeof__(1 ? (A)0 : (B)0) max(A, B);
 #define WARPGRIND_SIGNS(T) WARPGRIND_MIN_MAX(T, T) WARPGRIND_MIN_MAX(T, unsigned T) \
   WARPGRIND_MIN_MAX(unsigned T, T) WARPGRIND_MIN_MAX(unsigned T, unsigned T)
