@@ -9,8 +9,11 @@ void run_gather() {
   int n = options.scale << 22;
   Array<float> table(n, noise), out(n);
   Array<int> index(n, [&](size_t i) { return mix(i) % n; });
-  measure("gather", out, [&] { gather<<<n / 256, 256>>>(out.data, table.data, index.data); },
-          [&] { for (int i = 0; i < n; i++) out.data[i] = table.data[index.data[i]]; });
+  measure(
+      "gather", out, [&] { gather<<<n / 256, 256>>>(out.data, table.data, index.data); },
+      [&] {
+        for (int i = 0; i < n; i++) out.data[i] = table.data[index.data[i]];
+      });
 }
 
 __global__ void transpose(float* out, const float* in, int width, int height) {
@@ -20,10 +23,13 @@ __global__ void transpose(float* out, const float* in, int width, int height) {
 void run_transpose() {
   int width = 2048, height = 1024 * options.scale;
   Array<float> in(size_t(width) * height, noise), out(size_t(width) * height);
-  measure("transpose", out, [&] { transpose<<<dim3(width / 32, height / 8), dim3(32, 8)>>>(out.data, in.data, width, height); }, [&] {
-    for (int y = 0; y < height; y++)
-      for (int x = 0; x < width; x++) out.data[x * height + y] = in.data[y * width + x];
-  });
+  measure(
+      "transpose", out,
+      [&] { transpose<<<dim3(width / 32, height / 8), dim3(32, 8)>>>(out.data, in.data, width, height); },
+      [&] {
+        for (int y = 0; y < height; y++)
+          for (int x = 0; x < width; x++) out.data[x * height + y] = in.data[y * width + x];
+      });
 }
 
 // Particles of six floats: a position and a velocity.
@@ -34,8 +40,11 @@ __global__ void strided(float* particles) { advance(particles + 6 * (blockIdx.x 
 void run_strided() {
   int n = options.scale << 20;
   Array<float> particles(size_t(n) * 6, noise);
-  measure("strided", particles, [&] { strided<<<n / 256, 256>>>(particles.data); },
-          [&] { for (int i = 0; i < n; i++) advance(particles.data + 6 * i); });
+  measure(
+      "strided", particles, [&] { strided<<<n / 256, 256>>>(particles.data); },
+      [&] {
+        for (int i = 0; i < n; i++) advance(particles.data + 6 * i);
+      });
 }
 
 __host__ __device__ inline void blur(unsigned char* out, const unsigned char* in, int x, int y, int width, int height) {
@@ -51,10 +60,13 @@ __global__ void byte_image(unsigned char* out, const unsigned char* in, int widt
 void run_byte_image() {
   int width = 2048, height = 1024 * options.scale;
   Array<unsigned char> in(size_t(width) * height, mix), out(size_t(width) * height);
-  measure("byte-image", out, [&] { byte_image<<<dim3(width / 16, height / 16), dim3(16, 16)>>>(out.data, in.data, width, height); }, [&] {
-    for (int y = 0; y < height; y++)
-      for (int x = 0; x < width; x++) blur(out.data, in.data, x, y, width, height);
-  });
+  measure(
+      "byte-image", out,
+      [&] { byte_image<<<dim3(width / 16, height / 16), dim3(16, 16)>>>(out.data, in.data, width, height); },
+      [&] {
+        for (int y = 0; y < height; y++)
+          for (int x = 0; x < width; x++) blur(out.data, in.data, x, y, width, height);
+      });
 }
 
 __host__ __device__ inline int collatz_steps(unsigned long long value) {
@@ -69,8 +81,11 @@ __global__ void divergent(int* out) {
 void run_divergent() {
   int n = options.scale << 17;
   Array<int> out(n);
-  measure("divergent", out, [&] { divergent<<<n / 256, 256>>>(out.data); },
-          [&] { for (int i = 0; i < n; i++) out.data[i] = collatz_steps(1 + i % 100000); });
+  measure(
+      "divergent", out, [&] { divergent<<<n / 256, 256>>>(out.data); },
+      [&] {
+        for (int i = 0; i < n; i++) out.data[i] = collatz_steps(1 + i % 100000);
+      });
 }
 
 __host__ __device__ inline float wave(float x) { return expf(-x) * sinf(9 * x) + logf(1 + x) + sqrtf(x); }
@@ -81,8 +96,11 @@ __global__ void math(float* out, const float* in) {
 void run_math() {
   int n = options.scale << 20;
   Array<float> in(n, noise), out(n);
-  measure("math", out, [&] { math<<<n / 256, 256>>>(out.data, in.data); },
-          [&] { for (int i = 0; i < n; i++) out.data[i] = wave(in.data[i]); });
+  measure(
+      "math", out, [&] { math<<<n / 256, 256>>>(out.data, in.data); },
+      [&] {
+        for (int i = 0; i < n; i++) out.data[i] = wave(in.data[i]);
+      });
 }
 
 // A barrier every few instructions.
@@ -106,18 +124,26 @@ __global__ void bitonic(unsigned* out, const unsigned* in) {
 void run_bitonic() {
   int n = options.scale << 18;
   Array<unsigned> in(n, mix), out(n);
-  measure("barriers", out, [&] { bitonic<<<n / 256, 256>>>(out.data, in.data); }, [&] {
-    for (unsigned* keys = out.data; keys != out.data + n; keys += 256) {
-      std::copy_n(in.data + (keys - out.data), 256, keys);
-      for (int size = 2; size <= 256; size *= 2)
-        for (int gap = size / 2; gap > 0; gap /= 2)
-          for (int t = 0; t < 256; t++)
-            if ((t ^ gap) > t && (keys[t] > keys[t ^ gap]) == ((t & size) == 0)) std::swap(keys[t], keys[t ^ gap]);
-    }
-  });
+  measure(
+      "barriers", out, [&] { bitonic<<<n / 256, 256>>>(out.data, in.data); },
+      [&] {
+        for (unsigned* keys = out.data; keys != out.data + n; keys += 256) {
+          std::copy_n(in.data + (keys - out.data), 256, keys);
+          for (int size = 2; size <= 256; size *= 2)
+            for (int gap = size / 2; gap > 0; gap /= 2)
+              for (int t = 0; t < 256; t++)
+                if ((t ^ gap) > t && (keys[t] > keys[t ^ gap]) == ((t & size) == 0)) std::swap(keys[t], keys[t ^ gap]);
+        }
+      });
 }
 
 int main(int argc, char** argv) {
-  return run_all(argc, argv, {{"gather", run_gather}, {"transpose", run_transpose}, {"strided", run_strided},
-                              {"byte-image", run_byte_image}, {"divergent", run_divergent}, {"math", run_math}, {"barriers", run_bitonic}});
+  return run_all(argc, argv,
+                 {{"gather", run_gather},
+                  {"transpose", run_transpose},
+                  {"strided", run_strided},
+                  {"byte-image", run_byte_image},
+                  {"divergent", run_divergent},
+                  {"math", run_math},
+                  {"barriers", run_bitonic}});
 }

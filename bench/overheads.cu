@@ -40,5 +40,7 @@ int main() {
   printf("main %.6f\n", std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count());
   printf("first-launch %.9f\n", seconds_for([] { empty<<<1, 32>>>(); }));
   const int launches = 100000;
-  printf("launch %.9f\n", seconds_for([] { for (int i = 0; i < launches; i++) empty<<<1, 32>>>(); }) / launches);
+  printf("launch %.9f\n", seconds_for([] {
+                            for (int i = 0; i < launches; i++) empty<<<1, 32>>>();
+                          }) / launches);
 }

@@ -8,14 +8,14 @@
 #include <string>
 #include <thread>
 
-__global__ void overrun(int *cells) { cells[4] = 1; }
-__global__ void harmless(int *cells) { cells[0] = 1; }
-__global__ void endless(int *cells) {
+__global__ void overrun(int* cells) { cells[4] = 1; }
+__global__ void harmless(int* cells) { cells[0] = 1; }
+__global__ void endless(int* cells) {
   for (unsigned i = 0; i < 10; i = (i + 1) % 8) atomicAdd(cells, 1);  // the device loop
 }
 
-void launch(void (*kernel)(int *)) {
-  int *d_cells;
+void launch(void (*kernel)(int*)) {
+  int* d_cells;
   cudaMalloc(&d_cells, 4 * sizeof(int));
   cudaMemset(d_cells, 0, 4 * sizeof(int));
   kernel<<<1, 1>>>(d_cells);
@@ -30,11 +30,11 @@ struct Late {
   }
 } late;
 
-int main(int, char **words) {
-  char *self = *words;
+int main(int, char** words) {
+  char* self = *words;
   while (*++words) {
     const std::string word = *words;
-    void *memory = nullptr;
+    void* memory = nullptr;
     if (word == "error") launch(overrun);
     if (word == "fine") launch(harmless);
     if (word == "leak") cudaMalloc(&memory, 8);
@@ -42,7 +42,7 @@ int main(int, char **words) {
     if (word == "print") puts("output");
     if (word == "flush") fflush(stdout);
     if (word == "fail") return 7;
-    if (word == "segfault") *(volatile int *)memory = 1;
+    if (word == "segfault") *(volatile int*)memory = 1;
     if (word == "abort") abort();
     if (word == "_exit") _exit(0);
     if (word == "kill") raise(SIGKILL);
@@ -57,8 +57,8 @@ int main(int, char **words) {
     while (word == "babble") puts("output");
     if (word == "threads") {
       std::thread threads[8];
-      for (std::thread &thread : threads) thread = std::thread(launch, overrun);
-      for (std::thread &thread : threads) thread.join();
+      for (std::thread& thread : threads) thread = std::thread(launch, overrun);
+      for (std::thread& thread : threads) thread.join();
     }
   }
 }

@@ -58,7 +58,7 @@ def order(first: str, second: str, missing: str) -> dict[str, Any]:
 
 
 TOUCHED = [{"begin": 0, "end": 1800, "label": MARKUP}]
-FINDINGS = [
+FINDINGS: list[dict[str, Any]] = [
     {
         "kind": "data-race",
         "location": at(3, 10, 12),

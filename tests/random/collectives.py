@@ -33,7 +33,9 @@ def vote(scope: Scope) -> None:
         declare(scope, "u32", f"__reduce_add_sync(live, {value(scope, 'u32')})", Level.WARP)
     else:
         way = scope.pick(("ballot_sync", "any_sync", "all_sync"))
-        declare(scope, "u32", f"{'' if way == 'ballot_sync' else '!!'}__{way}(live, {value(scope, 'bool')})", Level.WARP)
+        declare(
+            scope, "u32", f"{'' if way == 'ballot_sync' else '!!'}__{way}(live, {value(scope, 'bool')})", Level.WARP
+        )
 
 
 def partial_shuffle(scope: Scope) -> None:

@@ -19,7 +19,9 @@ def branch(scope: Scope) -> None:
     with scope.braces(f"if ({expression(scope, 'bool', level)})", level) as inner:
         fill(inner)
     if scope.chance(0.5):
-        with scope.braces(f"else if ({expression(scope, 'bool', level)})" if scope.chance(0.3) else "else", level) as inner:
+        with scope.braces(
+            f"else if ({expression(scope, 'bool', level)})" if scope.chance(0.3) else "else", level
+        ) as inner:
             fill(inner)
 
 

@@ -65,7 +65,9 @@ def write_function(scope: Scope) -> None:
     parameters = [Place(scope.name("n"), type) for type in types]
     listed = ", ".join(f"{parameter.type} {parameter.text}" for parameter in parameters)
     recurses = scope.chance(0.2)
-    head = f"__device__ u32 {name}({listed}, u32 depth = 3)" if recurses else f"{qualifiers(scope)} u32 {name}({listed})"
+    head = (
+        f"__device__ u32 {name}({listed}, u32 depth = 3)" if recurses else f"{qualifiers(scope)} u32 {name}({listed})"
+    )
     with scope.braces(head, Level.LANE) as inner:
         inner.has_effects = False
         inner.depth += 1
@@ -139,7 +141,12 @@ def program_text(seed: int) -> str:
     program = Program(chooser, chooser.choice(BLOCKS), chooser.randint(1, 4))
     scope = Scope(program)
     scope.say(f"namespace program_{seed} {{")
-    for write, least, most in ((write_struct, 1, 2), (write_function, 1, 2), (write_dispatcher, 0, 1), (write_procedure, 0, 2)):
+    for write, least, most in (
+        (write_struct, 1, 2),
+        (write_function, 1, 2),
+        (write_dispatcher, 0, 1),
+        (write_procedure, 0, 2),
+    ):
         for _ in range(scope.number(least, most)):
             write(scope)
     write_kernel(scope, seed)

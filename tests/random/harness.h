@@ -1,5 +1,6 @@
 // What the generated programs share, and their `main`. nvcc builds it for the device; g++ builds the reference.
-// An argument `SEED` runs that program and prints a digest of its results; `SEED:LINE` also wakes the fault on that line.
+// An argument `SEED` runs that program and prints a digest of its results; `SEED:LINE` also wakes the fault on that
+// line.
 #pragma once
 
 #include <math.h>
@@ -46,10 +47,10 @@ struct Buffers {
 
 __constant__ u32 table[16] = {3, 1, 4, 1, 5, 9, 2, 6, 0x80000000, 0xFFFFFFFF, 0, 97, 1 << 16, 255, 31, 0x7FFFFFFF};
 
-#define THREAD_NAMES                                                                             \
-  const u32 block_size = blockDim.x * blockDim.y * blockDim.z, bid = blockIdx.x;                 \
-  const u32 tid = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;           \
-  const u32 gid = bid * block_size + tid, lane = tid % 32;                                       \
+#define THREAD_NAMES                                                                   \
+  const u32 block_size = blockDim.x * blockDim.y * blockDim.z, bid = blockIdx.x;       \
+  const u32 tid = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; \
+  const u32 gid = bid * block_size + tid, lane = tid % 32;                             \
   const u32 lanes = least(block_size - (tid - lane), 32u), live = 0xFFFFFFFFu >> (32 - lanes)
 
 #ifdef __CUDACC__

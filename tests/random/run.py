@@ -89,7 +89,9 @@ class Batch:
                 wrong.append(f"the planted {fault.kind} is not found")
             elif not fault and self.results[seed] not in printed:
                 wrong.append("the results differ from the host's")
-            self.counts[f"{mode}: {'planted faults' if fault else 'correct programs'} {'FAILED' if wrong else 'ok'}"] += 1
+            self.counts[
+                f"{mode}: {'planted faults' if fault else 'correct programs'} {'FAILED' if wrong else 'ok'}"
+            ] += 1
             yield from (f"./{mode} {arguments[seed]}: {text}" for text in wrong)
 
     def failures(self, mode: str) -> Iterator[str]:

@@ -108,7 +108,10 @@ def union(scope: Scope) -> None:
     scope.say(f"{name}.halves[1] = {value(scope, 'u32')}; {name}.halves[0] = h;")
     # A pointer to a member would let the optimiser assume that the others do not change.
     index = scope.number(0, 3)
-    scope.places += [Place(f"{name}.whole", "u64", writable=False), Place(f"{name}.quarters[{index}]", "i16", writable=False)]
+    scope.places += [
+        Place(f"{name}.whole", "u64", writable=False),
+        Place(f"{name}.quarters[{index}]", "i16", writable=False),
+    ]
     scope.say(f"{name}.quarters[{scope.number(0, 3)}] = {expression(scope, 'i16')};")
 
 
@@ -153,7 +156,9 @@ def call(scope: Scope) -> None:
     procedure, argument = scope.pick(pairs)
     uniform = expression(scope, "u32", Level.BLOCK)
     result = scope.name("s")
-    scope.say(f"{procedure.struct.name} {result} = {procedure.name}(b, h, {scope.pick(scope.quads)}, {argument}, {uniform});")
+    scope.say(
+        f"{procedure.struct.name} {result} = {procedure.name}(b, h, {scope.pick(scope.quads)}, {argument}, {uniform});"
+    )
     scope.structs.append((result, procedure.struct))
     scope.places += procedure.struct.places(result)
 

@@ -235,7 +235,9 @@ void streams_and_events() {
   TRY(cudaEventRecord(nullptr));
   TRY(cudaEventDestroy(nullptr));
   TRY(cudaLaunchHostFunc(stream, nullptr, nullptr));
-  cudaLaunchHostFunc(stream, [](void*) { std::printf("in a host function: %s\n", cudaGetErrorName(cudaMalloc(&pointer, 4))); }, nullptr);
+  cudaLaunchHostFunc(
+      stream, [](void*) { std::printf("in a host function: %s\n", cudaGetErrorName(cudaMalloc(&pointer, 4))); },
+      nullptr);
   cudaStreamDestroy(stream);
   cudaDeviceSynchronize();
   cudaMemPool_t pool;

@@ -5,10 +5,10 @@
 #include <thread>
 #include <vector>
 
-#define CHECK(...)                                                              \
-  if (const cudaError_t status = (__VA_ARGS__); status != cudaSuccess) {        \
-    std::printf("line %d: %s\n", __LINE__, cudaGetErrorName(status));           \
-    std::exit(2);                                                               \
+#define CHECK(...)                                                       \
+  if (const cudaError_t status = (__VA_ARGS__); status != cudaSuccess) { \
+    std::printf("line %d: %s\n", __LINE__, cudaGetErrorName(status));    \
+    std::exit(2);                                                        \
   }
 
 __managed__ int tally = 10;
@@ -70,7 +70,8 @@ void boxes() {
   cudaPitchedPtr d_cube;
   CHECK(cudaMalloc3D(&d_cube, {5, 4, 3}));
   CHECK(cudaMemset3D(d_cube, 99, {5, 4, 3}));
-  cudaMemcpy3DParms part = {nullptr, {1, 1, 1}, {cube, 5, 5, 4}, nullptr, {2, 0, 1}, d_cube, {2, 3, 2}, cudaMemcpyDefault};
+  cudaMemcpy3DParms part = {nullptr,   {1, 1, 1}, {cube, 5, 5, 4}, nullptr,
+                            {2, 0, 1}, d_cube,    {2, 3, 2},       cudaMemcpyDefault};
   CHECK(cudaMemcpy3D(&part));
   CHECK(cudaMemcpy2D(cube, 5, d_cube.ptr, d_cube.pitch, 5, 12, cudaMemcpyDeviceToHost));
   std::printf("boxes: %d %d %d %d\n", cube[0][0][2], cube[1][0][2], cube[2][2][3], cube[2][3][3]);

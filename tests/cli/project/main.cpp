@@ -3,9 +3,9 @@
 #include <cstdio>
 #include <cstdlib>
 
-void fill(int *cells, int count);
+void fill(int* cells, int count);
 
-int main(int, char **words) {
+int main(int, char** words) {
   int cells[8], *d_cells;
   cudaMalloc(&d_cells, sizeof(cells));
   fill(d_cells, atoi(words[1]));

@@ -1,6 +1,6 @@
 #include <cublas_v2.h>
 
-__global__ void set(float *x) { x[threadIdx.x] = 3 + threadIdx.x; }
+__global__ void set(float* x) { x[threadIdx.x] = 3 + threadIdx.x; }
 
 float norm() {
   float *x, result = 0;
