@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "cli/nvcc_line.h"
+#include "finding/encoding.h"
 #include "finding/text.h"
 #include "report/html/page.h"
 #include "report/json.h"
@@ -67,7 +68,8 @@ Outputs::Outputs(OutputOptions options, Report& report) : options_(std::move(opt
       const std::optional<std::string> text = read_file(path);
       if (!text) throw std::runtime_error(fmt::format("cannot read {}: {}", path, std::strerror(errno)));
       taken.push_back(real_path(path));
-      for (Suppression& each : parse_suppressions(*text, path)) suppressions_.push_back(std::move(each));
+      for (Suppression& each : parse_suppressions(compilable_text(*text), path))
+        suppressions_.push_back(std::move(each));
     });
   }
   const auto take = [&](const std::string& path) {

@@ -78,11 +78,7 @@ std::multimap<pid_t, pid_t> children_by_parent() {
   std::multimap<pid_t, pid_t> children;
   for (const std::string& folder : files_in("/proc")) {
     const auto pid = static_cast<pid_t>(std::strtol(&folder[folder.rfind('/') + 1], nullptr, 10));
-    const std::string status = pid > 0 ? read_file(folder + "/stat").value_or("") : "";
-    // "PID (NAME) STATE PARENT ...", where the name may hold anything.
-    const size_t name_end = status.rfind(") ");
-    if (name_end == std::string::npos || name_end + 4 > status.size()) continue;
-    children.emplace(std::strtol(&status[name_end + 4], nullptr, 10), pid);
+    if (pid > 0) children.emplace(std::strtol(status_field(folder, "PPid").c_str(), nullptr, 10), pid);
   }
   return children;
 }

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/outputs.h"
+#include "finding/encoding.h"
 #include "finding/text.h"
 #include "report/json.h"
 
@@ -16,7 +17,7 @@ Report read_report(const std::string& path) {
   try {
     const std::optional<std::string> text = read_file(path);
     if (!text) throw std::runtime_error(std::strerror(errno));
-    return parse_json(*text);
+    return parse_json(decode_text(*text));
   } catch (const std::runtime_error& error) {
     return {.failures = {fmt::format("cannot read {}: {}", path, error.what())}};
   }

@@ -1,6 +1,7 @@
 #include "cli/supervisor.h"
 
 #include <fmt/core.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -45,10 +46,25 @@ bool is_at_work(const ProcessStream& stream, const std::vector<pid_t>& living) {
   return !stream.ended && std::ranges::count(living, static_cast<pid_t>(stream.start.pid)) > 0;
 }
 
+// The thread that is busy is the one to ask, not one that waits for it. Our runtime's own threads block the signal.
+pid_t thread_to_ask(pid_t process) {
+  for (const std::string& thread : files_in(fmt::format("/proc/{}/task", process))) {
+    const uint64_t blocked = std::strtoull(status_field(thread, "SigBlk").c_str(), nullptr, 16);
+    if (status_field(thread, "State").starts_with('R') && (blocked >> (timeout_signal() - 1) & 1) == 0) {
+      return static_cast<pid_t>(std::strtol(status_field(thread, "Pid").c_str(), nullptr, 10));
+    }
+  }
+  return process;
+}
+
 void ask_where_they_are(const std::string& folder) {
   const std::vector<pid_t> living = descendants();
   for (const ProcessStream& stream : read_streams(folder)) {
-    if (is_at_work(stream, living)) kill(static_cast<pid_t>(stream.start.pid), timeout_signal());
+    if (!is_at_work(stream, living)) continue;
+    const auto process = static_cast<pid_t>(stream.start.pid);
+    const pid_t thread = thread_to_ask(process);
+    if (thread == process || tgkill(process, thread, timeout_signal()) != 0) kill(process, timeout_signal());
+    kill(process, SIGCONT);
   }
   const auto owes_answer = [&](const ProcessStream& stream) {
     return is_at_work(stream, living) && std::ranges::count(stream.findings, Kind::timeout, &Finding::kind) == 0;
@@ -59,6 +75,13 @@ void ask_where_they_are(const std::string& folder) {
     std::this_thread::sleep_for(50ms);
     if (all_answered) return;
   }
+}
+
+// A kernel that is slow to tell its line does so after the host has answered for it.
+void keep_last_answer(ProcessStream& stream) {
+  auto earlier_answers = std::ranges::count(stream.findings, Kind::timeout, &Finding::kind) - 1;
+  std::erase_if(stream.findings,
+                [&](const Finding& finding) { return finding.kind == Kind::timeout && earlier_answers-- > 0; });
 }
 
 bool stragglers_end_by_themselves() {
@@ -73,6 +96,8 @@ bool stragglers_end_by_themselves() {
 Ending supervise(Command command, const Settings& settings, double timeout) {
   require_address_space();
   command.environment.push_back(fmt::format("{}={}", settings_variable, encode_settings(settings)));
+  const Descriptor spare_settings(memfd_create(settings_variable, MFD_CLOEXEC));
+  write_all(spare_settings.get(), encode_settings(settings));
   if (const std::string_view users = environment_value("ASAN_OPTIONS"); !users.empty()) {
     command.environment.push_back(fmt::format("ASAN_OPTIONS={}:{}", users, host::asan_options));
   }
@@ -99,6 +124,7 @@ Ending supervise(Command command, const Settings& settings, double timeout) {
   kill_descendants();
   ending.status = ending.stop_signal != 0 ? 128 + ending.stop_signal : child.status().value_or(128 + SIGKILL);
   ending.streams = read_streams(settings.stream_folder);
+  std::ranges::for_each(ending.streams, keep_last_answer);
   return ending;
 }
 

@@ -58,6 +58,14 @@ std::vector<std::string> files_in(const std::string& folder) {
   return paths;
 }
 
+std::string status_field(const std::string& process, std::string_view name) {
+  const std::string status = '\n' + read_file(process + "/status").value_or("");
+  const std::string key = '\n' + std::string(name) + ":\t";
+  const size_t at = status.find(key);
+  if (at == std::string::npos) return {};
+  return status.substr(at + key.size(), status.find('\n', at + 1) - at - key.size());
+}
+
 std::string_view environment_value(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";

@@ -34,6 +34,8 @@ bool write_file(const std::string& path, std::string_view bytes);
 
 // The paths of what a folder holds, in order of name.
 std::vector<std::string> files_in(const std::string& folder);
+// A line of the kernel's `status` in `process`, such as /proc/self. Empty where there is none.
+std::string status_field(const std::string& process, std::string_view name);
 // Empty where it is not set.
 std::string_view environment_value(const char* name);
 std::string current_directory();

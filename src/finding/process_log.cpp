@@ -54,12 +54,12 @@ void print_briefly(Finding finding) {
 }
 
 Settings settings_of_this_process() {
-  const char* text = std::getenv(settings_variable);
-  if (text == nullptr) {
+  const std::optional<std::string> text = inherited_settings();
+  if (!text) {
     restart_under_warpgrind();
     return {};
   }
-  if (std::optional<Settings> settings = decode_settings(text)) return *settings;
+  if (std::optional<Settings> settings = decode_settings(*text)) return *settings;
   write_all(STDERR_FILENO, "warpgrind: this program was built by another version of warpgrind: build it again\n");
   _exit(exit_not_checked);
 }

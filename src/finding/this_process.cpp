@@ -7,9 +7,11 @@
 #include <unistd.h>
 
 #include <array>
+#include <cstdlib>
 #include <span>
 
 #include "finding/files.h"
+#include "finding/settings.h"
 #include "finding/text.h"
 
 namespace warpgrind {
@@ -40,7 +42,7 @@ bool is_being_loaded() {
   return false;
 }
 
-bool is_traced() { return !contains(read_file("/proc/self/status").value_or(""), "TracerPid:\t0\n"); }
+bool is_traced() { return status_field("/proc/self", "TracerPid") != "0"; }
 
 }  // namespace
 
@@ -49,6 +51,21 @@ std::vector<std::string> own_command_line() {
   std::vector<std::string_view> words = split(bytes, '\0');
   words.pop_back();
   return {words.begin(), words.end()};
+}
+
+std::optional<std::string> inherited_settings() {
+  if (const char* text = std::getenv(settings_variable)) return text;
+  const std::string memory_file = std::string("/memfd:") + settings_variable;
+  for (std::string process = "/proc/self"; process != "/proc/"; process = "/proc/" + status_field(process, "PPid")) {
+    if (status_field(process, "Name") != "warpgrind") continue;
+    for (const std::string& descriptor : files_in(process + "/fd")) {
+      std::string target(memory_file.size(), ' ');
+      if (readlink(descriptor.c_str(), target.data(), target.size()) > 0 && target == memory_file) {
+        return read_file(descriptor);
+      }
+    }
+  }
+  return std::nullopt;
 }
 
 void relate_to_modules(Stack& stack) {

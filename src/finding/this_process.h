@@ -1,6 +1,7 @@
 // What a checked process can learn about itself from the kernel and the dynamic loader.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,10 @@
 namespace warpgrind {
 
 std::vector<std::string> own_command_line();
+
+// The encoded settings of the `warpgrind run` that this process descends from, if any. Where a tool in between has
+// cleared the environment, as tox does, they come from a memory file that the ancestor keeps open.
+std::optional<std::string> inherited_settings();
 
 // Turns absolute host addresses into a file and an offset, which stay meaningful after the process has gone.
 void relate_to_modules(Stack& stack);

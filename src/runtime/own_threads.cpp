@@ -32,11 +32,8 @@ void* run_own_thread(void* erased) {
 }  // namespace
 
 size_t count_program_threads() {
-  constexpr std::string_view key = "\nThreads:";
-  const std::string status = read_file("/proc/self/status").value_or("");
-  const size_t at = status.find(key);
-  if (at == std::string::npos) return SIZE_MAX;
-  return std::strtoull(status.c_str() + at + key.size(), nullptr, 10) - own_threads;
+  const std::string threads = status_field("/proc/self", "Threads");
+  return threads.empty() ? SIZE_MAX : std::strtoull(threads.c_str(), nullptr, 10) - own_threads;
 }
 
 extern "C" int __real_pthread_create(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*);

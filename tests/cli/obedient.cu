@@ -23,6 +23,10 @@ void launch(void (*kernel)(int*)) {
   cudaFree(d_cells);
 }
 
+void loop() {
+  for (volatile bool go = true; go;) go = true;  // the host loop
+}
+
 struct Late {
   bool is_armed = false;
   ~Late() {
@@ -51,9 +55,12 @@ int main(int, char** words) {
     if (word == "fork" && fork() != 0) return wait(nullptr), 0;
     if (word == "detach" && (fork() != 0 || setsid() < 0)) return 0;
     if (word == "exec") words[0] = self, execv("/proc/self/exe", words);
+    if (word == "clearenv") clearenv();
+    if (word == "stop") raise(SIGSTOP);  // the stop
     if (word == "deaf") signal(SIGINT, SIG_IGN);
     if (word == "spin") launch(endless);
-    for (volatile bool go = word == "loop"; go;) go = true;  // the host loop
+    if (word == "loop") loop();
+    if (word == "join") std::thread(loop).join();
     while (word == "babble") puts("output");
     if (word == "threads") {
       std::thread threads[8];

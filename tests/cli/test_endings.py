@@ -43,7 +43,8 @@ class Endings(ToolTest):
                 self.assertEqual((run.kinds[0], run.report["findings"][0]["count"]), ("out-of-bounds", 2))
 
     def test_findings_arrive_from_anywhere(self) -> None:
-        for words in ("close chdir error", "fork error", "fine exec error", "error exec fine", "detach error", "late"):
+        execs = ("fine exec error", "error exec fine", "clearenv exec error")
+        for words in ("close chdir error", "fork error", *execs, "detach error", "late"):
             with self.subTest(words):
                 run = self.check("./obedient", *words.split())
                 self.assertEqual((run.verdict, run.kinds), (ERRORS, ["out-of-bounds"]))
@@ -56,9 +57,9 @@ class Endings(ToolTest):
         self.assertIn("left running were killed", self.check("./obedient", "detach", "loop").stderr)
 
     def test_a_timeout_shows_the_line(self) -> None:
-        for word, comment in {"loop": "the host loop", "spin": "the device loop"}.items():
+        for word, comment in {"loop": "the host loop", "join": "the host loop", "stop": "the stop", "spin": "the device loop"}.items():
             with self.subTest(word):
-                run = self.check("--timeout=2", "./obedient", "print", word)
+                run = self.check("--timeout=1", "./obedient", "print", word)
                 self.assertEqual((run.verdict, run.stdout, run.kinds), ((124, "timeout"), "output\n", ["timeout"]))
                 self.assertIn(comment, run.report["findings"][0]["location"]["text"])
 
