@@ -6,8 +6,10 @@ if(WARPGRIND_NVCC)
   file(REAL_PATH ${WARPGRIND_NVCC} nvcc)
   cmake_path(GET nvcc PARENT_PATH nvcc_folder)
 endif()
+# With no toolkit, a build by pip finds the wheels that pyproject.toml asks for.
 find_path(WARPGRIND_CUDA_INCLUDE_DIR cuda_runtime_api.h HINTS ${nvcc_folder}/..
-          PATH_SUFFIXES include targets/x86_64-linux/include REQUIRED)
+          PATHS ${CMAKE_PREFIX_PATH} NO_CMAKE_PATH
+          PATH_SUFFIXES include targets/x86_64-linux/include nvidia/cu13/include REQUIRED)
 
 # Writes each item of `lines` as a line of `output`, which keeps its date where nothing changes.
 function(warpgrind_write_lines output lines)

@@ -10,6 +10,8 @@ using Json = nlohmann::ordered_json;
 using Strings = std::vector<std::string>;
 constexpr int format_version = 1;
 
+Json write(std::optional<int> status) { return status ? Json(*status) : Json(); }
+
 Json write(const std::optional<Location>& location) {
   if (!location) return nullptr;
   return {{"file", location->file},
@@ -148,10 +150,16 @@ Outcome read_outcome(const Json& json) {
   return Outcome::not_checked;
 }
 
+std::optional<int> read_status(const Json& json) {
+  const Json status = json.value("program_exit", Json());
+  return status.is_null() ? std::nullopt : std::optional(status.get<int>());
+}
+
 Report read_report(const Json& json) {
   if (json.at("version") != format_version)
     throw std::runtime_error("its version is not one that this warpgrind knows");
   Report report{.command = json.value("command", ""),
+                .program_exit = read_status(json),
                 .device = json.value("device", "cpu"),
                 .kernels_run = json.value("kernels_run", uint64_t{0}),
                 .processes = json.value("processes", uint64_t{0}),
@@ -162,10 +170,10 @@ Report read_report(const Json& json) {
                 .suppressed = json.value("suppressed", uint64_t{0}),
                 .dropped_errors = json.value("dropped_errors", uint64_t{0}),
                 .dropped_warnings = json.value("dropped_warnings", uint64_t{0})};
-  if (const Json status = json.value("program_exit", Json()); !status.is_null())
-    report.program_exit = status.get<int>();
   for (const Json& finding : json.at("findings")) report.entries.push_back(read_entry(finding));
-  for (const Json& run : json.value("runs", Json::array())) report.runs.push_back({run.at("name"), read_outcome(run)});
+  for (const Json& run : json.value("runs", Json::array())) {
+    report.runs.push_back({run.at("name"), read_outcome(run), read_status(run), run.value("kernels_run", uint64_t{0})});
+  }
   if (read_outcome(json) > outcome_of(report)) report.failures.emplace_back("the report does not say why it failed");
   return report;
 }
@@ -176,7 +184,7 @@ std::string render_json(const Report& report) {
   Json json = {{"version", format_version},
                {"outcome", name_of(outcome_of(report))},
                {"command", report.command},
-               {"program_exit", report.program_exit ? Json(*report.program_exit) : Json()},
+               {"program_exit", write(report.program_exit)},
                {"device", report.device},
                {"kernels_run", report.kernels_run},
                {"processes", report.processes},
@@ -187,7 +195,12 @@ std::string render_json(const Report& report) {
                {"suppressed", report.suppressed},
                {"dropped_errors", report.dropped_errors},
                {"dropped_warnings", report.dropped_warnings}};
-  for (const Run& run : report.runs) json["runs"].push_back({{"name", run.name}, {"outcome", name_of(run.outcome)}});
+  for (const Run& run : report.runs) {
+    json["runs"].push_back({{"name", run.name},
+                            {"outcome", name_of(run.outcome)},
+                            {"program_exit", write(run.program_exit)},
+                            {"kernels_run", run.kernels_run}});
+  }
   json["findings"] = Json::array();
   for (const Entry& entry : report.entries) json["findings"].push_back(write(entry));
   return json.dump(1, ' ', true, Json::error_handler_t::replace) + '\n';

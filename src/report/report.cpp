@@ -81,7 +81,7 @@ void merge_into(Report& merged, const std::string& run_name, Report report) {
   if (merged.runs.empty()) merged.device = report.device;
   if (merged.device != report.device) merged.device = "mixed";
   const bool is_merged = !report.runs.empty();
-  if (!is_merged) report.runs.push_back({run_name, outcome_of(report)});
+  if (!is_merged) report.runs.push_back({run_name, outcome_of(report), report.program_exit, report.kernels_run});
   merged.runs.insert(merged.runs.end(), report.runs.begin(), report.runs.end());
 
   const std::string prefix = is_merged ? "" : run_name + ": ";

@@ -54,6 +54,9 @@ struct Entry {
 struct Run {
   std::string name;
   Outcome outcome = Outcome::clean;
+  // A run is clean also where the program gave up, or never launched a kernel.
+  std::optional<int> program_exit;
+  uint64_t kernels_run = 0;
 
   bool operator==(const Run&) const = default;
 };

@@ -204,11 +204,13 @@ TEST(Json, KeepsTheWholeReport) {
   Report merged;
   merge_into(merged, "a", report_on(source));
   merge_into(merged, "b", {.failures = {"lost"}});
+  merge_into(merged, "c", {.program_exit = 134});
   EXPECT_EQ(parse_json(render_json(report_on(source))), report_on(source));
   EXPECT_EQ(parse_json(render_json(merged)), merged);
-  EXPECT_EQ(run_table(merged), R"(program  outcome      findings
-a        errors       1 out-of-bounds
-b        not-checked
+  EXPECT_EQ(run_table(merged), R"(program  outcome      exit  kernels  findings
+a        errors       0     2        1 out-of-bounds
+b        not-checked  -     0
+c        clean        134   0
 
 kind           programs  findings
 out-of-bounds  1         1

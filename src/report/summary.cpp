@@ -99,6 +99,8 @@ std::string circumstances_of(const Report& report) {
   return text;
 }
 
+std::string exit_text(const Run& run) { return run.program_exit ? std::to_string(*run.program_exit) : "-"; }
+
 std::string run_table(const Report& report) {
   std::map<std::string, std::map<Kind, size_t>> kinds_in_run;
   std::map<Kind, std::multiset<std::string>> runs_of_kind;
@@ -106,13 +108,14 @@ std::string run_table(const Report& report) {
     ++kinds_in_run[entry.run][entry.finding.kind];
     runs_of_kind[entry.finding.kind].insert(entry.run);
   }
-  std::vector<std::vector<std::string>> rows = {{"program", "outcome", "findings"}};
+  std::vector<std::vector<std::string>> rows = {{"program", "outcome", "exit", "kernels", "findings"}};
   for (const Run& run : report.runs) {
     std::string findings;
     for (const auto& [kind, count] : kinds_in_run[run.name]) {
       findings += fmt::format("{}{} {}", findings.empty() ? "" : ", ", count, name_of(kind));
     }
-    rows.push_back({printable(run.name), std::string(name_of(run.outcome)), findings});
+    rows.push_back({printable(run.name), std::string(name_of(run.outcome)), exit_text(run),
+                    std::to_string(run.kernels_run), findings});
   }
   if (runs_of_kind.empty()) return aligned(rows);
   std::vector<std::vector<std::string>> totals = {{"kind", "programs", "findings"}};

@@ -146,7 +146,7 @@ class Endings(ToolTest):
         formats = ("--json=all.json", "--sarif=all.sarif", "--junit=all.xml")
         done = self.call(WARPGRIND, "report", *formats, "a.json", f"{odd}.json", check=False)
         self.assertEqual(done.returncode, 1)
-        self.assertRegex(done.stderr, r"errors +1 out-of-bounds, 1 leak")
+        self.assertRegex(done.stderr, r"errors +0 +1 +1 out-of-bounds, 1 leak")
         self.assertNotIn("\x1b", done.stderr)
         self.assertEqual([run["outcome"] for run in self.read_json("all.json")["runs"]], ["clean", "errors"])
         sarif = self.read_json("all.sarif")["runs"][0]

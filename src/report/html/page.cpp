@@ -73,7 +73,8 @@ std::string card(const Entry& entry, size_t number, bool names_command, SourceFi
     listings += fmt::format(R"(<p class="file">{}:{}</p>{})", escaped(first.file), first.line,
                             listing_of(in_file, lines_around_finding, files));
   }
-  const std::string times = finding.count > 1 ? fmt::format("{} times", finding.count) : "";
+  const std::string times =
+      finding.count > 1 && !is_found_in_source(finding.kind) ? fmt::format("{} times", finding.count) : "";
   return fmt::format(R"(<article id="finding-{0}" class="{1}" data-kind="{2}" data-run="{3}">
 <p class="tags"><a class="tag {1}" href="#finding-{0}">{1}: {2}</a> <b>{3}</b> <small>{4}</small></p><h3>{5}</h3>
 <div class="body"><div>{6}</div>{7}</div>{8}{9}{10}</article>
@@ -114,10 +115,14 @@ std::string table_of_runs(const Report& report) {
   for (size_t i = 0; i < report.entries.size(); ++i) {
     numbers[{report.entries[i].run, report.entries[i].finding.kind}].push_back(i + 1);
   }
-  std::string rows = "<tr><th>program</th><th>outcome</th>";
-  for (const auto& [kind, total] : totals) rows += fmt::format("<th>{} <small>{}</small></th>", name_of(kind), total);
+  std::string rows = "<tr><th>program</th><th>outcome</th><th>exit</th><th>kernels</th>";
+  for (const auto& [kind, total] : totals) {
+    rows += fmt::format("<th><span>{} <small>{}</small></span></th>", name_of(kind), total);
+  }
   for (const Run& run : report.runs) {
     rows += fmt::format(R"(</tr><tr><td>{0}</td><td class="{1}">{1}</td>)", escaped(run.name), name_of(run.outcome));
+    rows += fmt::format(R"(<td class="{}">{}</td><td>{}</td>)", run.program_exit == 0 ? "" : "errors", exit_text(run),
+                        run.kernels_run);
     for (const auto& [kind, total] : totals) {
       const std::vector<size_t>& found = numbers[{run.name, kind}];
       rows +=
