@@ -43,6 +43,22 @@ void ByteSet::add(ByteRange range) {
   }
 }
 
+void ByteSet::add_word_to_bare_chunk(uint64_t word, uint64_t bits) {
+  Chunk& chunk = chunk_at(word / chunk_words);
+  if (chunk.full) return;
+  chunk.bits = std::make_unique<Bits>();
+  (*chunk.bits)[word % chunk_words] = bits;
+}
+
+void ByteSet::absorb(ByteSet& other) {
+  for (size_t i = 0; i < other.chunks_.size(); ++i) {
+    if (!other.chunks_[i].bits) continue;
+    Chunk& to = chunk_at(other.first_chunk_ + i);
+    if (!to.full && !to.bits) to.bits = std::move(other.chunks_[i].bits);
+  }
+  add(other);
+}
+
 void ByteSet::add(const ByteSet& other) {
   for (size_t i = 0; i < other.chunks_.size(); ++i) {
     const Chunk& from = other.chunks_[i];
@@ -58,13 +74,33 @@ void ByteSet::add(const ByteSet& other) {
   }
 }
 
+uint64_t ByteSet::end() const {
+  for (size_t i = chunks_.size(); i-- > 0;) {
+    const uint64_t begin = (first_chunk_ + i) << chunk_shift;
+    if (chunks_[i].full) return begin + chunk_bytes;
+    for (size_t word = chunks_[i].bits ? chunk_words : 0; word-- > 0;) {
+      if (const uint64_t bits = (*chunks_[i].bits)[word]) return begin + 64 * word + std::bit_width(bits);
+    }
+  }
+  return 0;
+}
+
 uint64_t ByteSet::find(ByteRange range, bool present, const ByteSet& other) const {
+  const auto is_filled = [](const Chunk& chunk) {
+    static constexpr Bits ones = [] {
+      Bits bits{};
+      bits.fill(~uint64_t{0});
+      return bits;
+    }();
+    return chunk.full || *chunk.bits == ones;
+  };
   while (range.begin < range.end) {
     const Chunk& ours = chunk_or_empty(range.begin >> chunk_shift);
     const Chunk& theirs = other.chunk_or_empty(range.begin >> chunk_shift);
     const ByteRange part{range.begin, std::min(range.end, (range.begin | (chunk_bytes - 1)) + 1)};
     const bool none = (!ours.bits && !ours.full) || (!theirs.bits && !theirs.full);
-    if (none || (ours.full && theirs.full)) {
+    if (none || (!present && is_filled(ours) && (&ours == &theirs || is_filled(theirs))) ||
+        (ours.full && theirs.full)) {
       if (present != none) return part.begin;
     } else {
       const Bits& a = ours.bits ? *ours.bits : *theirs.bits;

@@ -31,18 +31,20 @@ TEST(ByteSet, AgreesWithAFlagPerByte) {
     std::vector<char> in_first(size);
     std::vector<char> in_second(size);
     for (uint32_t i = 0; i < seed; ++i) {
-      const ByteRange range = random_range(random);
-      i % 3 == 0 ? sets[i % 2].add(range) : sets[i % 2].add_small(range.begin, range.size());
+      ByteRange range = random_range(random);
+      if (i % 3 != 0 && range.size() > 64) range.end = range.begin + std::min<uint64_t>(range.size() / 64, 4) * 64;
+      i % 3 == 0 || range.size() == 0 ? sets[i % 2].add(range) : sets[i % 2].add_small(range.begin, range.size());
       fill<char>(i % 2 == 0 ? in_first : in_second, range, 1);
     }
     uint64_t first_common = 0;
     while (first_common < size && (in_first[first_common] & in_second[first_common]) == 0) ++first_common;
     EXPECT_EQ(sets[0].first_overlap(sets[1]).value_or(ByteRange{size, size}).begin, first_common);
 
-    sets[0].add(sets[1]);
+    seed % 2 == 0 ? sets[0].add(sets[1]) : sets[0].absorb(sets[1]);
     std::vector<char> listed(size);
     sets[0].for_each_range([&](ByteRange range) { fill<char>(listed, range, 1); });
     std::ranges::transform(in_first, in_second, in_first.begin(), std::bit_or{});
+    EXPECT_EQ(sets[0].end(), in_first.rend() - std::find(in_first.rbegin(), in_first.rend(), 1));
     EXPECT_TRUE(listed == in_first) << "seed " << seed;
   }
 }

@@ -12,10 +12,6 @@ namespace {
 
 constexpr auto relaxed = std::memory_order_relaxed;
 
-std::atomic_ref<uint64_t> word_in(const Pages& bits, uint64_t word) {
-  return std::atomic_ref(bits.data<uint64_t>()[word]);
-}
-
 }  // namespace
 
 void Definedness::reset(uint64_t size, Threads threads) {
@@ -34,21 +30,12 @@ void Definedness::reset(uint64_t size, Threads threads) {
 }
 
 void Definedness::set_bits(ByteRange range) {
-  for_each_word(range, [&](uint64_t word, uint64_t bits) {
-    const std::atomic_ref target = word_in(bits_, word);
-    if (bits == ~uint64_t{0}) {
-      target.store(bits, relaxed);
-    } else if (const uint64_t old = target.load(relaxed); threads_ == Threads::one) {
-      target.store(old | bits, relaxed);
-    } else if ((old & bits) != bits) {
-      target.fetch_or(bits, relaxed);
-    }
-  });
+  for_each_word(range, [&](uint64_t word, uint64_t bits) { define_word(word, bits); });
 }
 
 void Definedness::clear_bits(ByteRange range) {
   for_each_word(range, [&](uint64_t word, uint64_t bits) {
-    if ((word_in(bits_, word).load(relaxed) & bits) != 0) word_in(bits_, word).fetch_and(~bits, relaxed);
+    if ((word_at(word).load(relaxed) & bits) != 0) word_at(word).fetch_and(~bits, relaxed);
   });
   uint64_t prefix = defined_prefix();
   while (range.begin < prefix && !prefix_.compare_exchange_weak(prefix, range.begin, relaxed)) {
@@ -77,7 +64,7 @@ void Definedness::copy_from(const Definedness& source, ByteRange from, uint64_t 
 
 uint64_t Definedness::find(ByteRange range, bool defined) const {
   return find_set_bit(range, [&](uint64_t word) {
-    const uint64_t bits = word_in(bits_, word).load(relaxed);
+    const uint64_t bits = word_at(word).load(relaxed);
     return defined ? bits : ~bits;
   });
 }

@@ -22,6 +22,20 @@ class Definedness {
   void define(ByteRange range) {
     if (range.end > defined_prefix()) set_bits(range);
   }
+  // These two are for the `bits` of the 64 bytes from `64 * word`.
+  void define_word(uint64_t word, uint64_t bits) {
+    const std::atomic_ref target = word_at(word);
+    const uint64_t old = target.load(std::memory_order_relaxed);
+    if ((old & bits) == bits) return;
+    if (bits == ~uint64_t{0} || threads_ == Threads::one) {
+      target.store(old | bits, std::memory_order_relaxed);
+    } else {
+      target.fetch_or(bits, std::memory_order_relaxed);
+    }
+  }
+  bool is_word_defined(uint64_t word, uint64_t bits) const {
+    return (word_at(word).load(std::memory_order_relaxed) & bits) == bits;
+  }
   void undefine(ByteRange range, OriginId origin);
   // What a copy does to its destination. `source` may be this object.
   void copy_from(const Definedness& source, ByteRange from, uint64_t to);
@@ -40,6 +54,7 @@ class Definedness {
   void extend_prefix();
 
  private:
+  std::atomic_ref<uint64_t> word_at(uint64_t word) const { return std::atomic_ref(bits_.data<uint64_t>()[word]); }
   bool all_bits_set(ByteRange range) const;
   uint64_t find(ByteRange range, bool defined) const;
   void set_bits(ByteRange range);

@@ -14,6 +14,10 @@ inline constexpr LaneMask all_lanes = ~LaneMask{0};
 constexpr LaneMask lane_bit(uint32_t lane) { return LaneMask{1} << lane; }
 constexpr bool has_lane(LaneMask lanes, uint32_t lane) { return ((lanes >> lane) & 1U) != 0; }
 constexpr uint32_t first_lane(LaneMask lanes) { return std::countr_zero(lanes); }
+constexpr uint32_t last_lane(LaneMask lanes) { return std::bit_width(lanes) - 1; }
+// These two hold for no lanes too.
+constexpr bool is_one_lane(LaneMask lanes) { return (lanes & (lanes - 1)) == 0; }
+constexpr bool has_no_gap(LaneMask lanes) { return ((lanes + (lanes & -lanes)) & lanes) == 0; }
 // Baseline x86-64 has no instruction for this, and `std::popcount` would be a call.
 constexpr uint32_t lane_count(LaneMask lanes) {
   lanes -= (lanes >> 1) & 0x5555'5555;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <deque>
 #include <limits>
 #include <map>
 #include <mutex>
@@ -31,6 +32,13 @@ class OriginTable {
     return entry->second;
   }
 
+  void excuse(const std::function<bool(const Origin&)>& follows) {
+    const std::lock_guard lock(mutex_);
+    for (size_t id = poison + 1; id < count_; ++id) {
+      if (follows(at(id))) origins_[id].store(&at(poison), std::memory_order_release);
+    }
+  }
+
   const Origin& at(OriginId id) const { return *origins_[id].load(std::memory_order_acquire); }
 
  private:
@@ -45,10 +53,13 @@ class OriginTable {
     return {origin.cause, origin.site, origin.computed_at, object.source.name, object.size, object.allocated_at};
   }
 
-  void append(const Origin& origin) { origins_[count_++].store(new Origin(origin), std::memory_order_release); }
+  void append(const Origin& origin) {
+    origins_[count_++].store(&stories_.emplace_back(origin), std::memory_order_release);
+  }
 
   std::mutex mutex_;
   std::map<Key, OriginId> ids_;
+  std::deque<Origin> stories_;
   std::array<std::atomic<const Origin*>, capacity> origins_{};
   size_t count_ = 0;
 };
@@ -65,8 +76,10 @@ OriginId intern_origin(const Origin& origin) { return table().intern(origin); }
 
 const Origin& origin_of(OriginId id) { return table().at(id); }
 
+void excuse_origins(const std::function<bool(const Origin&)>& follows) { table().excuse(follows); }
+
 OriginId computed_from(OriginId id, const Site* site) {
-  if (id == poison || origin_of(id).computed_at != nullptr) return id;
+  if (is_poison(id) || origin_of(id).computed_at != nullptr) return id;
   struct Last {
     OriginId from = poison;
     const Site* site = nullptr;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 
 #include "model/place.h"
@@ -37,6 +38,10 @@ struct Origin {
 // one that tells only the cause.
 OriginId intern_origin(const Origin& origin);
 const Origin& origin_of(OriginId id);
+// Turns the origins that `follows` picks into poison, in all values that carry them, once a reported mistake explains
+// them.
+void excuse_origins(const std::function<bool(const Origin&)>& follows);
+inline bool is_poison(OriginId id) { return origin_of(id).cause == Origin::Cause::reported_mistake; }
 // The origin of a result that `site` computes from a value of origin `id`.
 OriginId computed_from(OriginId id, const Site* site);
 // True where the value is a wrong result rather than bytes that were merely moved about. False for poison.

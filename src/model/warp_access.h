@@ -3,7 +3,9 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
+#include "model/bit_range.h"
 #include "model/lanes.h"
 #include "model/place.h"
 
@@ -32,59 +34,82 @@ struct AccessSite {
   bool writes() const { return action != Action::read; }
 };
 
-// Neighbouring lanes that touch neighbouring elements, or all the same one.
+// Lanes whose offsets grow evenly with their number. Some lanes between them may be left out.
 struct Run {
   LaneMask lanes = 0;
-  uint64_t offset = 0;
-  uint32_t size = 0;  // Of all the bytes touched.
+  uint32_t stride = 0;
+  uint64_t offset = 0;  // Of the first.
+
+  uint64_t offset_of(uint32_t lane) const { return offset + uint64_t{lane - first_lane(lanes)} * stride; }
+  // Whether elements of this width leave no byte out between the first and the last.
+  bool is_solid(uint32_t width) const { return stride == 0 || (stride == width && has_no_gap(lanes)); }
+  ByteRange extent(uint32_t width) const { return {offset, offset_of(last_lane(lanes)) + width}; }
 };
 
 // One execution of an access by lanes of a warp, all aligned and inside the same object.
 struct WarpAccess {
   static constexpr uint32_t half_size = warp_size / 2;
-
-  // Halves are told apart because the rows of a two-dimensional block are often 16 threads wide.
-  enum class Shape : uint8_t { scattered, consecutive, same };
+  static constexpr uint32_t max_stride = 1U << 24;
 
   const AccessSite* site = nullptr;
   uint32_t warp = 0;
   LaneMask lanes = 0;
-  std::array<Shape, 2> shapes{};  // Of each half. `consecutive` implies that its lanes have no gap.
-  uint64_t window = 0;            // A lane's offset in the object is this plus its entry in `offsets`.
+  uint64_t window = 0;  // A multiple of 64. A lane's offset in the object is this plus its offset in the window.
+  // The offsets in the window, by lane. Null where each is instead the origin of the lane's half plus `lane * stride`,
+  // modulo 2^32. Halves are told apart because the rows of a two-dimensional block are often 16 threads wide.
+  const uint32_t* scattered = nullptr;
+  std::array<uint32_t, 2> origins{};
+  uint32_t stride = 0;
   // For a plain write, the registers stored: 32 lanes of 8 bytes each for 8-byte values, else of 4.
   std::array<const std::byte*, 4> values{};
-  alignas(64) std::array<uint32_t, warp_size> offsets;
 
-  uint64_t offset_of(uint32_t lane) const { return window + offsets[lane]; }
+  uint32_t offset_in_window(uint32_t lane) const {
+    return scattered != nullptr ? scattered[lane] : origins[lane / half_size] + lane * stride;
+  }
+  uint64_t offset_of(uint32_t lane) const { return window + offset_in_window(lane); }
   LaneMask lanes_of_half(uint32_t half) const { return lanes & (0xFFFFU << (half * half_size)); }
 
-  // Visits the lanes in ascending order, in as few runs as the shapes allow.
+  // Visits the lanes in ascending order, in few runs.
   template <class Visit>
   void for_each_run(Visit visit) const {
+    for (LaneMask left = lanes; left != 0;) {
+      const uint32_t first = first_lane(left);
+      Run run{left, stride, offset_of(first)};
+      if (scattered != nullptr) {
+        uint32_t end = first + 1;
+        while (end < warp_size && has_lane(left, end) && scattered[end] == uint64_t{scattered[end - 1]} + site->width)
+          ++end;
+        run.lanes &= lowest_lanes(end);
+        run.stride = end == first + 1 ? 0 : site->width;
+      } else if (first < half_size && origins[0] != origins[1]) {
+        run.lanes = lanes_of_half(0);
+      }
+      left &= ~run.lanes;
+      visit(run);
+    }
+  }
+
+  // Calls `visit(word, bits)` with the bytes touched, as in a bitmap of the object. A word may come more than once.
+  template <class Visit>
+  void for_each_word(Visit visit) const {
     const uint32_t width = site->width;
-    if (shapes[0] == shapes[1] && shapes[0] != Shape::scattered && has_lane(lanes, half_size - 1) &&
-        has_lane(lanes, half_size)) {
-      const bool same = shapes[0] == Shape::same;
-      if (offsets[half_size] == offsets[half_size - 1] + (same ? 0 : width)) {
-        visit(Run{lanes, offset_of(first_lane(lanes)), same ? width : width * lane_count(lanes)});
-        return;
-      }
+    const uint64_t element = (uint64_t{1} << width) - 1;
+    if (scattered != nullptr) {
+      for (const uint32_t lane : EachLane(lanes))
+        visit((window + scattered[lane]) / 64, element << (scattered[lane] % 64));
+      return;
     }
-    for (uint32_t half = 0; half < 2; ++half) {
-      const LaneMask part = lanes_of_half(half);
-      if (part == 0) continue;
-      if (shapes[half] == Shape::scattered) {
-        for (LaneMask left = part; left != 0;) {
-          const uint32_t first = first_lane(left);
-          uint32_t end = first + 1;
-          while (end < warp_size && has_lane(left, end) && offsets[end] == uint64_t{offsets[end - 1]} + width) ++end;
-          visit(Run{left & lowest_lanes(end), offset_of(first), (end - first) * width});
-          left &= ~lowest_lanes(end);
-        }
-      } else {
-        visit(Run{part, offset_of(first_lane(part)), shapes[half] == Shape::same ? width : width * lane_count(part)});
+    for_each_run([&](const Run& run) {
+      if (run.is_solid(width)) return warpgrind::for_each_word(run.extent(width), visit);
+      uint64_t word = run.offset / 64;
+      uint64_t bits = 0;
+      for (const uint32_t lane : EachLane(run.lanes)) {
+        const uint64_t offset = run.offset_of(lane);
+        if (offset / 64 != word) visit(std::exchange(word, offset / 64), std::exchange(bits, 0));
+        bits |= element << (offset % 64);
       }
-    }
+      visit(word, bits);
+    });
   }
 };
 

@@ -97,8 +97,18 @@ TEST(RandomKernels, FastPathsAgreeWithTheirPlainTwins) {
       return std::tuple(digests, touched, objects_of(reported_races(rig)));
     };
     const auto expected = outcome(all_settings().front());
-    for (const cpu::Options& options : all_settings())
-      ASSERT_EQ(outcome(options), expected) << "seed " << seed << "\n" << kernel.body;
+    for (const cpu::Options& options : all_settings()) {
+      SCOPED_TRACE(testing::Message() << "seed " << seed << ", optimize " << options.optimize << ", fast access "
+                                      << options.fast_access << "\n"
+                                      << kernel.body);
+      const auto [digests, touched, racy] = outcome(options);
+      // Which group of a warp goes first after a barrier of some lanes is open, and a race shows the choice.
+      if (racy.empty() || kernel.body.find("@%p0 bar.warp.sync") == std::string::npos) {
+        ASSERT_THAT(digests, testing::ElementsAreArray(std::get<0>(expected)));
+      }
+      ASSERT_THAT(touched, testing::ElementsAreArray(std::get<1>(expected)));
+      ASSERT_EQ(racy, std::get<2>(expected));
+    }
   }
 }
 

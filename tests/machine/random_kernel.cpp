@@ -57,7 +57,10 @@ class Generator {
   // Code that sets `%p0` in the threads that take the next step.
   std::string some_threads() {
     const uint32_t block = below(kernel_.blocks);
-    switch (below(6)) {
+    switch (below(7)) {
+      case 4:
+        return fmt::format("shr.u32 %r0, {}, %r9; and.b32 %r0, %r0, 1; setp.ne.u32 %p0, %r0, 0;",
+                           static_cast<uint32_t>(random_()));
       case 0: return "setp.eq.u32 %p0, %t, %t;";
       case 1: return fmt::format("setp.eq.u32 %p0, %b, {};", block);
       case 2:
@@ -71,15 +74,24 @@ class Generator {
   void access(const std::string& array, const std::string& threads) {
     const std::string space = array.substr(0, array.size() - 1);
     const uint32_t width = pick({1, 2, 4, 4, 4, 4, 8, 16});
-    const uint32_t by_thread = pick({0, 1, 1, 1, 1, 2, 33});
+    const uint32_t by_thread = pick({0, 1, 1, 1, 1, 2, 3, 6, 6, 33});
     const uint32_t by_block = pick({0, 96, 96});
     const uint32_t start = pick({0, 0, 0, 1, 5, 32});
-    std::string code = threads + fmt::format(" shr.u32 %r0, %t, {}; mad.lo.u32 %r0, %r0, {}, {};", pick({0, 0, 0, 4}),
-                                             by_thread, start);
-    code += fmt::format(" mad.lo.u32 %r0, %b, {}, %r0; and.b32 %r0, %r0, {};", by_block, array_bytes / width - 1);
+    // A second turn finds the first one's shape cached, and further ones make a thread walk along the array.
+    const uint32_t turns = pick({1, 1, 1, 2, 3, 6, 40});
+    const uint32_t label = line_;
+    std::string code =
+        threads + fmt::format(" mov.u32 %r11, 0;\nturn{}: shr.u32 %r0, %t, {}; mad.lo.u32 %r0, %r0, {}, {};", label,
+                              pick({0, 0, 0, 4}), by_thread, start);
+    code +=
+        fmt::format(" mad.lo.u32 %r0, %r11, {}, %r0;", by_thread > 1 && turns <= by_thread ? 1 : pick({0, 0, 0, 288}));
+    code += fmt::format(" mad.lo.u32 %r0, %b, {}, %r0; and.b32 %r0, %r0, {};", by_block * std::max(by_thread, 1U),
+                        array_bytes / width - 1);
     code += fmt::format(" mov.u64 %d0, {}; mul.wide.u32 %d1, %r0, {}; add.s64 %d0, %d0, %d1;", array, width);
     line(code + " mov.u32 %r1, 0; mov.u32 %r2, 0; " + instruction(space, width) +
-         " mad.lo.u32 %r8, %r8, 31, %r1; xor.b32 %r8, %r8, %r2;");
+         fmt::format(" mad.lo.u32 %r8, %r8, 31, %r1; xor.b32 %r8, %r8, %r2; add.u32 %r11, %r11, 1; setp.lt.u32 %p1, "
+                     "%r11, {}; @%p1 bra turn{};",
+                     turns, label));
   }
 
   std::string instruction(const std::string& space, uint32_t width) {

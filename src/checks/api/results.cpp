@@ -17,7 +17,7 @@ constexpr size_t most_downloads = 4096;
 constexpr uint64_t longer_than_padding = 16;
 
 // Bytes that mean nothing, though nothing was computed from them either.
-bool is_unwritten(OriginId origin) { return origin != poison && !is_wrong_result(origin); }
+bool is_unwritten(OriginId origin) { return !is_poison(origin) && !is_wrong_result(origin); }
 
 bool holds_pattern(Address begin, uint64_t size) {
   const std::span bytes(reinterpret_cast<const std::byte*>(begin), size);
@@ -122,7 +122,7 @@ void ResultCheck::on_copy_to_host(const ApiCall& call, const Operand& source, co
   for (uint64_t row = 0; row < to.rows(); ++row) {
     const uint64_t begin = source.offset() + source.box.offset_of_row(row);
     from.definedness.for_each_undefined({begin, begin + to.width}, [&](ByteRange hole, OriginId origin) {
-      if (origin != poison && wrong == poison && !is_unwritten(origin)) wrong = origin;
+      if (wrong == poison && is_wrong_result(origin)) wrong = origin;
       if (!is_unwritten(origin)) return;
       if (hole.size() > download->largest_hole.size()) download->largest_hole = hole;
       download->unwritten_bytes += hole.size();
@@ -215,7 +215,7 @@ void ResultCheck::check_in_place(const host::Access& access, Allocation& allocat
   definedness.for_each_undefined(range, [&](ByteRange hole, OriginId origin) {
     if (is_unwritten(origin)) {
       unwritten += hole.size();
-    } else if (origin != poison && (access.is_exact() || hole.begin == offset)) {
+    } else if (is_wrong_result(origin) && (access.is_exact() || hole.begin == offset)) {
       wrong = origin;
     }
   });
@@ -249,7 +249,7 @@ void ResultCheck::end_needless_watches(Address begin, Address end) {
     const uint64_t offset = allocation != nullptr ? address - allocation->base : 0;
     return allocation != nullptr && offset < allocation->size &&
            !allocation->definedness.is_defined({offset, offset + 1}) &&
-           allocation->definedness.origin_at(offset) != poison;
+           !is_poison(allocation->definedness.origin_at(offset));
   };
   for (Address at = begin / host::granule * host::granule; at < end; at += host::granule) {
     if (!host::is_watched(at, host::Watch::undefined)) continue;

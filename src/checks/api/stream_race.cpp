@@ -101,14 +101,12 @@ std::vector<MemoryUse> uses_of(std::vector<Footprint> footprints) {
   std::vector<MemoryUse> uses;
   for (Footprint& footprint : footprints) {
     const auto add = [&](Footprint::Use& touched, bool is_write, bool is_strong) {
-      MemoryUse use{footprint.allocation, {}, nullptr, is_write, is_strong, touched.site};
-      uint64_t stretches = 0;
-      touched.bytes.for_each_range([&](ByteRange range) {
-        if (stretches++ == 0) use.extent.begin = range.begin;
-        use.extent.end = range.end;
-      });
-      if (stretches > 1) use.bytes = std::make_shared<ByteSet>(std::move(touched.bytes));
-      if (stretches > 0) uses.push_back(std::move(use));
+      const std::optional<ByteRange> first = touched.bytes.first_overlap(ByteRange{0, UINT64_MAX});
+      if (!first) return;
+      MemoryUse use{footprint.allocation, {first->begin, touched.bytes.end()}, nullptr, is_write, is_strong,
+                    touched.site};
+      if (use.extent != *first) use.bytes = std::make_shared<ByteSet>(std::move(touched.bytes));
+      uses.push_back(std::move(use));
     };
     add(footprint.reads, false, false);
     add(footprint.strong_reads, false, true);

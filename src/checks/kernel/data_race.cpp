@@ -6,6 +6,7 @@
 #include "checks/kernel/explain.h"
 #include "checks/kernel/phrases.h"
 #include "model/library_code.h"
+#include "model/origin.h"
 
 namespace warpgrind::checks {
 namespace {
@@ -24,6 +25,14 @@ bool same_lines(const Race& a, const Race& b) {
   return a.object->base == b.object->base && ((alike(a.first, b.first) && alike(a.second, b.second)) ||
                                               (alike(a.first, b.second) && alike(a.second, b.first)));
 }
+
+// As far as an origin tells objects apart.
+bool looks_alike(const MemoryObject& a, const MemoryObject& b) {
+  return a.source.name == b.source.name && a.size == b.size && a.allocated_at == b.allocated_at;
+}
+
+// One access of the source becomes several where its loop is written out.
+bool is_same(const AccessSite& a, const AccessSite& b) { return a.site == b.site && a.action == b.action; }
 
 bool both_write(const Race& race) { return race.first.access->writes() && race.second.access->writes(); }
 
@@ -53,6 +62,12 @@ bool is_library_protocol(const Race& race, const KernelFacts& facts, const Launc
       race.first.access->writes() ? std::pair(race.second, race.first) : std::pair(race.first, race.second);
   return is_library_kernel(launch) && !reader.access->writes() && reader.block < writer.block &&
          is_all_library(reader.access->site) && is_all_library(writer.access->site) && may_signal(facts);
+}
+
+bool races_with_itself(const AccessSite& write, const Races& races) {
+  return std::ranges::any_of(races.groups(), [&](const auto& entry) {
+    return is_same(*entry.second.example.first.access, write) && is_same(*entry.second.example.second.access, write);
+  });
 }
 
 // The races of two source lines.
@@ -158,6 +173,25 @@ Finding tell(const Story& story, const KernelFacts& facts, const Launch& launch)
 
 }  // namespace
 
+// Threads that update an element in place, as in `x[0] += 1`, would find it unset in any order.
+void excuse_early_reads(const Races& races, const KernelFacts& facts, const Launch& launch) {
+  for (const auto& [key, group] : races.groups()) {
+    const Race& race = group.example;
+    if (race.is_mild() || same_line(race.first.access->site, race.second.access->site)) continue;
+    if (is_library_protocol(race, facts, launch)) continue;
+    for (const auto& [reader, writer] : {std::pair(race.first, race.second), std::pair(race.second, race.first)}) {
+      if (reader.access->action == AccessSite::Action::write || writer.access->action != AccessSite::Action::write)
+        continue;
+      if (races_with_itself(*writer.access, races)) continue;
+      excuse_origins([&, read = reader.access->site](const Origin& origin) {
+        return origin.cause == Origin::Cause::unwritten_memory && origin.object && origin.site != nullptr &&
+               looks_alike(*origin.object, *race.object) && origin.site->line == read->line &&
+               origin.site->file == read->file;
+      });
+    }
+  }
+}
+
 std::vector<Finding> explain(const Races& races, const KernelFacts& facts, const Launch& launch) {
   constexpr size_t max_stories = 256;
   std::vector<Story> stories;
@@ -175,16 +209,16 @@ std::vector<Finding> explain(const Races& races, const KernelFacts& facts, const
   for (Story& story : stories) {
     if (both_write(story.example) || story.example.is_mild()) continue;
     const AccessSite* write = writer_of(story.example);
-    story.many_writers = std::ranges::any_of(races.groups(), [&](const auto& entry) {
-      return entry.second.example.first.access == write && entry.second.example.second.access == write;
-    });
+    story.many_writers = races_with_itself(*write, races);
     if (story.many_writers) explained_writes.push_back(write);
   }
   std::vector<Finding> findings;
   for (const Story& story : stories) {
     const Race& race = story.example;
-    if (race.first.access == race.second.access && std::ranges::count(explained_writes, race.first.access) != 0)
-      continue;
+    const auto is_both_sides = [&](const AccessSite* write) {
+      return is_same(*race.first.access, *write) && is_same(*race.second.access, *write);
+    };
+    if (std::ranges::any_of(explained_writes, is_both_sides)) continue;
     findings.push_back(tell(story, facts, launch));
   }
   return findings;

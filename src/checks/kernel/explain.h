@@ -28,5 +28,7 @@ Finding explain(const NotModelled& fault, const Threads& threads, const Launch& 
 
 // One finding, with its count, for each pair of source lines that race on an object.
 std::vector<Finding> explain(const Races& races, const KernelFacts& facts, const Launch& launch);
+// A value that is unset because its read overtook the write is the race's doing, and no finding of its own.
+void excuse_early_reads(const Races& races, const KernelFacts& facts, const Launch& launch);
 
 }  // namespace warpgrind::checks

@@ -28,6 +28,10 @@ FaultKey key_of(const Fault& fault) {
   return {fault.threads.site, fault.what.index(), detail, object};
 }
 
+bool may_follow_from_race(const Origin& origin) {
+  return origin.cause == Origin::Cause::unwritten_memory && origin.object && origin.object->kind != MemoryKind::local;
+}
+
 class LaunchChecks final : public LaunchWatcher {
  public:
   LaunchChecks(FindingSink& sink, const Launch& launch, const KernelFacts& facts) : sink_(sink), launch_(launch) {
@@ -41,19 +45,17 @@ class LaunchChecks final : public LaunchWatcher {
         add_launch(launch_, finding);
         sink_.report(std::move(finding));
       }
+      if (sink_.wants(Kind::data_race)) excuse_early_reads(races, facts, launch_);
     });
   }
 
   // A fault is reported at once, so that a killed program loses nothing, and its repeats are counted at the end.
-  ~LaunchChecks() override {
-    if (races_) races_->flush();
-    for (auto& [key, finding] : repeats_) {
-      if (finding.count != 0) sink_.report(std::move(finding));
-    }
-  }
+  // Only the use of a value that a race may explain waits for the races.
+  ~LaunchChecks() override { report_the_rest(); }
 
   void on_fault(const Fault& fault) override {
-    if (races_ && std::holds_alternative<TimedOut>(fault.what)) races_->flush();
+    if (std::holds_alternative<TimedOut>(fault.what)) report_the_rest();
+    if (const auto* use = std::get_if<UndefinedUse>(&fault.what); use != nullptr && is_poison(use->origin)) return;
     const bool counts_threads = !std::holds_alternative<Deadlock>(fault.what) &&
                                 !std::holds_alternative<BarrierDivergence>(fault.what) &&
                                 !std::holds_alternative<TimedOut>(fault.what);
@@ -61,13 +63,17 @@ class LaunchChecks final : public LaunchWatcher {
     const std::lock_guard lock(mutex_);
     const auto [entry, is_first] = repeats_.try_emplace(key_of(fault));
     if (!is_first) {
-      entry->second.count += count;
+      entry->second.finding.count += count;
       return;
     }
-    Finding& finding = entry->second =
+    Finding& finding = entry->second.finding =
         std::visit([&](const auto& what) { return explain(what, fault.threads, launch_); }, fault.what);
     add_launch(launch_, finding);
     finding.count = count;
+    if (const auto* use = std::get_if<UndefinedUse>(&fault.what)) {
+      entry->second.origin = use->origin;
+      if (races_ && may_follow_from_race(origin_of(use->origin))) return;
+    }
     sink_.report(finding);
     finding.count = 0;
   }
@@ -75,11 +81,25 @@ class LaunchChecks final : public LaunchWatcher {
   std::unique_ptr<BlockWatcher> watch_blocks() override { return races_ ? races_->watch_blocks() : nullptr; }
 
  private:
+  struct Unreported {
+    Finding finding;
+    std::optional<OriginId> origin;
+  };
+
+  void report_the_rest() {
+    if (races_) races_->flush();
+    const std::lock_guard lock(mutex_);
+    for (auto& [key, rest] : repeats_) {
+      if (rest.finding.count != 0 && !(rest.origin && is_poison(*rest.origin))) sink_.report(rest.finding);
+      rest.finding.count = 0;
+    }
+  }
+
   FindingSink& sink_;
   const Launch& launch_;
   std::optional<RaceDetector> races_;
   std::mutex mutex_;
-  std::map<FaultKey, Finding> repeats_;
+  std::map<FaultKey, Unreported> repeats_;
 };
 
 class KernelChecks final : public KernelWatcher {

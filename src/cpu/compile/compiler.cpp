@@ -89,8 +89,9 @@ class Compiler {
     };
     ir::inline_calls(function, body_of, context_.program.sites);
     if (size != size_before) ir::simplify(function);
-    // A local whose address was kept in a promoted one can be promoted in turn.
-    while (ir::promote_locals(function)) ir::simplify(function);
+    // A local whose address was kept in a promoted one can be promoted in turn, as can an array whose loops
+    // have been written out.
+    while (ir::promote_locals(function) || ir::unroll_loops(function)) ir::simplify(function);
   }
 
   CompileContext context_;

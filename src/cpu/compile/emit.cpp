@@ -21,7 +21,7 @@ Slot bytes_of(bool wide) { return wide ? 2 * register_bytes : register_bytes; }
 
 }  // namespace
 
-// A frame holds the reusable narrow registers, then the wide ones, then those that keep one value for good.
+// A frame holds the banks of reusable registers, then those that keep one value for good.
 class ProgramEmitter::RoutineEmitter {
  public:
   RoutineEmitter(ProgramEmitter& owner, ir::Function& function, uint32_t routine)
@@ -37,7 +37,11 @@ class ProgramEmitter::RoutineEmitter {
     decisive_ = ir::find_decisive_values(function_, loops_, !is_kernel_);
     uses_ = function_.use_counts();
     slots_.resize(function_.values.size());
-    routine_.frame_bytes = wide_start() + bytes_of(true) * static_cast<Slot>(registers_.count[1]);
+    for (uint8_t bank = 0; bank < ir::RegisterAssignment::bank_count; ++bank) {
+      bank_starts_[bank] = routine_.frame_bytes;
+      routine_.frame_bytes +=
+          bytes_of((bank & ir::RegisterAssignment::wide) != 0) * static_cast<Slot>(registers_.count[bank]);
+    }
     for (uint32_t i = 0; !is_kernel_ && i <= function_.argument_count; ++i)
       routine_.arguments.push_back(new_slot(true));
     for (const ir::Instruction& instruction : hoisted_.code) {
@@ -70,7 +74,6 @@ class ProgramEmitter::RoutineEmitter {
     if (optimize) ir::fuse_multiply_add(function_);
   }
 
-  Slot wide_start() const { return register_bytes * static_cast<Slot>(registers_.count[0]); }
   Slot new_slot(bool wide) { return (routine_.frame_bytes += bytes_of(wide)) - bytes_of(wide); }
 
   Prologue& prologue_of(Tier tier) {
@@ -83,7 +86,7 @@ class ProgramEmitter::RoutineEmitter {
     if (info.kind == Kind::argument) return routine_.arguments[info.index];
     const Tier tier = hoisted_.tiers[value];
     if (tier == Tier::varying) {
-      return (info.wide ? wide_start() : 0) + bytes_of(info.wide) * static_cast<Slot>(registers_.number[value]);
+      return bank_starts_[registers_.bank[value]] + bytes_of(info.wide) * static_cast<Slot>(registers_.number[value]);
     }
     if (const auto known = owner_.pool_leaves_.find(info); known != owner_.pool_leaves_.end()) return known->second;
     const Slot slot = tier == Tier::warp ? new_slot(info.wide) : owner_.new_pool_slot(info.wide);
@@ -123,14 +126,18 @@ class ProgramEmitter::RoutineEmitter {
     return {.run = semantics.run[static_cast<size_t>(owner_.options_.simd)], .immediate = semantics.immediate};
   }
 
+  MemoryForm memory_form_of(const ir::Instruction& access) const {
+    MemoryForm form = access.memory;
+    const Tier base = hoisted_.tiers[access.inputs[0]];
+    form.uniform_base = base == Tier::launch || base == Tier::block;
+    return form;
+  }
+
   Op op_for(const ir::Instruction& instruction) const {
     const auto with = [&](Handler run) { return Op{.run = run, .immediate = instruction.immediate}; };
     switch (instruction.opcode) {
       case ir::Opcode::load:
-      case ir::Opcode::store: {
-        const Tier base = hoisted_.tiers[instruction.inputs[0]];
-        return with(access_handler(instruction.memory, base == Tier::launch || base == Tier::block, owner_.options_));
-      }
+      case ir::Opcode::store: return with(access_handler(memory_form_of(instruction), owner_.options_));
       case ir::Opcode::fresh: return with(run_fresh);
       case ir::Opcode::call: return with(run_call);
       case ir::Opcode::call_indirect: return with(run_indirect_call);
@@ -138,6 +145,8 @@ class ProgramEmitter::RoutineEmitter {
       default: break;
     }
     Op op = op_for(*instruction.semantics);
+    op.spare_lanes = !instruction.results.empty() &&
+                     (registers_.bank[instruction.results[0]] & ir::RegisterAssignment::fleeting) != 0;
     if (ir::may_divide_by_zero(function_, instruction)) op.run = run_checked_division;
     return op;
   }
@@ -152,7 +161,7 @@ class ProgramEmitter::RoutineEmitter {
     details.notes = instruction.notes;
     if (instruction.is_call()) note_decisive(details, registers_.live_across_call.at(&instruction));
     if (instruction.accesses_memory()) {
-      details.memory = instruction.memory;
+      details.memory = memory_form_of(instruction);
       details.memory.access.site = instruction.site;
       details.memory.access.id = program_.accesses.size();
       details.memory.access.observes =
@@ -295,6 +304,7 @@ class ProgramEmitter::RoutineEmitter {
   std::vector<ir::Loop> loops_;
   ir::Hoisted hoisted_;
   ir::RegisterAssignment registers_;
+  std::array<Slot, ir::RegisterAssignment::bank_count> bank_starts_{};
   std::vector<bool> decisive_;
   std::vector<uint32_t> uses_;
   std::vector<std::optional<Slot>> slots_;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "cpu/compile/flow.h"
@@ -25,6 +26,14 @@ void simplify(Function& function);
 void remove_dead_code(Function& function);
 // Part of `simplify`; true where it changed anything.
 bool simplify_jumps(Function& function);
+
+// The result of a computation whose inputs `bits_of` all knows.
+std::optional<uint64_t> evaluate(const Instruction& instruction,
+                                 const std::function<std::optional<uint64_t>(Value)>& bits_of);
+
+// Writes out the innermost loops that take a few turns, the same in every thread. True where there were any.
+// To be followed by `simplify` if so.
+bool unroll_loops(Function& function);
 
 // Turns into values the locals whose address goes nowhere and whose every access is provably in bounds and aligned.
 // True where there were any.

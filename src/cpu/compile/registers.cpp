@@ -23,6 +23,7 @@ class Assigner {
 
   RegisterAssignment run() && {
     find_liveness();
+    choose_banks();
     for (const BlockId block : Dominators(function_).preorder()) colour(block);
     return std::move(result_);
   }
@@ -82,11 +83,35 @@ class Assigner {
     }
   }
 
-  std::vector<Value>& holders_for(Value value) { return holders_[function_.is_wide(value) ? 1 : 0]; }
+  void choose_banks() {
+    constexpr uint32_t lasting = 0;
+    std::vector<uint32_t> stretch_of(function_.values.size(), lasting);
+    uint32_t stretch = lasting;
+    const auto use = [&](Value value) { stretch_of[value] = stretch_of[value] == stretch ? stretch : lasting; };
+    for (const Block& block : function_.blocks) {
+      ++stretch;
+      for (const Instruction& instruction : block.code) {
+        const bool computes = instruction.opcode == Opcode::compute && !instruction.semantics->warp_wide;
+        if (!computes && instruction.opcode != Opcode::load && instruction.opcode != Opcode::store) ++stretch;
+        std::ranges::for_each(instruction.inputs, use);
+        if (computes && instruction.results.size() == 1) stretch_of[instruction.results[0]] = stretch;
+      }
+      if (block.end == Block::End::branch) use(block.condition);
+    }
+    for (Value value = 0; value < function_.values.size(); ++value) {
+      const bool fleeting = stretch_of[value] != lasting && partner_[value] == no_value;
+      result_.bank.push_back((function_.is_wide(value) ? RegisterAssignment::wide : 0) |
+                             (fleeting ? RegisterAssignment::fleeting : 0));
+    }
+  }
+
+  std::vector<Value>& holders_for(Value value) { return holders_[result_.bank[value]]; }
 
   bool try_take(Value value, Value like) {
     const uint32_t number = result_.number[like];
-    if (number == RegisterAssignment::none || holders_for(value)[number] != no_value) return false;
+    if (number == RegisterAssignment::none || result_.bank[like] != result_.bank[value] ||
+        holders_for(value)[number] != no_value)
+      return false;
     holders_for(value)[result_.number[value] = number] = value;
     return true;
   }
@@ -98,7 +123,7 @@ class Assigner {
     const auto number = static_cast<uint32_t>(std::ranges::find(holders, no_value) - holders.begin());
     if (number == holders.size()) holders.emplace_back();
     holders[result_.number[value] = number] = value;
-    result_.count[function_.is_wide(value) ? 1 : 0] = holders.size();
+    result_.count[result_.bank[value]] = holders.size();
   }
 
   void release_dead(const std::vector<Value>& values, uint32_t position) {
@@ -150,7 +175,7 @@ class Assigner {
   std::vector<Value> partner_;
   std::vector<uint32_t> last_use_;            // Within the block at hand.
   std::vector<std::vector<Value>> live_out_;  // With the inputs given to phis.
-  std::array<std::vector<Value>, 2> holders_;
+  std::array<std::vector<Value>, RegisterAssignment::bank_count> holders_;
   RegisterAssignment result_;
 };
 

@@ -9,13 +9,19 @@
 
 namespace warpgrind::cpu::ir {
 
-// Registers of the two widths are numbered apart. Lanes that wait elsewhere keep their values in the same registers,
-// so a register must never change its layout.
+// Registers are numbered within four banks. Lanes that wait elsewhere keep their values in the same registers, so a
+// register must never change its width. A fleeting value is computed and used up with no place between at which lanes
+// can wait, so the registers of such values hold nothing but the running lanes'.
 struct RegisterAssignment {
   static constexpr uint32_t none = ~0U;
+  // The bits of a bank's number.
+  static constexpr uint8_t wide = 1;
+  static constexpr uint8_t fleeting = 2;
+  static constexpr uint8_t bank_count = 4;
 
-  std::vector<uint32_t> number;             // By value.
-  std::array<uint32_t, 2> count{};          // Narrow and wide.
+  std::vector<uint32_t> number;  // By value.
+  std::vector<uint8_t> bank;     // By value.
+  std::array<uint32_t, bank_count> count{};
   std::vector<std::vector<Value>> live_in;  // By block, without its phis.
   std::unordered_map<const Instruction*, std::vector<Value>> live_across_call;
 };

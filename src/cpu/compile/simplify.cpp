@@ -107,29 +107,17 @@ class Folder {
   void fold_computation(Instruction& instruction, BlockId block) {
     if (instruction.semantics->warp_wide || instruction.results.size() != 1) return;
     if (instruction.inputs.size() > Computation::max_inputs) return;
-    Value same = evaluate(instruction);
+    Value same = fold_constants(instruction);
     if (same == no_value) same = apply_identities(instruction);
     if (same == no_value) same = find_earlier(instruction, block);
     if (same != no_value) become(instruction, same);
   }
 
-  // Runs the instruction's own handler, so that folding cannot disagree with executing.
-  Value evaluate(const Instruction& instruction) {
-    if (!std::ranges::all_of(instruction.inputs, [&](Value input) { return function_.is_constant(input); })) {
-      return no_value;
-    }
-    const Semantics& semantics = *instruction.semantics;
-    if (semantics.rule == ShadowRule::divide && function_.values[instruction.inputs[1]].bits == 0) return no_value;
-    alignas(64) std::array<std::array<uint64_t, warp_size>, Computation::max_inputs + 1> scratch{};
-    Op op{.immediate = semantics.immediate};
-    op.all_slots = op.slots.data();
-    for (size_t i = 0; i < instruction.inputs.size(); ++i) {
-      scratch[i + 1][0] = function_.values[instruction.inputs[i]].bits;
-      op.slots[i + 1] = static_cast<Slot>((i + 1) * sizeof scratch[0]);
-    }
-    Registers registers{.frame = reinterpret_cast<std::byte*>(scratch.data()), .active = lane_bit(0)};
-    semantics.run[static_cast<size_t>(SimdLevel::baseline)](&op, registers);
-    return function_.constant(scratch[0][0], function_.is_wide(instruction.results[0]));
+  Value fold_constants(const Instruction& instruction) {
+    const auto bits = evaluate(instruction, [&](Value input) {
+      return function_.is_constant(input) ? std::optional(function_.values[input].bits) : std::nullopt;
+    });
+    return bits ? function_.constant(*bits, function_.is_wide(instruction.results[0])) : no_value;
   }
 
   Value apply_identities(Instruction& instruction) {
@@ -192,6 +180,31 @@ bool is_removable(const Instruction& instruction) {
 }
 
 }  // namespace
+
+// Runs the instruction's own handler, so that folding cannot disagree with executing.
+std::optional<uint64_t> evaluate(const Instruction& instruction,
+                                 const std::function<std::optional<uint64_t>(Value)>& bits_of) {
+  if (instruction.opcode != Opcode::compute || instruction.semantics->warp_wide) return std::nullopt;
+  if (instruction.results.size() != 1 || instruction.inputs.size() > Computation::max_inputs) return std::nullopt;
+  const Semantics& semantics = *instruction.semantics;
+  std::array<uint64_t, Computation::max_inputs> inputs{};
+  for (size_t i = 0; i < instruction.inputs.size(); ++i) {
+    const std::optional<uint64_t> bits = bits_of(instruction.inputs[i]);
+    if (!bits) return std::nullopt;
+    inputs[i] = *bits;
+  }
+  if (semantics.rule == ShadowRule::divide && inputs[1] == 0) return std::nullopt;
+  alignas(64) std::array<std::array<uint64_t, warp_size>, Computation::max_inputs + 1> scratch{};
+  Op op{.immediate = semantics.immediate};
+  op.all_slots = op.slots.data();
+  for (size_t i = 0; i < instruction.inputs.size(); ++i) {
+    scratch[i + 1][0] = inputs[i];
+    op.slots[i + 1] = static_cast<Slot>((i + 1) * sizeof scratch[0]);
+  }
+  Registers registers{.frame = reinterpret_cast<std::byte*>(scratch.data()), .active = lane_bit(0)};
+  semantics.run[static_cast<size_t>(SimdLevel::baseline)](&op, registers);
+  return scratch[0][0];
+}
 
 void remove_dead_code(Function& function) {
   function.sweep_removed();

@@ -107,7 +107,7 @@ struct LaneLoops {
   template <SimdLevel Level, bool Modified, size_t... Index>
   [[gnu::always_inline]] static const Op* simd(const Op* op, Registers& registers, Handler self,
                                                std::index_sequence<Index...> /*inputs*/) {
-    if (registers.active != all_lanes) [[unlikely]] {
+    if (registers.active != all_lanes && !op->spare_lanes) [[unlikely]] {
       return run_masked<Level, sizeof(LaneOf<Result>)>(op, registers, self);
     }
     const Modifiers modifiers = Modified ? Modifiers::from_immediate(op->immediate) : Modifiers{};

@@ -34,6 +34,7 @@ Block::Block(LaunchState& launch, Footprints& footprints)
       pool_(launch.program.pool_bytes) {
   run_prologue(launch.program.launch_prologue, {pool(), pool(), all_lanes}, {launch});
   const auto threads = static_cast<uint32_t>(launch.launch.block.count());
+  warps_.reserve((threads + warp_size - 1) / warp_size);
   for (uint32_t first = 0; first < threads; first += warp_size) {
     warps_.emplace_back(*this, first / warp_size, lowest_lanes(std::min(warp_size, threads - first)));
   }

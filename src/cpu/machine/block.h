@@ -3,7 +3,6 @@
 #include <array>
 #include <chrono>
 #include <cstdint>
-#include <deque>
 #include <memory>
 #include <vector>
 
@@ -43,7 +42,7 @@ class Block {
   LaunchState& launch() const { return launch_; }
   uint64_t index() const { return index_; }
   std::byte* pool() const { return pool_.data() + pool_.size(); }
-  std::deque<Warp>& warps() { return warps_; }
+  std::vector<Warp>& warps() { return warps_; }
   Barriers& barriers() { return barriers_; }
   uint32_t live_threads() const { return live_threads_; }
   SharedObject* shared_object(uint32_t index) { return index < shared_.size() ? shared_[index].get() : nullptr; }
@@ -92,7 +91,7 @@ class Block {
   uint64_t index_ = 0;
   uint32_t live_threads_ = 0;
   Pages pool_;
-  std::deque<Warp> warps_;
+  std::vector<Warp> warps_;
   std::vector<std::unique_ptr<SharedObject>> shared_;
   std::vector<const MemoryObject*> shared_descriptions_;
   Barriers barriers_{*this};

@@ -25,6 +25,7 @@ struct MemoryForm {
   uint8_t shift = 0;
   bool signed_index = false;
   bool signed_value = false;
+  bool uniform_base = false;  // The base is the same in all lanes.
 
   uint32_t value_count() const { return access.width / access.value_width; }
 };

@@ -24,11 +24,11 @@ bool Footprints::has_read_host_memory() const {
 
 void Footprints::absorb(Footprints& other) {
   by_allocation_.merge(other.by_allocation_);
-  for (const auto& [allocation, theirs] : other.by_allocation_) {
+  for (auto& [allocation, theirs] : other.by_allocation_) {
     Footprint& ours = by_allocation_.at(allocation);
     for (const auto use :
          {&Footprint::reads, &Footprint::writes, &Footprint::strong_reads, &Footprint::strong_writes}) {
-      (ours.*use).bytes.add((theirs.*use).bytes);
+      (ours.*use).bytes.absorb((theirs.*use).bytes);
       if ((ours.*use).site == nullptr) (ours.*use).site = (theirs.*use).site;
     }
   }

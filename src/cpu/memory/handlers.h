@@ -6,12 +6,16 @@
 
 namespace warpgrind::cpu {
 
-// `uniform_base` says that the base of the address is the same in all lanes.
-Handler access_handler(const MemoryForm& form, bool uniform_base, const Options& options);
+// An access with every lane's offset in the window spelled out, whether it is scattered or not.
+struct MeasuredAccess : WarpAccess {
+  alignas(64) std::array<uint32_t, warp_size> offsets;
+};
+
+Handler access_handler(const MemoryForm& form, const Options& options);
 Handler branch_handler(const Options& options);
 
 // For an atomic whose lanes all touch defined bytes of one global or shared object with defined operands: fills in
 // `access` and tells the checks. Null in any other case, and then nothing has happened.
-const CachedTarget* begin_fast_update(const Op* op, Warp& warp, WarpAccess& access);
+const CachedTarget* begin_fast_update(const Op* op, Warp& warp, MeasuredAccess& access);
 
 }  // namespace warpgrind::cpu

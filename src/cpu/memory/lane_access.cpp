@@ -68,12 +68,16 @@ void LaneAccess::announce(const Part& part, const std::array<const std::byte*, 4
   }
   if (!block.is_watched(part.target.allocation, form_.access)) return;
   for (LaneMask left = part.lanes; left != 0;) {
-    WarpAccess access{
-        .site = &form_.access, .warp = warp_.index(), .window = offset(first_lane(left)) >> 32 << 32, .values = values};
+    std::array<uint32_t, warp_size> offsets;
+    WarpAccess access{.site = &form_.access,
+                      .warp = warp_.index(),
+                      .window = offset(first_lane(left)) >> 32 << 32,
+                      .scattered = offsets.data(),
+                      .values = values};
     for (const uint32_t lane : EachLane(left)) {
       if (offset(lane) >> 32 != access.window >> 32) continue;
       access.lanes |= lane_bit(lane);
-      access.offsets[lane] = static_cast<uint32_t>(offset(lane));
+      offsets[lane] = static_cast<uint32_t>(offset(lane));
     }
     left &= ~access.lanes;
     block.announce(access, part.target.allocation, part.target.shared_index);

@@ -61,16 +61,19 @@ struct CachedTarget {
   uint32_t half_starts = 0;
   ByteRange stretch;  // Touched, and not yet in `footprint`.
 
+  bool is_freed() const { return allocation != nullptr && allocation->freed.load(std::memory_order_relaxed); }
+  // For the sizes that `ByteSet::add_small` takes.
   void note_touched(uint64_t offset, uint32_t size) {
-    if (offset - stretch.begin <= stretch.size()) {
-      stretch.end = std::max(stretch.end, offset + size);
-    } else {
-      flush();
-      stretch = {offset, offset + size};
+    if (offset == stretch.end) {
+      stretch.end += size;
+      return;
     }
+    flush();
+    footprint->add_small(offset, size);
+    stretch = {offset + size, offset + size};
   }
   void flush() {
-    if (stretch.size() != 0) footprint->add_small(stretch.begin, stretch.size());
+    if (stretch.size() != 0) footprint->add(stretch);
     stretch = {};
   }
 };

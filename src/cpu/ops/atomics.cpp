@@ -102,7 +102,7 @@ class Atomic {
   }
 
   template <bool global>
-  void update_all(std::byte* data, const WarpAccess& access) {
+  void update_all(std::byte* data, const MeasuredAccess& access) {
     Lane* const results = warp_.result<Lane>(op_->slots[0]);
     bool changed = false;
     if (access.lanes == all_lanes) {
@@ -117,7 +117,7 @@ class Atomic {
 
   bool run_fast() {
     const auto lock = warp_.block().launch().lock_for(op_->details->memory.access);
-    WarpAccess access;
+    MeasuredAccess access;
     const CachedTarget* target = begin_fast_update(op_, warp_, access);
     if (target == nullptr) return false;
     target->allocation != nullptr ? update_all<true>(target->data, access) : update_all<false>(target->data, access);

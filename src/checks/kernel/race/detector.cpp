@@ -27,8 +27,8 @@ class RaceDetector::Watcher final : public BlockWatcher {
   explicit Watcher(RaceDetector& launch)
       : launch_(launch),
         order_(launch.block_threads_, launch.releases_, [this] { shared_.settle(); }),
-        global_(launch.global_classes_, launch.facts_, order_, races_, true),
-        shared_(launch.shared_classes_, launch.facts_, order_, races_, launch.exact_only_) {}
+        global_({launch.global_classes_, launch.facts_, order_, races_}, true),
+        shared_({launch.shared_classes_, launch.facts_, order_, races_}, launch.exact_only_) {}
 
   void begin_block(uint64_t block, std::span<const MemoryObject* const> shared) override {
     order_.begin(static_cast<uint32_t>(block));

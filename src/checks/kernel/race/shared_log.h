@@ -7,17 +7,30 @@
 #include <span>
 #include <vector>
 
+#include "checks/kernel/race/quick_look.h"
 #include "checks/kernel/race/shadow.h"
 
 namespace warpgrind::checks {
 
 class SharedLog {
  public:
-  SharedLog(std::span<const AccessClass> classes, const KernelFacts& facts, const BlockOrder& order, Races& races,
-            bool exact_only);
+  SharedLog(const BlockContext& context, bool exact_only);
 
   void use_objects(std::span<const MemoryObject* const> objects);
-  void add(const WarpAccess& access, uint32_t object);
+  void add(const WarpAccess& access, uint32_t object) {
+    if (count_ == capacity_) make_room();
+    const AccessSite& site = *access.site;
+    objects_[object].uses |= uses_[site.id];
+    entries_[count_++] = {&site,
+                          access.lanes,
+                          {order_.now(), order_.warp_barrier(access.warp)},
+                          payload_used_,
+                          access.origins[0], access.stride, access.origins[1],
+                          static_cast<uint16_t>(object),
+                          static_cast<uint8_t>(access.warp),
+                          access.scattered != nullptr};
+    if (access.scattered != nullptr || site.action == AccessSite::Action::write) keep_payload(access);
+  }
   // Checks all that is in the log exactly. Needed before the block's order changes in a way that stamps do not record.
   void settle();
   // At a block barrier or the block's end, before the order learns of it.
@@ -28,58 +41,44 @@ class SharedLog {
     const AccessSite* site;
     LaneMask lanes;
     Moment moment;
-    uint32_t payload;  // Where in `payload_` its offsets are, if any half is scattered, and then what it stores.
-    std::array<uint32_t, 2> first_offsets;
+    uint32_t payload;  // Where in `payload_` its offsets are, if they are scattered, and then what it stores.
+    // Apart, so that the origins are not copied by one load, which would stall on the two stores just before it.
+    uint32_t low_origin;
+    uint32_t stride;
+    uint32_t high_origin;
     uint16_t object;
     uint8_t warp;
-    std::array<WarpAccess::Shape, 2> shapes;
-  };
-
-  // Who used an element in this epoch, as far as the quick look cares.
-  struct User {
-    static constexpr uint8_t several = 0xFF;
-
-    uint16_t epoch = 0;
-    uint8_t warp = 0;
-    uint8_t lane = 0;
-    Stamp stamp = 0;
-  };
-  struct Element {
-    User writer;
-    User reader;
+    bool scattered;
   };
 
   struct Object {
-    // The kinds of use in this epoch.
-    static constexpr uint32_t plain_read = 1U << 5;
-    static constexpr uint32_t plain_write = 1U << 6;  // The bits below are the widths of strong accesses.
-
-    uint32_t uses = 0;
-    uint32_t widths = 0;
+    uint32_t uses = 0;   // In this epoch; see `use_of`.
     bool exact = false;  // Its shadow holds accesses of this epoch, or is about to.
     bool needs_look = false;
+    QuickLook look;
     Region region;
     Pages shadow;
     Pages values;
-    std::vector<Element> elements;
   };
 
-  void restore(const Entry& entry, WarpAccess& access) const;
+  void make_room();
+  void keep_payload(const WarpAccess& access);
+  WarpAccess restore(const Entry& entry) const;
   void find_suspects();
-  bool look_at(const Entry& entry, Object& object) const;
   void check_exactly();
 
-  std::span<const AccessClass> classes_;
   const BlockOrder& order_;
   ShadowChecker checker_;
   bool exact_only_;
+  std::vector<uint16_t> uses_;  // By access.
   std::vector<Object> objects_;
   std::vector<Entry> entries_;
+  uint32_t count_ = 0;
+  uint32_t capacity_ = 0;
   std::vector<uint32_t> payload_;
   uint32_t payload_used_ = 0;
   uint32_t generation_ = 1;
-  uint16_t epoch_ = 0;
-  bool in_use_ = false;
+  bool settled_ = false;
 };
 
 }  // namespace warpgrind::checks

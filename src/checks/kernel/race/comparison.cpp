@@ -1,0 +1,170 @@
+#include "checks/kernel/race/comparison.h"
+
+#include <algorithm>
+
+namespace warpgrind::checks {
+namespace {
+
+uint32_t first_byte(LineBytes bytes) {
+  const auto low = static_cast<uint64_t>(bytes);
+  return low != 0 ? std::countr_zero(low) : 64 + std::countr_zero(static_cast<uint64_t>(bytes >> 64));
+}
+
+// Byte `at` of what a lane stores.
+std::byte stored_byte(const WarpAccess& access, uint32_t lane, uint32_t at) {
+  const uint32_t size = access.site->value_width;
+  return access.values[at / size][lane * std::max(size, 4U) + at % size];
+}
+
+class Comparison {
+ public:
+  Comparison(const BlockContext& context, const Arrival& arrival, const Record& record)
+      : context_(context),
+        order_(context.order),
+        arrival_(arrival),
+        new_(record),
+        class_(context.classes[record.access()]),
+        extent_(record, class_.width, arrival.line_stride),
+        bytes_(extent_.bytes()) {}
+
+  bool run(Record* records, uint32_t& count) {
+    for (uint32_t i = 0; i < count;) {
+      if (meet(records[i])) {
+        records[i] = records[--count];
+      } else {
+        ++i;
+      }
+    }
+    if (merged_ || peers_ >= max_unordered) return false;
+    const bool only_full_barriers = !context_.facts.orders_memory && !context_.facts.has_partial_barriers;
+    return !(only_full_barriers && (several_blocks_ || (several_warps_ && peer_.block == new_.block)));
+  }
+
+ private:
+  struct Overlap {
+    const Record& old;
+    AccessClass old_class;
+    Extent extent;
+    LineBytes bytes;  // That both touch.
+  };
+
+  // True where `old` can be dropped.
+  bool meet(Record& old) {
+    const AccessClass old_class = context_.classes[old.access()];
+    const bool excused = old_class.strong && class_.strong && old_class.width == class_.width &&
+                         (old.block == new_.block || !(old_class.block_scope || class_.block_scope));
+    const bool conflicts = (old_class.writes || class_.writes) && !excused;
+    const bool stands_in = class_.stands_in_for(old_class);
+    if (!conflicts && !stands_in) return false;
+    const Extent old_extent(old, old_class.width, arrival_.line_stride);
+    const LineBytes old_bytes = old_extent.bytes();
+    const Overlap overlap{old, old_class, old_extent, old_bytes & bytes_};
+    if (overlap.bytes == 0) return false;
+    const bool covered = overlap.bytes == old_bytes;
+    const bool ordered = is_plainly_ordered(overlap) ||
+                         ((conflicts || (covered && order_.has_fine_order())) && check_pairs(overlap, conflicts));
+    if (ordered) return stands_in && covered;
+    return old_class == class_ && overlap.bytes == bytes_ && note_peer(old, covered);
+  }
+
+  bool is_plainly_ordered(const Overlap& overlap) const {
+    const Record& old = overlap.old;
+    if (old.block != new_.block) return false;
+    if (old.stamp < order_.barrier()) return true;
+    if (old.warp() != new_.warp()) return false;
+    if (old.stamp < arrival_.moment.warp_barrier) return true;
+    if (is_one_lane(extent_.lanes) && overlap.extent.lanes == extent_.lanes) return true;
+    const uint32_t at = first_byte(overlap.bytes);
+    return extent_.stride != 0 && overlap.extent.stride == extent_.stride && overlap.extent.width == extent_.width &&
+           overlap.extent.lanes_at(at) == extent_.lanes_at(at);
+  }
+
+  Order order_of(const Record& old, uint32_t old_lane, uint32_t new_lane) const {
+    if (old.is_by_warp_of(new_) && old_lane == new_lane) return Order::ordered;
+    if (!order_.has_fine_order()) return Order::none;
+    return order_.fine_order({old.block, old.warp(), old_lane}, old.stamp, new_.warp(), new_lane);
+  }
+
+  bool has_observed(uint32_t at, uint32_t width, uint32_t lane) const {
+    return order_.has_observed(arrival_.object.base + arrival_.line_offset + uint64_t{at / width} * width, new_.warp(),
+                               lane);
+  }
+
+  // True where every pair of threads that share a byte is ordered. Reports the first that is not, if they conflict.
+  bool check_pairs(const Overlap& overlap, bool conflicts) const {
+    const AccessClass old_class = overlap.old_class;
+    const uint32_t step = std::min(old_class.width, class_.width);
+    bool ordered = true;
+    for (LineBytes left = overlap.bytes; left != 0;) {
+      const uint32_t at = first_byte(left);
+      left &= ~(LineBytes{lowest_lanes(step)} << at);
+      for (const uint32_t old_lane : EachLane(overlap.extent.lanes_at(at))) {
+        for (const uint32_t new_lane : EachLane(extent_.lanes_at(at))) {
+          const Order order = order_of(overlap.old, old_lane, new_lane);
+          if (order == Order::ordered) continue;
+          ordered = false;
+          if (conflicts && old_class.strong && !class_.strong && has_observed(at, old_class.width, new_lane)) continue;
+          if (!conflicts || report(overlap.old, old_lane, new_lane, {at, at + step}, order)) return false;
+        }
+      }
+    }
+    return ordered;
+  }
+
+  // False where the race is of a mild sort, so that a worse one may follow.
+  bool report(const Record& old, uint32_t old_lane, uint32_t new_lane, ByteRange bytes, Order order) const {
+    const WarpAccess& access = arrival_.access;
+    const AccessSite* old_site = context_.facts.accesses[old.access()];
+    Race race{.first = {old_site, old.block, old.warp() * warp_size + old_lane},
+              .second = {access.site, new_.block, new_.warp() * warp_size + new_lane},
+              .object = &arrival_.object,
+              .offset = arrival_.line_offset + bytes.begin,
+              .unfenced = order == Order::unfenced};
+    race.same_value = old_site->action == AccessSite::Action::write && access.site->action == AccessSite::Action::write;
+    for (uint64_t at = bytes.begin; race.same_value && at < bytes.end; ++at) {
+      race.same_value = arrival_.values[arrival_.line_offset + at] == stored_byte(access, new_lane, at % class_.width);
+    }
+    context_.races.add(race);
+    return !race.same_value;
+  }
+
+  // `old` is of the same class, holds all the new bytes, and is not known to be before them.
+  bool note_peer(Record& old, bool same_bytes) {
+    if (same_bytes && old.is_by_warp_of(new_) && old.spread() == Record::Spread::same &&
+        new_.spread() == Record::Spread::same) {
+      if (old.stamp == new_.stamp && old.access() == new_.access()) {
+        old.lanes |= new_.lanes;
+        merged_ = true;
+      } else if ((old.lanes &= ~new_.lanes) == 0) {
+        return true;
+      }
+    }
+    if (peers_++ == 0) peer_ = {old.block, old.warp()};
+    several_blocks_ |= old.block != peer_.block;
+    several_warps_ |= old.warp() != peer_.warp;
+    return false;
+  }
+
+  const BlockContext& context_;
+  const BlockOrder& order_;
+  const Arrival& arrival_;
+  Record new_;
+  AccessClass class_;
+  Extent extent_;
+  LineBytes bytes_;
+
+  uint32_t peers_ = 0;
+  Actor peer_;
+  bool several_blocks_ = false;
+  bool several_warps_ = false;
+  bool merged_ = false;
+};
+
+}  // namespace
+
+bool compare(const BlockContext& context, const Arrival& arrival, const Record& record, Record* records,
+             uint32_t& count) {
+  return Comparison(context, arrival, record).run(records, count);
+}
+
+}  // namespace warpgrind::checks
