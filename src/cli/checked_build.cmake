@@ -1,4 +1,4 @@
-# `warpgrind cmake` has this file included after each project() call. It puts WARPGRIND_LAUNCHER in front of every
+# `warpgrind cmake` has this file included before each project() call. It puts WARPGRIND_LAUNCHER in front of every
 # compile and link command, which redirects the CUDA libraries however the project names them.
 
 get_property(warpgrind_included GLOBAL PROPERTY WARPGRIND_INCLUDED)
@@ -6,6 +6,13 @@ if(warpgrind_included)
   return()
 endif()
 set_property(GLOBAL PROPERTY WARPGRIND_INCLUDED TRUE)
+
+# CMake tries the compiler without the launcher, and would fail on an architecture that the toolkit has dropped.
+macro(warpgrind_keep_architecture)
+  set(CMAKE_CUDA_ARCHITECTURES 80)
+endmacro()
+warpgrind_keep_architecture()
+variable_watch(CMAKE_CUDA_ARCHITECTURES warpgrind_keep_architecture)
 
 function(warpgrind_check_folder folder)
   get_property(targets DIRECTORY "${folder}" PROPERTY BUILDSYSTEM_TARGETS)

@@ -90,7 +90,7 @@ int cmake_command(const Words& arguments) {
                                       "--version", "--help",    "-E",     "-P"};
   if (wrapped.arguments.empty() || std::ranges::count(other_modes, wrapped.arguments[0]) > 0) become(command);
   const Words launcher = with_program(tool_path(), with_program("launch", wrapped.mode_words));
-  command.words.push_back(fmt::format("-DCMAKE_PROJECT_INCLUDE={}/checked_build.cmake", library_folder()));
+  command.words.push_back(fmt::format("-DCMAKE_PROJECT_INCLUDE_BEFORE={}/checked_build.cmake", library_folder()));
   command.words.push_back("-DWARPGRIND_LAUNCHER=" + join_words(launcher));
   if (environment_value("CUDACXX").empty()) command.environment.push_back("CUDACXX=" + find_nvcc());
   become(command);

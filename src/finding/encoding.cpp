@@ -1,5 +1,6 @@
 #include "finding/encoding.h"
 
+#include <glob.h>
 #include <iconv.h>
 
 #include <algorithm>
@@ -80,6 +81,17 @@ std::string compilable_text(std::string_view bytes) {
 std::string decode_text(std::string_view bytes) {
   return to_utf8(compilable_text(bytes), {"UTF-8"},
                  [](std::string_view byte) { return to_utf8(byte, {"WINDOWS-1252"}, replacement_character); });
+}
+
+std::string path_as_saved(std::string_view path) {
+  std::string saved(path);
+  if (path.find('?') == std::string_view::npos) return saved;
+  std::string pattern;
+  for (const char c : path) pattern += c == '?' ? "[?\x80-\xff]" : c == '/' ? "/" : std::string{'\\', c};
+  glob_t found{};
+  if (glob(pattern.c_str(), 0, nullptr, &found) == 0 && found.gl_pathc == 1) saved = found.gl_pathv[0];
+  globfree(&found);
+  return saved;
 }
 
 }  // namespace warpgrind

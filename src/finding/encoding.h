@@ -17,4 +17,8 @@ std::string compilable_text(std::string_view bytes);
 // The same text as valid UTF-8, to be shown. Bytes that are no UTF-8 are taken for Windows-1252.
 std::string decode_text(std::string_view bytes);
 
+// nvcc writes `?` for each byte of a file's name that is no UTF-8, as in an archive from Windows. Gives the one file
+// that `path` then stands for, or else `path` itself.
+std::string path_as_saved(std::string_view path);
+
 }  // namespace warpgrind

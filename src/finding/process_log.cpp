@@ -54,6 +54,7 @@ void print_briefly(Finding finding) {
 }
 
 Settings settings_of_this_process() {
+  restart_with_bounded_stack();
   const std::optional<std::string> text = inherited_settings();
   if (!text) {
     restart_under_warpgrind();

@@ -4,6 +4,7 @@
 #include <execinfo.h>
 #include <link.h>
 #include <sys/auxv.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <array>
@@ -44,6 +45,14 @@ bool is_being_loaded() {
 
 bool is_traced() { return status_field("/proc/self", "TracerPid") != "0"; }
 
+void restart(const std::string& file, std::vector<std::string> words) {
+  std::vector<char*> arguments;
+  arguments.reserve(words.size() + 1);
+  for (std::string& word : words) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+  execv(file.c_str(), arguments.data());
+}
+
 }  // namespace
 
 std::vector<std::string> own_command_line() {
@@ -82,11 +91,16 @@ void restart_under_warpgrind() {
                                     "--executable", own_executable()};
   words.emplace_back("--");
   for (std::string& word : own_command_line()) words.push_back(std::move(word));
-  std::vector<char*> arguments;
-  arguments.reserve(words.size() + 1);
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-  execv(arguments[0], arguments.data());
+  restart(words[0], words);
+}
+
+void restart_with_bounded_stack() {
+  constexpr rlim_t harmless = rlim_t{64} << 30;
+  rlimit limit{};
+  if (getrlimit(RLIMIT_STACK, &limit) != 0 || limit.rlim_cur <= harmless || !is_being_loaded()) return;
+  // Each thread reserves this much too.
+  limit.rlim_cur = rlim_t{1} << 30;
+  if (setrlimit(RLIMIT_STACK, &limit) == 0) restart(own_executable(), own_command_line());
 }
 
 }  // namespace warpgrind

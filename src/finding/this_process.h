@@ -22,4 +22,8 @@ void relate_to_modules(Stack& stack);
 // ends. Returns where that would do harm (the program has begun, or a debugger is attached) or the tool is not found.
 void restart_under_warpgrind();
 
+// Under `ulimit -s unlimited`, which clusters often set, Linux maps libraries where device addresses lie. This starts
+// the process anew with a limit. Returns where there is no need, or the program has begun.
+void restart_with_bounded_stack();
+
 }  // namespace warpgrind

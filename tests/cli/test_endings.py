@@ -114,6 +114,10 @@ class Endings(ToolTest):
             self.assertEqual(done.returncode, 125)
             self.assertIn(reason, done.stderr)
 
+    def test_an_unlimited_stack_does_no_harm(self) -> None:
+        run = self.check("sh", "-c", "ulimit -s $(ulimit -Hs); ./obedient threads")
+        self.assertEqual((run.verdict, run.kinds, run.report["processes"]), (ERRORS, ["out-of-bounds"], 1))
+
     def test_options_change_the_verdict(self) -> None:
         for words, verdict in {
             "./obedient leak": CLEAN,

@@ -113,6 +113,12 @@ class Files(ToolTest):
         self.assert_same_findings(HOSTILE, f"{HOSTILE}.cu")
         self.assertEqual(list(self.folder.rglob("ran")), [])
 
+    def test_a_name_may_be_no_utf8(self) -> None:
+        self.save("\udcdcbung", "gr\udcf6\udcdfe.cu")
+        overrun = self.check("\udcdcbung/gr\udcf6\udcdfe.cu", "-I\udcdcbung/include").report["findings"][-1]
+        self.assertEqual(overrun["location"]["file"], "\ufffdbung/parts/put.h")
+        self.assertEqual(overrun["related"][0]["location"]["text"], "  cudaMalloc(&values, sizeof(values));")
+
     def test_a_name_is_no_option(self) -> None:
         (self.folder / "main.cu").write_text("int other();\nint main() { return other() + cudaFree(nullptr); }\n")
         (self.folder / "-D$(touch ran)\n\\.cu").write_text("int other() { return 7; }\n")

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <optional>
 
+#include "finding/encoding.h"
 #include "finding/text.h"
 #include "source/scan.h"
 
@@ -30,7 +31,7 @@ Stack place_in(std::string_view text) {
   const std::optional<uint32_t> last = take_number(text, is_nvccs ? '(' : ':');
   if (!last) return {};
   const std::optional<uint32_t> line = is_nvccs ? std::nullopt : take_number(text, ':');
-  return {Frame{.file = std::string(text), .line = line.value_or(*last), .column = line ? *last : 0}};
+  return {Frame{.file = path_as_saved(text), .line = line.value_or(*last), .column = line ? *last : 0}};
 }
 
 std::optional<Diagnostic> compiler_error(std::string_view line) {

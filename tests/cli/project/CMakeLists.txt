@@ -1,6 +1,9 @@
 # An ordinary project, which knows nothing of warpgrind.
 cmake_minimum_required(VERSION 3.24)
-project(ordinary LANGUAGES CXX CUDA)
+project(ordinary LANGUAGES CXX)
+# CUDA 13 refuses these.
+set(CMAKE_CUDA_ARCHITECTURES 52 61)
+enable_language(CUDA)
 include(CTest)
 find_package(CUDAToolkit REQUIRED)
 find_package(GTest REQUIRED)
