@@ -54,6 +54,8 @@ class LaunchWatcher {
   virtual void on_fault(const Fault& fault) = 0;
   // Null where no check follows accesses.
   virtual std::unique_ptr<BlockWatcher> watch_blocks() = 0;
+  // Whether the blocks so far have raced so often that the rest have nothing more to tell.
+  virtual bool is_flooded() const { return false; }
 };
 
 class KernelWatcher {

@@ -77,10 +77,12 @@ struct WarpAccess {
       Run run{left, stride, offset_of(first)};
       if (scattered != nullptr) {
         uint32_t end = first + 1;
-        while (end < warp_size && has_lane(left, end) && scattered[end] == uint64_t{scattered[end - 1]} + site->width)
-          ++end;
+        const auto advances_by = [&](uint32_t step) {
+          return end < warp_size && has_lane(left, end) && scattered[end] == uint64_t{scattered[end - 1]} + step;
+        };
+        run.stride = advances_by(site->width) ? site->width : 0;
+        while (advances_by(run.stride)) ++end;
         run.lanes &= lowest_lanes(end);
-        run.stride = end == first + 1 ? 0 : site->width;
       } else if (first < half_size && origins[0] != origins[1]) {
         run.lanes = lanes_of_half(0);
       }

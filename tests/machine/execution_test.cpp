@@ -166,6 +166,24 @@ TEST_P(Machine, TheLastToTakeATicketMayResetTheCounter) {
   EXPECT_THAT(rig.kinds(), ElementsAre("data-race"));
 }
 
+TEST_P(Machine, AReadAfterAWriteRacesAlthoughManyBlocksHadReadBefore) {
+  rig.run(6, 1, R"(.loc 1 2 0
+    setp.lt.u32 %p0, %b, 4; @%p0 ld.u32 %r0, [%out];
+    .loc 1 3 0
+    setp.eq.u32 %p0, %b, 4; @%p0 st.u32 [%out], 1;
+    .loc 1 4 0
+    setp.eq.u32 %p0, %b, 5; @%p0 ld.u32 %r0, [%out];)");
+  std::vector<uint32_t> lines;
+  for (const Finding& finding : rig.findings()) lines.push_back(finding.stack.at(0).line);
+  EXPECT_THAT(lines, testing::UnorderedElementsAre(3, 4));
+}
+
+TEST(Floods, FourBillionRacingThreadsEndTheirLaunch) {
+  Rig rig;
+  EXPECT_EQ(rig.run(1U << 22, 1024, "st.u32 [%out], %t;").ending, LaunchResult::Ending::too_many_faults);
+  EXPECT_THAT(rig.kinds(), ElementsAre("data-race"));
+}
+
 TEST_P(Machine, AnAsynchronousCopyMustBeWaitedFor) {
   const std::string copy = "st.u32 [%out], 0x04030201; cp.async.ca.shared.global [s], [%out], 4, 3;";
   const std::string use = "ld.shared.u32 %r0, [s]; st.u32 [%out+4], %r0;";

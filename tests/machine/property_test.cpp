@@ -102,8 +102,9 @@ TEST(RandomKernels, FastPathsAgreeWithTheirPlainTwins) {
                                       << options.fast_access << "\n"
                                       << kernel.body);
       const auto [digests, touched, racy] = outcome(options);
-      // Which group of a warp goes first after a barrier of some lanes is open, and a race shows the choice.
-      if (racy.empty() || kernel.body.find("@%p0 bar.warp.sync") == std::string::npos) {
+      // Which group of a warp goes first after a barrier of some lanes is open, and unordered stores show the choice.
+      const auto has = [&](const char* text) { return kernel.body.find(text) != std::string::npos; };
+      if (!has("@%p0 bar.warp.sync") || (racy.empty() && !has("volatile"))) {
         ASSERT_THAT(digests, testing::ElementsAreArray(std::get<0>(expected)));
       }
       ASSERT_THAT(touched, testing::ElementsAreArray(std::get<1>(expected)));

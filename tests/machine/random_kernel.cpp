@@ -16,7 +16,7 @@ class Generator {
   explicit Generator(uint32_t seed) : random_(seed) {}
 
   RandomKernel run() && {
-    kernel_.blocks = pick({1, 1, 2, 3});
+    kernel_.blocks = pick({1, 1, 2, 3, 4});
     kernel_.threads = pick({2, 7, 32, 40, 64, 96});
     for (uint32_t i = 0; i < arrays_per_space; ++i) {
       kernel_.declarations +=

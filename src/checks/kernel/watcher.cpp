@@ -79,6 +79,7 @@ class LaunchChecks final : public LaunchWatcher {
   }
 
   std::unique_ptr<BlockWatcher> watch_blocks() override { return races_ ? races_->watch_blocks() : nullptr; }
+  bool is_flooded() const override { return races_ && races_->is_flooded(); }
 
  private:
   struct Unreported {

@@ -92,6 +92,7 @@ Block::Turn Block::run() {
   }
   if (live_threads_ == 0 || launch_.has_ended()) {
     if (watcher_) watcher_->end_block();
+    if (launch_.watcher().is_flooded()) launch_.end(LaunchResult::Ending::too_many_faults);
     return {.finished = true, .changed = true};
   }
   const bool changed = changes_ != changes_before;

@@ -99,7 +99,7 @@ bool Warp::run() {
       break;
     }
     ran = true;
-    if (block_.launch().take_position_request()) report_position(op);
+    answer_position_request(op);
     do {
       const bool shadowed = has_undefined() && op->details->semantics != nullptr;
       op = shadowed ? run_with_shadow(op, *this) : op->run(op, *this);
@@ -109,7 +109,8 @@ bool Warp::run() {
   return ran;
 }
 
-void Warp::report_position(const Op* op) const {
+void Warp::answer_position_request(const Op* op) const {
+  if (!block_.launch().take_position_request()) return;
   const Op* const last = &activation_->routine.ops.back();
   while (op != last && (op->details->site == nullptr || op->details->site->line == 0)) ++op;
   block_.launch().report({threads(op->details->site, active), TimedOut{}});
@@ -160,6 +161,7 @@ uint64_t Warp::hash_of_state(const Op* op) const {
 // A loop waits if it changes no memory and comes back to the same values in the registers that steer it.
 const Op* Warp::consider_yielding(const Op* op, const Op* header) {
   budget_ = loop_budget;
+  answer_position_request(op);
   const bool changed = std::exchange(changes_seen_, block_.changes()) != block_.changes();
   const bool polls = op->run == run_polling_loop_end;
   const bool time_may_help = std::exchange(read_clock_, false) && block_.time_may_help();

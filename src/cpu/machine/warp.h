@@ -91,6 +91,8 @@ class Warp : public Registers {
   Activation& call(const Op* op, const Routine& routine, LaneMask lanes);
   const Op* return_to_caller();
 
+  // Says where it is, if a time limit asks. For wherever a group may stay long.
+  void answer_position_request(const Op* op) const;
   // Whether its last turn in a loop changed nothing and came back to a state that it had been in.
   bool is_idle() const { return idle_; }
   void note_clock_read() { read_clock_ = true; }
@@ -120,7 +122,6 @@ class Warp : public Registers {
   Activation& new_activation(const Routine& routine);
   Group& add_group(const Op* op, Activation* activation, LaneMask lanes);
   const Op* next_group();
-  void report_position(const Op* op) const;
   LaneMask find_undefined_inputs(const Op* op) const;
   const Op* consider_yielding(const Op* op, const Op* header);
   uint64_t hash_of_state(const Op* op) const;

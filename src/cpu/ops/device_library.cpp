@@ -75,6 +75,7 @@ const Op* run_printf(const Op* op, Registers& registers) {
   LaunchState& launch = warp.block().launch();
   const OpNotes& notes = *op->details->notes;
   const auto passed = notes.printf_arguments_known ? std::optional(std::span(notes.printf_arguments)) : std::nullopt;
+  warp.answer_position_request(op);
   std::string output;
   for (const uint32_t lane : EachLane(warp.active)) {
     LaneReader reader(op, warp, lane);

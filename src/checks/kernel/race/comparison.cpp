@@ -18,7 +18,7 @@ std::byte stored_byte(const WarpAccess& access, uint32_t lane, uint32_t at) {
 
 class Comparison {
  public:
-  Comparison(const BlockContext& context, const Arrival& arrival, const Record& record)
+  Comparison(const BlockContext& context, Arrival& arrival, const Record& record)
       : context_(context),
         order_(context.order),
         arrival_(arrival),
@@ -37,6 +37,10 @@ class Comparison {
     }
     if (merged_ || peers_ >= max_unordered) return false;
     const bool only_full_barriers = !context_.facts.orders_memory && !context_.facts.has_partial_barriers;
+    if (only_full_barriers && several_blocks_ && !met_conflict_ && !class_.writes && !class_.strong &&
+        extent_.is_solid()) {
+      arrival_.saturated |= byte_pairs((extent_.begin + 1) / 2, extent_.end() / 2);
+    }
     return !(only_full_barriers && (several_blocks_ || (several_warps_ && peer_.block == new_.block)));
   }
 
@@ -60,6 +64,7 @@ class Comparison {
     const LineBytes old_bytes = old_extent.bytes();
     const Overlap overlap{old, old_class, old_extent, old_bytes & bytes_};
     if (overlap.bytes == 0) return false;
+    met_conflict_ |= conflicts;
     const bool covered = overlap.bytes == old_bytes;
     const bool ordered = is_plainly_ordered(overlap) ||
                          ((conflicts || (covered && order_.has_fine_order())) && check_pairs(overlap, conflicts));
@@ -99,7 +104,10 @@ class Comparison {
       const uint32_t at = first_byte(left);
       left &= ~(LineBytes{lowest_lanes(step)} << at);
       for (const uint32_t old_lane : EachLane(overlap.extent.lanes_at(at))) {
-        for (const uint32_t new_lane : EachLane(extent_.lanes_at(at))) {
+        // What is after all the new lanes is after `old` as soon as one of them is.
+        const LaneMask new_lanes = extent_.lanes_at(at);
+        const LaneMask witness = has_lane(new_lanes, old_lane) ? lane_bit(old_lane) : new_lanes & -new_lanes;
+        for (const uint32_t new_lane : EachLane(conflicts ? new_lanes : witness)) {
           const Order order = order_of(overlap.old, old_lane, new_lane);
           if (order == Order::ordered) continue;
           ordered = false;
@@ -147,7 +155,7 @@ class Comparison {
 
   const BlockContext& context_;
   const BlockOrder& order_;
-  const Arrival& arrival_;
+  Arrival& arrival_;
   Record new_;
   AccessClass class_;
   Extent extent_;
@@ -158,12 +166,12 @@ class Comparison {
   bool several_blocks_ = false;
   bool several_warps_ = false;
   bool merged_ = false;
+  bool met_conflict_ = false;
 };
 
 }  // namespace
 
-bool compare(const BlockContext& context, const Arrival& arrival, const Record& record, Record* records,
-             uint32_t& count) {
+bool compare(const BlockContext& context, Arrival& arrival, const Record& record, Record* records, uint32_t& count) {
   return Comparison(context, arrival, record).run(records, count);
 }
 

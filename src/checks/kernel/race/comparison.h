@@ -41,11 +41,11 @@ struct Arrival {
   const std::byte* values;  // What the last write of each byte of the object stored.
   uint64_t line_offset = 0;
   uint32_t line_stride = 0;
+  uint64_t saturated = 0;  // What the comparisons have found to add to `Line::saturated`.
 };
 
 // Reports the races of `record` with the first `count` of `records`, drops what it makes needless, and tells whether
 // it should be added.
-bool compare(const BlockContext& context, const Arrival& arrival, const Record& record, Record* records,
-             uint32_t& count);
+bool compare(const BlockContext& context, Arrival& arrival, const Record& record, Record* records, uint32_t& count);
 
 }  // namespace warpgrind::checks

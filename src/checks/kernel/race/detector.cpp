@@ -94,6 +94,7 @@ RaceDetector::RaceDetector(uint32_t block_threads, const KernelFacts& facts, Rep
 std::unique_ptr<BlockWatcher> RaceDetector::watch_blocks() { return std::make_unique<Watcher>(*this); }
 
 void RaceDetector::collect(Races& races) {
+  for (const auto& [key, group] : races.groups()) harmful_races_ += group.example.is_mild() ? 0 : group.count;
   {
     const std::lock_guard lock(mutex_);
     const auto now = std::chrono::steady_clock::now();

@@ -15,6 +15,11 @@ inline constexpr uint32_t line_bytes = 128;
 // A bit for each byte of a line.
 using LineBytes = unsigned __int128;
 
+// A bit for each pair of bytes of a line, from pair `begin` up to `end`.
+constexpr uint64_t byte_pairs(uint32_t begin, uint32_t end) {
+  return begin < end ? ~uint64_t{0} >> (64 - (end - begin)) << begin : 0;
+}
+
 // All that decides whether two accesses conflict.
 struct AccessClass {
   uint8_t width = 0;

@@ -12,6 +12,7 @@ namespace warpgrind::checks {
 namespace {
 
 using Spread = Record::Spread;
+constexpr auto relaxed = std::memory_order_relaxed;
 
 // With a longer stride, a line holds too few lanes for a record of them all to pay.
 constexpr uint32_t max_line_stride = 64;
@@ -122,9 +123,9 @@ void ShadowChecker::append(Bucket& bucket, const Record& record) {
 [[gnu::noinline]] void ShadowChecker::make_room(Line& line) {
   if (line.storage == Line::Storage::own) {
     if (spare_lists_.empty()) spare_lists_.push_back(arena_.allocate<Record>(Line::list_capacity));
+    std::ranges::copy(line.own, spare_lists_.back());
     line.list = spare_lists_.back();
     spare_lists_.pop_back();
-    std::ranges::copy(line.own, line.list);
     line.storage = Line::Storage::list;
     return;
   }
@@ -143,8 +144,7 @@ void ShadowChecker::append(Bucket& bucket, const Record& record) {
 }
 
 // Most accesses share no byte with any record but their own threads', and need nothing of what `compare` sets up.
-inline bool ShadowChecker::should_add(const Arrival& arrival, const Record& record, Record* records,
-                                      uint32_t& count) const {
+inline bool ShadowChecker::should_add(Arrival& arrival, const Record& record, Record* records, uint32_t& count) const {
   const AccessClass ours = context_.classes[record.access()];
   const Extent extent(record, ours.width, arrival.line_stride);
   const uint32_t end = extent.end();
@@ -172,15 +172,14 @@ inline bool ShadowChecker::should_add(const Arrival& arrival, const Record& reco
   return true;
 }
 
-[[gnu::noinline, gnu::flatten]] void ShadowChecker::check_buckets(const Arrival& arrival, Line& line,
-                                                                  const Record& record) {
+[[gnu::noinline, gnu::flatten]] void ShadowChecker::check_buckets(Arrival& arrival, Line& line, const Record& record) {
   for_each_part(record, Extent(record, arrival.access.site->width, arrival.line_stride), [&](const Record& part) {
     Bucket& bucket = line.buckets[part.begin() / Bucket::bytes];
     if (should_add(arrival, part, bucket.records, bucket.count)) append(bucket, part);
   });
 }
 
-inline void ShadowChecker::check_list(const Arrival& arrival, Line& line, const Record& record) {
+inline void ShadowChecker::check_list(Arrival& arrival, Line& line, const Record& record) {
   const bool own = line.storage == Line::Storage::own;
   Record* records = own ? line.own.data() : line.list;
   uint32_t count = line.count;
@@ -236,20 +235,29 @@ inline void ShadowChecker::check_run(const Region& region, const WarpAccess& acc
     }
     Line& line = region.lines[(run.offset + skew) / line_bytes];
     // Taking a lock waits for the line, so ask for one that a later warp is likely to need.
-    if (!one_by_one) __builtin_prefetch(&line + lines_ahead, 1);
-    const Record record = common.with(part.lanes, spread, begin);
-    const LineLock lock(line, global_);
-    if (line.generation != region.generation) {
-      line.generation = region.generation;
-      line.count = 1;
-      line.stride = spread == Spread::strided ? run.stride : 0;
-      line.storage = Line::Storage::own;
-      line.own[0] = record;
-    } else {
-      Arrival arrival{access, moment, *region.object, region.values, run.offset - begin};
-      check_line(arrival, line, record, run.stride);
+    if (!one_by_one) __builtin_prefetch(&line + lines_ahead);
+    const std::atomic_ref generation(line.generation);
+    const std::atomic_ref saturated(line.saturated);
+    const bool is_idle_read =
+        !site.writes() && generation.load(std::memory_order_acquire) == region.generation &&
+        (byte_pairs(begin / 2, (begin + part.extent(site.width).size() + 1) / 2) & ~saturated.load(relaxed)) == 0;
+    if (!is_idle_read) {
+      const Record record = common.with(part.lanes, spread, begin);
+      const LineLock lock(line, global_);
+      if (generation.load(relaxed) != region.generation) {
+        saturated.store(0, relaxed);
+        generation.store(region.generation, std::memory_order_release);
+        line.count = 1;
+        line.stride = spread == Spread::strided ? run.stride : 0;
+        line.storage = Line::Storage::own;
+        line.own[0] = record;
+      } else {
+        Arrival arrival{access, moment, *region.object, region.values, run.offset - begin};
+        check_line(arrival, line, record, run.stride);
+        saturated.store(site.writes() ? 0 : saturated.load(relaxed) | arrival.saturated, relaxed);
+      }
+      if (stores) write_through(region.values, access, part);
     }
-    if (stores) write_through(region.values, access, part);
     const LaneMask left = run.lanes & ~part.lanes;
     if (left == 0) return;
     run = {left, run.stride, run.offset_of(first_lane(left))};

@@ -35,11 +35,14 @@ struct alignas(64) Line {
   uint8_t stride;  // Of its strided records; 0 until there is one.
   Storage storage;
   uint32_t generation;  // The rest means nothing unless this is current, so shadow is never cleared.
+  // By pair of bytes: several blocks have read them and nothing has written them. A further read can neither race nor
+  // add anything, and needs no lock.
+  uint64_t saturated;
   union {
+    std::array<Record, 3> own;
     Record* list;
     Bucket* buckets;
   };
-  std::array<Record, 3> own;
 };
 static_assert(sizeof(Line) == 64);
 
@@ -65,9 +68,9 @@ class ShadowChecker {
  private:
   void check_run(const Region& region, const WarpAccess& access, Moment moment, Run run);
   void check_line(Arrival& arrival, Line& line, const Record& record, uint32_t stride);
-  void check_list(const Arrival& arrival, Line& line, const Record& record);
-  void check_buckets(const Arrival& arrival, Line& line, const Record& record);
-  bool should_add(const Arrival& arrival, const Record& record, Record* records, uint32_t& count) const;
+  void check_list(Arrival& arrival, Line& line, const Record& record);
+  void check_buckets(Arrival& arrival, Line& line, const Record& record);
+  bool should_add(Arrival& arrival, const Record& record, Record* records, uint32_t& count) const;
   void make_room(Line& line);
   void append(Bucket& bucket, const Record& record);
 
