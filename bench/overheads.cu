@@ -13,7 +13,7 @@ double seconds_for(Work work) {
 }
 
 #ifdef BALLAST
-// Each instantiation adds about 12 kB of PTX to the module.
+// Each instantiation adds about 4 kB of PTX to the module.
 template <int n>
 __global__ void ballast(float* data) {
   __shared__ float tile[256];

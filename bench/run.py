@@ -127,7 +127,7 @@ class Bench:
             return {name: float(value) - (start if name == "main" else 0) for name, value in map(str.split, lines)}
 
         source = str(HERE / "overheads.cu")
-        ballast = "-DBALLAST=400"
+        ballast = "-DBALLAST=1000"
         compiles = range(3)
         nvcc = min(seconds_for("nvcc", "-arch=sm_80", source, "-o", str(self.folder / "plain")) for _ in compiles)
         uncached = min(figures(f"-DUNCACHED={n}")["main"] for n in compiles)
