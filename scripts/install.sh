@@ -61,11 +61,9 @@ install_toolkit() {
       return
     fi
   done
-  if [[ ! -e $toolkit/lib64 ]]; then
+  if [[ ! -e $toolkit/bin/nvcc ]]; then
     echo "dev: no nvcc found; installing NVIDIA's wheels, which are under NVIDIA's licence, in .cache/toolkit" >&2
     pip_install --upgrade --target "$root/.cache/toolkit" "${toolkit_wheels[@]}"
-    ln -s libcudart.so.13 "$toolkit/lib/libcudart.so"
-    ln -s lib "$toolkit/lib64"
   fi
   mkdir -p "$root/build/lib/warpgrind"
   ln -sfn "$toolkit" "$root/build/lib/warpgrind/toolkit"
@@ -74,9 +72,7 @@ install_toolkit() {
 
 # The tests also compile against cuBLAS and cuRAND.
 install_test_libraries() {
-  [[ $(command -v nvcc) == "$toolkit/bin/nvcc" && ! -e $toolkit/lib/libcublas.so ]] || return 0
+  [[ $(command -v nvcc) == "$toolkit/bin/nvcc" && ! -e $toolkit/include/cublas.h ]] || return 0
   pip_install --upgrade --no-deps --target "$root/.cache/libraries" "${library_wheels[@]}"
   cp -rlf "$root/.cache/libraries/nvidia/cu13/." "$toolkit"
-  ln -sf libcublasLt.so.13 "$toolkit/lib/libcublasLt.so"
-  ln -sf libcublas.so.13 "$toolkit/lib/libcublas.so"
 }

@@ -55,7 +55,7 @@ class Doctor {
   }
 
   Diagnosis toolkit() {
-    const std::string install = "install CUDA 12 or 13 (it needs no GPU), or `pip install 'warpgrind[nvcc]'`";
+    const std::string install = "install CUDA 12 or 13 (it needs no GPU), or warpgrind with pip's extra `[nvcc]`";
     try {
       nvcc_ = find_nvcc();
     } catch (const std::runtime_error& error) {
@@ -103,7 +103,8 @@ class Doctor {
 
   Diagnosis trial_run() {
     if (nvcc_.empty() || compiler_.empty()) return {"not tried", "mend the compiler and the toolkit first"};
-    const Finished ran = run_tool({{tool_path(), "run", "--no-cache", "--timeout=60", "--color=never", source_}});
+    const Finished ran =
+        run_tool({{tool_path(), "run", "--no-cache", "--timeout=60", "--color=never", source_, "-rdc=true"}});
     if (contains(ran.errors, "error[out-of-bounds]")) return {"a planted overrun is found on the CPU"};
     return {first_line(ran.errors), "mend what is listed above; if all of that is well, install warpgrind again"};
   }

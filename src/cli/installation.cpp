@@ -1,17 +1,29 @@
 #include "cli/installation.h"
 
+#include <unistd.h>
+
 #include <stdexcept>
+#include <tuple>
 
 #include "cli/process.h"
 #include "finding/files.h"
 
 namespace warpgrind {
+namespace {
 
-std::string tool_path() { return real_path("/proc/self/exe"); }
+// A wheel can hold no links, so NVIDIA's lack the `lib64` and `libNAME.so` that nvcc and CMake look for.
+void link_libraries_of_wheels(const std::string& nvcc) {
+  const std::string root(folder_of(folder_of(real_path(nvcc))));
+  if (!root.ends_with("/nvidia/cu13")) return;
+  std::ignore = symlink("lib", (root + "/lib64").c_str());
+  for (const std::string& library : files_in(root + "/lib")) {
+    const size_t version = library.rfind(".so.");
+    if (version == std::string::npos || version < root.size()) continue;
+    std::ignore = symlink(std::string(file_name_of(library)).c_str(), library.substr(0, version + 3).c_str());
+  }
+}
 
-std::string library_folder() { return std::string(folder_of(folder_of(tool_path()))) + "/lib/warpgrind"; }
-
-std::string find_nvcc() {
+std::string search_for_nvcc() {
   if (const std::string chosen(environment_value("WARPGRIND_NVCC")); !chosen.empty()) {
     std::string path = find_program(chosen);
     if (path.empty()) throw std::runtime_error("WARPGRIND_NVCC is `" + chosen + "`, which is no program");
@@ -32,6 +44,18 @@ std::string find_nvcc() {
   throw std::runtime_error(
       "nvcc was not found: install the CUDA toolkit (it needs no GPU) and put its `bin` folder on the PATH, or set "
       "WARPGRIND_NVCC");
+}
+
+}  // namespace
+
+std::string tool_path() { return real_path("/proc/self/exe"); }
+
+std::string library_folder() { return std::string(folder_of(folder_of(tool_path()))) + "/lib/warpgrind"; }
+
+std::string find_nvcc() {
+  std::string nvcc = search_for_nvcc();
+  link_libraries_of_wheels(nvcc);
+  return nvcc;
 }
 
 std::string toolkit_of(const std::string& nvcc) {
