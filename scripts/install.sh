@@ -54,7 +54,7 @@ install_python_tools() { pip_install "${python_tools[@]}"; }
 # warpgrind looks in lib/warpgrind/toolkit when it finds no other nvcc.
 install_toolkit() {
   local home
-  if command -v "${WARPGRIND_NVCC:-nvcc}" >/dev/null; then return; fi
+  if "${WARPGRIND_NVCC:-nvcc}" --version &>/dev/null; then return; fi
   for home in "${CUDA_HOME:-}" "${CUDA_PATH:-}" /usr/local/cuda; do
     if [[ -n $home && -x $home/bin/nvcc ]]; then
       PATH=$PATH:$home/bin
