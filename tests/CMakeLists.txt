@@ -15,8 +15,9 @@ foreach(script IN LISTS cli_tests)
   set_tests_properties(cli/${name} PROPERTIES ENVIRONMENT WARPGRIND=$<TARGET_FILE:warpgrind>)
 endforeach()
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/isa/CMakeLists.txt)
-  add_subdirectory(isa)
-endif()
+add_test(NAME random COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/random/run.py
+                             --warpgrind $<TARGET_FILE:warpgrind>)
+
+add_subdirectory(isa)
 add_subdirectory(machine)
 add_subdirectory(runtime)

@@ -76,7 +76,8 @@ def neighbour_read(scope: Scope) -> None:
     in_shared = scope.chance(0.6)
     scope.say(f"__shared__ u32 {tile}[{threads}];" if in_shared else f"u32* {tile} = b.mail + bid * {threads};")
     read = f"h += {tile}[(tid + {scope.number(1, threads - 1)}) % {threads}];"
-    scope.say(marked(f"{tile}[tid] = {value(scope, 'u32')}; if (!PLANTED) __syncthreads(); {read}", "data-race"))
+    scope.say(marked(f"{tile}[tid] = {value(scope, 'u32')}; if (!PLANTED) __syncthreads();", "data-race"))
+    scope.say(read)
     scope.say("__syncthreads();")
 
 

@@ -38,7 +38,8 @@ class Planted:
     may_vanish: bool
 
     def explains(self, finding: Finding) -> bool:
-        return finding["kind"] == self.kind and self.line in (frame["line"] for frame in finding["stack"])
+        sides = [finding, *finding["related"][:1]] if self.kind == "data-race" else [finding]
+        return finding["kind"] == self.kind and self.line in (frame["line"] for s in sides for frame in s["stack"])
 
 
 class Batch:
