@@ -1,6 +1,5 @@
 # Each folder of src/ is one static library, `warpgrind_<folder>`, with its unit tests in `<folder>_test`.
 
-option(WARPGRIND_WERROR "Treat compiler warnings as errors" OFF)
 option(WARPGRIND_LIBFUZZER "Link the fuzz targets with libFuzzer" OFF)
 
 find_package(Threads REQUIRED)
@@ -11,9 +10,17 @@ endif()
 
 add_library(warpgrind_options INTERFACE)
 target_include_directories(warpgrind_options INTERFACE ${PROJECT_SOURCE_DIR}/src)
-target_compile_options(warpgrind_options INTERFACE -Wall -Wextra -Wno-missing-field-initializers
-                                                   $<$<BOOL:${WARPGRIND_WERROR}>:-Werror>)
+target_compile_options(warpgrind_options INTERFACE -Wall -Wextra -Wno-missing-field-initializers)
 target_link_libraries(warpgrind_options INTERFACE fmt::fmt Threads::Threads)
+
+# What needs no nvcc and no whole program, and so can run under a sanitizer. The arguments after the name are its own.
+add_custom_target(unit_tests)
+function(warpgrind_unit_test name)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
+  add_test(NAME ${name} COMMAND ${name} ${ARGN})
+  set_tests_properties(${name} PROPERTIES LABELS unit)
+  add_dependencies(unit_tests ${name})
+endfunction()
 
 # `NAME_fuzz.cpp` is a libFuzzer target. Every other build replays its corpus, tests/fuzz/NAME, as a unit test.
 function(warpgrind_fuzzer source library)
@@ -22,17 +29,16 @@ function(warpgrind_fuzzer source library)
   endif()
   cmake_path(GET source STEM name)
   add_executable(${name} ${source})
-  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
   target_link_libraries(${name} PRIVATE ${library})
   if(WARPGRIND_LIBFUZZER)
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
     target_link_options(${name} PRIVATE -fsanitize=fuzzer)
     return()
   endif()
   target_sources(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests/fuzz/replay.cpp)
   string(REPLACE _fuzz "" corpus ${name})
   file(GLOB inputs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/fuzz/${corpus}/*)
-  add_test(NAME ${name} COMMAND ${name} ${inputs})
-  set_tests_properties(${name} PROPERTIES LABELS unit)
+  warpgrind_unit_test(${name} ${inputs})
 endfunction()
 
 # Builds every source below the current folder but `main.cpp`. The arguments after the name are what the part may use.
@@ -47,12 +53,10 @@ function(warpgrind_part name)
   target_link_libraries(warpgrind_${name} PUBLIC warpgrind_options ${ARGN})
   if(BUILD_TESTING AND tests)
     add_executable(${name}_test ${tests})
-    set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
     # Tests spend their time in the code under test; optimising them only slows the build.
     target_compile_options(${name}_test PRIVATE -O0)
     target_link_libraries(${name}_test PRIVATE warpgrind_${name} GTest::gmock GTest::gtest_main)
-    add_test(NAME ${name}_test COMMAND ${name}_test)
-    set_tests_properties(${name}_test PROPERTIES LABELS unit)
+    warpgrind_unit_test(${name}_test)
   endif()
   foreach(fuzzer IN LISTS fuzzers)
     warpgrind_fuzzer(${fuzzer} warpgrind_${name})

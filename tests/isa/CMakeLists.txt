@@ -4,11 +4,9 @@ target_link_libraries(isa_cases PUBLIC warpgrind_cpu)
 add_executable(isa_replay_test replay_test.cpp)
 target_compile_definitions(isa_replay_test PRIVATE RECORDING="${CMAKE_CURRENT_SOURCE_DIR}/recorded.txt")
 target_link_libraries(isa_replay_test PRIVATE isa_cases GTest::gtest_main)
-add_test(NAME isa_replay_test COMMAND isa_replay_test)
-set_tests_properties(isa_replay_test PROPERTIES LABELS unit)
+warpgrind_unit_test(isa_replay_test)
 
 add_executable(isa_record record.cpp)
 target_link_libraries(isa_record PRIVATE isa_cases warpgrind_cuda_headers ${CMAKE_DL_LIBS})
 target_compile_options(isa_record PRIVATE -O0)
-
-set_target_properties(isa_replay_test isa_record PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
+set_target_properties(isa_record PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)

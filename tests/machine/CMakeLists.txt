@@ -1,7 +1,6 @@
 # The CPU machine together with the checks on device code, on PTX that is written or generated here.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(machine_test ${sources})
-set_target_properties(machine_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
 target_compile_options(machine_test PRIVATE -O1)
 target_link_libraries(machine_test PRIVATE warpgrind_cpu warpgrind_checks GTest::gmock GTest::gtest_main)
-add_test(NAME machine_test COMMAND machine_test)
+warpgrind_unit_test(machine_test)

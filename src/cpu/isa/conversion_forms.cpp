@@ -50,7 +50,7 @@ template <class D, class T>
 D to_integer(T value) {
   using Limits = std::numeric_limits<D>;
   constexpr T lowest = Limits::min();
-  constexpr T too_high = static_cast<T>((Limits::max() / 2) + 1) * 2;
+  constexpr T too_high = static_cast<T>(D{1} << (Limits::digits - 1)) * 2;
   constexpr auto for_nan = static_cast<D>(sizeof(D) == 8 || sizeof(T) == 8 ? uint64_t{1} << (width<D> - 1) : 0);
   const T at_least = value > lowest ? value : lowest;
   const auto in_range = static_cast<D>(at_least < too_high ? at_least : 0);

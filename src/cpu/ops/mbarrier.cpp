@@ -34,7 +34,8 @@ struct Turn {
     const uint64_t token = state.bits();
     BlockWatcher* const watcher = warp.block().watcher();
     if (watcher != nullptr) watcher->on_arrive(barrier, warp.index(), lane_bit(lane));
-    if ((state.pending -= count) == 0) {
+    state.pending -= count;
+    if (state.pending == 0) {
       state = {!state.phase, state.expected, state.expected};
       if (watcher != nullptr) watcher->on_phase_complete(barrier);
     }
