@@ -99,6 +99,9 @@ Build conclude(const BuildRequest& request, const Staging& staging, SourceResult
   note_architecture(request.line, result);
   add_source_results(source, result);
   if (result.status != 0) explain_failure(source.outline, result);
+  for (Finding& finding : source::explain_compile_warnings(result.compiler_output, source.outline)) {
+    result.findings.push_back(std::move(finding));
+  }
   return result;
 }
 

@@ -21,6 +21,7 @@ struct Symbol {
     undefined_device_call,
     maskless_vote,
     oversized_shared_array,
+    oversized_constant_array,
   };
 
   Role role = Role::host_function;

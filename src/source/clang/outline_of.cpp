@@ -8,6 +8,7 @@ namespace {
 using Role = Symbol::Role;
 
 constexpr int64_t max_static_shared_bytes = 48 << 10;
+constexpr int64_t max_constant_bytes = 64 << 10;
 
 Symbol symbol_of(Role role, Node node, Node function, const Frame& end = {}) {
   Frame place = node.place();
@@ -49,6 +50,15 @@ void add_assembler_doubts(Node function, Outline& outline) {
   });
 }
 
+void add_oversized_constants(const Program& program, Outline& outline) {
+  int64_t bytes = 0;
+  for (const Node& variable : program.declarations) {
+    if (!variable.has(CXCursor_CUDAConstantAttr) || !variable.is(CXCursor_VarDecl)) continue;
+    bytes += variable.type().size();
+    if (bytes > max_constant_bytes) outline.push_back(symbol_of(Role::oversized_constant_array, variable, Node()));
+  }
+}
+
 }  // namespace
 
 Outline outline_of(const Program& program) {
@@ -65,6 +75,7 @@ Outline outline_of(const Program& program) {
   for (const Node& function : program.functions) {
     if (runs_on_device(function)) add_assembler_doubts(function, outline);
   }
+  add_oversized_constants(program, outline);
   return outline;
 }
 

@@ -166,7 +166,15 @@ void Quantities::note_counts(Node node) {
   } else if (const Node container = object_of(node, "size")) {
     note(node, container_element(container.type()));
   } else if (node.is(CXCursor_ForStmt, CXCursor_WhileStmt, CXCursor_IfStmt)) {
-    for (const Node& part : node.children()) note_bounds(part, CXBinaryOperator_LT, node);
+    const std::vector<Node> parts = node.children();
+    const bool counts_up = std::ranges::any_of(parts, [](Node part) {
+      return part.is_operator(CXUnaryOperator_PostInc) || part.is_operator(CXUnaryOperator_PreInc);
+    });
+    for (const Node& part : parts) {
+      note_bounds(part, CXBinaryOperator_LT, node);
+      // The guard of a two-dimensional kernel tests both of its coordinates.
+      if (counts_up || (node.is(CXCursor_IfStmt) && part.bare().is_operator(CXBinaryOperator_LAnd))) note_extents(part);
+    }
   } else if (node.is(CXCursor_CompoundStmt)) {
     for (const Node& guard : node.children()) {
       const bool leaves = guard.is(CXCursor_IfStmt) && guard.child(1).is(CXCursor_ReturnStmt);
@@ -192,15 +200,28 @@ void Quantities::note_bounds(Node condition, CXBinaryOperatorKind comparison, No
   });
 }
 
+void Quantities::note_extents(Node condition) {
+  condition = condition.bare();
+  if (condition.is_operator(CXBinaryOperator_LAnd)) {
+    for (const Node& part : condition.children()) note_extents(part);
+  }
+  if (!condition.is_operator(CXBinaryOperator_LT) || !condition.child(0).bare().variable()) return;
+  const Product extent = product_of(condition.child(1));
+  if (extent.lacks_unit() && extent.factors.size() == 1) extents_.emplace(extent.key(), condition);
+}
+
 // What a function takes for a count is one for its caller too.
 void Quantities::note_arguments(Node call) {
   const Node callee = call.is(CXCursor_CallExpr) ? call.referenced().definition() : Node();
   if (!callee.is(CXCursor_FunctionDecl) || !callee.is_users()) return;
   for (int i = 0; i < callee.argument_count(); ++i) {
     const auto found = counts_.find(callee.argument(i).identity());
-    if (found == counts_.end()) continue;
+    const auto extent = extents_.find(callee.argument(i).identity());
+    if (found == counts_.end() && extent == extents_.end()) continue;
     const Product argument = product_of(call.argument(i));
     if (!argument.lacks_unit()) continue;
+    if (extent != extents_.end()) extents_.emplace(argument.key(), extent->second);
+    if (found == counts_.end()) continue;
     for (const auto& [element_size, where] : found->second) note_count(argument, element_size, where);
   }
 }
@@ -209,6 +230,15 @@ Node Quantities::use_as_count(const Product& count, int64_t element_size) const 
   const auto found = counts_.find(count.key());
   if (found == counts_.end() || found->second.contains(1) || !found->second.contains(element_size)) return {};
   return found->second.at(element_size);
+}
+
+Node Quantities::use_as_extents(const Product& count) const {
+  const auto counts_bytes = [&](const std::string& key) {
+    return counts_.contains(key) && counts_.at(key).contains(1);
+  };
+  const auto is_extent = [&](const std::string& factor) { return extents_.contains(factor) && !counts_bytes(factor); };
+  if (count.factors.empty() || counts_bytes(count.key()) || !std::ranges::all_of(count.factors, is_extent)) return {};
+  return extents_.at(*count.factors.begin());
 }
 
 }  // namespace warpgrind::source

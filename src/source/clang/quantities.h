@@ -37,12 +37,16 @@ class Quantities {
   bool has_address_taken(Node variable) const { return escaped_.contains(variable.identity()); }
   // Where the program uses `count` as a number of elements of this size, and nowhere as a number of bytes.
   Node use_as_count(const Product& count, int64_t element_size) const;
+  // Where the program compares a counter with the first factor of `count`, if it does so with each, as with the rows
+  // and columns of a matrix, and nowhere uses `count` as a number of bytes.
+  Node use_as_extents(const Product& count) const;
 
  private:
   void note_values(Node node, Node parent);
   void note_counts(Node node);
   void note_count(const Product& count, int64_t element_size, Node where);
   void note_bounds(Node condition, CXBinaryOperatorKind comparison, Node body);
+  void note_extents(Node condition);
   void note_arguments(Node call);
   void multiply(Product& product, Node expression, int depth) const;
   std::string key_of(Node expression, Product& product, int depth) const;
@@ -50,6 +54,7 @@ class Quantities {
   std::map<std::string, std::vector<Node>> values_;  // By variable. A null node is a value that we cannot follow.
   std::set<std::string> escaped_;
   std::map<std::string, std::map<int64_t, Node>> counts_;  // By product, then element size; bytes have size 1.
+  std::map<std::string, Node> extents_;                    // By factor.
 };
 
 }  // namespace warpgrind::source

@@ -48,6 +48,18 @@ bool spells_pointer_type(Node size_of) {
   return trimmed(spelling.substr(0, spelling.find(')'))).ends_with('*') && size_of.integer() == sizeof(void*);
 }
 
+// `block.x * block.y`, where `block` is the launch's own.
+bool is_made_of_block_dimensions(Node size, Node block) {
+  size = size.uncast();
+  if (size.is_operator(CXBinaryOperator_Mul)) {
+    return std::ranges::all_of(size.children(),
+                               [&](Node factor) { return is_made_of_block_dimensions(factor, block); });
+  }
+  // A `dim3` is passed through its copy constructor.
+  const Node variable = block.uncast().argument(0).bare().variable();
+  return variable && size.is(CXCursor_MemberRefExpr) && size.child(0).bare().variable() == variable;
+}
+
 // Integers as wide as a pointer, and raw bytes, may well hold pointers.
 bool may_hold_pointers(const Buffer& buffer) {
   const Type element = buffer.element;
@@ -161,6 +173,8 @@ class SizeRules {
     Node evidence = count_of_this_buffer(call, size);
     if (!evidence && call.job == SizedCall::Job::launch && is_block_size(call, size)) evidence = call.size;
     if (!evidence) evidence = quantities_.use_as_count(size, element_size);
+    const bool is_row = contains(call.callee, "Pitch") || contains(call.callee, "2D");
+    if (!evidence && size.factors.size() == (is_row ? 1 : 2)) evidence = quantities_.use_as_extents(size);
     const bool splits_element = call.job != SizedCall::Job::move && value > element_size && *value < INT32_MAX &&
                                 *value % element_size != 0 && (buffer->element.is_floating() || element_size == 4);
     if (!evidence && !(splits_element && call.job == SizedCall::Job::allocate)) return std::nullopt;
@@ -206,6 +220,7 @@ class SizeRules {
   }
 
   bool is_block_size(const SizedCall& call, const Product& size) const {
+    if (is_made_of_block_dimensions(call.size, call.block_size)) return true;
     Node block = call.block_size;
     // Looks through the constructors of `dim3`, and a variable of that type.
     for (int step = 0; step < 4 && block; ++step) {

@@ -55,6 +55,8 @@ struct Cause {
   std::optional<Frame> place;  // Where it differs from the error's.
   // The parser lost its footing, so that its complaints about the next line of code mean nothing.
   bool derails = false;
+  // It came before the headers, so that none of the later errors means anything.
+  bool hides_the_rest = false;
 };
 
 struct Error : Diagnostic {
@@ -67,16 +69,20 @@ struct Error : Diagnostic {
 using Recogniser = std::optional<Cause>(const Error& error, const Evidence& evidence);
 
 // typing.cpp
-Recogniser pasted_character, unpaired_brace, misspelt_qualifier, stray_word, missing_semicolon;
+Recogniser pasted_character, unpaired_brace, misspelt_qualifier, stray_word, missing_semicolon, notebook_command,
+    macro_with_semicolon;
 // names.cpp
-Recogniser variable_out_of_scope, unknown_kernel, missing_header, misspelt_name;
+Recogniser variable_out_of_scope, unknown_kernel, missing_header, checking_macro, misspelt_name;
 // spaces.cpp
 Recogniser launch_of_non_kernel, kernel_called_plainly, launch_with_two_brackets, kernel_with_result,
-    host_code_on_device, device_code_on_host, shared_array_of_runtime_size, shared_array_too_large;
+    host_code_on_device, device_code_on_host, shared_array_of_runtime_size, shared_array_too_large,
+    constant_array_too_large;
+// rules.cpp
+Recogniser broken_rule, write_to_constant, wrong_atomic_argument;
 // flags.cpp
 Recogniser missing_flag, missing_library, missing_definition, missing_file;
 // removed.cpp
-Recogniser removed_name, texture_reference, maskless_warp_function, device_number_as_location;
+Recogniser removed_name, texture_reference, maskless_warp_function, device_number_as_location, changed_signature;
 
 bool same_file(const Frame& a, const Frame& b);
 

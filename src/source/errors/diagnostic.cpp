@@ -147,6 +147,17 @@ std::vector<Diagnostic> parse_diagnostics(std::string_view output) {
   return parser.finish();
 }
 
+std::vector<Diagnostic> parse_warnings(std::string_view output) {
+  std::vector<Diagnostic> warnings;
+  for (const std::string_view line : split(output, '\n')) {
+    const size_t at = line.find(": warning #");
+    const size_t message = at == npos ? npos : line.find(": ", at + 2);
+    if (message == npos) continue;
+    warnings.push_back({std::string(line.substr(message + 2)), {std::string(line)}, place_in(line.substr(0, at))});
+  }
+  return warnings;
+}
+
 std::string plain_name(std::string_view symbol) {
   // nvcc mangles only part of a name in its messages, so the C++ library's demangler would refuse it.
   if (symbol.starts_with("_Z")) {

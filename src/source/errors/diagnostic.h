@@ -23,6 +23,8 @@ struct Diagnostic {
 };
 
 std::vector<Diagnostic> parse_diagnostics(std::string_view output);
+// The warnings of nvcc's own front end, without their excerpts.
+std::vector<Diagnostic> parse_warnings(std::string_view output);
 
 // `f` for `ns::f<int>(float)`, and for its mangled name.
 std::string plain_name(std::string_view symbol);

@@ -13,21 +13,28 @@ namespace {
 // The first to recognise an error explains it, so the more particular come first.
 constexpr auto recognisers = std::to_array<Recogniser*>({
     pasted_character,
+    notebook_command,
+    macro_with_semicolon,
     unpaired_brace,
     misspelt_qualifier,
     texture_reference,
     maskless_warp_function,
     removed_name,
     device_number_as_location,
+    changed_signature,
     launch_of_non_kernel,
     kernel_called_plainly,
     launch_with_two_brackets,
     kernel_with_result,
     missing_flag,
+    broken_rule,
+    write_to_constant,
     host_code_on_device,
     device_code_on_host,
     shared_array_of_runtime_size,
     shared_array_too_large,
+    constant_array_too_large,
+    wrong_atomic_argument,
     missing_library,
     missing_definition,
     missing_file,
@@ -36,6 +43,7 @@ constexpr auto recognisers = std::to_array<Recogniser*>({
     unknown_kernel,
     variable_out_of_scope,
     missing_header,
+    checking_macro,
     misspelt_name,
 });
 
@@ -99,6 +107,7 @@ class Grouper {
     std::optional<Cause> cause;
     for (size_t i = 0; i < recognisers.size() && !cause; ++i) cause = recognisers[i](error, evidence_);
     Group* origin = cause && cause->derails ? nullptr : syntax_error_behind(error);
+    if (!groups_.empty() && groups_.back().cause.hides_the_rest) origin = &groups_.back();
     if (origin != nullptr) return origin->errors.push_back(std::move(error));
     const std::string key = cause                     ? cause->key
                             : error.undefined.empty() ? error.lines[0]
@@ -151,7 +160,9 @@ class Grouper {
       if (!same_file(earlier.place, error.place)) return false;
       const bool is_other_name = !error.undefined.empty() && !earlier.undefined.empty();
       if (earlier.place.line == error.place.line && !is_explained && !is_other_name) return true;
-      return declares(evidence_.code_at(earlier.place), error.undefined);
+      const Symbol* function = evidence_.function_around(earlier.place);
+      const bool is_in_scope = function == nullptr || function == evidence_.function_around(error.place);
+      return is_in_scope && declares(evidence_.code_at(earlier.place), error.undefined);
     });
   }
 

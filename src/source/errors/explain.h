@@ -12,4 +12,7 @@ namespace warpgrind::source {
 // There is always at least one.
 std::vector<Finding> explain_compile_errors(std::string_view output, const Outline& outline);
 
+// The mistakes that nvcc only warns of, and that the run cannot see. In `warnings.cpp`.
+std::vector<Finding> explain_compile_warnings(std::string_view output, const Outline& outline);
+
 }  // namespace warpgrind::source

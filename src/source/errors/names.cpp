@@ -173,6 +173,21 @@ std::optional<Cause> missing_header(const Error& error, const Evidence& evidence
                                : fmt::format("add `#include <{}>`", header->name)};
 }
 
+std::optional<Cause> checking_macro(const Error& error, const Evidence& /*evidence*/) {
+  const std::string& name = error.undefined;
+  const bool is_from_samples = find_word("checkCudaErrors getLastCudaError findCudaDevice", name) != std::string::npos;
+  const bool is_copied = name.starts_with("cutil") || name.starts_with("CUT_") ||
+                         find_word(
+                             "CUDA_SAFE_CALL CUDA_CHECK CHECK_CUDA CHECK HANDLE_ERROR gpuErrchk cudaCheckErrors "
+                             "checkCuda wbCheck",
+                             name) != std::string::npos;
+  if (!is_from_samples && !is_copied) return std::nullopt;
+  return Cause{name, fmt::format("`{}` is no part of CUDA", name), "books and samples define such helpers themselves",
+               is_from_samples ? "include `helper_cuda.h` from NVIDIA's cuda-samples, or define it yourself"
+                               : "define it: it should compare the status with `cudaSuccess` and print "
+                                 "`cudaGetErrorString`"};
+}
+
 std::optional<Cause> misspelt_name(const Error& error, const Evidence& evidence) {
   if (error.undefined.empty() || error.says("member")) return std::nullopt;
   std::set<std::string> known;

@@ -40,6 +40,19 @@ constexpr auto properties = std::to_array<Replacement>({
     {"maxTexture1DLinear", "cudaDevAttrMaxTexture1DLinearWidth"},
 });
 
+// Functions that gained an argument in CUDA 13, and where it goes.
+constexpr auto signatures = std::to_array<Replacement>({
+    {"cudaGraphAddDependencies", "before the count"},
+    {"cudaGraphRemoveDependencies", "before the count"},
+    {"cudaGraphGetEdges", "before the count"},
+    {"cudaGraphNodeGetDependencies", "before the count"},
+    {"cudaGraphNodeGetDependentNodes", "before the count"},
+    {"cudaGraphAddNode", "before the count of dependencies"},
+    {"cudaStreamUpdateCaptureDependencies", "before the count"},
+    {"cudaStreamGetCaptureInfo", "before the count"},
+    {"cuCtxCreate", "before the flags"},
+});
+
 const Replacement* replacement_of(std::string_view name, const auto& table) {
   const auto* found = std::ranges::find(table, name, &Replacement::removed);
   return found == table.end() ? nullptr : found;
@@ -56,6 +69,11 @@ std::optional<Cause> removed_name(const Error& error, const Evidence& /*evidence
   if (const Replacement* function = replacement_of(name, functions)) {
     return Cause{name, fmt::format("`{}` has been removed from CUDA", name), "older toolkits had this function",
                  fmt::format("call `{}` instead", function->present)};
+  }
+  if (error.says("cudaPointerAttributes") && (name == "memoryType" || name == "isManaged")) {
+    return Cause{name, fmt::format("`cudaPointerAttributes::{}` was removed in CUDA 11", name),
+                 "older toolkits had this field",
+                 "compare the field `type` with `cudaMemoryTypeDevice`, `cudaMemoryTypeManaged` and so on"};
   }
   if (!error.says("cudaDeviceProp")) return std::nullopt;
   Cause cause = {name, fmt::format("`cudaDeviceProp::{}` was removed in CUDA 13", name),
@@ -93,6 +111,22 @@ std::optional<Cause> maskless_warp_function(const Error& error, const Evidence& 
                fmt::format("call `{}_sync(mask, ...)`; the mask is `0xffffffff` where the whole warp gets here", name),
                {},
                vote != nullptr ? vote->place : error.place};
+}
+
+std::optional<Cause> changed_signature(const Error& error, const Evidence& evidence) {
+  if (!error.says("cudaGraphEdgeData") && !error.says("CUctxCreateParams") && !error.says("too few arguments")) {
+    return std::nullopt;
+  }
+  for (const auto& [function, where] : signatures) {
+    if (find_word(evidence.code_at(error.place), function) == std::string::npos) continue;
+    return Cause{std::string(function),
+                 fmt::format("since CUDA 13, `{}` takes one more argument", function),
+                 "older toolkits accepted this call",
+                 fmt::format("pass `nullptr` {}", where),
+                 {},
+                 evidence.at_word(error.place, function)};
+  }
+  return std::nullopt;
 }
 
 std::optional<Cause> device_number_as_location(const Error& error, const Evidence& evidence) {

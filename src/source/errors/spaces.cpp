@@ -157,6 +157,17 @@ std::optional<Cause> shared_array_of_runtime_size(const Error& error, const Evid
                evidence.at_word(error.place, name)};
 }
 
+std::optional<Cause> constant_array_too_large(const Error& error, const Evidence& evidence) {
+  const Symbol* array = evidence.first_symbol(Symbol::Role::oversized_constant_array);
+  if (!error.says("too much global constant data") || array == nullptr) return std::nullopt;
+  return Cause{"too much constant",
+               "the source declares more than 64 KiB of `__constant__` data",
+               fmt::format("`{}` goes past the limit", array->name),
+               "declare the large arrays `__device__`, or allocate them with `cudaMalloc`",
+               {},
+               array->place};
+}
+
 std::optional<Cause> shared_array_too_large(const Error& error, const Evidence& evidence) {
   const Symbol* array = evidence.first_symbol(Symbol::Role::oversized_shared_array);
   if (!error.says("uses too much shared data") || array == nullptr) return std::nullopt;

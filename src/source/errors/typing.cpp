@@ -166,6 +166,39 @@ std::optional<Cause> pasted_character(const Error& error, const Evidence& eviden
                place};
 }
 
+std::optional<Cause> notebook_command(const Error& error, const Evidence& evidence) {
+  const std::string_view code = trimmed(evidence.code_at(error.place));
+  if (!code.starts_with("%%") && !code.starts_with("```")) return std::nullopt;
+  return Cause{.key = "notebook",
+               .message = fmt::format("`{}` belongs to {}, not to the program", code,
+                                      code.starts_with('%') ? "a notebook" : "Markdown"),
+               .label = "this is no C++",
+               .help = "delete the line",
+               .hides_the_rest = true};
+}
+
+std::optional<Cause> macro_with_semicolon(const Error& error, const Evidence& evidence) {
+  if (!error.says("expected ")) return std::nullopt;
+  const std::vector<std::string>& lines = evidence.code_of_file(error.place);
+  for (uint32_t line = 1; line < std::min<size_t>(error.place.line, lines.size()); ++line) {
+    const std::string_view code = trimmed(lines[line - 1]);
+    if (!code.starts_with("#define ") || !code.ends_with(';')) continue;
+    const std::string_view definition = trimmed(code.substr(code.find(' ')));
+    const std::string name(word_at(definition, 0));
+    const bool takes_arguments = definition.substr(name.size()).starts_with('(');
+    if (takes_arguments || find_word(evidence.code_at(error.place), name) == npos) continue;
+    const auto column = static_cast<uint32_t>(lines[line - 1].rfind(';') + 1);
+    return Cause{"macro " + name,
+                 fmt::format("the definition of `{}` ends with a `;`", name),
+                 "this is pasted in wherever the macro is used",
+                 "delete the `;`",
+                 {},
+                 Frame{.file = error.place.file, .line = line, .column = column},
+                 true};
+  }
+  return std::nullopt;
+}
+
 std::optional<Cause> misspelt_qualifier(const Error& error, const Evidence& evidence) {
   const std::string_view code = evidence.code_at(error.place);
   for (const std::string_view stem : {"global", "device", "host", "shared", "constant", "managed", "restrict"}) {

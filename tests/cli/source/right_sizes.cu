@@ -103,3 +103,15 @@ __global__ void constant_indices(float* out, float parameter[2]) {
   if (length > 2) out[0] = pair[2];
   out[1] = sizeof(pair[5]) + parameter[3] + end[-1] + one_based[1] + third<2>(2);
 }
+
+void rows_of_bytes(unsigned char* row, int stride, int step, int height) {
+  unsigned* pixels;
+  size_t pitch;
+  for (int y = 0; y < height; ++y) {
+    for (int x = 0; x < stride; ++x) row[x] = 0;
+    for (int x = 0; x < step; x += 4) row[x + 3] = 0;
+  }
+  cudaMalloc(&pixels, stride * height);
+  cudaMalloc(&pixels, step * height);
+  cudaMallocPitch(&pixels, &pitch, stride, height);
+}

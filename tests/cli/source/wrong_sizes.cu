@@ -121,3 +121,22 @@ __global__ void constant_indices(float* out) {
   out[2] = grid[2][0];        // expect: index 2 is outside local array `grid`
   out[3] = ray.direction[3];  // expect: local array `ray.direction`
 }
+
+__global__ void blur(float* image, int width, int height) {
+  extern __shared__ float tile[];
+  const int x = threadIdx.x, y = threadIdx.y;
+  if (x < width && y < height) image[y * width + x] = tile[x];
+}
+
+void two_dimensions(int rows, int columns, int width, int height) {
+  float *matrix, *image, *pitched;
+  size_t pitch;
+  cudaMallocManaged(&matrix, rows * columns);  // expect: write `rows * columns * sizeof(float)`
+  for (int row = 0; row < rows; ++row) {
+    for (int column = 0; column < columns; column++) matrix[row * columns + column] = 0;
+  }
+  cudaMalloc(&image, width * height);                // expect: write `width * height * sizeof(float)`
+  cudaMallocPitch(&pitched, &pitch, width, height);  // expect: write `width * sizeof(float)`
+  dim3 block(16, 16);
+  blur<<<1, block, block.x * block.y>>>(image, width, height);  // expect: write `block.x * block.y * sizeof(float)`
+}

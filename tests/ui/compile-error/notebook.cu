@@ -1,0 +1,4 @@
+%%cu  // expect: compile-error
+#include <stdio.h>
+
+int main() {}
