@@ -38,26 +38,32 @@ std::string help_for_unwritten(const MemoryObject& object, const std::string& na
   }
 }
 
-std::string describe_unwritten(const Origin& origin) {
-  const bool is_scalar = origin.object->source.size != 0 && origin.object->source.dimensions.empty() &&
-                         origin.cause == Origin::Cause::unset_variable;
-  return fmt::format("{}from {}", origin.computed_at != nullptr ? "computed " : "",
-                     is_scalar ? "unset" : "unwritten bytes of");
-}
-
-void explain_unwritten(Finding& finding, const Origin& origin, std::string_view use) {
-  finding.message = fmt::format("a value that nothing wrote {}", use);
+// Adds the declaration, the read and the help. Gives "unset local variable `sum`"; empty where the object is unknown.
+std::string describe_source(const Origin& origin, Finding& finding) {
+  std::string phrase;
   if (origin.object) {
     const std::string name = introduce(*origin.object, finding);
-    finding.message =
-        fmt::format("a value {} {} `{}` {}", describe_unwritten(origin), noun_for(*origin.object), name, use);
+    const bool is_scalar = origin.object->source.size != 0 && origin.object->source.dimensions.empty() &&
+                           origin.cause == Origin::Cause::unset_variable;
+    phrase = fmt::format("{} {} `{}`", is_scalar ? "unset" : "unwritten bytes of", noun_for(*origin.object), name);
     finding.help = help_for_unwritten(*origin.object, name);
   } else if (origin.cause == Origin::Cause::unset_variable) {
-    finding.message = fmt::format("the value of a variable that was never set {}", use);
-    finding.help = "give the variable a value where it is declared";
+    finding.help = "give the variable a value where it is declared, and let a function return one on every path";
   }
   if (origin.site != nullptr && origin.cause == Origin::Cause::unwritten_memory) {
     finding.related.push_back({"the unwritten bytes are read here", stack_of(origin.site)});
+  }
+  return phrase;
+}
+
+void explain_unwritten(Finding& finding, const Origin& origin, std::string_view use) {
+  if (const std::string source = describe_source(origin, finding); !source.empty()) {
+    finding.message =
+        fmt::format("a value {}from {} {}", origin.computed_at != nullptr ? "computed " : "", source, use);
+  } else if (origin.cause == Origin::Cause::unset_variable) {
+    finding.message = fmt::format("the value of a variable that was never set {}", use);
+  } else {
+    finding.message = fmt::format("a value that nothing wrote {}", use);
   }
   const Site* computed = origin.computed_at;
   const bool shown = computed != nullptr && origin.site != nullptr && origin.cause == Origin::Cause::unwritten_memory &&
@@ -146,12 +152,12 @@ void add_free_place(const Allocation& allocation, Finding& finding) {
 std::string_view diagnose_wild_address(Address address) {
   constexpr uint64_t plausible_offset = uint64_t{1} << 32;
   const auto near = [&](uint64_t pointer) { return address - pointer + plausible_offset < 2 * plausible_offset; };
-  if (near(0)) return "is null";
+  if (near(0)) return null_diagnosis;
   // The fills of -ftrivial-auto-var-init=pattern in GCC and Clang, of AddressSanitizer's malloc, and our own.
   for (const uint64_t fill : {0xFE, 0xAA, 0xBE, int{fresh_byte}}) {
     if (near(fill * 0x0101'0101'0101'0101ULL)) return "was never assigned";
   }
-  return "points to no allocation";
+  return stray_diagnosis;
 }
 
 Finding undefined_value(OriginId origin_id, std::string_view use, Stack where) {
@@ -174,6 +180,11 @@ Finding undefined_value(OriginId origin_id, std::string_view use, Stack where) {
   finding.label = fmt::format("the value {} here", use);
   explain_unwritten(finding, origin, use);
   return finding;
+}
+
+std::string explain_moved_value(OriginId origin, Finding& finding) {
+  const std::string source = describe_source(origin_of(origin), finding);
+  return source.empty() ? "a variable that was never set" : source;
 }
 
 }  // namespace warpgrind::checks

@@ -32,9 +32,14 @@ std::string_view noun_for(const MemoryObject& object);
 void add_free_place(const Allocation& allocation, Finding& finding);
 // Why an address that belongs to nothing may look as it does: `is null`, `was never assigned`.
 std::string_view diagnose_wild_address(Address address);
+inline constexpr std::string_view null_diagnosis = "is null";
+inline constexpr std::string_view stray_diagnosis = "points to no allocation";
 
 // The finding for a use at `where` of a value that is undefined but not poison; its kind follows from the origin.
 // `use` goes on from "a value that nothing wrote": `decides a branch`, `is copied to the host`.
 Finding undefined_value(OriginId origin, std::string_view use, Stack where);
+// For bytes that a kernel stored without computing on them: adds where they came from and how to mend that, and gives
+// a phrase such as "unset local variable `best`".
+std::string explain_moved_value(OriginId origin, Finding& finding);
 
 }  // namespace warpgrind::checks

@@ -23,13 +23,23 @@ struct Threads {
 };
 
 struct BadAccess {
-  enum class Problem : uint8_t { out_of_bounds, misaligned, freed, host_memory, wild, read_only, wrong_space };
+  enum class Problem : uint8_t {
+    out_of_bounds,
+    misaligned,
+    freed,
+    host_memory,
+    wild,
+    left_its_kernel,  // It points to shared or local memory that this launch does not have.
+    read_only,
+    wrong_space,
+  };
 
   Problem problem = Problem::wild;
   const AccessSite* access = nullptr;
   Address address = 0;                   // Of the first thread.
   const MemoryObject* object = nullptr;  // Null for host memory and wild addresses. Valid during the event.
   const Allocation* allocation = nullptr;
+  bool heap_ran_out = false;  // `malloc` has given null in this launch.
 };
 
 struct UndefinedUse {
@@ -49,7 +59,7 @@ struct BarrierDivergence {
 };
 
 struct BadWarpMask {
-  enum class Problem : uint8_t { leaves_out_caller, lane_never_arrives };
+  enum class Problem : uint8_t { leaves_out_caller, lane_never_arrives, needs_whole_warp };
 
   Problem problem = Problem::leaves_out_caller;
   LaneMask mask = 0;

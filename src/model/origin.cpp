@@ -76,6 +76,10 @@ OriginId intern_origin(const Origin& origin) { return table().intern(origin); }
 
 const Origin& origin_of(OriginId id) { return table().at(id); }
 
+bool looks_alike(const MemoryObject& a, const MemoryObject& b) {
+  return a.source.name == b.source.name && a.size == b.size && a.allocated_at == b.allocated_at;
+}
+
 void excuse_origins(const std::function<bool(const Origin&)>& follows) { table().excuse(follows); }
 
 OriginId computed_from(OriginId id, const Site* site) {

@@ -38,6 +38,8 @@ struct Origin {
 // one that tells only the cause.
 OriginId intern_origin(const Origin& origin);
 const Origin& origin_of(OriginId id);
+// As far as an origin tells objects apart.
+bool looks_alike(const MemoryObject& a, const MemoryObject& b);
 // Turns the origins that `follows` picks into poison, in all values that carry them, once a reported mistake explains
 // them.
 void excuse_origins(const std::function<bool(const Origin&)>& follows);

@@ -92,6 +92,7 @@ void Call::check_pointer(Address address, size_t size, bool is_write) {
     finding.message = fmt::format("`{}` runs on the host, but its {} lies in {}", about_.name, operand.role,
                                   checks::phrase_for(*operand.allocation, finding));
     finding.help = "pass the address of a host variable, and copy that to the device afterwards";
+    if (is_write) operand.allocation->definedness.excuse_unwritten();
     fail_with(std::move(finding));
   }
 }

@@ -141,6 +141,8 @@ void KernelTask::finish(Run& run) const {
   }
 }
 
+void KernelTask::excuse_results() const { excuse_what_arguments_reach(*work()->launch); }
+
 cudaKernelNodeParams KernelTask::parameters() const {
   const Launch& launch = *work()->launch;
   argument_pointers_.clear();

@@ -24,6 +24,8 @@ class KernelTask final : public Task {
   cudaGraphNodeType node_type() const override { return cudaGraphNodeTypeKernel; }
   Progress advance(Run& run) const override;
 
+  // For a launch that is refused: what it leaves unwritten is no further mistake.
+  void excuse_results() const;
   // Points into this task.
   cudaKernelNodeParams parameters() const;
   std::shared_ptr<KernelTask> with_cooperation(Call& call, bool cooperative) const;

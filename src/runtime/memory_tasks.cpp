@@ -3,6 +3,7 @@
 #include <array>
 
 #include "checks/api/checks.h"
+#include "model/address_space.h"
 #include "runtime/runtime.h"
 
 namespace warpgrind::runtime {
@@ -12,6 +13,13 @@ constexpr std::array freeable_in_order = {MemoryKind::device, MemoryKind::manage
 
 MemoryUse write_to_all(const std::shared_ptr<Allocation>& allocation) {
   return {.allocation = allocation, .extent = {0, allocation->size}, .is_write = true};
+}
+
+// A graph's allocation comes back with each launch, so only the free's turn tells whether it is live.
+std::shared_ptr<Allocation> target_of_free(Call& call, Address address) {
+  const Ledger::Entry* entry = runtime().ledger.entry_of(AddressSpace::instance().find(address));
+  if (entry != nullptr && entry->belongs_to_graph && entry->allocation->base == address) return entry->allocation;
+  return allocation_to_free(call, address, freeable_in_order);
 }
 
 std::shared_ptr<Pool> built_in(std::shared_ptr<Pool>& pool, int device) {
@@ -57,7 +65,7 @@ Progress AllocateTask::advance(Run& run) const {
 }
 
 FreeTask::FreeTask(Call& call, void* pointer)
-    : Task({call.about()}), allocation_(allocation_to_free(call, address_of(pointer), freeable_in_order)) {
+    : Task({call.about()}), allocation_(target_of_free(call, address_of(pointer))) {
   if (allocation_->kind != MemoryKind::device && !runtime().ledger.entry_of(allocation_.get())->pool) {
     allocation_to_free(call, address_of(pointer), std::span(freeable_in_order).first(1));
   }

@@ -4,6 +4,7 @@
 
 #include "checks/api/checks.h"
 #include "host/shadow.h"
+#include "model/address_space.h"
 #include "runtime/modules.h"
 #include "runtime/runtime.h"
 #include "runtime/streams.h"
@@ -41,6 +42,15 @@ void check_direction(Call& call, const Operand& source, const Operand& destinati
   // Measured: CUDA minds host memory in the device's place, and goes by the pointers otherwise.
   if (wrong_source || wrong_destination) fail_with(std::move(*finding));
   report(std::move(*finding));
+}
+
+std::shared_ptr<Stream> stream_for_writing(Call& call, AsyncStream async, const Box& to) {
+  try {
+    return stream_of(call, async.value_or(nullptr));
+  } catch (const Failure&) {
+    excuse(Operand::locate("destination", to, true));
+    throw;
+  }
 }
 
 }  // namespace
@@ -85,7 +95,16 @@ bool is_still_there(const Work& work, const Operand& operand) {
 }
 
 void excuse(const Operand& operand) {
-  if (operand.allocation) operand.allocation->definedness.excuse_unwritten();
+  Allocation* meant = operand.allocation.get();
+  if (operand.is_pageable) {
+    // With `&d_data` for `d_data`, the buffer that was meant is the one that the variable points to.
+    const host::Object variable = host::object_near(operand.box.begin);
+    if (variable.base != operand.box.begin || variable.size != sizeof(Address)) return;
+    Address pointer = 0;
+    std::memcpy(&pointer, pointer_to(variable.base), sizeof pointer);
+    meant = AddressSpace::instance().find(pointer);
+  }
+  if (meant != nullptr) meant->definedness.excuse_unwritten();
 }
 
 CopyTask::CopyTask(Call& call, const CopyRequest& request) : Task({call.about()}), request(request) {
@@ -107,9 +126,13 @@ void CopyTask::check(Call& call) {
     fail_on(checks::check_pitch(call.about(), *operand),
             operand->box.rows() > 1 ? cudaErrorInvalidPitchValue : cudaErrorInvalidValue);
   }
-  check_operand(call, destination_);
-  check_operand(call, source_);
+  for (const Operand* operand : {&destination_, &source_}) {
+    check_operand(call, *operand);
+    // Measured: a memset does reach the device's heap.
+    fail_on(checks::check_not_device_heap(call.about(), *operand));
+  }
   check_direction(call, source_, destination_, request.kind);
+  if (auto finding = checks::check_no_overlap(call.about(), source_, destination_)) report(std::move(*finding));
   keep_to_existing_host_bytes(call, destination_);
   keep_to_existing_host_bytes(call, source_);
 }
@@ -190,7 +213,7 @@ Progress FillTask::advance(Run& run) const {
 
 // CUDA Runtime API, "API synchronization behavior". Measured: a call without `Async` also waits for managed memory.
 void copy(Call& call, const CopyRequest& request, AsyncStream async) {
-  const std::shared_ptr<Stream> stream = stream_of(call, async.value_or(nullptr));
+  const std::shared_ptr<Stream> stream = stream_for_writing(call, async, request.to);
   std::shared_ptr<CopyTask> task;
   try {
     task = std::make_shared<CopyTask>(call, request);
@@ -212,7 +235,7 @@ void copy(Call& call, const CopyRequest& request, AsyncStream async) {
 }
 
 void fill(Call& call, const FillRequest& request, AsyncStream async) {
-  const std::shared_ptr<Stream> stream = stream_of(call, async.value_or(nullptr));
+  const std::shared_ptr<Stream> stream = stream_for_writing(call, async, request.to);
   const auto task = std::make_shared<FillTask>(call, request);
   enqueue(call, *stream, task);
   const std::shared_ptr<Allocation>& allocation = task->destination().allocation;

@@ -17,6 +17,7 @@ void show(const char* call, cudaError_t status) {
 
 __device__ int table[4];
 __global__ void nothing() {}
+__global__ void take_from_heap(void** block) { *block = malloc(16); }
 __global__ void __launch_bounds__(64) bounded() {}
 __global__ void with_shared(int* out) {
   __shared__ int cells[1024];
@@ -178,6 +179,15 @@ void copies() {
   TRY(cudaMemcpy3D(&box));
   box.srcPtr = {host, 16, 16, 1};
   TRY(cudaMemcpy3D(&box));
+
+  TRY(cudaMemcpy(device + 4, device, 64, across));
+  char* from_kernel;
+  take_from_heap<<<1, 1>>>(reinterpret_cast<void**>(device));
+  cudaMemcpy(&from_kernel, device, sizeof from_kernel, down);
+  TRY(cudaMemcpy(host, from_kernel, 16, down));
+  TRY(cudaMemcpy(from_kernel, host, 16, up));
+  TRY(cudaMemcpy(device, from_kernel, 16, across));
+  TRY(cudaMemset(from_kernel, 0, 16));
 }
 
 void launches() {

@@ -218,6 +218,29 @@ void pools(cudaStream_t stream) {
   CHECK(cudaGraphDestroy(graph));
 }
 
+// The graph that frees is built while the allocation is not live.
+void allocation_across_graphs(cudaStream_t stream) {
+  cudaGraph_t allocating, freeing;
+  cudaGraphExec_t allocate, release;
+  cudaGraphNode_t node;
+  int* scratch;
+  CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  CHECK(cudaMallocAsync(&scratch, n * sizeof(int), stream));
+  CHECK(cudaMemsetAsync(scratch, 0, n * sizeof(int), stream));
+  CHECK(cudaStreamEndCapture(stream, &allocating));
+  CHECK(cudaGraphInstantiate(&allocate, allocating));
+  CHECK(cudaGraphLaunch(allocate, stream));
+  CHECK(cudaFreeAsync(scratch, stream));
+  CHECK(cudaGraphCreate(&freeing, 0));
+  CHECK(cudaGraphAddMemFreeNode(&node, freeing, nullptr, 0, scratch));
+  CHECK(cudaGraphInstantiate(&release, freeing));
+  CHECK(cudaGraphLaunch(allocate, stream));
+  affine<<<1, n, 0, stream>>>(scratch, 1, 5);
+  CHECK(cudaMemcpyAsync(d_values, scratch, n * sizeof(int), cudaMemcpyDefault, stream));
+  CHECK(cudaGraphLaunch(release, stream));
+  show("across graphs");
+}
+
 void threads() {
   std::vector<int> sums(8);
   std::vector<std::thread> workers;
@@ -269,6 +292,7 @@ int main() {
   capture(stream, side);
   built_graph(stream);
   pools(stream);
+  allocation_across_graphs(stream);
   threads();
   managed_hints();
   CHECK(cudaDeviceReset());

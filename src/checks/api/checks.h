@@ -18,6 +18,7 @@ namespace warpgrind::checks {
 std::optional<Finding> check_points_somewhere(const ApiCall& call, const Operand& operand);
 // For calls that the device carries out, and that cannot reach ordinary host memory.
 std::optional<Finding> check_reachable_from_device(const ApiCall& call, const Operand& operand, Kind kind);
+std::optional<Finding> check_not_device_heap(const ApiCall& call, const Operand& operand);
 Finding inaccessible_host_memory(const ApiCall& call, const host::Crash& crash);
 Finding missing_peer_access(const Launch& launch, const MemoryUse& use);
 
@@ -30,6 +31,9 @@ std::optional<Finding> check_pitch(const ApiCall& call, const Operand& operand);
 std::optional<Finding> check_within_allocation(const ApiCall& call, const Operand& operand);
 // For pageable memory of which only the first `existing` bytes may be touched.
 Finding host_side_overrun(const ApiCall& call, const Operand& operand, uint64_t existing);
+
+// overlapping_copy.cpp
+std::optional<Finding> check_no_overlap(const ApiCall& call, const Operand& source, const Operand& destination);
 
 // copy_direction.cpp
 struct Direction {

@@ -18,6 +18,9 @@ std::string help_for(const Operand& operand, int64_t offset, uint64_t size) {
         "{} that start {} bytes apart need {} bytes: check the height, and that the pitch is the {}'s own",
         counted(operand.box.rows(), "row"), operand.box.pitch, span, operand.role);
   }
+  if (size != 0 && static_cast<uint64_t>(offset) == size) {
+    return fmt::format("the {} points just past the last element: indices end one below the count", operand.role);
+  }
   if (offset != 0)
     return fmt::format("only {} are left from where the {} points", counted(size - offset, "byte"), operand.role);
   if (size > 1 && (span == size * 2 || span == size * 4 || span == size * 8)) {
@@ -38,6 +41,10 @@ void explain(Finding& finding, const ApiCall& call, const Operand& operand, cons
   finding.label = offset < 0 ? fmt::format("the {} starts {} too early", operand.role, counted(-offset, "byte"))
                              : fmt::format("the {} is {} short", operand.role, counted(offset + span - size, "byte"));
   finding.help = help_for(operand, offset, size);
+  // The values of `cudaMemcpyKind` are 1 to 3.
+  if (call.name.find("Symbol") != std::string_view::npos && offset >= 1 && offset <= 3) {
+    finding.help = "the fourth argument is an offset, not the `cudaMemcpyKind`: leave it out, or put `0` before it";
+  }
   if (span >> 60 != 0) return;
   const PictureSpan touched{offset, offset + static_cast<int64_t>(span),
                             fmt::format("`{}` {}", call.name, reads_or_writes(operand.is_write))};
@@ -94,6 +101,9 @@ Finding host_side_overrun(const ApiCall& call, const Operand& operand, uint64_t 
   }
   if (known && object.size == sizeof(void*) && !object.name.empty()) {
     finding.notes.push_back(fmt::format("if `{0}` is a pointer, pass `{0}` and not `&{0}`", object.name));
+  }
+  if (known && object.size == sizeof(std::vector<int>) && !object.name.empty()) {
+    finding.notes.push_back(fmt::format("if `{0}` is a `std::vector`, pass `{0}.data()` and not `&{0}`", object.name));
   }
   return finding;
 }

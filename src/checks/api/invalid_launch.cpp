@@ -57,6 +57,13 @@ std::optional<Problem> kernel_problem(const Launch& launch, uint64_t shared, con
     return Problem{fmt::format("a block of {}, and the kernel requires {}", coordinates(launch.block),
                                coordinates(*kernel.required_block))};
   }
+  // CUDA Programming Guide, "Technical Specifications per Compute Capability".
+  constexpr uint64_t local_bytes_per_thread = 512 << 10;
+  if (kernel.local_bytes > local_bytes_per_thread) {
+    return Problem{fmt::format("{} bytes of local variables in each thread, and the limit is {}", kernel.local_bytes,
+                               local_bytes_per_thread),
+                   "every thread has its own copy of a local array: keep large ones in a buffer from `cudaMalloc`"};
+  }
   if (shared <= limits.dynamic_shared_bytes) return std::nullopt;
   const bool can_opt_in = shared <= limits.opted_in_shared_bytes - kernel.static_shared_bytes;
   return Problem{

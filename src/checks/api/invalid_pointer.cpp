@@ -17,7 +17,7 @@ std::optional<Finding> check_points_somewhere(const ApiCall& call, const Operand
     finding.notes.push_back(fmt::format("it lies {} bytes from the start of {}",
                                         static_cast<int64_t>(address - nearest->base), phrase_for(*nearest, finding)));
     finding.help = "check the offset that is added to the pointer: it counts elements, not bytes, and may have wrapped";
-  } else if (diagnosis == diagnose_wild_address(0)) {
+  } else if (diagnosis == null_diagnosis) {
     finding.help =
         "allocate it first and check that this succeeds; a function that allocates for its caller must return the "
         "pointer or take it by reference";
@@ -34,6 +34,15 @@ std::optional<Finding> check_reachable_from_device(const ApiCall& call, const Op
                                 phrase_for(host::object_near(operand.box.begin), finding));
   finding.label = fmt::format("the {} is ordinary host memory", operand.role);
   finding.help = "pass a pointer from `cudaMalloc`; that of a `__device__` variable comes from `cudaGetSymbolAddress`";
+  return finding;
+}
+
+std::optional<Finding> check_not_device_heap(const ApiCall& call, const Operand& operand) {
+  if (!operand.allocation || operand.allocation->kind != MemoryKind::heap) return std::nullopt;
+  Finding finding = finding_at(Kind::invalid_pointer, call);
+  finding.message = fmt::format("`{}` cannot reach {}", call.name, phrase_for(*operand.allocation, finding));
+  finding.label = fmt::format("the {} comes from `malloc` or `new` in a kernel", operand.role);
+  finding.help = "only kernels may use such memory: let one copy the data to or from a buffer of `cudaMalloc`";
   return finding;
 }
 

@@ -38,45 +38,73 @@ void poison_wrong_results(Allocation& allocation) {
   for (const ByteRange hole : wrong) allocation.definedness.undefine(hole, poison);
 }
 
-void explain_hole(Finding& finding, const MemoryObject& buffer, const std::string& phrase, ByteRange hole,
-                  uint64_t wanted_up_to, const Work* last_launch) {
-  finding.picture.buffer =
-      BufferPicture{.name = phrase,
-                    .size = buffer.size,
-                    .unwritten = {{static_cast<int64_t>(hole.begin), static_cast<int64_t>(hole.end), "never written"}}};
-  finding.notes.push_back(fmt::format("{} of its {} never got a value", byte_span(hole.begin, hole.end), buffer.size));
-  finding.help = "write every element that is read, or clear the buffer first with `cudaMemset`";
-  if (last_launch == nullptr) return;
-  const Launch& launch = *last_launch->launch;
-  finding.related.push_back({fmt::format("`{}` is launched here, and writes other parts", launch_text(launch)),
-                             stack_of(launch.launched_at)});
+struct Hole {
+  const MemoryObject& buffer;
+  ByteRange bytes;
+  OriginId origin = never_written;
+  const Work* last_launch = nullptr;
+  uint64_t wanted_up_to = 0;  // Where the part of the buffer ends that the host looks at.
+  uint64_t value_size = 1;    // Of the host's read; an element is a multiple of it.
+};
+
+// Tells from the place of a hole at the end of a buffer which threads are missing.
+std::string help_for_tail(const Hole& hole, const Launch& launch) {
+  const auto element_for = [&](uint64_t writers) {
+    const uint64_t size = hole.bytes.begin / writers;
+    const bool fits = size != 0 && hole.bytes.begin % writers == 0 && hole.bytes.end % size == 0;
+    return fits && size % hole.value_size == 0 && hole.bytes.end == hole.wanted_up_to ? size : 0;
+  };
   const uint64_t threads = launch.grid.count() * launch.block.count();
-  const uint64_t element = hole.begin / threads;
-  if (hole.end == wanted_up_to && element != 0 && hole.begin % threads == 0 && hole.end % element == 0) {
-    finding.help = fmt::format(
-        "{} were launched for {} elements: round the grid up, as `(n + threads - 1) / threads`, and guard with "
-        "`if (i < n)`",
-        counted(threads, "thread"), hole.end / element);
+  if (const uint64_t element = element_for(threads)) {
+    return fmt::format(
+        "{} launched for {} elements: round the grid up, as `(n + threads - 1) / threads`, and guard with `if (i < n)`",
+        counted(threads, "thread") + (threads == 1 ? " was" : " were"), hole.bytes.end / element);
   }
+  if (element_for(launch.block.count()) == hole.value_size) {
+    return "only as many elements were written as one block has threads: index with "
+           "`blockIdx.x * blockDim.x + threadIdx.x`";
+  }
+  return {};
 }
 
-Finding unwritten_read(const host::Access& access, const MemoryObject& buffer, std::string& phrase) {
-  Finding finding{.kind = Kind::unwritten_result, .stack = stack_of(access.stack())};
-  phrase = phrase_for(buffer, finding);
-  finding.message = fmt::format("host code reads a part of {} that no kernel or copy wrote", phrase);
-  finding.label = "reads an arbitrary value";
+// Gives the buffer's phrase, and that of the unset bytes which a kernel moved into the hole, if it did.
+std::pair<std::string, std::string> explain_hole(Finding& finding, const Hole& hole) {
+  const std::string phrase = phrase_for(hole.buffer, finding);
+  const PictureSpan span{static_cast<int64_t>(hole.bytes.begin), static_cast<int64_t>(hole.bytes.end), "never written"};
+  finding.picture.buffer = BufferPicture{.name = phrase, .size = hole.buffer.size, .unwritten = {span}};
+  finding.notes.push_back(
+      fmt::format("{} of its {} never got a value", byte_span(span.begin, span.end), hole.buffer.size));
+  finding.help = "write every element that is read, or clear the buffer first with `cudaMemset`";
+  const std::string moved = hole.origin != never_written ? explain_moved_value(hole.origin, finding) : "";
+  if (hole.last_launch == nullptr) return {phrase, moved};
+  const Launch& launch = *hole.last_launch->launch;
+  finding.related.push_back(
+      {fmt::format("`{}` is launched here{}", launch_text(launch), moved.empty() ? ", and writes other parts" : ""),
+       stack_of(launch.launched_at)});
+  if (std::string help = moved.empty() ? help_for_tail(hole, launch) : ""; !help.empty()) finding.help = help;
+  return {phrase, moved};
+}
+
+Finding unwritten_read(const host::Access& access, Hole hole) {
+  Finding finding{
+      .kind = Kind::unwritten_result, .label = "reads an arbitrary value", .stack = stack_of(access.stack())};
+  if (access.is_exact()) hole.value_size = access.size;
+  const auto [phrase, moved] = explain_hole(finding, hole);
+  finding.message = fmt::format("host code reads a part of {} that {}", phrase,
+                                moved.empty() ? "no kernel or copy wrote" : "was filled from " + moved);
   return finding;
 }
 
 Finding wholly_unwritten_copy(const ApiCall& call, const Operand& source, const Work* last_launch) {
   Finding finding = finding_at(Kind::unwritten_result, call);
-  const std::string phrase = phrase_for(*source.allocation, finding);
-  finding.message = fmt::format("`{}` fetches {} of {}, and nothing wrote any of them", call.name,
-                                counted(source.box.width * source.box.rows(), "byte"), phrase);
+  const ByteRange bytes{source.offset(), source.offset() + source.box.span()};
+  const auto [phrase, moved] = explain_hole(
+      finding, {*source.allocation, bytes, source.allocation->definedness.origin_at(bytes.begin), last_launch});
+  finding.message =
+      fmt::format("`{}` fetches {} of {}, {}", call.name, counted(source.box.width * source.box.rows(), "byte"), phrase,
+                  moved.empty() ? "and nothing wrote any of them" : "which were filled from " + moved);
   finding.label = "the host gets arbitrary values";
-  const ByteRange hole{source.offset(), source.offset() + source.box.span()};
-  explain_hole(finding, *source.allocation, phrase, hole, 0, last_launch);
-  if (last_launch == nullptr) {
+  if (last_launch == nullptr && moved.empty()) {
     finding.notes = {"no kernel has written to this buffer"};
     finding.help = "check that the kernel is given this buffer as its output, and that its stores are reached";
   }
@@ -124,7 +152,10 @@ void ResultCheck::on_copy_to_host(const ApiCall& call, const Operand& source, co
     from.definedness.for_each_undefined({begin, begin + to.width}, [&](ByteRange hole, OriginId origin) {
       if (wrong == poison && is_wrong_result(origin)) wrong = origin;
       if (!is_unwritten(origin)) return;
-      if (hole.size() > download->largest_hole.size()) download->largest_hole = hole;
+      if (hole.size() > download->largest_hole.size()) {
+        download->largest_hole = hole;
+        download->origin_of_hole = origin;
+      }
       download->unwritten_bytes += hole.size();
       download->unwritten.resize(to.span());
       const uint64_t at = to.offset_of_row(row) + hole.begin - begin;
@@ -193,11 +224,9 @@ void ResultCheck::check_download(const host::Access& access, Download& download)
     return;
   }
   download.reported = true;
-  std::string phrase;
-  Finding finding = unwritten_read(access, download.source, phrase);
+  Finding finding = unwritten_read(access, {download.source, download.largest_hole, download.origin_of_hole,
+                                            download.last_launch.get(), download.copied_up_to});
   finding.related.push_back({"it is copied to the host here", stack_of(download.call.stack)});
-  explain_hole(finding, download.source, phrase, download.largest_hole, download.copied_up_to,
-               download.last_launch.get());
   sink_.report(std::move(finding));
   host::end_watch(download.begin, download.unwritten.size(), host::Watch::undefined);
 }
@@ -227,10 +256,8 @@ void ResultCheck::check_in_place(const host::Access& access, Allocation& allocat
     definedness.for_each_undefined({0, allocation.size}, [&](ByteRange one, OriginId) {
       if (one.begin <= offset) hole = one;
     });
-    std::string phrase;
-    Finding finding = unwritten_read(access, allocation, phrase);
-    explain_hole(finding, allocation, phrase, hole, allocation.size, last_launch_of(allocation).get());
-    sink_.report(std::move(finding));
+    sink_.report(unwritten_read(
+        access, {allocation, hole, definedness.origin_at(offset), last_launch_of(allocation).get(), allocation.size}));
     definedness.excuse_unwritten();
     std::vector<ByteRange> moved;
     definedness.for_each_undefined({0, allocation.size}, [&](ByteRange one, OriginId origin) {

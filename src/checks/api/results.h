@@ -42,6 +42,7 @@ class ResultCheck {
     Address begin = 0;
     std::vector<bool> unwritten;  // From `begin` on.
     ByteRange largest_hole;       // In the source.
+    OriginId origin_of_hole = never_written;
     uint64_t copied_up_to = 0;
     uint64_t unwritten_bytes = 0;
     bool reported = false;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "checks/api/operand.h"
 #include "checks/kernel/explain.h"
@@ -39,6 +40,11 @@ std::string help_for_dynamic_shared(const Scene& scene) {
     return fmt::format("an `extern __shared__` array gets its size from the launch: write `{}<<<grid, block, bytes>>>`",
                        scene.launch.kernel->name);
   }
+  const uint64_t threads = scene.launch.block.count();
+  if (scene.elements() >= threads) {
+    return fmt::format("check the index, or raise the launch's third argument from {}",
+                       counted(scene.object.size, "byte"));
+  }
   return fmt::format("the launch's third argument counts bytes, not elements: {} hold only {} of {}",
                      counted(scene.object.size, "byte"), counted(scene.elements(), "element"),
                      counted(scene.stride(), "byte"));
@@ -50,14 +56,26 @@ std::string help_for_overrun(const Scene& scene) {
   const uint64_t launched = scene.launch.grid.count() * scene.launch.block.count();
   if (is_library_kernel(scene.launch) && scene.is_allocated()) {
     return "check that each range given to the library lies within its buffer, that an output has room for all "
-           "results, "
-           "and any index that a functor computes";
+           "results, and any index that a functor computes";
   }
-  if (scene.offset < 0)
-    return "test the index against 0 before the access; the first threads have no neighbour on that side";
+  if (scene.offset < 0) {
+    return scene.threads.first == 0
+               ? "test the index against 0 before the access; the first threads have no neighbour on that side"
+               : "test the index against 0 before the access; a signed `char`, a `%` of a negative number or a product "
+                 "too large for `int` can make it negative";
+  }
   if (scene.index() >= half_of_32_bits && object.size < half_of_32_bits) {
     return "the index looks like a negative number held in an unsigned type: `threadIdx.x - 1` wraps around for thread "
-           "0";
+           "0, and `i >= 0` always holds";
+  }
+  const bool is_shared = object.kind == MemoryKind::shared || object.kind == MemoryKind::dynamic_shared;
+  if (const uint64_t threads = scene.launch.block.count();
+      is_shared && scene.elements() == threads && !std::has_single_bit(threads) &&
+      std::has_single_bit(scene.index() - scene.threads.first) && scene.index() - scene.threads.first > 1) {
+    return fmt::format(
+        "a block of {} threads is no power of two: test that a thread's partner exists, as in "
+        "`if (t + step < blockDim.x)`",
+        threads);
   }
   if (object.kind == MemoryKind::dynamic_shared) return help_for_dynamic_shared(scene);
   if (object.pitch != 0 && static_cast<uint64_t>(scene.offset) >= object.size + object.pitch) {
@@ -77,7 +95,7 @@ std::string help_for_overrun(const Scene& scene) {
     return fmt::format("a block has {} threads, but `{}` has room for {}: give the array and the block the same size",
                        scene.launch.block.count(), scene.name, scene.elements());
   }
-  if (scene.is_indexed_by_thread() && launched > scene.elements()) {
+  if (object.kind != MemoryKind::local && scene.is_indexed_by_thread() && launched > scene.elements()) {
     return fmt::format("{} threads were launched for {}: guard with `if (i < n)`", launched,
                        counted(scene.elements(), "element"));
   }
@@ -144,30 +162,53 @@ void explain_at_object(const BadAccess& fault, const Scene& scene, Finding& find
   }
 }
 
-void explain_without_object(const BadAccess& fault, Finding& finding) {
+void explain_host_memory(const BadAccess& fault, Finding& finding) {
+  finding.kind = Kind::host_pointer_on_device;
+  const host::Object object = host::object_near(fault.address);
+  finding.message = fmt::format("device code {} {}", verb_for(*fault.access), phrase_for(object, finding));
+  finding.label += " ordinary host memory, which a GPU cannot reach";
+  finding.help =
+      "give the kernel memory from `cudaMalloc` and copy the data with `cudaMemcpy`, or use `cudaMallocManaged`; this "
+      "also holds for pointers inside a struct";
+  if (object.kind == host::Object::Kind::stack || object.kind == host::Object::Kind::heap) return;
+  finding.notes.emplace_back(
+      object.name.empty()
+          ? "the host's string literals lie in such memory, as do the virtual functions of an object that the host "
+            "constructed: construct it in a kernel instead"
+          : "in host code, the name of a `__device__` variable stands for host memory; `cudaGetSymbolAddress` gives "
+            "its address on the device");
+}
+
+std::string_view help_for_wild_address(Address address, const Launch& launch) {
+  const std::string_view diagnosis = diagnose_wild_address(address);
+  if (diagnosis == null_diagnosis && is_library_kernel(launch)) {
+    return "an empty `thrust::device_vector` has no storage, and algorithms do not grow their output: size it first";
+  }
+  if (diagnosis == stray_diagnosis) {
+    return "check where the pointer was read from: an array of rows such as `float a[4][8]` holds no pointers, so it "
+           "cannot be used as a `float **`";
+  }
+  return "check that the pointer is set by `cudaMalloc(&pointer, bytes)` before the launch; a function that allocates "
+         "must take it by reference";
+}
+
+void explain_without_object(const BadAccess& fault, const Launch& launch, Finding& finding) {
+  if (fault.problem == BadAccess::Problem::host_memory) return explain_host_memory(fault, finding);
   const std::string_view verb = verb_for(*fault.access);
-  if (fault.problem == BadAccess::Problem::host_memory) {
-    finding.kind = Kind::host_pointer_on_device;
-    const host::Object object = host::object_near(fault.address);
-    finding.message = fmt::format("device code {} {}", verb, phrase_for(object, finding));
-    finding.label += " ordinary host memory, which a GPU cannot reach";
-    finding.help =
-        "give the kernel memory from `cudaMalloc` and copy the data with `cudaMemcpy`, or use `cudaMallocManaged`; "
-        "this "
-        "also holds for pointers inside a struct";
-    if (object.kind != host::Object::Kind::stack && object.kind != host::Object::Kind::heap) {
-      finding.notes.emplace_back(
-          "in host code, the name of a `__device__` variable stands for host memory; `cudaGetSymbolAddress` gives its "
-          "address on the device");
-    }
+  if (fault.problem == BadAccess::Problem::left_its_kernel) {
+    finding.message = fmt::format("device code {} a shared or local variable of another launch", verb);
+    finding.label += " memory that no longer exists";
+    finding.help = "such variables end with their block or thread: pass data between kernels in global memory";
     return;
   }
-  const std::string_view diagnosis = diagnose_wild_address(fault.address);
-  finding.message = fmt::format("device code {} through a pointer that {}", verb, diagnosis);
+  finding.message = fmt::format("device code {} through a pointer that {}", verb, diagnose_wild_address(fault.address));
   finding.label += fmt::format(" address {:#x}", fault.address);
-  finding.help =
-      "check that the pointer is set by `cudaMalloc(&pointer, bytes)` before the launch; a function that allocates "
-      "must take it by reference";
+  finding.help = help_for_wild_address(fault.address, launch);
+  if (fault.heap_ran_out && diagnose_wild_address(fault.address) == null_diagnosis) {
+    finding.notes.push_back(fmt::format("`malloc` or `new` gave null in this launch, since the device heap has only {}",
+                                        counted(launch.heap_bytes, "byte")));
+    finding.help = "test the result, free what is no longer needed, or raise `cudaLimitMallocHeapSize`";
+  }
 }
 
 }  // namespace
@@ -176,7 +217,7 @@ Finding explain(const BadAccess& fault, const Threads& threads, const Launch& la
   Finding finding{.kind = Kind::invalid_pointer, .stack = stack_of(threads.site)};
   finding.label = fmt::format("{} {}", thread_text(launch, threads), verb_for(*fault.access));
   if (fault.object == nullptr) {
-    explain_without_object(fault, finding);
+    explain_without_object(fault, launch, finding);
   } else {
     const auto offset = static_cast<int64_t>(fault.address - fault.object->base);
     explain_at_object(fault, {launch, threads, *fault.access, *fault.object, introduce(*fault.object, finding), offset},
@@ -210,12 +251,16 @@ Finding explain(const BadHeapFree& fault, const Threads& threads, const Launch& 
 }
 
 Finding explain(const BadCall& fault, const Threads& threads, const Launch& launch) {
-  return {.kind = Kind::invalid_pointer,
-          .message = fault.callee == 0 ? "device code calls a null function pointer"
-                                       : "device code calls through a pointer that holds no device function",
-          .label = thread_text(launch, threads) + " makes the call",
-          .stack = stack_of(threads.site),
-          .help = "take a function's address in device code, and construct objects with virtual functions there too"};
+  return {
+      .kind = Kind::invalid_pointer,
+      .message = fault.callee == 0 ? "device code calls a null function pointer"
+                                   : "device code calls through a pointer that holds no device function",
+      .label = thread_text(launch, threads) + " makes the call",
+      .stack = stack_of(threads.site),
+      .help = fault.callee == 0
+                  ? "set the pointer first; if this is a plain call, declare the function `__host__ __device__`, "
+                    "since nvcc turns a call of a host function from such a one into a null call"
+                  : "take a function's address in device code, and construct objects with virtual functions there too"};
 }
 
 }  // namespace warpgrind::checks

@@ -26,11 +26,6 @@ bool same_lines(const Race& a, const Race& b) {
                                               (alike(a.first, b.second) && alike(a.second, b.first)));
 }
 
-// As far as an origin tells objects apart.
-bool looks_alike(const MemoryObject& a, const MemoryObject& b) {
-  return a.source.name == b.source.name && a.size == b.size && a.allocated_at == b.allocated_at;
-}
-
 // One access of the source becomes several where its loop is written out.
 bool is_same(const AccessSite& a, const AccessSite& b) { return a.site == b.site && a.action == b.action; }
 
@@ -105,7 +100,11 @@ std::string cure(const Story& story, const KernelFacts& facts) {
                : "an atomic of block scope does not cover other blocks: drop `_block`, or use device scope";
   }
   if (story.many_writers && same_line(a.site, b.site)) {
-    return "several threads update the same element: use an atomic such as `atomicAdd`, or give each thread its own";
+    return fmt::format(
+        "several threads update the same element: use an atomic such as `atomicAdd`, or give each thread its own{}",
+        std::ranges::any_of(facts.accesses, &AccessSite::atomic)
+            ? "; a lock needs a `__threadfence()` after it is taken and before it is released"
+            : "");
   }
   if (race.distance() == Distance::other_block) return cure_across_blocks(race, facts);
   if (story.many_writers) {
@@ -121,6 +120,19 @@ std::string cure(const Story& story, const KernelFacts& facts) {
       "call `{}` between the two accesses, where every thread reaches it; in a loop, also between the end of one turn "
       "and the next",
       barrier);
+}
+
+// The coordinate that an index seems to lack: the threads differ only in it, and the object has an element for each.
+std::string_view ignored_coordinate(const Story& story, const Launch& launch) {
+  const Race& race = story.example;
+  const uint64_t threads = launch.grid.count() * launch.block.count();
+  const uint64_t elements = race.object->size / element_size(*race.object, *race.first.access);
+  if (!(both_write(race) || story.many_writers) || !same_line(race.first.access->site, race.second.access->site) ||
+      launch.block.x == 1 || elements < threads / 2 || story.count < launch.block.x / 2) {
+    return {};
+  }
+  if (race.first.block != race.second.block) return race.first.thread == race.second.thread ? "blockIdx" : "";
+  return launch.block.at(race.first.thread).x == launch.block.at(race.second.thread).x ? "threadIdx.y" : "";
 }
 
 std::string headline(const Race& race, const std::string& what) {
@@ -161,6 +173,10 @@ Finding tell(const Story& story, const KernelFacts& facts, const Launch& launch)
         "the two threads share a warp, but its lanes need not run in step, even with `volatile`");
   }
   finding.help = cure(story, facts);
+  if (const std::string_view ignored = ignored_coordinate(story, launch); !ignored.empty()) {
+    finding.help = fmt::format("if each thread is to have its own element, the index lacks `{}`; if not, {}", ignored,
+                               race.same_value ? "let one thread write" : "use an atomic");
+  }
   const bool across = race.distance() == Distance::other_block;
   picture.since = across ? "the launch" : "the last barrier";
   picture.missing = story.many_writers                       ? "an atomic"

@@ -7,6 +7,16 @@
 #include "checks/kernel/phrases.h"
 
 namespace warpgrind::checks {
+namespace {
+
+bool is_in_grid_sync(const Site* site) {
+  for (; site != nullptr; site = site->caller) {
+    if (site->function.starts_with("cooperative_groups::") && site->function.ends_with("grid_group::sync")) return true;
+  }
+  return false;
+}
+
+}  // namespace
 
 Finding explain(const UndefinedUse& fault, const Threads& threads, const Launch& launch) {
   constexpr std::array uses{"decides a branch", "decides an address", "is printed", "is passed to `malloc` or `free`"};
@@ -25,12 +35,17 @@ Finding explain(const BadPrintf& fault, const Threads& threads, const Launch& la
 
 Finding explain(const FailedAssertion& fault, const Threads& threads, const Launch& launch) {
   const bool trap = fault.condition.empty();
-  return {
+  Finding finding{
       .kind = Kind::device_assert,
       .message = trap ? "device code traps" : fmt::format("the assertion `{}` fails on the device", fault.condition),
       .label = (trap ? "reached by " : "false in ") + thread_text(launch, threads),
       .stack = stack_of(threads.site),
       .notes = {"this ends the launch"}};
+  if (!launch.cooperative && is_in_grid_sync(threads.site)) {
+    finding.message = "a grid-wide `sync()` traps, since the launch is not cooperative";
+    finding.help = "launch the kernel with `cudaLaunchCooperativeKernel` in place of `<<<...>>>`";
+  }
+  return finding;
 }
 
 Finding explain(const StackOverflow& fault, const Threads& threads, const Launch& launch) {

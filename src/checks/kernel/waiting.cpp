@@ -46,6 +46,13 @@ Finding explain(const BadWarpMask& fault, const Threads& threads, const Launch& 
         "the mask must name every lane that takes part; for a whole warp it is `0xffffffff`, with eight `f`s";
     return finding;
   }
+  if (fault.problem == BadWarpMask::Problem::needs_whole_warp) {
+    finding.message = "a tensor-core operation is done by only a part of a warp";
+    finding.label =
+        fmt::format("{} here without {}", group_text(launch, threads, "arrive"), lanes_text(fault.culprits));
+    finding.help = "each of the 32 lanes holds a part of the matrix: launch whole warps, and let no lane return early";
+    return finding;
+  }
   finding.message = "the mask of a warp-level call names threads that never make the call";
   finding.label = fmt::format("{} here for {}, named in the mask {:#010x}", group_text(launch, threads, "wait"),
                               lanes_text(fault.culprits), fault.mask);

@@ -8,6 +8,7 @@
 #include "checks/kernel/explain.h"
 #include "checks/kernel/phrases.h"
 #include "checks/kernel/race/detector.h"
+#include "model/library_code.h"
 
 namespace warpgrind::checks {
 namespace {
@@ -23,7 +24,15 @@ FaultKey key_of(const Fault& fault) {
     detail = static_cast<uint64_t>(bad->problem);
     if (bad->object != nullptr && bad->object->kind != MemoryKind::heap) object = bad->object->base;
   }
-  if (const auto* use = std::get_if<UndefinedUse>(&fault.what)) detail = use->origin;
+  if (const auto* use = std::get_if<UndefinedUse>(&fault.what)) {
+    detail = use->origin;
+    // One buffer that is left unwritten is one mistake, however many reads and calls lead from it to a line.
+    const MemoryObject* source = origin_of(use->origin).object.get();
+    if (const Site* site = fault.threads.site; site != nullptr && site->line != 0 && !is_library_file(site->file) &&
+                                               source != nullptr && !source->allocated_at.empty()) {
+      return {nullptr, fault.what.index(), std::hash<std::string_view>()(site->file) + site->line, source->base};
+    }
+  }
   if (const auto* mask = std::get_if<BadWarpMask>(&fault.what)) detail = static_cast<uint64_t>(mask->problem);
   return {fault.threads.site, fault.what.index(), detail, object};
 }

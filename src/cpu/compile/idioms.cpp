@@ -37,7 +37,19 @@ std::shared_ptr<OpNotes> find_arguments(const Function& function, const std::vec
   return notes;
 }
 
-void relax_seeds(const Instruction& swap, const std::vector<Instruction*>& definitions) {
+bool reads_target_of(const Instruction& load, const Instruction& swap) {
+  return load.opcode == Opcode::load && load.inputs[0] == swap.inputs[0] && load.immediate == swap.immediate &&
+         !load.memory.access.atomic;
+}
+
+void relax(Instruction& load) {
+  load.memory.access.atomic = true;
+  load.memory.access.scope = Scope::system;
+}
+
+// Gives whether there was one.
+bool relax_seeds(const Instruction& swap, const std::vector<Instruction*>& definitions) {
+  bool found = false;
   constexpr size_t max_steps = 64;
   std::vector<Value> pending{swap.inputs[2]};
   std::set<Value> seen;
@@ -48,12 +60,12 @@ void relax_seeds(const Instruction& swap, const std::vector<Instruction*>& defin
     if (source == nullptr || !seen.insert(value).second) continue;
     if (source->opcode == Opcode::phi || source->opcode == Opcode::compute) {
       pending.insert(pending.end(), source->inputs.begin(), source->inputs.end());
-    } else if (source->opcode == Opcode::load && source->inputs[0] == swap.inputs[0] &&
-               source->immediate == swap.immediate && !source->memory.access.atomic) {
-      source->memory.access.atomic = true;
-      source->memory.access.scope = Scope::system;
+    } else if (reads_target_of(*source, swap)) {
+      relax(*source);
+      found = true;
     }
   }
+  return found;
 }
 
 }  // namespace
@@ -69,8 +81,14 @@ void note_printf_arguments(Function& function) {
 
 void relax_seeds_of_swaps(Function& function) {
   const std::vector<Instruction*> definitions = function.definitions();
-  function.for_each_instruction([&](const Instruction& instruction) {
-    if (instruction.opcode == Opcode::effect && instruction.effect->compares) relax_seeds(instruction, definitions);
+  function.for_each_instruction([&](const Instruction& swap) {
+    if (swap.opcode != Opcode::effect || !swap.effect->compares || !relax_seeds(swap, definitions)) return;
+    // A look that spares the loop, as in `if (*highest >= value) return;`, belongs to the same idiom.
+    bool is_earlier = true;
+    function.for_each_instruction([&](Instruction& other) {
+      is_earlier &= &other != &swap;
+      if (is_earlier && reads_target_of(other, swap)) relax(other);
+    });
   });
 }
 

@@ -28,6 +28,13 @@ constexpr bool is_shared(Address address) { return address >> 42 == shared_windo
 constexpr uint32_t shared(uint32_t object) { return ((object + 1) << shared_shift) + (1U << (shared_shift - 1)); }
 constexpr uint32_t shared_object(Address address) { return (static_cast<uint32_t>(address) >> shared_shift) - 1; }
 
+// Whether it lies close to where a local or shared object starts in some launch.
+constexpr bool looks_private(Address address) {
+  constexpr uint64_t largest_object = 1 << 20;
+  if (is_local(address)) return address - local(local_object(address)) < largest_object;
+  return is_shared(address) && address - shared_window - shared(shared_object(address)) < largest_object;
+}
+
 inline constexpr Address parameters = (1ULL << 60) + (1ULL << 41);
 constexpr bool is_parameter(Address address) { return address >> 42 == parameters >> 42; }
 

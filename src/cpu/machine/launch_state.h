@@ -24,6 +24,7 @@ class LaunchState {
   const Program& program;
   const Options& options;
   AddressSpace& memory = AddressSpace::instance();
+  std::atomic<bool> heap_ran_out = false;
 
   LaunchWatcher& watcher() const { return *watcher_; }
   void report(const Fault& fault);

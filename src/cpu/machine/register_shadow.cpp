@@ -40,7 +40,7 @@ class LaneRule {
       case ShadowRule::bit_or: return {any_.bits & may_be_zero(0) & may_be_zero(1), any_.origin};
       case ShadowRule::select: return selected();
       case ShadowRule::moves: return moved();
-      default: return computed(~uint64_t{0});
+      default: return computed(spoiled_bits());
     }
   }
 
@@ -48,6 +48,19 @@ class LaneRule {
   Shade computed(uint64_t bits) const { return {bits, computed_from(any_.origin, details_.site)}; }
   uint64_t may_be_one(size_t input) const { return values_[input] | shades_[input].bits; }
   uint64_t may_be_zero(size_t input) const { return ~values_[input] | shades_[input].bits; }
+
+  // The two halves of a `half2` are computed apart, and the second may be padding.
+  uint64_t spoiled_bits() const {
+    constexpr uint64_t low = 0xFFFF;
+    constexpr uint64_t high = low << 16;
+    const ptx::Type type = semantics_.results[0];
+    if (type != ptx::Type::f16x2 && type != ptx::Type::bf16x2) return ~uint64_t{0};
+    if (semantics_.inputs[0] == ptx::Type::f32) return (shades_[0] ? high : 0) | (shades_[1] ? low : 0);
+    for (size_t i = 0; i < count_; ++i) {
+      if (shades_[i] && semantics_.inputs[i] != type) return ~uint64_t{0};
+    }
+    return ((any_.bits & low) != 0 ? low : 0) | ((any_.bits & high) != 0 ? high : 0);
+  }
 
   Shade product() const {
     const bool zero = may_be_one(0) == 0 || may_be_one(1) == 0;

@@ -164,16 +164,19 @@ const Op* Warp::consider_yielding(const Op* op, const Op* header) {
   answer_position_request(op);
   const bool changed = std::exchange(changes_seen_, block_.changes()) != block_.changes();
   const bool polls = op->run == run_polling_loop_end;
-  const bool time_may_help = std::exchange(read_clock_, false) && block_.time_may_help();
+  const bool read_clock = std::exchange(read_clock_, false);
   if (changed || states_seen_.size() == max_states_seen) states_seen_.clear();
   idle_ = false;
   if (changed) {
     block_.compare_next_stores();
     if (++busy_budgets_ < max_busy_budgets && !block_.launch().has_ended()) return header;
+  } else if (read_clock) {
+    // The time steers such a loop, so it need never come back to a state.
+    idle_ = !block_.time_may_help();
   } else if (const uint64_t state = hash_of_state(op); std::ranges::count(states_seen_, state) == 0) {
     states_seen_.push_back(state);
   } else {
-    idle_ = !time_may_help;
+    idle_ = true;
   }
   busy_budgets_ = 0;
   block_.note_yield(polls, idle_);

@@ -96,6 +96,7 @@ class Warp : public Registers {
   // Whether its last turn in a loop changed nothing and came back to a state that it had been in.
   bool is_idle() const { return idle_; }
   void note_clock_read() { read_clock_ = true; }
+  bool has_just_read_clock() const { return read_clock_; }
   const LocalObject* local_object(Address address) const;
   std::vector<PendingCopy>& pending_copies() { return pending_copies_; }
 

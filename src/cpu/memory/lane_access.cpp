@@ -101,7 +101,9 @@ Datum LaneAccess::read(uint32_t lane, uint32_t index) {
 void LaneAccess::write(uint32_t lane, uint32_t index, Datum datum) {
   if (!has_lane(valid_, lane)) return;
   const uint32_t size = form_.access.value_width;
-  if (target(lane).write(offset(lane) + uint64_t{index} * size, size, lane, datum)) warp_.block().note_change();
+  const bool changed = target(lane).write(offset(lane) + uint64_t{index} * size, size, lane, datum);
+  // A wait that keeps the time in a local variable makes no progress by that.
+  if (changed && !(target(lane).locals != nullptr && warp_.has_just_read_clock())) warp_.block().note_change();
 }
 
 const Op* run_plain_load(const Op* op, Registers& registers) {

@@ -141,9 +141,14 @@ void report_bad_access(Warp& warp, const MemoryForm& form, Address address, Lane
   Target target = find_target(warp, address);
   if (Allocation* nearest = target.object == nullptr ? launch.memory.nearest(address) : nullptr)
     target = target_of(*nearest);
-  BadAccess fault{find_problem(target, address, form).value_or(Problem::wild), &form.access, address, target.object,
-                  target.allocation};
+  BadAccess fault{find_problem(target, address, form).value_or(Problem::wild),
+                  &form.access,
+                  address,
+                  target.object,
+                  target.allocation,
+                  launch.heap_ran_out};
   if (target.object == nullptr && is_host_memory(address)) fault.problem = Problem::host_memory;
+  if (target.object == nullptr && addresses::looks_private(address)) fault.problem = Problem::left_its_kernel;
   MemoryObject placed;
   if (target.locals != nullptr) {
     placed = *target.object;

@@ -126,9 +126,10 @@ const Op* run_malloc(const Op* op, Registers& registers) {
   const Site* site = warp.full_site(op->details->site);
   for (const uint32_t lane : EachLane(warp.active)) {
     const uint64_t size = warp.input<uint64_t>(op->slots[1])[lane];
-    warp.write(op->details->operand(0), lane,
-               has_lane(spoiled, lane) ? Datum{0, Shade::whole(poison)}
-                                       : Datum{allocate_on_heap(warp.block().launch(), size, site), {}});
+    const Datum block = has_lane(spoiled, lane) ? Datum{0, Shade::whole(poison)}
+                                                : Datum{allocate_on_heap(warp.block().launch(), size, site), {}};
+    if (block.value == 0 && !block.shade) warp.block().launch().heap_ran_out = true;
+    warp.write(op->details->operand(0), lane, block);
   }
   warp.block().note_change();
   return op + 1;

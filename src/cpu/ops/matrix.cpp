@@ -4,6 +4,7 @@
 #include <map>
 
 #include "cpu/isa/fragment.h"
+#include "cpu/machine/block.h"
 #include "cpu/ops/rules.h"
 
 namespace warpgrind::cpu {
@@ -35,6 +36,24 @@ void take_warp_modifiers(Modifiers& modifiers) {
 }
 
 void synchronize(Lowering& lowering) { synchronize_warp(lowering, lowering.constant(all_lanes)); }
+
+// Every lane holds a part of each matrix, so unlike other collectives these cannot do without lanes that are gone.
+const Op* run_roll_call(const Op* op, Registers& registers) {
+  Warp& warp = Warp::of(registers);
+  if (warp.live() != all_lanes) {
+    LaunchState& launch = warp.block().launch();
+    launch.report({warp.threads(op->details->site, warp.active),
+                   BadWarpMask{BadWarpMask::Problem::needs_whole_warp, all_lanes, ~warp.live()}});
+    launch.note_skipped_access();
+  }
+  return op + 1;
+}
+
+void synchronize_all_lanes(Lowering& lowering) {
+  static constexpr ir::Effect roll_call{.run = run_roll_call};
+  synchronize(lowering);
+  lowering.effect(roll_call, {}, {});
+}
 
 template <class Meaning>
 Meaning take_word(Modifiers& modifiers, std::optional<Meaning> (*meaning_of)(std::string_view),
@@ -147,7 +166,7 @@ void lower_wmma(Lowering& lowering) {
   FragmentInMemory memory(lowering, stores ? 0 : 1);
   const std::span<const ptx::Operand> registers = lowering.parts(stores ? 1 : 0);
   if (registers.size() != memory.registers()) throw NotModelledError();
-  synchronize(lowering);
+  synchronize_all_lanes(lowering);
   for (uint32_t i = 0; i < registers.size(); ++i) {
     if (stores) {
       memory.store(i, lowering.read(registers[i], memory.register_type()));
@@ -196,7 +215,7 @@ void lower_load_matrix(Lowering& lowering) {
   const Lowering::Pointer pointer = lowering.pointer(lowering.operand(1), space);
   const LanePlace place(lowering);
 
-  synchronize(lowering);
+  synchronize_all_lanes(lowering);
   const std::vector<Value> row = lowering.choose(
       with_constant(lowering, "setp.lt.u32", place.lane, rows * count),
       [&] { return lowering.load(pointer, space, Type::b32, words_per_row); },

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "runtime/runtime.h"
 #include "runtime/streams.h"
 
@@ -62,6 +64,13 @@ const Event::Time& time_of(Call& call, cudaEvent_t handle, std::string_view whic
   }
   if ((event->flags & cudaEventDisableTiming) != 0) {
     call.fail(cudaErrorInvalidResourceHandle, prefix + "keeps no time", "create it without `cudaEventDisableTiming`");
+  }
+  // No finding, since a program may ask until the answer is ready.
+  const auto is_pending = [](Stamp stamp) { return runtime().scheduler.order().is_pending(stamp); };
+  if (std::ranges::any_of(event->clock.stamps(), is_pending)) {
+    runtime().log.remark(
+        "`cudaEventElapsedTime` is given an event that the host has not waited for; on a GPU it may fail with "
+        "`cudaErrorNotReady` unless `cudaEventSynchronize` comes first");
   }
   if (!runtime().scheduler.poll(event->clock)) throw Failure{cudaErrorNotReady};
   return *event->time;

@@ -23,12 +23,18 @@ struct Configurations {
 thread_local constinit Configurations configurations = {};
 
 void launch(Call& call, const LaunchRequest& request, cudaStream_t handle) {
-  const std::shared_ptr<Stream> stream = stream_of(call, handle);
-  if (stream->device != this_thread().device) {
-    call.fail(cudaErrorInvalidResourceHandle, "is given a stream of another device",
-              "call `cudaSetDevice` with the stream's device first");
+  const auto task = std::make_shared<KernelTask>(call, request);
+  try {
+    const std::shared_ptr<Stream> stream = stream_of(call, handle);
+    if (stream->device != this_thread().device) {
+      call.fail(cudaErrorInvalidResourceHandle, "is given a stream of another device",
+                "call `cudaSetDevice` with the stream's device first");
+    }
+    enqueue(call, *stream, task);
+  } catch (const Failure&) {
+    task->excuse_results();
+    throw;
   }
-  enqueue(call, *stream, std::make_shared<KernelTask>(call, request));
 }
 
 // Gives whether the launch is cooperative. Attributes that are only hints change nothing here.
