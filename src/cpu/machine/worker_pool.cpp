@@ -6,6 +6,7 @@
 #include <csignal>
 #include <exception>
 #include <system_error>
+#include <utility>
 
 namespace warpgrind::cpu {
 namespace {
@@ -51,6 +52,17 @@ void WorkerPool::start_helpers() {
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
+// Linux tends to wake a thread on its waker's core, where a short launch is over before the two are moved apart.
+void WorkerPool::keep_helpers_off_this_core() {
+  const int core = sched_getcpu();
+  cpu_set_t others;
+  if (core < 0 || std::exchange(callers_core_, core) == core || sched_getaffinity(0, sizeof others, &others) != 0)
+    return;
+  CPU_CLR(core, &others);
+  if (CPU_COUNT(&others) == 0) return;
+  for (std::thread& helper : helpers_) pthread_setaffinity_np(helper.native_handle(), sizeof others, &others);
+}
+
 void WorkerPool::work_on(Batch& batch, std::unique_lock<std::mutex>& lock) {
   while (batch.next < batch.count) {
     const uint32_t number = batch.next++;
@@ -83,6 +95,7 @@ void WorkerPool::run(uint32_t count, const std::function<void(uint32_t)>& task) 
   std::unique_lock lock(mutex_);
   if (batch_ == nullptr) {
     if (helpers_.empty()) start_helpers();
+    keep_helpers_off_this_core();
     batch_ = &batch;
     work_posted_.notify_all();
   }

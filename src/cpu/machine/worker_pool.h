@@ -28,6 +28,7 @@ class WorkerPool {
   struct Batch;
 
   void start_helpers();
+  void keep_helpers_off_this_core();
   void serve();
   void work_on(Batch& batch, std::unique_lock<std::mutex>& lock);
 
@@ -37,6 +38,7 @@ class WorkerPool {
   std::condition_variable work_done_;
   Batch* batch_ = nullptr;
   bool closing_ = false;
+  int callers_core_ = -1;
   std::vector<std::thread> helpers_;
 };
 
