@@ -39,7 +39,8 @@ class Execution {
   virtual bool polls_host_memory() const = 0;
   // Reports where each group of threads waits, and finishes the launch.
   virtual void end_as_deadlock() = 0;
-  // Asks for a `timeout` finding that shows where the threads are. Called from a signal handler; the finding may follow.
+  // Asks for a `timeout` finding that shows where the threads are. Called from a signal handler; the finding may
+  // follow.
   virtual void report_timeout() {}
   // Once, when finished.
   virtual LaunchResult take_result() = 0;

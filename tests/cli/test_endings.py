@@ -57,7 +57,12 @@ class Endings(ToolTest):
         self.assertIn("left running were killed", self.check("./obedient", "detach", "loop").stderr)
 
     def test_a_timeout_shows_the_line(self) -> None:
-        for word, comment in {"loop": "the host loop", "join": "the host loop", "stop": "the stop", "spin": "the device loop"}.items():
+        for word, comment in {
+            "loop": "the host loop",
+            "join": "the host loop",
+            "stop": "the stop",
+            "spin": "the device loop",
+        }.items():
             with self.subTest(word):
                 run = self.check("--timeout=1", "./obedient", "print", word)
                 self.assertEqual((run.verdict, run.stdout, run.kinds), ((124, "timeout"), "output\n", ["timeout"]))

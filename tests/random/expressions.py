@@ -18,7 +18,18 @@ INTEGER_FORMS = (
 # Nothing here shows the sign of a zero or the bits of a NaN, where the host and the device may differ.
 FLOAT_FORMS = (
     *("A + B", "A - B", "A * B", "A / (fabs(B) + 1)", "A / K", "-A", "fabs(A)", "sqrt(fabs(A))", "fma(A, B, A)"),
-    *("fmin(A, B)", "fmax(A, B)", "floor(A)", "ceil(A)", "trunc(A)", "rint(A)", "C ? A : B", "Y", "(i8)Y", "F"),
+    *(
+        "fmin(A, B)",
+        "fmax(A, B)",
+        "round_down(A)",
+        "round_up(A)",
+        "trunc(A)",
+        "rint(A)",
+        "C ? A : B",
+        "Y",
+        "(i8)Y",
+        "F",
+    ),
 )
 BOOL_FORMS = ("A && B", "A || B", "!A", "A != B", "A & B", "(X & K) != 0", "X % K == 0", "X % 64 < K")
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")

@@ -94,7 +94,9 @@ def write_dispatcher(scope: Scope) -> None:
     else:
         scope.say(f"struct {name}_a {{ __device__ virtual u32 get(i16 n) {{ {first} }} }};")
         scope.say(f"struct {name}_b : {name}_a {{ __device__ u32 get(i16 n) override {{ {second} }} }};")
-        scope.say(f"__device__ u32 {name}(bool c, i16 n) {{ {name}_a a; {name}_b b; return (c ? &a : &b)->get(n); }}")
+        # Inlining this, nvcc 13.0 may put `a` in the stack slot of an array that is still in use.
+        body = f"{name}_a a; {name}_b b; return (c ? &a : &b)->get(n);"
+        scope.say(f"__device__ __noinline__ u32 {name}(bool c, i16 n) {{ {body} }}")
     scope.program.functions.append(Function(name, ["bool", "i16"]))
 
 

@@ -70,6 +70,17 @@ __device__ T most(T a, T b) {
   return a;
 }
 
+// nvcc 13.0 folds a direct `ceil(3e30f)` to -2^63.
+template <class T>
+__device__ T round_up(T value) {
+  return ceil(value);
+}
+
+template <class T>
+__device__ T round_down(T value) {
+  return floor(value);
+}
+
 template <class T>
 __device__ u32 bits(T value) {
   return static_cast<u32>(static_cast<u64>(value) ^ static_cast<u64>(value) >> 29);

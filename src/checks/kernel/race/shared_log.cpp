@@ -60,8 +60,13 @@ void SharedLog::keep_payload(const WarpAccess& access) {
 
 // All but the values.
 inline WarpAccess SharedLog::restore(const Entry& entry) const {
-  return {entry.site,    entry.warp,  entry.lanes, 0, entry.scattered ? payload_.data() + entry.payload : nullptr,
-          {entry.low_origin, entry.high_origin}, entry.stride};
+  return {entry.site,
+          entry.warp,
+          entry.lanes,
+          0,
+          entry.scattered ? payload_.data() + entry.payload : nullptr,
+          {entry.low_origin, entry.high_origin},
+          entry.stride};
 }
 
 void SharedLog::find_suspects() {

@@ -25,7 +25,9 @@ class SharedLog {
                           access.lanes,
                           {order_.now(), order_.warp_barrier(access.warp)},
                           payload_used_,
-                          access.origins[0], access.stride, access.origins[1],
+                          access.origins[0],
+                          access.stride,
+                          access.origins[1],
                           static_cast<uint16_t>(object),
                           static_cast<uint8_t>(access.warp),
                           access.scattered != nullptr};
