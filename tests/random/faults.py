@@ -26,7 +26,7 @@ FAULTS = (
     Fault("out-of-bounds", "atomicAdd(b.mail + b.threads, 1u);"),
     Fault("out-of-bounds", "sink(b, table[16 + @ % 4]);", may_vanish=True),
     Fault("out-of-bounds", "__shared__ u32 few[5]; few[5 + tid] = h;", may_vanish=True),
-    Fault("out-of-bounds", "u32 few[3] = {}, more[4] = {}; few[3 + @ % 3] = h; sink(b, few[0] + more[1]);", True),
+    Fault("out-of-bounds", "u32 few[3] = {}, more[4] = {}; few[3 + @ % 3 + b.zero] = h; sink(b, *few + *more);", True),
     Fault("out-of-bounds", "u32 few[4] = {h}; for (int i = 0; i <= 4; ++i) sink(b, few[i]);", may_vanish=True),
     Fault("misaligned-access", "sink(b, *(const u32*)(b.bytes + @ % 64 * 4 + 1 + b.zero));"),
     Fault("invalid-pointer", "sink(b, b.null[@ % 64]);"),
