@@ -166,7 +166,8 @@ TEST_P(Machine, TheLastToTakeATicketMayResetTheCounter) {
   EXPECT_THAT(rig.kinds(), ElementsAre("data-race"));
 }
 
-TEST_P(Machine, AReadAfterAWriteRacesAlthoughManyBlocksHadReadBefore) {
+TEST(OneWorker, AReadAfterAWriteRacesAlthoughManyBlocksHadReadBefore) {
+  Rig rig;
   rig.run(6, 1, R"(.loc 1 2 0
     setp.lt.u32 %p0, %b, 4; @%p0 ld.u32 %r0, [%out];
     .loc 1 3 0

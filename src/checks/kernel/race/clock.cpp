@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <mutex>
+#include <tuple>
 #include <utility>
 
 namespace warpgrind::checks {
@@ -38,10 +40,10 @@ Tree join_leaves(const Tree& a, const Tree& b) {
   return latest == stamps_of(*a) ? a : std::make_shared<const Leaf>(Leaf{{a->key}, latest});
 }
 
+Tree join_trees(const Tree& a, const Tree& b);
+
 // Gives one of its arguments where it can, preferring `b`, so that later joins find the trees identical.
-Tree join_trees(const Tree& a, const Tree& b) {
-  if (!a || a == b) return b;
-  if (!b) return a;
+Tree join_nodes(const Tree& a, const Tree& b) {
   const uint64_t difference = std::bit_floor(a->key ^ b->key);
   const uint64_t bit = std::max({a->bit, b->bit, difference});
   if (bit == 0) return join_leaves(a, b);
@@ -56,6 +58,35 @@ Tree join_trees(const Tree& a, const Tree& b) {
   if (b->bit == bit && sides == sides_of(*b)) return b;
   if (a->bit == bit && sides == sides_of(*a)) return a;
   return std::make_shared<const Branch>(Branch{{a->key, bit}, std::move(sides)});
+}
+
+// At a barrier of the grid, every block joins nearly the same two trees, so recent joins of large subtrees are
+// remembered.
+Tree join_trees(const Tree& a, const Tree& b) {
+  constexpr uint64_t smallest_remembered = key_of(2, 0);
+  constexpr uint32_t memory_bits = 12;
+  if (!a || a == b) return b;
+  if (!b) return a;
+  if (std::min(a->bit, b->bit) < smallest_remembered) return join_nodes(a, b);
+  struct Join {
+    std::mutex mutex;
+    Tree a;
+    Tree b;
+    Tree result;
+  };
+  // Never destroyed: programs call CUDA from static destructors.
+  static auto& recent = *new std::array<Join, size_t{1} << memory_bits>;
+  const auto mix = [](uint64_t hash, const Tree& tree) {
+    return (hash ^ reinterpret_cast<uintptr_t>(tree.get())) * 0x9E37'79B9'7F4A'7C15;
+  };
+  Join& join = recent[mix(mix(0, a), b) >> (64 - memory_bits)];
+  std::unique_lock lock(join.mutex);
+  if (join.a == a && join.b == b) return join.result;
+  lock.unlock();
+  Tree result = join_nodes(a, b);
+  lock.lock();
+  std::tie(join.a, join.b, join.result) = std::tie(a, b, result);
+  return result;
 }
 
 Stamp look_up(const Clock::Node* node, uint64_t key, uint32_t lane) {

@@ -67,9 +67,18 @@ class Comparison {
     met_conflict_ |= conflicts;
     const bool covered = overlap.bytes == old_bytes;
     const bool ordered = is_plainly_ordered(overlap) ||
-                         ((conflicts || (covered && order_.has_fine_order())) && check_pairs(overlap, conflicts));
+                         ((conflicts || (covered && may_have_passed(old))) && check_pairs(overlap, conflicts));
     if (ordered) return stands_in && covered;
     return old_class == class_ && overlap.bytes == bytes_ && note_peer(old, covered);
+  }
+
+  // Whether to ask the clocks if a record that is no race can be dropped. A word that a whole grid polls has many such
+  // records, so after a few vain tries each access asks about its own share of the rest.
+  bool may_have_passed(const Record& old) const {
+    constexpr uint32_t patience = 4;
+    constexpr uint32_t shares = 16;
+    if (!order_.has_fine_order()) return false;
+    return !class_.strong || peers_ < patience || (old.block + old.warp() + new_.block + new_.stamp) % shares == 0;
   }
 
   bool is_plainly_ordered(const Overlap& overlap) const {
