@@ -94,9 +94,11 @@ Diagnostics diagnostics_of(CXTranslationUnit unit) {
     const std::unique_ptr<void, decltype(&clang_disposeDiagnostic)> diagnostic(clang_getDiagnostic(unit, i),
                                                                                clang_disposeDiagnostic);
     const Frame place = place_of(clang_getDiagnosticLocation(diagnostic.get()));
+    const std::string message = take_string(clang_getDiagnosticSpelling(diagnostic.get()));
+    // nvcc only warns of a `__shared__ cuda::barrier`, and no size can hide in such a declaration.
+    if (message == "initialization is not supported for __shared__ variables") continue;
     if (clang_getDiagnosticSeverity(diagnostic.get()) >= CXDiagnostic_Error && result.first_error.empty()) {
-      result.first_error = fmt::format("{}:{}: {}", file_name_of(place.file), place.line,
-                                       take_string(clang_getDiagnosticSpelling(diagnostic.get())));
+      result.first_error = fmt::format("{}:{}: {}", file_name_of(place.file), place.line, message);
     } else if (take_string(clang_getDiagnosticOption(diagnostic.get(), nullptr)) == "-Warray-bounds") {
       result.array_bounds.push_back(place);
     }
