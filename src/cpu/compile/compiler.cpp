@@ -70,7 +70,7 @@ class Compiler {
     }
     ir::Function& function = prepared.function = lower(context_, index);
     if (options_.optimize) ir::simplify(function);
-    ir::note_printf_arguments(function);
+    ir::note_printf_arguments(function, context_.module.source().debug);
     if (options_.optimize) optimize(function);
     ir::relax_seeds_of_swaps(function);
     prepared.size = function.instruction_count();

@@ -9,7 +9,8 @@ namespace warpgrind::cpu::ir {
 namespace {
 
 // The compiler fills the argument buffer right before the call, in the same block.
-std::shared_ptr<OpNotes> find_arguments(const Function& function, const std::vector<Instruction>& code, size_t call) {
+std::shared_ptr<OpNotes> find_arguments(const Function& function, const std::vector<Instruction>& code, size_t call,
+                                        bool is_debug_code) {
   auto notes = std::make_shared<OpNotes>();
   const ValueInfo& buffer = function.values[code[call].inputs[1]];
   notes->printf_arguments_known = buffer.kind == ValueInfo::Kind::constant && buffer.bits == 0;
@@ -23,8 +24,8 @@ std::shared_ptr<OpNotes> find_arguments(const Function& function, const std::vec
     const uint32_t size = store.memory.access.value_width;
     for (uint32_t i = 0; i < store.memory.value_count(); ++i) {
       const auto offset = static_cast<uint32_t>(target.bits + store.immediate - buffer.bits + uint64_t{i} * size);
-      // A double that is a constant is stored as an integer of the same bits.
-      const bool unclear = size == 8 && function.is_constant(store.inputs[2 + i]);
+      // A double is stored as an integer of the same bits if it is a constant, or if optimised code only moves it.
+      const bool unclear = size == 8 && (!is_debug_code || function.is_constant(store.inputs[2 + i]));
       using enum PrintfArgument::Class;
       arguments.try_emplace(offset, PrintfArgument{offset, size,
                                                    store.floating ? floating
@@ -70,11 +71,12 @@ bool relax_seeds(const Instruction& swap, const std::vector<Instruction*>& defin
 
 }  // namespace
 
-void note_printf_arguments(Function& function) {
+void note_printf_arguments(Function& function, bool is_debug_code) {
   for (Block& block : function.blocks) {
     for (size_t at = 0; at < block.code.size(); ++at) {
       Instruction& call = block.code[at];
-      if (call.opcode == Opcode::effect && call.effect->prints) call.notes = find_arguments(function, block.code, at);
+      if (call.opcode == Opcode::effect && call.effect->prints)
+        call.notes = find_arguments(function, block.code, at, is_debug_code);
     }
   }
 }

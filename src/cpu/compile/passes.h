@@ -43,7 +43,7 @@ bool promote_locals(Function& function);
 void inline_calls(Function& function, const std::function<const Function*(uint32_t)>& body_of, std::deque<Site>& sites);
 
 // Notes on each call of `printf` what was stored in its argument buffer. To be run before inlining.
-void note_printf_arguments(Function& function);
+void note_printf_arguments(Function& function, bool is_debug_code);
 // A plain read whose value only seeds a compare-and-swap on the same address becomes a relaxed one.
 void relax_seeds_of_swaps(Function& function);
 // Adds the global memory that `function` can write.
