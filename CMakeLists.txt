@@ -21,7 +21,7 @@ endif()
 include(CTest)
 include(cmake/Parts.cmake)
 
-foreach(part finding ptx model cpu host checks runtime report source cli)
+foreach(part finding ptx model cpu gpu host checks runtime report source cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${part}/CMakeLists.txt)
     add_subdirectory(src/${part})
   endif()

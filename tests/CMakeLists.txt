@@ -18,6 +18,7 @@ endforeach()
 add_test(NAME random COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/random/run.py
                              --warpgrind $<TARGET_FILE:warpgrind>)
 
+add_subdirectory(gpu)
 add_subdirectory(isa)
 add_subdirectory(machine)
 add_subdirectory(runtime)

@@ -87,7 +87,7 @@ Words runtime_libraries() {
 
 std::optional<std::string> stand_in_for(std::string_view library, const BuildMode& mode) {
   std::string name = library_name(library);
-  if (name.empty() || (name != "cudart" && mode.device == DeviceKind::gpu)) return std::nullopt;
+  if (name.empty() || (name != "cudart" && name != "cuda" && mode.device == DeviceKind::gpu)) return std::nullopt;
   if (name == "cublasLt" && !is_installed(name)) name = "cublas";
   if (name != "cudart" && !is_installed(name)) return std::nullopt;
   return "-lwarpgrind_" + name;

@@ -88,6 +88,12 @@ void unmap_host_visible(const Allocation& allocation) {
   }
 }
 
+std::shared_ptr<Allocation> described_as(const MemoryObject& description) {
+  auto allocation = std::make_shared<Allocation>();
+  static_cast<MemoryObject&>(*allocation) = description;
+  return allocation;
+}
+
 uint64_t distance(const Allocation& allocation, Address address) {
   if (address < allocation.base) return allocation.base - address;
   return address - std::min(address, allocation.base + allocation.size);
@@ -105,6 +111,8 @@ struct AddressSpace::Books {
   std::mutex mutex;
   Zone small{0, small_slots};
   Zone large{first_large_slot, slot_count - first_large_slot};
+  Zone small_in_annex;
+  Zone large_in_annex;
   uint64_t next_crowded = 0;
   std::vector<uint64_t> used_host_slots;
   size_t host_mappings = 0;
@@ -145,7 +153,10 @@ struct AddressSpace::Books {
     if (host_visible && is_small) {
       if (const auto first = choose_host_slot(count)) return first;
     }
-    Zone& zone = is_small ? small : large;
+    return choose_in(is_small ? small : large, count);
+  }
+
+  std::optional<uint64_t> choose_in(Zone& zone, uint64_t count) const {
     if (count >= zone.slots) return std::nullopt;
     constexpr int tries = 256;
     for (int attempt = 0; attempt < 2 * tries; ++attempt) {
@@ -156,6 +167,12 @@ struct AddressSpace::Books {
   }
 
   void admit(const std::shared_ptr<Allocation>& allocation) { live[allocation.get()] = {allocation, serials++}; }
+
+  void settle(const std::shared_ptr<Allocation>& allocation, uint64_t first) {
+    admit(allocation);
+    for (uint64_t i = 0; i < slots_for(allocation->size); ++i)
+      slots[first + i].store(allocation.get(), std::memory_order_release);
+  }
 
   void forget(const Allocation& allocation) {
     if (allocation.kind == MemoryKind::registered) return;
@@ -168,7 +185,7 @@ struct AddressSpace::Books {
 
   void reclaim(std::shared_ptr<Allocation> allocation) {
     const bool on_host = is_host_visible(allocation->kind);
-    if (on_host && allocation->kind != MemoryKind::registered) {
+    if (on_host && allocation->kind != MemoryKind::registered && slot_of(allocation->base) < slot_count) {
       unmap_host_visible(*allocation);
       --host_mappings;
     }
@@ -194,7 +211,8 @@ AddressSpace::AddressSpace() {
   }
   madvise(pointer_to(region_begin), region_size, MADV_DONTDUMP);
   // Neither is ever destroyed: static destructors and other threads use device memory to the very end.
-  slots_ = (new Pages(slot_count * sizeof(Allocation*), Pages::Use::sparse))->data<std::atomic<Allocation*>>();
+  slots_ = (new Pages(slotted_size / slot_bytes * sizeof(Allocation*), Pages::Use::sparse))
+               ->data<std::atomic<Allocation*>>();
   books_ = new Books{.slots = slots_};
 }
 
@@ -206,8 +224,7 @@ AddressSpace& AddressSpace::instance() {
 std::shared_ptr<Allocation> AddressSpace::allocate(const MemoryObject& description) {
   if (description.size >= region_size) return nullptr;
   const bool host_visible = is_host_visible(description.kind);
-  auto allocation = std::make_shared<Allocation>();
-  static_cast<MemoryObject&>(*allocation) = description;
+  auto allocation = described_as(description);
   try {
     allocation->definedness.reset(description.size);
     if (!host_visible) allocation->storage = Pages(std::max<uint64_t>(description.size, 1));
@@ -225,14 +242,52 @@ std::shared_ptr<Allocation> AddressSpace::allocate(const MemoryObject& descripti
     if (!map_host_visible(*allocation)) return nullptr;
     ++books_->host_mappings;
   }
-  books_->admit(allocation);
-  for (uint64_t i = 0; i < count; ++i) slots_[*first + i].store(allocation.get(), std::memory_order_release);
+  books_->settle(allocation, *first);
+  return allocation;
+}
+
+bool AddressSpace::annex(Address begin, uint64_t size) {
+  if (begin < region_begin + region_size || begin + size > region_begin + slotted_size) return false;
+  const uint64_t half = (size / slot_bytes / 2) - 1;
+  const std::scoped_lock lock(books_->mutex);
+  books_->small_in_annex = {slot_of(begin) + 1, half};
+  books_->large_in_annex = {slot_of(begin) + 1 + half, half};
+  annex_begin = begin;
+  annex_size = size;
+  return true;
+}
+
+bool AddressSpace::lies_with_driver(Address address) {
+  return address - annex_begin < annex_size || instance().in_slot(address) != nullptr;
+}
+
+std::shared_ptr<Allocation> AddressSpace::place_in_annex(const MemoryObject& description, uint64_t offset) {
+  const std::scoped_lock lock(books_->mutex);
+  const uint64_t count = slots_for(description.size);
+  const std::optional<uint64_t> first =
+      books_->choose_in(count <= most_slots_of_small ? books_->small_in_annex : books_->large_in_annex, count);
+  if (!first) return nullptr;
+  auto allocation = described_as(description);
+  allocation->base = start_of(*first) + margin + offset;
+  books_->settle(allocation, *first);
+  return allocation;
+}
+
+uint64_t AddressSpace::room_to_adopt(uint64_t size) { return (slots_for(size) + 1) * slot_bytes; }
+
+std::shared_ptr<Allocation> AddressSpace::adopt(const MemoryObject& description, Address room) {
+  if (room - region_begin >= slotted_size) throw std::runtime_error("the driver puts managed memory out of reach");
+  const uint64_t first = slot_of(room + slot_bytes - 1);
+  auto allocation = described_as(description);
+  allocation->base = start_of(first) + margin;
+  allocation->data = static_cast<std::byte*>(pointer_to(allocation->base));
+  const std::scoped_lock lock(books_->mutex);
+  books_->settle(allocation, first);
   return allocation;
 }
 
 std::shared_ptr<Allocation> AddressSpace::register_host(const MemoryObject& description) {
-  auto allocation = std::make_shared<Allocation>();
-  static_cast<MemoryObject&>(*allocation) = description;
+  auto allocation = described_as(description);
   allocation->kind = MemoryKind::registered;
   allocation->data = static_cast<std::byte*>(pointer_to(description.base));
   allocation->definedness.reset(description.size);
@@ -286,7 +341,10 @@ Allocation* AddressSpace::find(Address address) const {
 Allocation* AddressSpace::nearest(Address address) const {
   constexpr uint64_t wrap = uint64_t{1} << 32;
   constexpr uint64_t reach = 16 * wrap;
-  if (address + reach - region_begin >= region_size + (2 * reach)) return nullptr;
+  const auto is_near = [&](Address begin, uint64_t size) {
+    return size != 0 && address + reach - begin < size + (2 * reach);
+  };
+  if (!is_near(region_begin, region_size) && !is_near(annex_begin, annex_size)) return nullptr;
   const auto live_at = [&](Address place) {
     Allocation* allocation = in_slot(place);
     return allocation != nullptr && !allocation->freed ? allocation : nullptr;

@@ -21,7 +21,9 @@ class AddressSpace {
   // The host can touch this many bytes on either side of pinned and managed memory without a fault.
   static constexpr uint64_t host_slack = 4096;
 
-  static constexpr bool contains(Address address) { return address - region_begin < region_size; }
+  static bool contains(Address address) {
+    return address - region_begin < region_size || (annex_size != 0 && lies_with_driver(address));
+  }
 
   // The region can be reserved only once, so a process has one address space. Throws where it cannot be reserved.
   static AddressSpace& instance();
@@ -30,6 +32,16 @@ class AddressSpace {
   std::shared_ptr<Allocation> allocate(const MemoryObject& description);
   // Makes the host's own bytes at `description.base` reachable from the device; they count as defined.
   std::shared_ptr<Allocation> register_host(const MemoryObject& description);
+
+  // For a real GPU, whose driver must own the addresses of device and managed memory. The annex is a reservation of the
+  // driver's, in which allocations lie as far apart as in the region; false where it cannot be used.
+  bool annex(Address begin, uint64_t size);
+  // As `allocate`, but the caller maps the memory, at a multiple of 4 MiB that lies `offset` bytes before the base.
+  std::shared_ptr<Allocation> place_in_annex(const MemoryObject& description, uint64_t offset);
+  // Places an allocation, with its margins, in host-visible memory of `room_to_adopt` bytes.
+  std::shared_ptr<Allocation> adopt(const MemoryObject& description, Address room);
+  static uint64_t room_to_adopt(uint64_t size);
+
   // Sets `freed`; the record stays behind to explain later uses. A kernel running on another thread may still hold
   // `data`, so the bytes are given back only once no `Pin` is alive.
   void release(Allocation& allocation);
@@ -49,7 +61,7 @@ class AddressSpace {
   // The allocation, live or freed, whose slots hold `address`. The address may still lie outside its bytes.
   Allocation* in_slot(Address address) const {
     const uint64_t offset = address - region_begin;
-    return offset < region_size ? slots_[offset >> slot_shift].load(std::memory_order_acquire) : nullptr;
+    return offset < slotted_size ? slots_[offset >> slot_shift].load(std::memory_order_acquire) : nullptr;
   }
   // As `in_slot`, but also finds registered host memory that contains `address`.
   Allocation* find(Address address) const;
@@ -61,7 +73,13 @@ class AddressSpace {
   std::vector<std::shared_ptr<Allocation>> live_allocations() const;
 
  private:
+  // Slots go on to the end of the process's addresses.
+  static constexpr uint64_t slotted_size = (uint64_t{1} << 47) - region_begin;
+  static inline std::atomic<Address> annex_begin = 0;
+  static inline std::atomic<uint64_t> annex_size = 0;
+
   AddressSpace();
+  static bool lies_with_driver(Address address);
 
   struct Books;
   std::atomic<Allocation*>* slots_;

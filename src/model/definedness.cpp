@@ -15,6 +15,7 @@ constexpr auto relaxed = std::memory_order_relaxed;
 }  // namespace
 
 void Definedness::reset(uint64_t size, Threads threads) {
+  if (defined_prefix() == untracked) return;
   const uint64_t bytes = (size + 63) / 64 * sizeof(uint64_t);
   if (bytes == bits_.size() && bytes != 0) {
     std::memset(bits_.data(), 0, bytes);
@@ -77,6 +78,7 @@ OriginId Definedness::origin_at(uint64_t offset) const {
 }
 
 void Definedness::for_each_undefined(ByteRange range, const std::function<void(ByteRange, OriginId)>& visit) const {
+  if (range.end <= defined_prefix()) return;
   range.begin = std::max(range.begin, defined_prefix());
   while ((range.begin = find(range, false)) < range.end) {
     const uint64_t hole_end = find(range, true);

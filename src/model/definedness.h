@@ -19,6 +19,9 @@ class Definedness {
   // Tracks `size` bytes, all never written.
   void reset(uint64_t size, Threads threads = Threads::many);
 
+  // For good, all bytes count as defined. Nothing may undefine them.
+  void stop_tracking() { prefix_ = untracked; }
+
   void define(ByteRange range) {
     if (range.end > defined_prefix()) set_bits(range);
   }
@@ -54,6 +57,8 @@ class Definedness {
   void extend_prefix();
 
  private:
+  static constexpr uint64_t untracked = UINT64_MAX;
+
   std::atomic_ref<uint64_t> word_at(uint64_t word) const { return std::atomic_ref(bits_.data<uint64_t>()[word]); }
   bool all_bits_set(ByteRange range) const;
   uint64_t find(ByteRange range, bool defined) const;

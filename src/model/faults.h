@@ -117,6 +117,12 @@ struct BadTextureUse {
   uint32_t width = 0;
 };
 
+// A real GPU ended the launch for a fault that no check of ours caught first.
+struct StoppedByGpu {
+  std::string reason;
+  bool is_misaligned = false;
+};
+
 struct NotModelled {
   std::string what;
 };
@@ -124,7 +130,7 @@ struct NotModelled {
 struct Fault {
   Threads threads;
   std::variant<BadAccess, UndefinedUse, ReadOfCopyInFlight, BarrierDivergence, BadWarpMask, Deadlock, BadPrintf,
-               FailedAssertion, StackOverflow, BadHeapFree, BadCall, TimedOut, BadTextureUse, NotModelled>
+               FailedAssertion, StackOverflow, BadHeapFree, BadCall, TimedOut, BadTextureUse, StoppedByGpu, NotModelled>
       what;
 };
 

@@ -83,6 +83,8 @@ struct LaunchResult {
   // Faults that were reported and skipped, and that would have ended the launch on a GPU.
   bool illegal_address = false;
   bool misaligned_address = false;
+  // A real GPU takes no more work from this process.
+  bool is_device_lost = false;
   std::vector<Footprint> footprints;
   std::string output;  // What `printf` left in its buffer.
   const Site* printed_at = nullptr;

@@ -182,4 +182,12 @@ Printed format_printf(std::string_view format, std::optional<std::span<const Pri
   return Formatter(passed, memory).run(format);
 }
 
+std::string failed_assertion_text(const Launch& launch, const Threads& thread, std::string_view condition,
+                                  std::string_view file, uint64_t line, std::string_view function) {
+  const Dim3 block = launch.grid.at(thread.block);
+  const Dim3 place = launch.block.at(thread.first);
+  return fmt::format("{}:{}: {}: block: [{},{},{}], thread: [{},{},{}] Assertion `{}` failed.\n", file, line, function,
+                     block.x, block.y, block.z, place.x, place.y, place.z, condition);
+}
+
 }  // namespace warpgrind

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "model/faults.h"
+#include "model/launch.h"
 
 namespace warpgrind {
 
@@ -37,5 +38,9 @@ struct Printed {
 // `passed` is what the call is known to pass, if it is known.
 Printed format_printf(std::string_view format, std::optional<std::span<const PrintfArgument>> passed,
                       PrintfMemory& memory);
+
+// The line that a failed `assert` writes to stderr.
+std::string failed_assertion_text(const Launch& launch, const Threads& thread, std::string_view condition,
+                                  std::string_view file, uint64_t line, std::string_view function);
 
 }  // namespace warpgrind

@@ -86,6 +86,7 @@ class FunctionReader {
       }
       if (directive == ".maxntid") function_.max_threads = extent;
       if (directive == ".reqntid") function_.required_threads = extent;
+      if (directive == ".minnctapersm") function_.min_blocks = extent[0];
     }
   }
 

@@ -139,6 +139,7 @@ struct Function {
   std::vector<Location> locations;  // Entry 0 stands for "unknown" and holds only the function's name.
   std::optional<std::array<uint32_t, 3>> max_threads;       // `.maxntid`
   std::optional<std::array<uint32_t, 3>> required_threads;  // `.reqntid`
+  uint32_t min_blocks = 0;                                  // `.minnctapersm`
 };
 
 // Each name stands once among the variables and functions: a definition replaces its declarations.

@@ -14,8 +14,8 @@ target_compile_definitions(warpgrind_cuda_headers INTERFACE CUDA_ENABLE_DEPRECAT
 file(GLOB sources CONFIGURE_DEPENDS *.cpp api/*.cpp cublas/*.cpp link/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/start\\.cpp$")
 add_library(warpgrind_cudart SHARED ${sources})
-target_link_libraries(warpgrind_cudart PRIVATE warpgrind_cuda_headers warpgrind_checks warpgrind_cpu warpgrind_ptx
-                      Eigen3::Eigen)
+target_link_libraries(warpgrind_cudart PRIVATE warpgrind_cuda_headers warpgrind_checks warpgrind_cpu warpgrind_gpu
+                      warpgrind_ptx Eigen3::Eigen)
 # The library brings its own C++ runtime and exports nothing but the API: see link/isolation.cpp.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/link/exports.map)
 target_link_options(warpgrind_cudart PRIVATE -static-libstdc++ -static-libgcc

@@ -1,6 +1,5 @@
 #include <cstring>
 
-#include "host/shadow.h"
 #include "model/address_space.h"
 #include "runtime/storage.h"
 
@@ -12,10 +11,6 @@ using checks::Operand;
 std::byte* bytes_of(const Operand& operand) {
   return operand.allocation ? operand.allocation->data + operand.offset()
                             : reinterpret_cast<std::byte*>(operand.box.begin);
-}
-
-bool has_fence(const Allocation& allocation) {
-  return allocation.kind == MemoryKind::pinned || allocation.kind == MemoryKind::managed;
 }
 
 void copy_stretch(const Operand& destination, uint64_t to, const Operand& source, uint64_t from, uint64_t size) {
@@ -57,16 +52,11 @@ void fill_stretch(std::byte* target, uint64_t size, std::span<const std::byte> p
 class CpuStorage final : public Storage {
  public:
   std::shared_ptr<Allocation> allocate(const MemoryObject& description) override {
-    if (description.kind == MemoryKind::registered) return space_.register_host(description);
-    auto allocation = space_.allocate(description);
-    if (allocation && has_fence(*allocation)) host::fence(*allocation);
-    return allocation;
+    return description.kind == MemoryKind::registered ? space_.register_host(description)
+                                                      : space_.allocate(description);
   }
 
-  void release(Allocation& allocation) override {
-    if (has_fence(allocation)) host::remove_fence(allocation);
-    space_.release(allocation);
-  }
+  void release(Allocation& allocation) override { space_.release(allocation); }
 
   void copy(const Operand& destination, const Operand& source) override {
     const Box& to = destination.box;

@@ -10,7 +10,7 @@
 namespace warpgrind::runtime {
 
 void Handles::add(const std::shared_ptr<Resource>& resource) {
-  resource->handle = last_ += 16;
+  if (resource->handle == 0) resource->handle = last_ += 16;
   live_[resource->handle] = resource;
 }
 

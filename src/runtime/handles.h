@@ -28,8 +28,9 @@ struct Resource {
 class Handles {
  public:
   template <class T>
-  std::shared_ptr<T> create() {
+  std::shared_ptr<T> create(uintptr_t given_handle = 0) {
     auto resource = std::make_shared<T>();
+    resource->handle = given_handle;
     add(resource);
     return resource;
   }

@@ -22,6 +22,7 @@ cudaError_t bad_launch_code() {
 void excuse_what_arguments_reach(const Launch& launch) {
   constexpr size_t searched_bytes = 16 << 10;
   constexpr size_t most_buffers = 1024;
+  if (runtime().gpu != nullptr) return;
   std::set<Allocation*> reached;
   std::vector<std::span<const std::byte>> unsearched = {launch.arguments};
   while (!unsearched.empty() && reached.size() < most_buffers) {
@@ -64,12 +65,12 @@ Work checked_work(Call& call, const LaunchRequest& request, const Function& func
                 .printf_bytes = limits.at(cudaLimitPrintfFifoSize),
                 .device = this_thread().device,
                 .launched_at = call.about().stack};
-  launch.resident_blocks = uint64_t{presented::multiprocessors} *
+  launch.resident_blocks = uint64_t{presented::dimensions().multiprocessors} *
                            presented::blocks_that_fit(kernel, launch.block.count(), request.dynamic_shared_bytes);
   std::optional<Finding> finding =
       checks::check_launch(launch, request.dynamic_shared_bytes,
                            {presented::largest_grid, presented::largest_block, presented::threads_per_block,
-                            function.dynamic_shared_limit, presented::shared_per_block_opted_in});
+                            function.dynamic_shared_limit, presented::dimensions().shared_per_block_opted_in});
   const bool has_valid_shape = !finding;
   if (has_valid_shape) finding = checks::check_cooperative_launch(launch);
   if (finding) {
@@ -84,6 +85,7 @@ cudaError_t error_of(const LaunchResult& result) {
   using Ending = LaunchResult::Ending;
   if (result.ending == Ending::assertion) return cudaErrorAssert;
   if (result.ending == Ending::trap) return cudaErrorLaunchFailure;
+  if (result.is_device_lost) return cudaErrorIllegalAddress;
   if (!runtime().settings.sticky_errors) return cudaSuccess;
   if (result.illegal_address || result.ending == Ending::stack_overflow) return cudaErrorIllegalAddress;
   return result.misaligned_address ? cudaErrorMisalignedAddress : cudaSuccess;
@@ -134,7 +136,18 @@ void KernelTask::finish(Run& run) const {
   run.delivery = {.printed_at = result.printed_at, .error = error_of(result)};
   run.delivery.output = std::move(result.output);
   run.delivery.assertion_output = std::move(result.assertion_output);
+  if (result.is_device_lost) {
+    runtime().is_device_lost = true;
+    runtime().sticky_error = run.delivery.error;
+  }
   if (!run.is_checked) return;
+  if (runtime().gpu != nullptr) {
+    // A GPU does not show the flags by which kernels may keep order, so this is limited to stream-ordered memory.
+    std::erase_if(result.footprints, [&](const Footprint& footprint) {
+      const Ledger::Entry* entry = runtime().ledger.entry_of(footprint.allocation.get());
+      return entry == nullptr || !entry->pool || work()->may_signal_host;
+    });
+  }
   run.uses = checks::uses_of(std::move(result.footprints));
   for (const MemoryUse& use : run.uses) {
     if (!can_reach(launch.device, *use.allocation)) report(checks::missing_peer_access(launch, use));

@@ -9,6 +9,7 @@
 #include "checks/api/checks.h"
 #include "finding/files.h"
 #include "finding/text.h"
+#include "host/shadow.h"
 #include "model/address_space.h"
 #include "runtime/runtime.h"
 
@@ -36,6 +37,10 @@ uint64_t cgroup_limit() {
     }
   }
   return limit;
+}
+
+bool has_fence(const Allocation& allocation) {
+  return allocation.kind == MemoryKind::pinned || allocation.kind == MemoryKind::managed;
 }
 
 // The other half is for the program's host data and the checks' records.
@@ -72,6 +77,7 @@ Ledger::Entry& Ledger::allocate(Call& call, MemoryObject description, int device
     throw Failure{cudaErrorMemoryAllocation};
   }
   used += cost;
+  if (has_fence(*allocation)) host::fence(*allocation);
   allocation->device = device;
   return entries_[allocation.get()] = {.allocation = allocation, .serial = serials_++};
 }
@@ -84,10 +90,11 @@ void Ledger::free(Allocation& allocation, const HostStack& where) {
   runtime().results.on_free(allocation);
   if (entry->belongs_to_graph) {
     allocation.freed = true;
-    return;
+    return storage_->note_liveness(allocation);
   }
   if (allocation.kind != MemoryKind::registered) account_of(allocation.kind, allocation.device) -= allocation.size;
   if (entry->pool) entry->pool->used -= allocation.size;
+  if (has_fence(allocation)) host::remove_fence(allocation);
   storage_->release(allocation);
   entries_.erase(&allocation);
 }

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "checks/api/checks.h"
+#include "gpu/gpu.h"
 #include "model/address_space.h"
 #include "runtime/runtime.h"
 
@@ -37,6 +38,8 @@ AllocateTask::AllocateTask(Call& call, size_t size, const std::shared_ptr<Pool>&
     : Task({call.about()}), in_graph_(in_graph) {
   Ledger::Entry& entry = runtime().ledger.allocate(call, {.kind = pool->kind, .size = size}, pool->device);
   allocation_ = entry.allocation;
+  // To see a free that overtakes a kernel.
+  if (runtime().gpu != nullptr) runtime().gpu->take_samples();
   entry.pool = pool;
   entry.belongs_to_graph = in_graph;
   pool->used += size;
@@ -58,6 +61,7 @@ Progress AllocateTask::advance(Run& run) const {
   if (in_graph_) {
     entry->is_leak_excused = false;
     allocation_->freed = false;
+    runtime().ledger.storage().note_liveness(*allocation_);
     allocation_->definedness.reset(allocation_->size);
   }
   run.uses.push_back(write_to_all(allocation_));

@@ -23,7 +23,7 @@ constexpr int cooperative_multi_device_launch = 96;
 constexpr int attribute_count = 148;
 
 // In the order of `cudaDeviceProp`, from just after `totalGlobalMem`. Whatever is not listed is 0.
-constexpr auto rows = std::to_array<Row>({
+constinit auto rows = std::to_array<Row>({
     {cudaDevAttrMaxSharedMemoryPerBlock, shared_per_block, Field::wide},
     {cudaDevAttrMaxRegistersPerBlock, 65536},
     {cudaDevAttrWarpSize, 32},
@@ -42,7 +42,7 @@ constexpr auto rows = std::to_array<Row>({
     {cudaDevAttrTextureAlignment, texture_alignment, Field::wide},
     {cudaDevAttrTexturePitchAlignment, texture_pitch_alignment, Field::wide},
     {cudaDevAttrGpuOverlap, 1, Field::before_cuda_13},
-    {cudaDevAttrMultiProcessorCount, multiprocessors},
+    {cudaDevAttrMultiProcessorCount, Dimensions().multiprocessors},
     {cudaDevAttrKernelExecTimeout, 0, Field::before_cuda_13},
     {cudaDevAttrIntegrated, 0},
     {cudaDevAttrCanMapHostMemory, 1},
@@ -100,11 +100,11 @@ constexpr auto rows = std::to_array<Row>({
     {cudaDevAttrGlobalMemoryBusWidth, 5120},
     {cudaDevAttrL2CacheSize, 40 << 20},
     {cudaDevAttrMaxPersistingL2CacheSize, 25 << 20},
-    {cudaDevAttrMaxThreadsPerMultiProcessor, threads_per_multiprocessor},
+    {cudaDevAttrMaxThreadsPerMultiProcessor, Dimensions().threads_per_multiprocessor},
     {cudaDevAttrStreamPrioritiesSupported, 1},
     {cudaDevAttrGlobalL1CacheSupported, 1},
     {cudaDevAttrLocalL1CacheSupported, 1},
-    {cudaDevAttrMaxSharedMemoryPerMultiprocessor, shared_per_multiprocessor, Field::wide},
+    {cudaDevAttrMaxSharedMemoryPerMultiprocessor, Dimensions().shared_per_multiprocessor, Field::wide},
     {cudaDevAttrMaxRegistersPerMultiprocessor, 65536},
     {cudaDevAttrManagedMemory, 1},
     {cudaDevAttrIsMultiGpuBoard, 0},
@@ -117,10 +117,10 @@ constexpr auto rows = std::to_array<Row>({
     {cudaDevAttrCanUseHostPointerForRegisteredMem, 1},
     {cudaDevAttrCooperativeLaunch, 1},
     {cooperative_multi_device_launch, 0, Field::before_cuda_13},
-    {cudaDevAttrMaxSharedMemoryPerBlockOptin, shared_per_block_opted_in, Field::wide},
+    {cudaDevAttrMaxSharedMemoryPerBlockOptin, Dimensions().shared_per_block_opted_in, Field::wide},
     {cudaDevAttrPageableMemoryAccessUsesHostPageTables, 0},
     {cudaDevAttrDirectManagedMemAccessFromHost, 0},
-    {cudaDevAttrMaxBlocksPerMultiprocessor, blocks_per_multiprocessor},
+    {cudaDevAttrMaxBlocksPerMultiprocessor, Dimensions().blocks_per_multiprocessor},
     {cudaDevAttrMaxAccessPolicyWindowSize, 128 << 20},
     {cudaDevAttrReservedSharedMemoryPerBlock, shared_reserved_per_block, Field::wide},
     {cudaDevAttrHostRegisterSupported, 1},
@@ -130,9 +130,25 @@ constexpr auto rows = std::to_array<Row>({
     {cudaDevAttrMemoryPoolsSupported, 1},
 });
 
+constinit Dimensions own_dimensions;
+std::string real_name;
+
 int value_of(const Row& row, int device) { return row.value + (row.id == cudaDevAttrPciBusId ? device : 0); }
 
 }  // namespace
+
+const Dimensions& dimensions() { return own_dimensions; }
+
+void mirror(std::string name, const std::function<int(int)>& real_attribute) {
+  real_name = std::move(name);
+  for (Row& row : rows) {
+    if (row.value != 0 || row.id == cudaDevAttrComputeCapabilityMinor) row.value = real_attribute(row.id);
+  }
+  const auto real = [&](int id) { return static_cast<uint32_t>(real_attribute(id)); };
+  own_dimensions = {real(cudaDevAttrMultiProcessorCount), real(cudaDevAttrMaxThreadsPerMultiProcessor),
+                    real(cudaDevAttrMaxBlocksPerMultiprocessor), real(cudaDevAttrMaxSharedMemoryPerBlockOptin),
+                    real(cudaDevAttrMaxSharedMemoryPerMultiprocessor)};
+}
 
 std::optional<int> attribute(int id, int device) {
   if (id < 1 || id >= attribute_count) return std::nullopt;
@@ -145,7 +161,7 @@ static_assert(sizeof(cudaDeviceProp) == (CUDART_VERSION < 13000 ? 1032 : 1008));
 
 void write_properties(void* properties, int cuda_major_version, int device, uint64_t memory) {
   auto* bytes = static_cast<std::byte*>(std::memset(properties, 0, size_of_properties(cuda_major_version)));
-  constexpr std::string_view name = "warpgrind CPU device";
+  const std::string name = real_name.empty() ? "warpgrind CPU device" : real_name;
   std::memcpy(bytes, name.data(), name.size());
   bytes[offsetof(cudaDeviceProp, uuid)] = static_cast<std::byte>(device + 1);
 
@@ -167,11 +183,14 @@ void write_properties(void* properties, int cuda_major_version, int device, uint
 
 uint32_t blocks_that_fit(const Kernel& kernel, uint64_t threads, uint64_t dynamic_shared_bytes) {
   constexpr uint64_t shared_unit = 128;
-  if (threads == 0 || threads > threads_per_block || dynamic_shared_bytes > shared_per_block_opted_in) return 0;
+  if (threads == 0 || threads > threads_per_block || dynamic_shared_bytes > own_dimensions.shared_per_block_opted_in)
+    return 0;
   const uint64_t warps = (threads + warp_size - 1) / warp_size;
   const uint64_t shared = kernel.static_shared_bytes + dynamic_shared_bytes + shared_reserved_per_block;
-  return std::min({uint64_t{blocks_per_multiprocessor}, threads_per_multiprocessor / warp_size / warps,
-                   shared_per_multiprocessor / ((shared + shared_unit - 1) / shared_unit * shared_unit)});
+  return std::min(
+      {uint64_t{own_dimensions.blocks_per_multiprocessor},
+       own_dimensions.threads_per_multiprocessor / warp_size / warps,
+       own_dimensions.shared_per_multiprocessor / ((shared + shared_unit - 1) / shared_unit * shared_unit)});
 }
 
 }  // namespace warpgrind::runtime::presented

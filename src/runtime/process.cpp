@@ -1,6 +1,5 @@
 // The checked process from start to end: what its host code does, and the last checks at exit.
 #include <fmt/core.h>
-#include <link.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -12,10 +11,10 @@
 
 #include "checks/api/checks.h"
 #include "checks/wording.h"
-#include "finding/files.h"
 #include "host/events.h"
 #include "host/sanitizer.h"
 #include "model/address_space.h"
+#include "runtime/nvidia_libraries.h"
 #include "runtime/runtime.h"
 
 namespace warpgrind::runtime {
@@ -141,22 +140,15 @@ class HostWatcher final : public host::Watcher {
 };
 
 // Gets the libraries that have no stand-in, or were linked around it. Without a GPU they would fail quietly.
-int report_if_nvidias(dl_phdr_info* library, size_t /*size*/, void* /*data*/) {
+void check_libraries() {
   static std::set<std::string> reported;
-  const std::string_view name = file_name_of(library->dlpi_name);
-  for (const std::string_view prefix :
-       {"libcuda.", "libcudart.", "libcublas", "libcudnn", "libcufft", "libcurand", "libcusolver", "libcusparse",
-        "libcutensor", "libnccl", "libnpp", "libnvjpeg", "libnvrtc"}) {
-    if (!name.starts_with(prefix) || !reported.emplace(name).second) continue;
+  if (ProcessLog::get().settings().device != DeviceKind::cpu) return;
+  for (const std::string& name : loaded_nvidia_libraries()) {
+    if (!reported.insert(name).second) continue;
     report({.kind = Kind::unsupported,
             .message = fmt::format("the program uses `{}`, which warpgrind does not model", name),
             .help = "if the program does not call this library, leave it out when linking"});
   }
-  return 0;
-}
-
-void check_libraries() {
-  if (ProcessLog::get().settings().device == DeviceKind::cpu) dl_iterate_phdr(report_if_nvidias, nullptr);
 }
 
 void check_at_exit(Runtime& state, int status) {
@@ -166,6 +158,7 @@ void check_at_exit(Runtime& state, int status) {
     if (tries == 1000) return state.log.skip_check("leak (another thread was still in a CUDA call at exit)");
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }
+  if (state.is_device_lost) return state.log.skip_check("leak (the GPU stopped taking calls)");
   state.scheduler.at_exit();
   if (status != 0) return;
   for (Finding& finding : checks::leaks(state.ledger.leaked())) report(std::move(finding));

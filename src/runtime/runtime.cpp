@@ -10,12 +10,29 @@
 #include "cpu/device.h"
 #include "finding/exit_status.h"
 #include "finding/text.h"
+#include "gpu/gpu.h"
+#include "runtime/nvidia_libraries.h"
+#include "runtime/presented_device.h"
 
 namespace warpgrind::runtime {
 namespace {
 
 std::atomic<Runtime*> started = nullptr;
 bool is_forked = false;
+
+gpu::Gpu* open_gpu(KernelWatcher& watcher, ProcessLog& log) {
+  const bool has_libraries = !loaded_nvidia_libraries().empty();
+  auto* gpu = new gpu::Gpu(watcher, has_libraries);
+  presented::mirror(gpu->name(), [gpu](int id) { return gpu->attribute(id); });
+  using enum Kind;
+  for (const Kind kind : {data_race, same_value_race, stream_race, barrier_divergence, warp_mask, deadlock,
+                          uninitialized_value, unwritten_result, division_by_zero, stack_overflow}) {
+    log.skip_check(std::string(name_of(kind)));
+  }
+  log.skip_check("local arrays");
+  if (has_libraries) log.skip_check("calls of NVIDIA's libraries");
+  return gpu;
+}
 
 }  // namespace
 
@@ -29,16 +46,23 @@ void KernelSink::report(Finding finding) {
 
 bool KernelSink::wants(Kind kind) const { return !is_muted && ProcessLog::get().wants(kind); }
 
-Runtime::Runtime() : ledger(make_cpu_storage(), settings.device_memory), devices(settings.device_count) {
-  if (settings.device != DeviceKind::cpu) throw std::runtime_error("this build cannot run kernels on a GPU");
-}
+Runtime::Runtime()
+    : kernel_watcher(*checks::watch_kernels(kernel_sink).release()),
+      gpu(settings.device == DeviceKind::gpu ? open_gpu(kernel_watcher, log) : nullptr),
+      ledger(gpu != nullptr ? make_gpu_storage(gpu->memory()) : make_cpu_storage(),
+             gpu != nullptr && settings.device_memory == 0 ? gpu->memory().free_bytes() : settings.device_memory),
+      devices(settings.device_count) {}
 
 Device& Runtime::machine() {
-  if (!machine_) {
-    watcher_ = checks::watch_kernels(kernel_sink).release();
-    machine_ = cpu::make_device({.jobs = settings.jobs, .show_progress = settings.show_progress}, *watcher_);
-  }
-  return *machine_;
+  if (gpu != nullptr) return *gpu;
+  if (!cpu_) cpu_ = cpu::make_device({.jobs = settings.jobs, .show_progress = settings.show_progress}, kernel_watcher);
+  return *cpu_;
+}
+
+bool Runtime::has_real_libraries() const { return gpu != nullptr && gpu->has_libraries(); }
+
+void Runtime::wait_for_libraries() const {
+  if (gpu != nullptr) gpu->wait_for_libraries();
 }
 
 DeviceState& Runtime::device(Call& call, int index) {

@@ -21,7 +21,10 @@
 
 namespace warpgrind {
 class KernelWatcher;
+namespace gpu {
+class Gpu;
 }
+}  // namespace warpgrind
 
 namespace warpgrind::runtime {
 
@@ -65,6 +68,9 @@ struct Runtime {
   Runtime();
 
   Device& machine();
+  // Beside a GPU, NVIDIA's libraries may have work under way that no stream of ours knows of.
+  bool has_real_libraries() const;
+  void wait_for_libraries() const;
   DeviceState& current_device() { return devices[this_thread().device]; }
   DeviceState& device(Call& call, int index);
 
@@ -73,6 +79,8 @@ struct Runtime {
   const Settings& settings = log.settings();
   LaunchFilter launch_filter{settings};
   KernelSink kernel_sink;
+  KernelWatcher& kernel_watcher;
+  gpu::Gpu* const gpu;  // Null where kernels run on the CPU.
 
   Scheduler scheduler{mutex};
   checks::StreamRaceCheck races{log, scheduler.order()};
@@ -84,14 +92,14 @@ struct Runtime {
 
   uint64_t threads_seen = 0;
   std::atomic<cudaError_t> sticky_error = cudaSuccess;
+  bool is_device_lost = false;
   // Wild pointers and overrun host bytes that a finding has named, so that what follows from it stays quiet.
   std::set<Address> reported_pointers;
   // The call whose host pointers are being followed: a crash now is the program's.
   const ApiCall* following_pointers_of = nullptr;
 
  private:
-  KernelWatcher* watcher_ = nullptr;
-  std::unique_ptr<Device> machine_;
+  std::unique_ptr<Device> cpu_;
 };
 
 // Starts at the first call, and is never destroyed.

@@ -49,6 +49,7 @@ void Scheduler::submit(std::shared_ptr<const Task> task, Lane& lane) {
 }
 
 Progress Scheduler::advance(Run& run) {
+  runtime().wait_for_libraries();
   if (run.occurrence->work->launch) current_launch_ = &run;
   const Progress progress = run.task->advance(run);
   current_launch_ = nullptr;
@@ -177,6 +178,7 @@ bool Scheduler::poll(const Clock& clock) {
 }
 
 void Scheduler::host_learned_of(const Clock& clock) {
+  runtime().wait_for_libraries();
   if (!order_.host_waited_for(runtime().races.with_signalled(clock))) return;
   runtime().races.on_host_waited();
   std::erase_if(undelivered_, [&](const Undelivered& entry) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "gpu/gpu.h"
 #include "runtime/runtime.h"
 
 namespace warpgrind::runtime {
@@ -51,7 +52,7 @@ void EventTask::issue(Lane& lane) const {
 }
 
 std::shared_ptr<Stream> create_stream(StreamFacts::Kind kind) {
-  auto stream = runtime().handles.create<Stream>();
+  auto stream = runtime().handles.create<Stream>(runtime().has_real_libraries() ? gpu::Gpu::create_stream() : 0);
   stream->lane = {.timeline = runtime().scheduler.order().new_timeline(), .facts = std::make_shared<StreamFacts>(kind)};
   return stream;
 }

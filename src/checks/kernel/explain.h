@@ -24,6 +24,7 @@ Finding explain(const BadPrintf& fault, const Threads& threads, const Launch& la
 Finding explain(const FailedAssertion& fault, const Threads& threads, const Launch& launch);
 Finding explain(const StackOverflow& fault, const Threads& threads, const Launch& launch);
 Finding explain(const TimedOut& fault, const Threads& threads, const Launch& launch);
+Finding explain(const StoppedByGpu& fault, const Threads& threads, const Launch& launch);
 Finding explain(const NotModelled& fault, const Threads& threads, const Launch& launch);
 
 // One finding, with its count, for each pair of source lines that race on an object.

@@ -68,6 +68,15 @@ Finding explain(const TimedOut& /*fault*/, const Threads& threads, const Launch&
       .help = "check that every loop ends; if the kernel is only slow, give it a smaller input or raise `--timeout`"};
 }
 
+Finding explain(const StoppedByGpu& fault, const Threads& /*threads*/, const Launch& launch) {
+  return {.kind = fault.is_misaligned ? Kind::misaligned_access : Kind::invalid_pointer,
+          .message = fmt::format("the GPU stops `{}`: {}", kernel_name(launch), fault.reason),
+          .stack = stack_of(launch.launched_at),
+          .notes = {"on a GPU, local arrays, the depth of the stack and matrix instructions are not checked",
+                    "every later CUDA call fails"},
+          .help = "run a smaller input with `--device cpu`, which finds the line"};
+}
+
 Finding explain(const NotModelled& fault, const Threads& threads, const Launch& launch) {
   return {.kind = Kind::unsupported,
           .message = fmt::format("warpgrind does not model {}", fault.what),

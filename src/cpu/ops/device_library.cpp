@@ -1,6 +1,4 @@
 // The functions that the driver supplies to device code. PTX Interoperability, "System Calls".
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -95,12 +93,9 @@ const Op* run_assertion_failure(const Op* op, Registers& registers) {
   for (const uint32_t lane : EachLane(warp.active)) {
     LaneReader reader(op, warp, lane);
     const auto text = [&](size_t input) { return reader.text(reader.input(input), max_format_length); };
-    const Dim3 block = launch.launch.grid.at(warp.block().index());
-    const Dim3 thread = launch.launch.block.at(warp.index() * warp_size + lane);
     condition = text(0);
-    launch.print_assertion(fmt::format("{}:{}: {}: block: [{},{},{}], thread: [{},{},{}] Assertion `{}` failed.\n",
-                                       text(1), reader.input(2), text(3), block.x, block.y, block.z, thread.x, thread.y,
-                                       thread.z, condition));
+    launch.print_assertion(failed_assertion_text(launch.launch, warp.threads(op->details->site, lane_bit(lane)),
+                                                 condition, text(1), reader.input(2), text(3)));
   }
   return end_launch(op, warp, FailedAssertion{condition}, LaunchResult::Ending::assertion);
 }

@@ -9,6 +9,8 @@ namespace {
 
 Stream& begin_capture(Call& call, cudaStream_t handle, std::shared_ptr<Graph> graph, cudaStreamCaptureMode mode) {
   static uint64_t captures = 0;
+  // They would run their work at once, and leave it out of the graph.
+  if (runtime().has_real_libraries()) call.unsupported("on a GPU in a program that uses NVIDIA's libraries");
   const std::shared_ptr<Stream> stream = stream_of(call, handle);
   if (stream->kind() == StreamFacts::Kind::legacy) {
     call.fail(cudaErrorStreamCaptureUnsupported, "cannot capture the default stream",

@@ -1,6 +1,9 @@
+#include <fmt/core.h>
+
 #include <array>
 #include <span>
 
+#include "gpu/gpu.h"
 #include "runtime/kernel_task.h"
 #include "runtime/presented_device.h"
 #include "runtime/runtime.h"
@@ -60,7 +63,10 @@ int blocks_that_fit(Call& call, const void* kernel, int threads, size_t shared_b
   call.require(threads > 0, "is given a block of no threads");
   const bool allowed =
       shared_bytes <= function.dynamic_shared_limit && static_cast<uint32_t>(threads) <= function.kernel->max_threads;
-  return allowed ? static_cast<int>(presented::blocks_that_fit(*function.kernel, threads, shared_bytes)) : 0;
+  if (!allowed) return 0;
+  return static_cast<int>(runtime().gpu != nullptr
+                              ? gpu::Gpu::blocks_that_fit(*function.kernel, threads, shared_bytes)
+                              : presented::blocks_that_fit(*function.kernel, threads, shared_bytes));
 }
 
 }  // namespace
@@ -139,9 +145,9 @@ WARPGRIND_API cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttri
   return serve([&](Call& call) {
     Function& function = Modules::instance().function(call, kernel);
     if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize) {
-      call.require(
-          value >= 0 && uint64_t{function.kernel->static_shared_bytes} + value <= presented::shared_per_block_opted_in,
-          "asks for more shared memory than a block can have, which is 163 KiB");
+      const uint32_t most = presented::dimensions().shared_per_block_opted_in;
+      call.require(value >= 0 && uint64_t{function.kernel->static_shared_bytes} + value <= most,
+                   fmt::format("asks for more shared memory than a block can have, which is {} KiB", most >> 10));
       function.dynamic_shared_limit = value;
     } else if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout) {
       call.require(value >= -1 && value <= 100, "is given a carve-out that is no percentage");

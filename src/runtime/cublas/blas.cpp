@@ -218,6 +218,7 @@ Promise::~Promise() {
 Context& context_of(Call& call, const void* handle) { return *runtime().handles.get<Context>(call, handle); }
 
 void run(Call& call, const Context& context, const void* output, std::function<void(Memory&)> routine) {
+  if (runtime().gpu != nullptr) call.unsupported("on a GPU, unless the program is also built with `--device gpu`");
   enqueue(call, *stream_of(call, context.stream),
           std::make_shared<RoutineTask>(call, context, output, std::move(routine)));
 }

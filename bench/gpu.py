@@ -1,0 +1,72 @@
+#!/usr/bin/env python3
+"""Measures the figures of docs/performance.md that need a GPU."""
+
+import argparse
+import math
+import os
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from run import HERE, REPEATS, output_of, print_table, timed
+
+NVCC = ("nvcc", "-O3", "-arch=native", "-lineinfo")
+# Each makes 1 GiB of data.
+EXAMPLES = {
+    "2d-round-trip": ["16384", "16384"],
+    "array-sum": ["134217728"],
+    "many-buffers": ["14913081"],
+    "row-replace": ["16384", "16384"],
+    "upper-case": ["1073741824"],
+}
+
+
+def workloads(warpgrind: str, source: Path, scale: str, folder: Path) -> None:
+    native, checked = str(folder / "native"), str(folder / "checked")
+    builds = [
+        (*NVCC, str(source), "-o", native),
+        (warpgrind, "nvcc", "--device=gpu", "-O3", str(source), "-o", checked),
+    ]
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda build: output_of(*build), builds))
+    arguments = ("device", scale, REPEATS)
+    plain = timed(native, *arguments)
+    ours = timed(warpgrind, "run", "--device=gpu", "--quiet", checked, *arguments)
+    memcheck = timed("compute-sanitizer", f"--log-file={os.devnull}", "--error-exitcode=1", native, *arguments)
+    rows = {}
+    for name, timing in plain.items():
+        if not math.isclose(ours[name].checksum, timing.checksum, rel_tol=1e-6):
+            sys.exit(f"{name} gives {ours[name].checksum} under warpgrind, and {timing.checksum} natively")
+        ratios = [other[name].best / timing.best for other in (ours, memcheck)]
+        rows[name] = [1e3 * timing.best, 1e3 * ours[name].first, *ratios]
+    print_table(source.name, ["native ms", "first ms", "warpgrind", "memcheck"], rows, means_from=2)
+
+
+def examples(folder: Path) -> None:
+    def build(name: str) -> None:
+        output_of(*NVCC, "-DWITH_CUB", str(HERE.parent / "examples" / name / "fast.cu"), "-o", str(folder / name))
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(build, EXAMPLES))
+    for name, sizes in EXAMPLES.items():
+        print(f"\n{name}\n{output_of(str(folder / name), *sizes, '--time')}", end="", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", nargs="?", choices=["workloads", "examples"], help="default: both")
+    parser.add_argument("--warpgrind", default=str(HERE.parent / "build/bin/warpgrind"))
+    parser.add_argument("--source", type=Path, default=HERE / "workloads.cu")
+    parser.add_argument("--scale", default="16")
+    args = parser.parse_args()
+    print(output_of("nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"), end="")
+    with tempfile.TemporaryDirectory() as folder:
+        if args.part != "examples":
+            workloads(args.warpgrind, args.source, args.scale, Path(folder))
+        if args.part != "workloads":
+            examples(Path(folder))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,60 @@
+#include "gpu/driver.h"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <stdexcept>
+
+namespace warpgrind::gpu::driver {
+namespace {
+
+void* library = nullptr;
+CUcontext context = nullptr;
+
+}  // namespace
+
+CUdevice open() {
+  library = dlopen("libcuda.so.1", RTLD_NOW);
+  if (library == nullptr) {
+    throw std::runtime_error(
+        "`--device gpu` needs NVIDIA's driver, and libcuda.so.1 was not found; without that option no GPU is needed");
+  }
+  CUdevice device = 0;
+  CUresult result = WARPGRIND_TRY_DRIVER(cuInit, 0);
+  if (result == CUDA_SUCCESS) result = WARPGRIND_TRY_DRIVER(cuDeviceGet, &device, 0);
+  if (result != CUDA_SUCCESS) {
+    throw std::runtime_error(
+        fmt::format("`--device gpu` needs a GPU, and NVIDIA's driver finds none ({}); see `nvidia-smi` and "
+                    "CUDA_VISIBLE_DEVICES",
+                    describe(result)));
+  }
+  WARPGRIND_DRIVER(cuDevicePrimaryCtxRetain, &context, device);
+  return device;
+}
+
+void enter() {
+  thread_local constinit bool has_entered = false;
+  if (has_entered || context == nullptr) return;
+  has_entered = true;
+  WARPGRIND_DRIVER(cuCtxSetCurrent, context);
+}
+
+void* find_function(const char* name) {
+  void* function = dlsym(library, name);
+  if (function == nullptr) throw std::runtime_error(fmt::format("NVIDIA's driver is too old: it lacks `{}`", name));
+  return function;
+}
+
+std::string describe(CUresult result) {
+  const char* text = nullptr;
+  const bool known = WARPGRIND_TRY_DRIVER(cuGetErrorString, result, &text) == CUDA_SUCCESS && text != nullptr;
+  return known ? text : fmt::format("status {}", static_cast<int>(result));
+}
+
+void require(CUresult result, const char* function) {
+  if (result != CUDA_SUCCESS) {
+    throw std::runtime_error(fmt::format("NVIDIA's driver fails in `{}`: {}", function, describe(result)));
+  }
+}
+
+}  // namespace warpgrind::gpu::driver

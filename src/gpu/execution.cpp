@@ -1,0 +1,115 @@
+#include "gpu/execution.h"
+
+#include <fmt/core.h>
+
+#include <thread>
+
+#include "gpu/driver.h"
+#include "model/library_code.h"
+
+namespace warpgrind::gpu {
+namespace {
+
+using namespace std::chrono_literals;
+
+// How long a kernel that may be waiting for the host or another stream keeps them from going on. Libraries would
+// overtake it, so beside them it gets longer.
+constexpr auto patience = 20ms;
+constexpr auto patience_beside_libraries = 3000ms;
+constexpr auto time_between_looks = 1s;
+constexpr uint32_t looks_before_abandoning = 3;
+
+}  // namespace
+
+GpuExecution::GpuExecution(Gpu& gpu, Launch launch)
+    : gpu_(gpu),
+      launch_(std::move(launch)),
+      reader_(gpu.probes_, gpu.initial_values_, launch_, [this](const Fault& fault) { report(fault); }) {
+  try {
+    if (!gpu.memory_.is_lost()) this->launch();
+  } catch (const CompileError& error) {
+    reader_.result.ending = LaunchResult::Ending::unsupported;
+    report({{}, NotModelled{fmt::format("a kernel that the driver cannot compile ({})", error.what())}});
+  }
+}
+
+void GpuExecution::report(const Fault& fault) {
+  if (!watcher_) watcher_ = gpu_.watcher_.watch(launch_, facts_);
+  watcher_->on_fault(fault);
+}
+
+void GpuExecution::launch() {
+  const Instrumented& code = kernel().code();
+  const Dim3 grid = launch_.grid;
+  const Dim3 block = launch_.block;
+  // Blocks that may wait for one another must all be resident if they would be without our registers.
+  const bool may_wait = code.may_poll && !is_library_kernel(launch_);
+  const bool needs_all = launch_.cooperative || (may_wait && grid.count() <= launch_.resident_blocks);
+  if (code.uses_heap) gpu_.make_heap(launch_.heap_bytes);
+  if (code.may_recurse) gpu_.make_stack(launch_.stack_bytes);
+  CUfunction function =
+      kernel().function_for({static_cast<uint32_t>(block.count()), launch_.dynamic_shared_bytes},
+                            (grid.count() + gpu_.multiprocessors_ - 1) / gpu_.multiprocessors_, needs_all);
+  if (may_wait) kernel().module.compile_own_kernels();
+
+  channel_ = gpu_.take_channel();
+  Address context = channel_->prepare(gpu_.heap_, launch_.cooperative, code.may_print ? launch_.printf_bytes : 0);
+  std::vector<Bounds> bounds = bounds_for(code.hints, launch_.arguments);
+  std::vector<void*> arguments;
+  arguments.reserve(kernel().parameters.size() + 2);
+  for (const Kernel::Parameter& parameter : kernel().parameters) {
+    arguments.push_back(launch_.arguments.data() + parameter.offset);
+  }
+  arguments.insert(arguments.end(), {&context, bounds.data()});
+  if (launch_.cooperative) {
+    WARPGRIND_DRIVER(cuLaunchCooperativeKernel, function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                     launch_.dynamic_shared_bytes, channel_->stream(), arguments.data());
+  } else {
+    WARPGRIND_DRIVER(cuLaunchKernel, function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                     launch_.dynamic_shared_bytes, channel_->stream(), arguments.data(), nullptr);
+  }
+  gpu_.memory_.kernel_started();
+  started_ = Clock::now();
+  next_look_ = started_ + time_between_looks;
+}
+
+// Reports the faults so far, so that they survive a program that is killed. Threads that were stopped may leave others
+// waiting for ever, and only the end of the process ends such a kernel.
+bool GpuExecution::should_be_abandoned(Clock::time_point now) {
+  if (now < next_look_) return false;
+  next_look_ = now + time_between_looks;
+  reader_.read_faults(channel_->faults());
+  return reader_.result.ending != LaunchResult::Ending::completed && ++looks_since_stop_ >= looks_before_abandoning;
+}
+
+Execution::State GpuExecution::advance() {
+  while (channel_) {
+    const CUresult result = WARPGRIND_TRY_DRIVER(cuStreamQuery, channel_->stream());
+    const Clock::time_point now = Clock::now();
+    if (result != CUDA_ERROR_NOT_READY || should_be_abandoned(now)) {
+      const bool is_first_to_fail = result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY && !gpu_.memory_.is_lost();
+      finish(result != CUDA_SUCCESS);
+      if (is_first_to_fail)
+        report({{}, StoppedByGpu{driver::describe(result), result == CUDA_ERROR_MISALIGNED_ADDRESS}});
+    } else if (now - started_ > patience) {
+      if (kernel().code().may_poll && (!gpu_.has_libraries_ || now - started_ > patience_beside_libraries)) {
+        return State::polling;
+      }
+      std::this_thread::sleep_for(50us);
+    }
+  }
+  watcher_.reset();
+  return State::finished;
+}
+
+void GpuExecution::finish(bool is_lost) {
+  if (is_lost) gpu_.memory_.give_up();
+  if (kernel().code().takes_samples) reader_.read_samples(channel_->take_samples());
+  const size_t fault_bytes = channel_->has_faults() ? reader_.read_faults(channel_->faults(), channel_->tallies()) : 0;
+  channel_->clear(fault_bytes, reader_.read_output(channel_->output()));
+  reader_.result.is_device_lost = is_lost;
+  gpu_.memory_.kernel_ended();
+  gpu_.idle_channels_.push_back(std::move(channel_));
+}
+
+}  // namespace warpgrind::gpu

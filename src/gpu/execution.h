@@ -1,0 +1,42 @@
+// One launch on the GPU.
+#pragma once
+
+#include <chrono>
+#include <memory>
+
+#include "gpu/gpu.h"
+#include "gpu/messages.h"
+
+namespace warpgrind::gpu {
+
+class GpuExecution final : public Execution {
+ public:
+  GpuExecution(Gpu& gpu, Launch launch);
+
+  State advance() override;
+  bool polls_host_memory() const override { return true; }
+  // A launch on a GPU never counts as stalled.
+  void end_as_deadlock() override {}
+  LaunchResult take_result() override { return std::move(reader_.result); }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  const GpuKernel& kernel() const { return static_cast<const GpuKernel&>(*launch_.kernel); }
+  void report(const Fault& fault);
+  void launch();
+  bool should_be_abandoned(Clock::time_point now);
+  void finish(bool is_lost);
+
+  Gpu& gpu_;
+  Launch launch_;
+  const KernelFacts facts_;
+  std::unique_ptr<LaunchWatcher> watcher_;
+  MessageReader reader_;
+  std::unique_ptr<Channel> channel_;  // While it runs.
+  Clock::time_point started_;
+  Clock::time_point next_look_;
+  uint32_t looks_since_stop_ = 0;
+};
+
+}  // namespace warpgrind::gpu

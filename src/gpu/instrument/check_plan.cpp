@@ -1,0 +1,174 @@
+#include "gpu/instrument/check_plan.h"
+
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+
+#include "gpu/instrument/linear_form.h"
+
+namespace warpgrind::gpu {
+namespace {
+
+constexpr uint32_t longest_stretch = 1024;
+// The addresses of a point's checks all hold registers until their accesses.
+constexpr size_t most_checks_at_a_point = 12;
+constexpr int64_t widest_check = 1 << 28;
+
+bool needs_check(const ptx::Function& function, const Access& access) {
+  const Provenance& provenance = access.provenance;
+  if (provenance.source.kind != Source::Kind::variable) return true;
+  const ptx::Variable& variable = *provenance.source.variable;
+  const bool is_shared = variable.space == ptx::Space::shared;
+  // Local memory, and what inline PTX declares within a function.
+  const auto is_it = [&](const ptx::Variable& own) { return &own == &variable; };
+  if (variable.space == ptx::Space::local) return access.operand.space != ptx::Space::generic;
+  if (!is_shared && std::ranges::any_of(function.variables, is_it)) return false;
+  if (access.operand.space == (is_shared ? ptx::Space::global : ptx::Space::shared)) return true;
+  const uint32_t width = access.operand.width;
+  return !provenance.offset || provenance.offset->most + width > variable.size ||
+         std::min(provenance.alignment, variable.alignment) < width;
+}
+
+// Accesses that may share a check.
+class Group {
+ public:
+  Group(const Access& access, LinearForm form) : members_{{access, std::move(form)}} {}
+
+  bool admit(const Access& access, const LinearForm& form) {
+    const Member& one = members_.front();
+    const auto distance = static_cast<int64_t>(uint64_t{0} + form.displacement() - one.form.displacement());
+    const bool fits = form.differs_by_constant_from(one.form) && access.operand.space == one.access.operand.space &&
+                      access.operand.width == one.access.operand.width &&
+                      access.provenance.source == one.access.provenance.source && distance < widest_check &&
+                      distance > -widest_check && distance % access.operand.width == 0;
+    if (fits) members_.push_back({access, form});
+    return fits;
+  }
+
+  Check check() const {
+    const auto [first, last] =
+        std::ranges::minmax_element(members_, {}, [](const Member& member) { return member.form.index.constant; });
+    const auto distance_to = [origin = first->form.displacement()](const Member& member) {
+      return member.form.displacement() - origin;
+    };
+    Check check{first->access};
+    for (const Member& member : members_) {
+      check.begin = std::min(check.begin, distance_to(member));
+      check.end = std::max(check.end, distance_to(member) + member.access.operand.width);
+    }
+    check.is_aligned_as_source = first->access.provenance.alignment >= first->access.operand.width;
+    if (first->form.index.constant != last->form.index.constant) {
+      check.last = last->access;
+      check.distance = distance_to(*last);
+    }
+    return check;
+  }
+
+  // Whether, whatever the stride, its one access lies between those of two others that are held to the same bounds.
+  bool lies_between(const Group& low, const Group& high) const {
+    const Member& own = members_.front();
+    const Source& source = own.access.provenance.source;
+    const auto is_alike = [&](const Group& other) {
+      const Access& access = other.members_.front().access;
+      return other.members_.size() == 1 && access.provenance.source == source &&
+             access.operand.space == own.access.operand.space && access.operand.width == own.access.operand.width &&
+             access.provenance.alignment >= access.operand.width;
+    };
+    const bool has_own_bounds = source.kind == Source::Kind::parameter || source.kind == Source::Kind::loaded;
+    return has_own_bounds && is_alike(*this) && is_alike(low) && is_alike(high) &&
+           own.form.lies_between(low.members_.front().form, high.members_.front().form);
+  }
+
+ private:
+  struct Member {
+    Access access;
+    LinearForm form;
+  };
+  std::vector<Member> members_;
+};
+
+bool is_implied(const Group& group, std::span<const Group> others) {
+  return std::ranges::any_of(others, [&](const Group& low) {
+    return std::ranges::any_of(others, [&](const Group& high) { return group.lies_between(low, high); });
+  });
+}
+
+class StretchPlanner {
+ public:
+  StretchPlanner(const ptx::Function& function, const Provenances& provenances)
+      : function_(function), provenances_(provenances), forms_(function) {}
+
+  Stretch plan(uint32_t begin, uint32_t end) && {
+    for (uint32_t position = begin; position < end; ++position) {
+      const ptx::Instruction& instruction = function_.instructions[position];
+      for (const MemoryOperand& operand : memory_operands(instruction)) {
+        const Access access{position, operand, provenances_.of(*operand.address)};
+        if (needs_check(function_, access)) place(access);
+      }
+      step_over(instruction, position);
+    }
+    for (const auto& [point, groups] : groups_) {
+      for (const Group& group : groups) {
+        if (!is_implied(group, groups)) stretch_.points[point].push_back(group.check());
+      }
+    }
+    if (!groups_.empty()) stretch_.begin = groups_.begin()->first;
+    return std::move(stretch_);
+  }
+
+ private:
+  uint32_t ready_at(const ptx::Operand& operand) const {
+    const auto known = operand.kind == ptx::Operand::Kind::reg ? ready_.find(operand.index) : ready_.end();
+    return known != ready_.end() ? known->second : 0;
+  }
+
+  void step_over(const ptx::Instruction& instruction, uint32_t position) {
+    uint32_t ready = position + 1;
+    if (is_pure(function_, instruction)) {
+      ready = 0;
+      for (const auto& input : std::span(instruction.operands).subspan(1)) ready = std::max(ready, ready_at(input));
+    }
+    for (const uint32_t target : written_registers(instruction)) ready_[target] = ready;
+    forms_.step_over(instruction);
+  }
+
+  void place(const Access& access) {
+    stretch_.accesses.emplace(access.position, access);
+    stretch_.end = access.position + 1;
+    const LinearForm form = forms_.of(*access.operand.address);
+    for (auto point = groups_.lower_bound(ready_at(access.operand.base())); point != groups_.end(); ++point) {
+      std::vector<Group>& groups = point->second;
+      if (std::ranges::any_of(groups, [&](Group& group) { return group.admit(access, form); })) return;
+      if (groups.size() < most_checks_at_a_point) return groups.push_back({access, form});
+    }
+    groups_[access.position].emplace_back(access, form);
+  }
+
+  const ptx::Function& function_;
+  const Provenances& provenances_;
+  LinearForms forms_;
+  std::unordered_map<uint32_t, uint32_t> ready_;  // By register: the first position at which it can be computed.
+  std::map<uint32_t, std::vector<Group>> groups_;
+  Stretch stretch_;
+};
+
+}  // namespace
+
+std::vector<Stretch> plan_checks(const ptx::Function& function, const Provenances& provenances) {
+  std::set<uint32_t> labelled;
+  for (const ptx::Label& label : function.labels) labelled.insert(label.instruction);
+  const auto is_plain = [&](uint32_t position) {
+    return position < function.instructions.size() && may_be_duplicated(function, function.instructions[position]);
+  };
+  std::vector<Stretch> stretches;
+  for (uint32_t begin = 0, end = 0; begin < function.instructions.size(); begin = end) {
+    end = begin + 1;
+    if (!is_plain(begin)) continue;
+    while (is_plain(end) && !labelled.contains(end) && end - begin < longest_stretch) ++end;
+    Stretch stretch = StretchPlanner(function, provenances).plan(begin, end);
+    if (!stretch.points.empty()) stretches.push_back(std::move(stretch));
+  }
+  return stretches;
+}
+
+}  // namespace warpgrind::gpu

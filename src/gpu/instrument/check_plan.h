@@ -1,0 +1,51 @@
+// Decides which accesses of a function need a check, which share one, and how early each can be made.
+//
+// A stretch is straight code that meets no other thread. Its checks move up to as few points as the addresses allow, so
+// that the loads behind a point can all be in flight together. Accesses whose addresses differ by a constant share a
+// check, a run with a constant stride is checked at its ends, and what provably lies within its variable is not at all.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "gpu/instrument/instructions.h"
+#include "gpu/instrument/provenance.h"
+
+namespace warpgrind::gpu {
+
+struct Access {
+  uint32_t position = 0;  // Index in `Function::instructions`.
+  MemoryOperand operand;
+  Provenance provenance;
+
+  // The shared variable that it must keep to, if that is known.
+  const ptx::Variable* shared_variable() const {
+    const bool known = operand.space != ptx::Space::global && provenance.source.is_in(ptx::Space::shared);
+    return known ? provenance.source.variable : nullptr;
+  }
+};
+
+// All its accesses are good if `first` is aligned and the bytes from `begin` to `end`, counted from there, are in
+// bounds.
+struct Check {
+  Access first;
+  int64_t begin = 0;
+  int64_t end = 0;
+  bool is_aligned_as_source = true;  // Each offset from the source is a multiple of the width.
+  // Where the accesses differ in a 32-bit index, that must not wrap: `last` must lie `distance` bytes from `first`.
+  std::optional<Access> last;
+  int64_t distance = 0;
+};
+
+struct Stretch {
+  uint32_t begin = 0;
+  uint32_t end = 0;
+  std::map<uint32_t, std::vector<Check>> points;  // By the instruction that they come before; the first is `begin`.
+  std::multimap<uint32_t, Access> accesses;       // Those that the checks cover, by position.
+};
+
+// In the order of the code.
+std::vector<Stretch> plan_checks(const ptx::Function& function, const Provenances& provenances);
+
+}  // namespace warpgrind::gpu

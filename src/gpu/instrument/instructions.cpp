@@ -1,0 +1,158 @@
+#include "gpu/instrument/instructions.h"
+
+#include <algorithm>
+#include <array>
+
+namespace warpgrind::gpu {
+namespace {
+
+using Kind = ptx::Operand::Kind;
+using Action = AccessSite::Action;
+
+uint32_t access_width(const Spelling& spelling) {
+  const uint32_t count = spelling.has("v2") ? 2 : spelling.has("v4") ? 4 : spelling.has("v8") ? 8 : 1;
+  return count * ptx::size_of(spelling.types().back());
+}
+
+// PTX ISA, "cp.async". A copy with a source size of its own may read nothing, from anywhere.
+std::vector<MemoryOperand> operands_of_copy(const std::vector<ptx::Operand>& operands) {
+  if (operands.size() < 3 || operands[2].kind != Kind::integer) return {};
+  const auto width = static_cast<uint32_t>(operands[2].value);
+  std::vector<MemoryOperand> found{{operands.data(), ptx::Space::shared, width, Action::write}};
+  if (operands.size() == 3 || (operands[3].kind == Kind::integer && operands[3].value == width)) {
+    found.push_back({&operands[1], ptx::Space::global, width, Action::read});
+  }
+  return found;
+}
+
+bool is_own_parameter(const ptx::Function& function, const ptx::Operand& address) {
+  return address.kind == Kind::address && address.parts[0].kind == Kind::variable &&
+         std::ranges::count(function.parameters, address.parts[0].index) != 0;
+}
+
+bool is_steady(const ptx::Operand& operand) {
+  if (operand.kind == Kind::list || operand.kind == Kind::pair) return false;
+  const std::string_view name = operand.name;
+  return operand.kind != Kind::special || name.starts_with("%tid") || name.starts_with("%ntid") ||
+         name.starts_with("%ctaid") || name.starts_with("%nctaid") || name == "%laneid";
+}
+
+bool reads_afresh(const Spelling& spelling) {
+  if (spelling.has("shared") || spelling.has("local")) return false;
+  return spelling.opcode() == "atom" ||
+         (spelling.opcode() == "ld" && (spelling.has("volatile") || spelling.has("acquire") ||
+                                        spelling.has("relaxed") || spelling.has("cv") || spelling.has("cg")));
+}
+
+void note_reads(const ptx::Operand& operand, std::vector<bool>& is_read) {
+  if (operand.kind == Kind::reg) is_read[operand.index] = true;
+  for (const ptx::Operand& part : operand.parts) note_reads(part, is_read);
+}
+
+}  // namespace
+
+Spelling::Spelling(const ptx::Instruction& instruction) {
+  const std::string_view text = instruction.spelling;
+  for (size_t begin = 0; begin <= text.size();) {
+    const size_t end = std::min(text.size(), text.find('.', begin));
+    words_.push_back(text.substr(begin, end - begin));
+    if (const auto type = ptx::type_named(words_.back())) types_.push_back(*type);
+    begin = end + 1;
+  }
+}
+
+bool Spelling::is_any_of(std::initializer_list<std::string_view> opcodes) const {
+  return std::ranges::count(opcodes, opcode()) != 0;
+}
+
+bool Spelling::has(std::string_view modifier) const {
+  return std::any_of(words_.begin() + 1, words_.end(),
+                     [&](std::string_view word) { return word.substr(0, word.find(':')) == modifier; });
+}
+
+bool Spelling::has_floating_type() const {
+  return std::ranges::any_of(types_, [](ptx::Type type) { return type >= ptx::Type::f16; });
+}
+
+std::vector<MemoryOperand> memory_operands(const ptx::Instruction& instruction) {
+  const auto address = std::ranges::find(instruction.operands, Kind::address, &ptx::Operand::kind);
+  if (address == instruction.operands.end()) return {};
+  const Spelling spelling(instruction);
+  if (spelling.opcode() == "cp" && (spelling.has("ca") || spelling.has("cg"))) {
+    return operands_of_copy(instruction.operands);
+  }
+  if (!spelling.is_any_of({"ld", "ldu", "st", "atom", "red"}) || spelling.types().empty()) return {};
+  if (spelling.has("param") || spelling.has("local")) return {};
+  const ptx::Space space = spelling.has("shared")                            ? ptx::Space::shared
+                           : spelling.has("global") || spelling.has("const") ? ptx::Space::global
+                                                                             : ptx::Space::generic;
+  const Action action = spelling.is_any_of({"ld", "ldu"}) ? Action::read
+                        : spelling.opcode() == "st"       ? Action::write
+                                                          : Action::update;
+  return {{&*address, space, access_width(spelling), action}};
+}
+
+bool is_plain_access(const ptx::Instruction& instruction) {
+  const Spelling spelling(instruction);
+  const auto has = [&](std::string_view modifier) { return spelling.has(modifier); };
+  return !instruction.guard && spelling.is_any_of({"ld", "st"}) &&
+         std::ranges::none_of(std::array{"volatile", "relaxed", "acquire", "release"}, has);
+}
+
+std::vector<uint32_t> written_registers(const ptx::Instruction& instruction) {
+  if (instruction.operands.empty()) return {};
+  const ptx::Operand& first = instruction.operands[0];
+  if (first.kind == Kind::reg) return {first.index};
+  std::vector<uint32_t> written;
+  if (first.kind != Kind::list && first.kind != Kind::pair) return written;
+  for (const ptx::Operand& part : first.parts) {
+    if (part.kind == Kind::reg) written.push_back(part.index);
+  }
+  return written;
+}
+
+bool is_pure(const ptx::Function& function, const ptx::Instruction& instruction) {
+  const std::vector<ptx::Operand>& operands = instruction.operands;
+  if (instruction.guard || operands.size() < 2 || operands[0].kind != Kind::reg) return false;
+  const Spelling spelling(instruction);
+  if (spelling.has_floating_type() || spelling.has("cc")) return false;
+  if (spelling.opcode() == "ld") return function.is_kernel && is_own_parameter(function, operands[1]);
+  return spelling.is_any_of({"mov", "add", "sub", "mul", "mad", "div", "rem", "neg", "abs",  "min",  "max", "shl",
+                             "shr", "and", "or",  "xor", "not", "bfe", "bfi", "cvt", "cvta", "selp", "setp"}) &&
+         std::ranges::all_of(operands, is_steady);
+}
+
+bool may_be_duplicated(const ptx::Function& function, const ptx::Instruction& instruction) {
+  const Spelling spelling(instruction);
+  if (instruction.unreadable || spelling.has("sync") || spelling.has("aligned")) return false;
+  // What passes a call's arguments and results must stay right beside the call.
+  if (spelling.has("param") && spelling.is_any_of({"ld", "st"})) {
+    const ptx::Operand& address = instruction.operands.at(spelling.opcode() == "ld" ? 1 : 0);
+    return spelling.opcode() == "ld" && is_own_parameter(function, address);
+  }
+  return !spelling.is_any_of({"bra", "brx", "call", "ret", "exit", "trap", "bar", "barrier", "mbarrier", "activemask",
+                              "vote", "shfl", "alloca", "stacksave", "stackrestore"});
+}
+
+bool may_poll(const ptx::Function& function) {
+  const std::vector<ptx::Instruction>& code = function.instructions;
+  std::vector<bool> is_read(function.registers.size());
+  // A device function may be called in a loop.
+  uint32_t loop_begin = function.is_kernel ? UINT32_MAX : 0;
+  for (const ptx::Instruction& instruction : code) {
+    for (size_t i = 1; i < instruction.operands.size(); ++i) note_reads(instruction.operands[i], is_read);
+  }
+  for (uint32_t position = code.size(); position-- > 0;) {
+    const ptx::Instruction& instruction = code[position];
+    if (!instruction.operands.empty() && instruction.operands[0].kind == Kind::label) {
+      loop_begin = std::min(loop_begin, function.labels[instruction.operands[0].index].instruction);
+    }
+    if (position >= loop_begin && reads_afresh(Spelling(instruction)) &&
+        std::ranges::any_of(written_registers(instruction), [&](uint32_t reg) { return is_read[reg]; })) {
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace warpgrind::gpu

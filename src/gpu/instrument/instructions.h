@@ -1,0 +1,53 @@
+// The little that the instrumentation needs to know about an instruction.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "model/warp_access.h"
+#include "ptx/module.h"
+
+namespace warpgrind::gpu {
+
+// An instruction's opcode and modifiers, taken apart. Refers to the instruction.
+class Spelling {
+ public:
+  explicit Spelling(const ptx::Instruction& instruction);
+
+  std::string_view opcode() const { return words_.front(); }
+  bool is_any_of(std::initializer_list<std::string_view> opcodes) const;
+  // `shared` also stands for `shared::cta`.
+  bool has(std::string_view modifier) const;
+  const std::vector<ptx::Type>& types() const { return types_; }
+  bool has_floating_type() const;
+
+ private:
+  std::vector<std::string_view> words_;
+  std::vector<ptx::Type> types_;
+};
+
+// One address that an instruction reads or writes, in memory that is checked.
+struct MemoryOperand {
+  const ptx::Operand* address = nullptr;
+  ptx::Space space = ptx::Space::generic;  // Generic, global or shared. Constant memory counts as global.
+  uint32_t width = 0;
+  AccessSite::Action action = AccessSite::Action::read;
+
+  const ptx::Operand& base() const { return address->parts[0]; }
+};
+std::vector<MemoryOperand> memory_operands(const ptx::Instruction& instruction);
+
+// A load or store that is neither guarded, volatile nor atomic.
+bool is_plain_access(const ptx::Instruction& instruction);
+
+// Indices in `Function::registers`. May list a register that the instruction only reads, but misses none.
+std::vector<uint32_t> written_registers(const ptx::Instruction& instruction);
+// It computes one integer or predicate from its operands alone, so a copy of it may run earlier.
+bool is_pure(const ptx::Function& function, const ptx::Instruction& instruction);
+// It neither jumps nor meets other threads, so the threads of a warp may run different copies of it.
+bool may_be_duplicated(const ptx::Function& function, const ptx::Instruction& instruction);
+// It reads memory in a way that suits waiting for another kernel or the host.
+bool may_poll(const ptx::Function& function);
+
+}  // namespace warpgrind::gpu

@@ -1,0 +1,73 @@
+// Rewrites one kernel, with all that it calls, as a PTX module of its own that checks its accesses.
+//
+// Each stretch of code exists twice. The fast copy is the original behind a few comparisons with likely bounds. Where
+// one fails, the thread goes on in the slow copy, which decides each access exactly, and records and skips a bad one.
+// Variables and functions of the module get fixed addresses, so that all its kernels share them.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpu/protocol.h"
+#include "model/declarations.h"
+#include "model/printf_format.h"
+#include "model/warp_access.h"
+
+namespace warpgrind::gpu {
+
+// A place in the code that can send a message.
+struct Probe {
+  enum class Stop : uint8_t { none, assertion, trap, bad_call, unsupported };
+
+  AccessSite access;  // Its `site` is always set.
+  const ptx::Variable* shared_variable = nullptr;
+  Stop stop = Stop::none;
+  std::string unsupported;
+  std::optional<std::vector<PrintfArgument>> printf_arguments;
+};
+
+// Numbers the probes of all kernels, since a heap block may be named long after the kernel that made it.
+struct Probes {
+  std::deque<Probe> list;
+  std::deque<Site> sites;
+  std::vector<const Site*> heap_places = {nullptr};
+};
+
+// The kernel takes the `Bounds` of the pointer at this offset in its arguments, or none unless that is so aligned.
+struct Hint {
+  uint32_t offset = 0;
+  uint32_t alignment = 1;
+};
+
+struct Surroundings {
+  const Declarations& module;
+  uint32_t module_number = 0;
+  Address table = 0;
+  std::function<Address(std::string_view)> address_of_variable;
+  Probes& probes;
+};
+
+// After its own parameters the kernel takes the address of a `Context`, and then an array of `Bounds` if it has hints.
+struct Instrumented {
+  std::string before_tuning;
+  std::string after_tuning;
+  std::vector<Hint> hints;
+  bool takes_samples = false;
+  bool uses_heap = false;
+  bool may_print = false;
+  bool may_poll = false;
+  bool may_recurse = false;
+
+  // `tuning` holds directives such as `.maxntid`.
+  std::string text(std::string_view tuning) const { return before_tuning + std::string(tuning) + after_tuning; }
+};
+
+Instrumented instrument(const Surroundings& surroundings, uint32_t kernel, bool wants_samples = false);
+std::vector<Bounds> bounds_for(std::span<const Hint> hints, std::span<const std::byte> arguments);
+// What stands for the address of a device function.
+Address address_of_function(const Surroundings& surroundings, std::string_view name);
+
+}  // namespace warpgrind::gpu

@@ -1,0 +1,81 @@
+// Allocations on a GPU, with addresses as far apart as on the CPU machine.
+//
+// Device memory is mapped into a large reservation with the driver's virtual memory calls; small allocations share
+// their pages. Pinned memory is the `AddressSpace`'s own, registered with the driver. Managed memory is the driver's,
+// with margins that are never touched.
+#pragma once
+
+#include <cuda.h>
+
+#include <memory>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "gpu/object_table.h"
+#include "model/address_space.h"
+#include "model/box.h"
+
+namespace warpgrind::gpu {
+
+// Copies and fills have finished when they return, and pass kernels that are running.
+class Memory {
+ public:
+  explicit Memory(CUdevice device);
+
+  // Null when memory runs out. Registered memory comes with its base.
+  std::shared_ptr<Allocation> allocate(const MemoryObject& description);
+  void release(Allocation& allocation);
+  // For a graph's allocation, which is freed and revived in place.
+  void note_liveness(const Allocation& allocation);
+
+  void copy(const Box& to, const Box& from);
+  void fill(const Box& to, std::span<const std::byte> pattern);
+
+  Address table() const { return table_->base; }
+  uint64_t free_bytes() const;
+
+  // While any kernel runs, what is released stays mapped.
+  void kernel_started() { ++running_kernels_; }
+  void kernel_ended();
+  bool is_idle() const { return running_kernels_ == 0; }
+  // After a fault that ended the context, nothing reaches the GPU any more.
+  void give_up() { is_lost_ = true; }
+  bool is_lost() const { return is_lost_; }
+
+ private:
+  class Physical;
+  struct Backing {
+    enum class Kind : uint8_t { mapped, registered, managed };
+
+    Kind kind = Kind::mapped;
+    Address begin = 0;
+    uint64_t size = 0;
+    std::shared_ptr<Physical> pages;
+  };
+
+  std::shared_ptr<Physical> create_pages(uint64_t size) const;
+  std::shared_ptr<Allocation> allocate_on_device(const MemoryObject& description);
+  std::shared_ptr<Allocation> allocate_managed(const MemoryObject& description);
+  std::shared_ptr<Allocation> pin(std::shared_ptr<Allocation> allocation);
+  void give_back(const Backing& backing);
+  void upload(const std::vector<uint32_t>& indices);
+
+  AddressSpace& space_ = AddressSpace::instance();
+  CUmemAllocationProp properties_{};
+  size_t page_bytes_ = 0;
+  CUstream stream_ = nullptr;
+
+  std::shared_ptr<Physical> shared_page_;
+  uint64_t shared_page_used_ = 0;
+  uint64_t small_managed_count_ = 0;
+  std::unordered_map<const Allocation*, Backing> backings_;
+  std::vector<Backing> released_;
+
+  ObjectTable objects_;
+  std::shared_ptr<Allocation> table_;
+  uint32_t running_kernels_ = 0;
+  bool is_lost_ = false;
+};
+
+}  // namespace warpgrind::gpu

@@ -1,0 +1,126 @@
+"""Whole programs under `--device gpu`. Without a GPU: that ptxas accepts their instrumented kernels, that the CPU
+machine agrees with their markers, and that what is missing is named."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import unittest
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+sys.path.insert(0, str(HERE.parent / "cli"))
+
+from support import ROOT, WARPGRIND, Run, ToolTest  # noqa: E402
+
+INSTRUMENT = Path(WARPGRIND).parent.parent / "test/instrument_ptx"
+FAST_EXAMPLES = sorted(ROOT.glob("examples/*/fast.cu"))
+
+
+def has_gpu() -> bool:
+    tool = shutil.which("nvidia-smi")
+    return tool is not None and subprocess.run([tool, "-L"], capture_output=True, check=False).returncode == 0
+
+
+def toolkit_program(name: str) -> str:
+    folders = [
+        os.environ["PATH"],
+        "/usr/local/cuda/bin",
+        str(Path(WARPGRIND).parent.parent / "lib/warpgrind/toolkit/bin"),
+    ]
+    return shutil.which(name, path=os.pathsep.join(folders)) or name
+
+
+class OnTheCpu(ToolTest):
+    device = "cpu"
+
+    def run_program(self, source: Path, *words: str, code: str = "optimized") -> Run:
+        return self.check(f"--device={self.device}", f"--device-code={code}", str(source), *words)
+
+    def assert_prints(self, run: Run, output: str) -> None:
+        self.assertEqual((run.verdict, run.kinds), ((0, "clean"), []), run.stderr)
+        self.assertEqual(run.stdout, output)
+
+    def assert_finds_marked(self, code: str) -> None:
+        source = HERE / "mistakes.cu"
+        lines = enumerate(source.read_text().splitlines(), 1)
+        marked = {(kind, number) for number, line in lines for kind in re.findall(r"// expect: ([a-z-]+)", line)}
+        run = self.run_program(source, code=code)
+        errors = [finding for finding in run.report["findings"] if finding["severity"] == "error"]
+        found = {(finding["kind"], finding["location"]["line"]) for finding in errors}
+        self.assertEqual(found, marked, run.stderr)
+        self.assertEqual((run.verdict, run.stdout), ((1, "errors"), "%d\ncudaErrorAssert\n"))
+
+    def test_mistakes(self) -> None:
+        self.assert_finds_marked("optimized")
+
+    def test_valid(self) -> None:
+        self.assert_prints(self.run_program(HERE / "valid.cu", code="debug"), (HERE / "valid.out").read_text())
+
+    def test_fast_examples(self) -> None:
+        for source in FAST_EXAMPLES:
+            with self.subTest(source.parent.name):
+                run = self.check(f"--device={self.device}", str(source))
+                self.assertEqual((run.verdict, run.kinds), ((0, "clean"), []), run.stderr)
+                self.assertRegex(run.stdout, r"^(\d+) of \1 values are right\n$")
+
+
+@unittest.skipUnless(has_gpu(), "needs a GPU")
+class OnAGpu(OnTheCpu):
+    device = "gpu"
+
+    def test_mistakes_in_debug_code(self) -> None:
+        self.assert_finds_marked("debug")
+
+    def test_valid_optimized_code(self) -> None:
+        self.assert_prints(self.run_program(HERE / "valid.cu"), (HERE / "valid.out").read_text())
+
+    def test_libraries(self) -> None:
+        run = self.run_program(HERE / "libraries.cu", "-lcublas")
+        self.assert_prints(run, "180000\n")
+        self.assertLessEqual({"data-race", "calls of NVIDIA's libraries"}, set(run.report["checks_skipped"]))
+        self.assertIn("`--device cpu` checks more", run.stderr)
+
+
+class Assembling(ToolTest):
+    def test_ptxas_accepts_every_module(self) -> None:
+        builds = [(name, flag) for name in ("valid", "mistakes") for flag in ("-lineinfo", "-G")]
+        for name, flag in [*builds, ("sorting", "-lineinfo")]:
+            with self.subTest(name=name, flag=flag):
+                modules = self.folder / f"{name}{flag}"
+                modules.mkdir()
+                self.call(
+                    toolkit_program("nvcc"),
+                    "-arch=compute_80",
+                    flag,
+                    "-ptx",
+                    str(HERE / f"{name}.cu"),
+                    "-o",
+                    "whole.ptx",
+                )
+                self.call(str(INSTRUMENT), "whole.ptx", str(modules))
+                written = list(modules.iterdir())
+                self.assertEqual(len(written), (self.folder / "whole.ptx").read_text().count(".entry "))
+                for module in written:
+                    self.call(toolkit_program("ptxas"), "-arch=sm_90", "-O1", str(module), "-o", "module.cubin")
+
+
+@unittest.skipIf(has_gpu(), "needs a machine without NVIDIA's driver")
+class Missing(ToolTest):
+    def test_what_is_missing_is_named(self) -> None:
+        (self.folder / "wait.cu").write_text("int main() { return cudaDeviceSynchronize(); }\n")
+        run = self.check("--device=gpu", "wait.cu")
+        self.assertEqual(run.verdict, (125, "not-checked"))
+        self.assertIn("needs NVIDIA's driver", run.stderr)
+
+        (self.folder / "driver.c").write_text("int cuInit() { return 100; }\nint cuGetErrorString() { return 1; }\n")
+        self.call("gcc", "-shared", "-fPIC", "driver.c", "-o", "libcuda.so.1")
+        self.environment["LD_LIBRARY_PATH"] = str(self.folder)
+        run = self.check("--device=gpu", "wait.cu")
+        self.assertEqual(run.verdict, (125, "not-checked"))
+        self.assertIn("needs a GPU, and NVIDIA's driver finds none", run.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,260 @@
+// Runs a kernel on the CPU machine twice: as written, and instrumented. The instrumented one must make no bad access
+// itself, and its messages must give the findings that the machine gives for the original.
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cstring>
+#include <set>
+
+#include "checks/kernel/watcher.h"
+#include "cpu/device.h"
+#include "gpu/instrument/check_plan.h"
+#include "gpu/messages.h"
+#include "gpu/object_table.h"
+#include "model/address_space.h"
+#include "ptx/parser.h"
+
+namespace warpgrind::gpu {
+namespace {
+
+using testing::IsEmpty;
+
+constexpr uint32_t words = 256;
+
+// The body finds `%data`, which holds 256 words, and `%cell`, which holds the pointer `%data` and then `%other`. Each
+// of its lines is a line of source.
+std::string kernel_with(const std::string& body) {
+  std::string text = R"(.version 8.0
+.target sm_80
+.address_size 64
+.file 1 "k.cu"
+.shared .align 16 .b8 left[128];
+.shared .align 16 .b8 right[128];
+.visible .entry k(.param .u64 data, .param .u64 cell, .param .u32 n) {
+.reg .b32 %t, %n, %r<8>; .reg .b64 %data, %cell, %d<8>; .reg .pred %p;
+ld.param.u64 %data, [data]; ld.param.u64 %cell, [cell]; ld.param.u32 %n, [n]; mov.u32 %t, %tid.x;
+)";
+  int line = 0;
+  for (const char character : "\n" + body) {
+    text += character == '\n' ? fmt::format("\n.loc 1 {} 0\n", ++line) : std::string(1, character);
+  }
+  return text + "\nret;\n}\n";
+}
+
+class Findings final : public FindingSink {
+ public:
+  void report(Finding finding) override {
+    counts[fmt::format("{}: {}", finding.stack.empty() ? 0 : finding.stack[0].line, finding.message)] += finding.count;
+  }
+  bool wants(Kind kind) const override { return kind != Kind::data_race && kind != Kind::same_value_race; }
+
+  std::map<std::string, uint64_t> counts;
+};
+
+class Memory {
+ public:
+  Memory() = default;
+  Memory(const Memory&) = delete;
+  Memory& operator=(const Memory&) = delete;
+  ~Memory() {
+    for (const auto& allocation : all_) AddressSpace::instance().release(*allocation);
+  }
+
+  Allocation& zeroed(uint64_t size, const std::string& name = "") {
+    Allocation& made = *all_.emplace_back(AddressSpace::instance().allocate({.size = size, .source = {.name = name}}));
+    made.definedness.define({0, size});
+    return made;
+  }
+
+ private:
+  std::vector<std::shared_ptr<Allocation>> all_;
+};
+
+template <class T>
+void append(std::vector<std::byte>& bytes, const T& value) {
+  const auto added = std::as_bytes(std::span(&value, 1));
+  bytes.resize((bytes.size() + alignof(T) - 1) / alignof(T) * alignof(T));
+  bytes.insert(bytes.end(), added.begin(), added.end());
+}
+
+class Twins {
+ public:
+  explicit Twins(const std::string& body)
+      : source_(ptx::parse(kernel_with(body))),
+        code_(instrument({source_, 0, table_.base, {}, probes_}, 0)),
+        original_(device_->load(source_.source()).kernel("k")),
+        instrumented_(device_->load(ptx::parse(code_.text(""))).kernel("k")) {
+    ObjectTable objects;
+    for (const Allocation* object : {&data_, &other_, &cell_}) {
+      for (const uint32_t index : objects.add({object->base, object->base + object->size})) {
+        std::memcpy(table_.data + (index * sizeof(Bounds)), &objects.entries()[index], sizeof(Bounds));
+      }
+    }
+    std::memcpy(cell_.data, std::array{data_.base, other_.base}.data(), cell_.size);
+  }
+
+  // Gives whether there were findings. The kernel's `%data` lies `shift` bytes into its buffer.
+  bool compare(uint32_t n, int64_t shift = 0) {
+    SCOPED_TRACE(fmt::format("n = {}, shift = {}", static_cast<int32_t>(n), shift));
+    Launch launch{.kernel = original_, .block = {32}};
+    append(launch.arguments, data_.base + shift);
+    append(launch.arguments, cell_.base);
+    append(launch.arguments, n);
+    const std::vector<std::byte> expected_data = run(launch);
+    const auto expected = std::exchange(machine_findings_.counts, {});
+
+    Memory own;
+    const Allocation& log = own.zeroed(1 << 16);
+    const Allocation& tallies = own.zeroed(tally_count * sizeof(Tally));
+    const Allocation& context = own.zeroed(sizeof(Context));
+    const Context given{.table = table_.base, .faults = {log.base, log.size}, .tallies = tallies.base};
+    std::memcpy(context.data, &given, sizeof given);
+    Launch checked = launch;
+    checked.kernel = instrumented_;
+    append(checked.arguments, context.base);
+    for (const Bounds& bounds : bounds_for(code_.hints, launch.arguments)) append(checked.arguments, bounds);
+    const std::vector<std::byte> actual_data = run(checked);
+    EXPECT_THAT(std::exchange(machine_findings_.counts, {}), IsEmpty());
+
+    Findings actual;
+    {
+      const KernelFacts facts;
+      const auto checks = checks::watch_kernels(actual);
+      const auto watcher = checks->watch(launch, facts);
+      MessageReader(probes_, {}, launch, [&](const Fault& fault) {
+        watcher->on_fault(fault);
+      }).read_faults({log.data, log.size}, {reinterpret_cast<const Tally*>(tallies.data), tally_count});
+    }
+    EXPECT_EQ(actual.counts, expected);
+    EXPECT_TRUE(!expected.empty() || actual_data == expected_data);
+    return !expected.empty();
+  }
+
+  // How many comparisons with bounds the fast copy makes.
+  size_t checks() const {
+    const ptx::Function& function = source_.source().functions[0];
+    const Kernel kernel = source_.describe_kernel(0);
+    size_t count = 0;
+    for (const Stretch& stretch : plan_checks(function, Provenances(source_, function, kernel))) {
+      for (const auto& [point, checks] : stretch.points) count += checks.size();
+    }
+    return count;
+  }
+
+ private:
+  std::vector<std::byte> run(const Launch& launch) {
+    for (uint32_t i = 0; i < words; ++i) std::memcpy(data_.data + (4 * i), &i, sizeof i);
+    data_.definedness.define({0, data_.size});
+    const auto execution = device_->start(launch);
+    while (execution->advance() != Execution::State::finished) {
+    }
+    return {data_.data, data_.data + data_.size};
+  }
+
+  Memory memory_;
+  Allocation& data_ = memory_.zeroed(4 * words, "data");
+  Allocation& other_ = memory_.zeroed(64, "other");
+  Allocation& cell_ = memory_.zeroed(2 * sizeof(Address), "cell");
+  Allocation& table_ = memory_.zeroed(table_entries * sizeof(Bounds));
+  Findings machine_findings_;
+  std::unique_ptr<KernelWatcher> checks_ = checks::watch_kernels(machine_findings_);
+  std::unique_ptr<Device> device_ = cpu::make_device({.jobs = 1}, *checks_);
+  Declarations source_;
+  Probes probes_;
+  Instrumented code_;
+  const Kernel* original_;
+  const Kernel* instrumented_;
+};
+
+// Gives the values of `n` that are faults.
+std::set<int32_t> faults_among(Twins& twins, std::initializer_list<int32_t> values) {
+  std::set<int32_t> faults;
+  for (const int32_t n : values) {
+    if (twins.compare(n)) faults.insert(n);
+  }
+  return faults;
+}
+
+TEST(Twins, ConstantOffsetsShareACheck) {
+  Twins twins(R"(add.s32 %r0, %t, %n; mul.wide.s32 %d0, %r0, 4; add.s64 %d1, %data, %d0;
+    ld.global.u32 %r1, [%d1+8];
+    ld.global.u32 %r2, [%d1+-4];
+    add.s64 %d2, %d1, 128; st.global.u32 [%d2], %t;)");
+  EXPECT_EQ(twins.checks(), 1);
+  EXPECT_EQ(faults_among(twins, {0, 1, 192, 193, 223}), (std::set{0, 193, 223}));
+  EXPECT_TRUE(twins.compare(1, 2));
+  EXPECT_FALSE(twins.compare(101, -400));
+  // So far off that the pointer alone names no buffer.
+  EXPECT_FALSE(twins.compare(1 << 28, 4 - (int64_t{1} << 30)));
+}
+
+TEST(Twins, AMergedIndexMayWrap) {
+  Twins twins(R"(add.s32 %r0, %t, %n; mul.wide.u32 %d0, %r0, 4; add.s64 %d0, %data, %d0;
+    ld.global.u32 %r1, [%d0];
+    add.s32 %r2, %r0, -32; mul.wide.u32 %d1, %r2, 4; add.s64 %d1, %data, %d1; ld.global.u32 %r1, [%d1];
+    add.s32 %r2, %r0, 64; mul.wide.u32 %d1, %r2, 4; add.s64 %d1, %data, %d1; st.global.u32 [%d1], %t;)");
+  EXPECT_EQ(twins.checks(), 1);
+  EXPECT_EQ(faults_among(twins, {31, 32, 160, 161}), (std::set{31, 161}));
+  // The lowest index is in bounds only because of the shift, and the others have wrapped.
+  EXPECT_TRUE(twins.compare(0, -(int64_t{1} << 34) + 128));
+}
+
+TEST(Twins, AStridedRunIsCheckedAtItsEnds) {
+  Twins twins(R"(mul.wide.s32 %d0, %n, 4; add.s64 %d1, %data, 512; bar.sync 0;
+    ld.global.u32 %r0, [%d1];
+    add.s64 %d2, %d1, %d0; ld.global.u32 %r0, [%d2];
+    add.s64 %d3, %d2, %d0; ld.global.u32 %r0, [%d3];
+    add.s64 %d4, %d3, %d0; ld.global.u32 %r0, [%d4];)");
+  EXPECT_EQ(twins.checks(), 2);
+  EXPECT_EQ(faults_among(twins, {-43, -42, 0, 42, 43, 64}), (std::set{-43, 43, 64}));
+}
+
+TEST(Twins, AnAddressThatDependsOnALoadIsCheckedAfterIt) {
+  Twins twins(R"(mul.wide.u32 %d0, %t, 4; add.s64 %d1, %data, %d0;
+    ld.global.u32 %r0, [%d1];
+    add.s32 %r0, %r0, %n; mul.wide.s32 %d2, %r0, 4; add.s64 %d1, %data, %d2;
+    atom.global.add.u32 %r1, [%d1], 5;)");
+  EXPECT_EQ(faults_among(twins, {-1, 32, 224, 225}), (std::set{-1, 225}));
+}
+
+TEST(Twins, LoadedAndChosenPointers) {
+  Twins twins(R"(ld.global.v2.u64 {%d0, %d1}, [%cell]; mul.wide.s32 %d2, %n, 8;
+    add.s64 %d3, %d0, %d2; st.u64 [%d3], %d2;
+    setp.lt.u32 %p, %t, 8; selp.b64 %d4, %d0, %d1, %p; add.s64 %d5, %d4, %d2; ld.global.u8 %r0, [%d5+7];)");
+  EXPECT_EQ(faults_among(twins, {-1, 0, 7, 8}), (std::set{-1, 8}));
+}
+
+TEST(Twins, AGuardedAccessCountsOnlyWhereItRuns) {
+  Twins twins(R"(setp.ge.u32 %p, %t, %n; mul.wide.u32 %d0, %t, 64; add.s64 %d1, %data, %d0;
+    @!%p st.global.v4.u32 [%d1], {%t, %t, %t, %t};)");
+  EXPECT_EQ(faults_among(twins, {0, 16, 17}), (std::set{17}));
+}
+
+TEST(Twins, APointerThatAdvancesInALoop) {
+  Twins twins(R"(mul.wide.u32 %d0, %t, 4; add.s64 %d1, %data, %d0;
+    again: st.global.u32 [%d1], %n;
+    add.s64 %d1, %d1, 128; add.s32 %n, %n, -1; setp.gt.s32 %p, %n, 0; @%p bra again;)");
+  EXPECT_EQ(faults_among(twins, {1, 8, 10}), (std::set{10}));
+}
+
+TEST(Twins, SharedArraysAreToldApart) {
+  Twins twins(R"(add.s32 %r0, %t, %n; mov.u32 %r1, left; mad.lo.s32 %r2, %r0, 4, %r1;
+    st.shared.u32 [%r2], %t;
+    mov.u64 %d0, right; cvta.shared.u64 %d1, %d0; mul.wide.s32 %d2, %r0, 4; add.s64 %d3, %d1, %d2; st.u32 [%d3], %t;)");
+  EXPECT_EQ(faults_among(twins, {-1, 0, 1}), (std::set{-1, 1}));
+}
+
+TEST(Twins, OnlyAnIndexThatProvablyFitsNeedsNoCheck) {
+  const auto masked_by = [](int mask) {
+    return fmt::format(R"(and.b32 %r0, %n, {}; shl.b32 %r1, %r0, 2; mov.u32 %r2, left; add.s32 %r3, %r2, %r1;
+      st.shared.u32 [%r3], 1;)",
+                       mask);
+  };
+  EXPECT_EQ(Twins(masked_by(31)).checks(), 0);
+  Twins wider(masked_by(32));
+  EXPECT_EQ(faults_among(wider, {31, 32}), (std::set{32}));
+}
+
+}  // namespace
+}  // namespace warpgrind::gpu
