@@ -46,6 +46,7 @@ void GpuExecution::launch() {
   const bool may_wait = code.may_poll && !is_library_kernel(launch_);
   const bool needs_all = launch_.cooperative || (may_wait && grid.count() <= launch_.resident_blocks);
   if (code.uses_heap) gpu_.make_heap(launch_.heap_bytes);
+  if (code.uses_arrays) gpu_.textures_.update_arrays();
   if (code.may_recurse) gpu_.make_stack(launch_.stack_bytes);
   CUfunction function =
       kernel().function_for({static_cast<uint32_t>(block.count()), launch_.dynamic_shared_bytes},
@@ -104,6 +105,7 @@ Execution::State GpuExecution::advance() {
 
 void GpuExecution::finish(bool is_lost) {
   if (is_lost) gpu_.memory_.give_up();
+  if (kernel().code().writes_surfaces) gpu_.textures_.save_surfaces();
   if (kernel().code().takes_samples) reader_.read_samples(channel_->take_samples());
   const size_t fault_bytes = channel_->has_faults() ? reader_.read_faults(channel_->faults(), channel_->tallies()) : 0;
   channel_->clear(fault_bytes, reader_.read_output(channel_->output()));

@@ -1,7 +1,6 @@
 // The device that runs instrumented kernels on a real GPU. docs/gpu.md says what it checks.
 #pragma once
 
-#include <array>
 #include <memory>
 #include <string>
 #include <vector>
@@ -9,6 +8,7 @@
 #include "gpu/channel.h"
 #include "gpu/memory.h"
 #include "gpu/module.h"
+#include "gpu/textures.h"
 #include "model/device.h"
 #include "model/events.h"
 
@@ -25,6 +25,7 @@ class Gpu final : public Device {
   std::unique_ptr<Execution> start(Launch launch) override;
 
   Memory& memory() { return memory_; }
+  Textures& textures() { return textures_; }
   std::string name() const;
   // By `cudaDeviceAttr`; 0 for one that the driver does not know.
   int attribute(int id) const;
@@ -50,6 +51,7 @@ class Gpu final : public Device {
   const bool has_libraries_;
   const CUdevice device_;
   Memory memory_;
+  Textures textures_{memory_};
   const uint32_t multiprocessors_;
   Probes probes_;
   InitialValues initial_values_;

@@ -191,7 +191,18 @@ void Memory::kernel_ended() {
   released_.clear();
 }
 
+void Memory::note_write(Address address) {
+  if (const auto backing = backings_.find(space_.find(address)); backing != backings_.end()) ++backing->second.version;
+}
+
+void Memory::copy(const CUDA_MEMCPY3D& request) {
+  if (is_lost_) return;
+  WARPGRIND_DRIVER(cuMemcpy3DAsync, &request, stream_);
+  WARPGRIND_DRIVER(cuStreamSynchronize, stream_);
+}
+
 void Memory::copy(const Box& to, const Box& from) {
+  note_write(to.begin);
   const bool to_host = is_plain_host_memory(space_, to.begin);
   const bool from_host = is_plain_host_memory(space_, from.begin);
   const auto copy_bytes = [&](Address target, Address source, uint64_t size) {
@@ -229,6 +240,7 @@ void Memory::copy(const Box& to, const Box& from) {
 
 void Memory::fill(const Box& to, std::span<const std::byte> pattern) {
   if (is_lost_) return;
+  note_write(to.begin);
   uint32_t value = 0;
   std::memcpy(&value, pattern.data(), pattern.size());
   if (pattern.size() == 1 && !to.is_unbroken() && to.height > 1) {

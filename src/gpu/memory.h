@@ -30,7 +30,11 @@ class Memory {
   void note_liveness(const Allocation& allocation);
 
   void copy(const Box& to, const Box& from);
+  void copy(const CUDA_MEMCPY3D& request);
   void fill(const Box& to, std::span<const std::byte> pattern);
+
+  // Counts the copies and fills into it.
+  uint64_t& version_of(const Allocation& allocation) { return backings_.at(&allocation).version; }
 
   Address table() const { return table_->base; }
   uint64_t free_bytes() const;
@@ -52,6 +56,7 @@ class Memory {
     Address begin = 0;
     uint64_t size = 0;
     std::shared_ptr<Physical> pages;
+    uint64_t version = 0;
   };
 
   std::shared_ptr<Physical> create_pages(uint64_t size) const;
@@ -59,6 +64,7 @@ class Memory {
   std::shared_ptr<Allocation> allocate_managed(const MemoryObject& description);
   std::shared_ptr<Allocation> pin(std::shared_ptr<Allocation> allocation);
   void give_back(const Backing& backing);
+  void note_write(Address address);
   void upload(const std::vector<uint32_t>& indices);
 
   AddressSpace& space_ = AddressSpace::instance();

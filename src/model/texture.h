@@ -58,6 +58,10 @@ struct Texture {
   std::vector<TextureLevel> levels;  // Largest first; never empty. A resource view is already applied.
   bool layered = false;
   bool cubemap = false;
+  // As the array was declared.
+  bool has_height = false;
+  bool has_depth = false;
+  bool gathers = false;
   Sampler sampler;
 };
 

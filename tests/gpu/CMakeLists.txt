@@ -5,8 +5,7 @@ set_target_properties(instrument_ptx PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJE
 add_executable(twin_test twin_test.cpp)
 target_compile_options(twin_test PRIVATE -O0)
 target_link_libraries(twin_test PRIVATE warpgrind_gpu warpgrind_cpu warpgrind_checks GTest::gmock GTest::gtest_main)
-set_target_properties(twin_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
-add_test(NAME gpu/twin_test COMMAND twin_test)
+warpgrind_unit_test(twin_test)
 
 add_test(NAME gpu/programs COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/test_programs.py)
 set_tests_properties(gpu/programs PROPERTIES ENVIRONMENT WARPGRIND=$<TARGET_FILE:warpgrind>)

@@ -160,6 +160,31 @@ void copies_and_tiles() {
   verdict("asynchronous copies and wide tiles", finished() && *out.at == 64 * (40 + 104));
 }
 
+__global__ void paint(cudaSurfaceObject_t surface) { surf2Dwrite(8.0F, surface, sizeof(float), 0); }
+__global__ void blend(cudaTextureObject_t texture, float* out) { *out += tex2D<float>(texture, 1.0F, 0.5F); }
+
+void textures() {
+  Managed<float> out(1);
+  const float texels[] = {2, 4, 6, 6};
+  const cudaChannelFormatDesc channels = cudaCreateChannelDesc<float>();
+  cudaResourceDesc resource = {cudaResourceTypeArray};
+  cudaMallocArray(&resource.res.array.array, &channels, 2, 2, cudaArraySurfaceLoadStore);
+  cudaTextureDesc sampling = {};
+  sampling.filterMode = cudaFilterModeLinear;
+  cudaTextureObject_t texture;
+  cudaSurfaceObject_t surface;
+  cudaCreateTextureObject(&texture, &resource, &sampling, nullptr);
+  cudaCreateSurfaceObject(&surface, &resource);
+  cudaMemcpy2DToArray(resource.res.array.array, 0, 0, texels, 8, 8, 2, cudaMemcpyHostToDevice);
+  blend<<<1, 1>>>(texture, out.at);
+  paint<<<1, 1>>>(surface);
+  blend<<<1, 1>>>(texture, out.at);
+  verdict("textures and surfaces", finished() && *out.at == 3 + 5);
+  cudaDestroyTextureObject(texture);
+  cudaDestroySurfaceObject(surface);
+  cudaFreeArray(resource.res.array.array);
+}
+
 // Gives up in the end, so that a fault of ours cannot hang the card.
 __global__ void await(volatile int* flag, int* saw) {
   for (int tries = 0; tries < 1 << 22 && *saw == 0; ++tries) *saw = *flag;
@@ -200,6 +225,7 @@ int main() {
   heap_and_calls();
   many_registers();
   copies_and_tiles();
+  textures();
   waiting_kernel();
   printing();
 }

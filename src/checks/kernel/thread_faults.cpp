@@ -72,7 +72,7 @@ Finding explain(const StoppedByGpu& fault, const Threads& /*threads*/, const Lau
   return {.kind = fault.is_misaligned ? Kind::misaligned_access : Kind::invalid_pointer,
           .message = fmt::format("the GPU stops `{}`: {}", kernel_name(launch), fault.reason),
           .stack = stack_of(launch.launched_at),
-          .notes = {"on a GPU, local arrays, the depth of the stack and matrix instructions are not checked",
+          .notes = {"on a GPU, local arrays, the depth of the stack, surfaces and matrix instructions are not checked",
                     "every later CUDA call fails"},
           .help = "run a smaller input with `--device cpu`, which finds the line"};
 }

@@ -163,9 +163,7 @@ bool Calls::emit(uint32_t position) {
     call_own(instruction);
     return true;
   }
-  const bool is_texture = spelling.is_any_of({"tex", "tld4", "txq", "suld", "sust", "sured", "suq"});
-  if (!is_texture && !instruction.unreadable && !spelling.is_any_of({"call", "trap"}))
-    return move_replaced(instruction);
+  if (!instruction.unreadable && !spelling.is_any_of({"call", "trap"})) return move_replaced(instruction);
 
   const std::string next = out_.new_label();
   out_.skip_unless_guard_holds(instruction, next);
@@ -174,9 +172,8 @@ bool Calls::emit(uint32_t position) {
   } else if (spelling.opcode() == "trap") {
     stop(instruction, {.stop = Stop::trap});
   } else {
-    stop(instruction, {.stop = Stop::unsupported,
-                       .unsupported = is_texture ? "textures and surfaces on a GPU"
-                                                 : fmt::format("the statement `{}`", instruction.spelling)});
+    stop(instruction,
+         {.stop = Stop::unsupported, .unsupported = fmt::format("the statement `{}`", instruction.spelling)});
   }
   out_.line("{}:", next);
   return true;

@@ -92,7 +92,10 @@ class ModuleWriter {
       result_.may_poll |= may_poll(function(index));
       for (const ptx::Instruction& instruction : function(index).instructions) {
         for (const ptx::Operand& operand : instruction.operands) note_shared(operand);
-        if (Spelling(instruction).opcode() != "call") continue;
+        const Spelling spelling(instruction);
+        result_.uses_arrays |= spelling.is_any_of({"tex", "tld4", "suld", "sust", "sured"});
+        result_.writes_surfaces |= spelling.is_any_of({"sust", "sured"});
+        if (spelling.opcode() != "call") continue;
         calls_through_pointers_ |= instruction.operands[1].kind == Kind::reg;
         ++call_counts_[instruction.operands[1].name];
         if (const auto callee = module_.function_index(instruction.operands[1].name)) callees_[index].insert(*callee);

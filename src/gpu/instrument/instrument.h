@@ -57,6 +57,8 @@ struct Instrumented {
   std::vector<Hint> hints;
   bool takes_samples = false;
   bool uses_heap = false;
+  bool uses_arrays = false;
+  bool writes_surfaces = false;
   bool may_print = false;
   bool may_poll = false;
   bool may_recurse = false;

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "checks/api/checks.h"
+#include "gpu/gpu.h"
 #include "runtime/arrays.h"
 #include "runtime/presented_device.h"
 #include "runtime/runtime.h"
@@ -42,7 +43,10 @@ Texture of_arrays(std::span<const std::shared_ptr<Array>> arrays, Texture::Resou
   Texture texture{.resource = resource,
                   .format = first.format,
                   .layered = (first.flags & cudaArrayLayered) != 0,
-                  .cubemap = (first.flags & cudaArrayCubemap) != 0};
+                  .cubemap = (first.flags & cudaArrayCubemap) != 0,
+                  .has_height = first.extent.height != 0,
+                  .has_depth = first.extent.depth != 0,
+                  .gathers = (first.flags & cudaArrayTextureGather) != 0};
   for (const auto& array : arrays) texture.levels.push_back(array->level());
   return texture;
 }
@@ -150,10 +154,18 @@ Description& description_of(Call& call, TextureHandle handle) {
   return descriptions[handle];
 }
 
+TextureHandle create(Call& call, Texture texture) {
+  if (runtime().gpu == nullptr) return create_texture_object(std::move(texture));
+  const TextureHandle handle = runtime().gpu->textures().create(texture);
+  call.require(handle != 0, "is given a description that the GPU refuses");
+  return handle;
+}
+
 void destroy(Call& call, TextureHandle handle) {
   if (handle == 0) return;
   description_of(call, handle);
   descriptions.erase(handle);
+  if (runtime().gpu != nullptr) return runtime().gpu->textures().destroy(handle);
   find_texture_object(handle)->destroyed = true;
 }
 
@@ -167,7 +179,7 @@ WARPGRIND_API cudaError_t cudaCreateTextureObject(cudaTextureObject_t* handle, c
     Texture texture = describe(call, given.resource);
     if (view != nullptr) apply(call, given.view = read_part(call, view, view_bytes), texture);
     texture.sampler = sampler_for(call, given.sampling, texture);
-    result = create_texture_object(std::move(texture));
+    result = create(call, std::move(texture));
     descriptions[result] = given;
   });
 }
@@ -179,7 +191,7 @@ WARPGRIND_API cudaError_t cudaCreateSurfaceObject(cudaSurfaceObject_t* handle, c
     call.require(given.resource.resType == cudaResourceTypeArray, "needs an array");
     Texture texture = describe(call, given.resource);
     texture.is_surface = true;
-    result = create_texture_object(std::move(texture));
+    result = create(call, std::move(texture));
     descriptions[result] = given;
   });
 }
