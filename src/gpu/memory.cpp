@@ -238,6 +238,17 @@ void Memory::copy(const Box& to, const Box& from) {
   WARPGRIND_DRIVER(cuStreamSynchronize, stream_);
 }
 
+void Memory::prefetch(Address begin, uint64_t size, bool to_host) {
+  if (!is_idle()) return;
+#if CUDA_VERSION >= 13000
+  const CUmemLocation target = to_host ? CUmemLocation{CU_MEM_LOCATION_TYPE_HOST, 0} : properties_.location;
+  WARPGRIND_TRY_DRIVER(cuMemPrefetchAsync, begin, size, target, 0, stream_);
+#else
+  WARPGRIND_TRY_DRIVER(cuMemPrefetchAsync, begin, size, to_host ? CU_DEVICE_CPU : properties_.location.id, stream_);
+#endif
+  WARPGRIND_TRY_DRIVER(cuStreamSynchronize, stream_);
+}
+
 void Memory::fill(const Box& to, std::span<const std::byte> pattern) {
   if (is_lost_) return;
   note_write(to.begin);

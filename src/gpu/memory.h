@@ -33,6 +33,8 @@ class Memory {
   void copy(const CUDA_MEMCPY3D& request);
   void fill(const Box& to, std::span<const std::byte> pattern);
 
+  // Only a hint, which may come to nothing.
+  void prefetch(Address begin, uint64_t size, bool to_host);
   // Counts the copies and fills into it.
   uint64_t& version_of(const Allocation& allocation) { return backings_.at(&allocation).version; }
 

@@ -63,8 +63,10 @@ void Scheduler::finish(Run& run) {
   run.task->conclude();
   Delivery& delivery = run.delivery;
   if (!delivery.output.empty() || !delivery.assertion_output.empty() || delivery.error != cudaSuccess) {
-    hold_back({std::move(run.occurrence), std::move(delivery)});
+    hold_back({run.occurrence, std::move(delivery)});
   }
+  // A GPU does not show which flag the kernel set, so the host counts as having seen it.
+  if (state.gpu != nullptr && run.occurrence->work->may_signal_host) host_learned_of(run.occurrence->clock);
 }
 
 void Scheduler::hold_back(Undelivered entry) {

@@ -1,10 +1,10 @@
 """Whole programs under `--device gpu`. Without a GPU: that ptxas accepts their instrumented kernels, that the CPU
 machine agrees with their markers, and that what is missing is named."""
 
+import ctypes
 import os
 import re
 import shutil
-import subprocess
 import sys
 import unittest
 from pathlib import Path
@@ -18,9 +18,12 @@ INSTRUMENT = Path(WARPGRIND).parent.parent / "test/instrument_ptx"
 FAST_EXAMPLES = sorted(ROOT.glob("examples/*/fast.cu"))
 
 
-def has_gpu() -> bool:
-    tool = shutil.which("nvidia-smi")
-    return tool is not None and subprocess.run([tool, "-L"], capture_output=True, check=False).returncode == 0
+def has_driver() -> bool:
+    try:
+        ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return False
+    return True
 
 
 def toolkit_program(name: str) -> str:
@@ -66,7 +69,7 @@ class OnTheCpu(ToolTest):
                 self.assertRegex(run.stdout, r"^(\d+) of \1 values are right\n$")
 
 
-@unittest.skipUnless(has_gpu(), "needs a GPU")
+@unittest.skipUnless(has_driver() and ctypes.CDLL("libcuda.so.1").cuInit(0) == 0, "needs a GPU")
 class OnAGpu(OnTheCpu):
     device = "gpu"
 
@@ -106,7 +109,7 @@ class Assembling(ToolTest):
                     self.call(toolkit_program("ptxas"), "-arch=sm_90", "-O1", str(module), "-o", "module.cubin")
 
 
-@unittest.skipIf(has_gpu(), "needs a machine without NVIDIA's driver")
+@unittest.skipIf(has_driver(), "needs a machine without NVIDIA's driver")
 class Missing(ToolTest):
     def test_what_is_missing_is_named(self) -> None:
         (self.folder / "wait.cu").write_text("int main() { return cudaDeviceSynchronize(); }\n")

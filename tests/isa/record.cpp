@@ -3,8 +3,6 @@
 //   isa_record RECORDING [PREFIX...]
 //
 // Records the cases that the file lacks, and those whose name starts with a prefix; '' stands for all.
-#include <cuda.h>
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -14,34 +12,16 @@
 #include <stdexcept>
 
 #include "cases.h"
+#include "gpu/driver.h"
 #include "recording.h"
 
 namespace warpgrind::isa_tests {
 namespace {
 
-// The driver is loaded at run time, so that this builds without one.
-template <class Function, class... Arguments>
-void call_driver(const char* name, Arguments... arguments) {
-  static void* const driver = dlopen("libcuda.so.1", RTLD_NOW);
-  void* function = driver == nullptr ? nullptr : dlsym(driver, name);
-  if (function == nullptr) throw std::runtime_error("recording needs an NVIDIA GPU and its driver");
-  if (const CUresult result = reinterpret_cast<Function*>(function)(arguments...); result != CUDA_SUCCESS)
-    throw std::runtime_error(fmt::format("{} fails with code {}", name, static_cast<int>(result)));
-}
-
-// Two steps, so that the header's own macros first give a name its version.
-#define WARPGRIND_DRIVER_VERSIONED(name, ...) call_driver<decltype(name)>(#name, __VA_ARGS__)
-#define WARPGRIND_DRIVER(name, ...) WARPGRIND_DRIVER_VERSIONED(name, __VA_ARGS__)
-
 // Gives the GPU's name.
 std::string open_gpu() {
-  CUdevice device = 0;
-  CUcontext context = nullptr;
+  const CUdevice device = gpu::driver::open();
   std::array<char, 256> name{};
-  WARPGRIND_DRIVER(cuInit, 0);
-  WARPGRIND_DRIVER(cuDeviceGet, &device, 0);
-  WARPGRIND_DRIVER(cuDevicePrimaryCtxRetain, &context, device);
-  WARPGRIND_DRIVER(cuCtxSetCurrent, context);
   WARPGRIND_DRIVER(cuDeviceGetName, name.data(), name.size(), device);
   return name.data();
 }

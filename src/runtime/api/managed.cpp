@@ -1,10 +1,11 @@
-// Hints about managed memory. Nothing migrates here, so they are checked and remembered.
+// Hints about managed memory. They are checked and remembered, and only a prefetch on a GPU moves anything.
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <span>
 
 #include "checks/api/checks.h"
+#include "gpu/gpu.h"
 #include "runtime/modules.h"
 #include "runtime/runtime.h"
 #include "runtime/streams.h"
@@ -42,6 +43,8 @@ cudaMemLocation location_of_number(cudaMemLocation misread) {
 void prefetch(Call& call, const void* pointer, size_t size, cudaMemLocation location, cudaStream_t stream) {
   advice_on(call, pointer, size)[cudaMemRangeAttributeLastPrefetchLocation] = device_at(call, location);
   enqueue(call, *stream_of(call, stream), std::make_shared<Task>(Work{call.about()}));
+  if (gpu::Gpu* gpu = runtime().gpu)
+    gpu->memory().prefetch(address_of(pointer), size, location.type != cudaMemLocationTypeDevice);
 }
 
 void advise(Call& call, const void* pointer, size_t size, cudaMemoryAdvise advice, cudaMemLocation location) {
