@@ -41,13 +41,13 @@ Gpu::Gpu(KernelWatcher& watcher, bool has_libraries)
 
 LoadedModule& Gpu::load(ptx::Module source) {
   modules_.push_back(std::make_unique<Module>(std::move(source), modules_.size(), memory_, probes_, initial_values_));
-  modules_.back()->wants_samples = wants_samples_;
+  if (wants_samples_) modules_.back()->take_samples();
   return *modules_.back();
 }
 
 void Gpu::take_samples() {
   wants_samples_ = true;
-  for (const auto& module : modules_) module->wants_samples = true;
+  for (const auto& module : modules_) module->take_samples();
 }
 
 std::unique_ptr<Execution> Gpu::start(Launch launch) {

@@ -68,15 +68,20 @@ uint32_t occupancy(CUfunction function, GpuKernel::Block block) {
 }  // namespace
 
 const Instrumented& GpuKernel::code() const {
-  if (!code_) code_ = instrument(module.surroundings, index_, module.wants_samples);
+  if (!code_ || wanted_samples_ != module.wants_samples()) {
+    wanted_samples_ = module.wants_samples();
+    code_ = instrument(module.surroundings, index_, wanted_samples_);
+    variants_.clear();
+  }
   return *code_;
 }
 
 const GpuKernel::Variant& GpuKernel::variant(uint32_t most_registers, Block block) const {
+  const Instrumented& instrumented = code();
   Variant& found = variants_[most_registers];
   if (found.function == nullptr) {
     const ptx::Function& source = module.source().functions[index_];
-    found.function = compile(code().text(tuning_for(source, most_registers)), source.name);
+    found.function = compile(instrumented.text(tuning_for(source, most_registers)), source.name);
     found.registers = attribute_of(found.function, CU_FUNC_ATTRIBUTE_NUM_REGS);
     found.local_bytes = attribute_of(found.function, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
   }

@@ -51,6 +51,7 @@ class GpuKernel : public Kernel {
   const Variant& variant(uint32_t most_registers, Block block) const;
 
   uint32_t index_;
+  mutable bool wanted_samples_ = false;
   mutable std::optional<Instrumented> code_;
   mutable std::map<uint32_t, Variant> variants_;
 };

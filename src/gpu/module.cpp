@@ -50,6 +50,10 @@ const Kernel* Module::kernel(std::string_view name) {
   return &kernels_.try_emplace(*index, describe_kernel(*index), *this, *index).first->second;
 }
 
+void Module::take_samples() {
+  if (!std::exchange(wants_samples_, true)) has_compiled_own_ = false;
+}
+
 void Module::compile_own_kernels() {
   constexpr size_t most = 32;
   if (std::exchange(has_compiled_own_, true)) return;

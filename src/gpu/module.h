@@ -23,8 +23,11 @@ class Module final : public LoadedModule, public Declarations {
   // Loading a kernel waits for all that are running, so one that may wait for another has the others loaded first.
   void compile_own_kernels();
 
+  // Has its kernels compiled anew, once.
+  void take_samples();
+  bool wants_samples() const { return wants_samples_; }
+
   const Surroundings surroundings;
-  bool wants_samples = false;  // In kernels that are yet to be compiled.
 
  private:
   Address address_of(std::string_view name);
@@ -32,6 +35,7 @@ class Module final : public LoadedModule, public Declarations {
   Memory& memory_;
   std::map<std::string_view, std::shared_ptr<Allocation>> variables_;
   std::map<uint32_t, GpuKernel> kernels_;
+  bool wants_samples_ = false;
   bool has_compiled_own_ = false;
 };
 

@@ -142,7 +142,9 @@ std::string record() {
 shr.u64 %a, %tag, {tag_shift}; and.b64 %a, %a, {tally_mask};
 ld.global.u64 %c, [%context+{tallies}];
 mad.lo.u64 %c, %a, 16, %c;
-atom.global.add.u64 %d, [%c], 1;
+ld.volatile.global.u64 %d, [%c];
+setp.le.u64 %p, %d, {fault_budget};
+@%p atom.global.add.u64 %d, [%c], 1;
 setp.gt.u64 %p, %d, {fault_budget};
 @%p exit;
 .reg .pred %is_last;
