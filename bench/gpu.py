@@ -9,7 +9,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from run import HERE, REPEATS, output_of, print_table, timed
+from measuring import HERE, REPEATS, output_of, print_table, timed
 
 NVCC = ("nvcc", "-O3", "-arch=native", "-lineinfo")
 # Each makes 1 GiB of data.

@@ -70,7 +70,7 @@ LinearForm LinearForms::result_of(const ptx::Instruction& instruction) {
   if (!is_pure(function_, instruction) || spelling.has("sat") || spelling.types().empty()) return fresh();
   const ptx::Type type = spelling.types().back();
   const uint32_t size = ptx::size_of(type);
-  const LinearForm a = of(instruction.operands[1]);
+  LinearForm a = of(instruction.operands[1]);
   if (size < 4 || a.terms.size() > most_terms) return fresh();
   const std::string_view opcode = spelling.opcode();
   if (opcode == "mov" || (opcode == "cvta" && spelling.has("global"))) return a;
