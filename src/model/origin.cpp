@@ -1,5 +1,6 @@
 #include "model/origin.h"
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <deque>
@@ -32,9 +33,14 @@ class OriginTable {
     return entry->second;
   }
 
-  void excuse(const std::function<bool(const Origin&)>& follows) {
+  size_t count() {
     const std::lock_guard lock(mutex_);
-    for (size_t id = poison + 1; id < count_; ++id) {
+    return count_;
+  }
+
+  void excuse(size_t since, const std::function<bool(const Origin&)>& follows) {
+    const std::lock_guard lock(mutex_);
+    for (size_t id = std::max<size_t>(since, poison + 1); id < count_; ++id) {
       if (follows(at(id))) origins_[id].store(&at(poison), std::memory_order_release);
     }
   }
@@ -80,7 +86,9 @@ bool looks_alike(const MemoryObject& a, const MemoryObject& b) {
   return a.source.name == b.source.name && a.size == b.size && a.allocated_at == b.allocated_at;
 }
 
-void excuse_origins(const std::function<bool(const Origin&)>& follows) { table().excuse(follows); }
+size_t origin_count() { return table().count(); }
+
+void excuse_origins(size_t since, const std::function<bool(const Origin&)>& follows) { table().excuse(since, follows); }
 
 OriginId computed_from(OriginId id, const Site* site) {
   if (is_poison(id) || origin_of(id).computed_at != nullptr) return id;

@@ -40,9 +40,10 @@ OriginId intern_origin(const Origin& origin);
 const Origin& origin_of(OriginId id);
 // As far as an origin tells objects apart.
 bool looks_alike(const MemoryObject& a, const MemoryObject& b);
-// Turns the origins that `follows` picks into poison, in all values that carry them, once a reported mistake explains
-// them.
-void excuse_origins(const std::function<bool(const Origin&)>& follows);
+size_t origin_count();
+// Turns origins into poison, in all values that carry them, once a reported mistake explains them: those that `follows`
+// picks among the ones that are newer than a count of `since`.
+void excuse_origins(size_t since, const std::function<bool(const Origin&)>& follows);
 inline bool is_poison(OriginId id) { return origin_of(id).cause == Origin::Cause::reported_mistake; }
 // The origin of a result that `site` computes from a value of origin `id`.
 OriginId computed_from(OriginId id, const Site* site);

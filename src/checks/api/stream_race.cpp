@@ -254,7 +254,7 @@ void StreamRaceCheck::report(const Entry& earlier, const Entry& later, ByteRange
   later.use.allocation->definedness.excuse_unwritten();
   if (later.use.is_write) {
     // The reader happened to run first, and so found bytes that nothing had written yet.
-    excuse_origins([&](const Origin& origin) {
+    excuse_origins(0, [&](const Origin& origin) {
       return origin.cause == Origin::Cause::unwritten_memory && origin.object &&
              looks_alike(*origin.object, *later.use.allocation);
     });

@@ -190,7 +190,7 @@ Finding tell(const Story& story, const KernelFacts& facts, const Launch& launch)
 }  // namespace
 
 // Threads that update an element in place, as in `x[0] += 1`, would find it unset in any order.
-void excuse_early_reads(const Races& races, const KernelFacts& facts, const Launch& launch) {
+void excuse_early_reads(const Races& races, const KernelFacts& facts, const Launch& launch, size_t earlier_origins) {
   for (const auto& [key, group] : races.groups()) {
     const Race& race = group.example;
     if (race.is_mild() || same_line(race.first.access->site, race.second.access->site)) continue;
@@ -199,7 +199,7 @@ void excuse_early_reads(const Races& races, const KernelFacts& facts, const Laun
       if (reader.access->action == AccessSite::Action::write || writer.access->action != AccessSite::Action::write)
         continue;
       if (races_with_itself(*writer.access, races)) continue;
-      excuse_origins([&, read = reader.access->site](const Origin& origin) {
+      excuse_origins(earlier_origins, [&, read = reader.access->site](const Origin& origin) {
         return origin.cause == Origin::Cause::unwritten_memory && origin.object && origin.site != nullptr &&
                looks_alike(*origin.object, *race.object) && origin.site->line == read->line &&
                origin.site->file == read->file;

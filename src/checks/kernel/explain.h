@@ -30,6 +30,6 @@ Finding explain(const NotModelled& fault, const Threads& threads, const Launch& 
 // One finding, with its count, for each pair of source lines that race on an object.
 std::vector<Finding> explain(const Races& races, const KernelFacts& facts, const Launch& launch);
 // A value that is unset because its read overtook the write is the race's doing, and no finding of its own.
-void excuse_early_reads(const Races& races, const KernelFacts& facts, const Launch& launch);
+void excuse_early_reads(const Races& races, const KernelFacts& facts, const Launch& launch, size_t earlier_origins);
 
 }  // namespace warpgrind::checks

@@ -49,12 +49,12 @@ class LaunchChecks final : public LaunchWatcher {
       on_fault({{}, NotModelled{"races in a kernel with this many memory instructions"}});
       return;
     }
-    races_.emplace(launch.block.count(), facts, [this, &facts](const Races& races) {
+    races_.emplace(launch.block.count(), facts, [this, &facts, earlier_origins = origin_count()](const Races& races) {
       for (Finding& finding : explain(races, facts, launch_)) {
         add_launch(launch_, finding);
         sink_.report(std::move(finding));
       }
-      if (sink_.wants(Kind::data_race)) excuse_early_reads(races, facts, launch_);
+      if (sink_.wants(Kind::data_race)) excuse_early_reads(races, facts, launch_, earlier_origins);
     });
   }
 
