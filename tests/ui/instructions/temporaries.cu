@@ -1,21 +1,16 @@
-// With -G, temporaries that have no name share a stretch of the local depot, which here starts at an odd offset.
+// With -G, temporaries that have no name share a stretch of the local depot. Here it starts with the `float3`, at an
+// offset that is no multiple of 8, and goes on with the compiler's own pointer to that.
 // also optimized
 #include <cstdio>
 
-__device__ __noinline__ int first_of(const char *text) { return text[0]; }
-__device__ __noinline__ float sum_of(const short &small, const double &wide, const float4 &widest) {
-  const float4 copy = widest;
-  return small + wide + copy.x + copy.w;
-}
+__device__ __noinline__ float sum_of(const int &first, const float3 &rest) { return first + rest.x + rest.z; }
 
 __global__ void pass_temporaries(int seed) {
-  char name[3];
-  for (int i = 0; i < 3; ++i) name[i] = seed + i;
-  const float sum = sum_of(short(seed), seed * 0.5, make_float4(seed, 0, 0, 2 * seed));
-  printf("%d %.1f\n", first_of(name + threadIdx.x), sum);
+  const float sum = sum_of(seed + 1, make_float3(seed, 0, 2 * seed));
+  printf("%.1f\n", sum);
 }
 
 int main() {
-  pass_temporaries<<<1, 2>>>(2);
+  pass_temporaries<<<1, 1>>>(2);
   cudaDeviceSynchronize();
 }
