@@ -107,7 +107,8 @@ struct AddressSpace::Books {
     uint64_t serial = 0;
   };
 
-  std::atomic<Allocation*>* slots = nullptr;
+  Pages table{slotted_size / slot_bytes * sizeof(Allocation*), Pages::Use::sparse};
+  std::atomic<Allocation*>* slots = table.data<std::atomic<Allocation*>>();
   std::mutex mutex;
   Zone small{0, small_slots};
   Zone large{first_large_slot, slot_count - first_large_slot};
@@ -210,10 +211,9 @@ AddressSpace::AddressSpace() {
         region_size >> 40, std::strerror(errno)));
   }
   madvise(pointer_to(region_begin), region_size, MADV_DONTDUMP);
-  // Neither is ever destroyed: static destructors and other threads use device memory to the very end.
-  slots_ = (new Pages(slotted_size / slot_bytes * sizeof(Allocation*), Pages::Use::sparse))
-               ->data<std::atomic<Allocation*>>();
-  books_ = new Books{.slots = slots_};
+  // Never destroyed: static destructors and other threads use device memory to the very end.
+  books_ = new Books;
+  slots_ = books_->slots;
 }
 
 AddressSpace& AddressSpace::instance() {

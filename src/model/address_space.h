@@ -14,9 +14,15 @@ namespace warpgrind {
 // Safe to use from any thread.
 class AddressSpace {
  public:
+#ifdef __SANITIZE_THREAD__
+  // ThreadSanitizer, under which some of our own tests run, leaves a program far less.
+  static constexpr Address region_begin = 0x10'0000'0000;
+  static constexpr uint64_t region_size = uint64_t{256} << 30;
+#else
   // Between AddressSanitizer's shadow and its heap, which newer compilers put at 0x5000'0000'0000.
   static constexpr Address region_begin = 0x1100'0000'0000;
   static constexpr uint64_t region_size = uint64_t{62} << 40;
+#endif
   static constexpr uint32_t slot_shift = 24;
   // The host can touch this many bytes on either side of pinned and managed memory without a fault.
   static constexpr uint64_t host_slack = 4096;
