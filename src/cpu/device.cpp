@@ -17,8 +17,11 @@ class CpuDevice final : public Device {
 
   LoadedModule& load(ptx::Module source) override {
     auto module = std::make_unique<Module>(std::move(source), options_);
-    const std::lock_guard lock(mutex_);
-    return *modules_.emplace_back(std::move(module));
+    // Modules outlive their device, since the origins of undefined values point at their sites.
+    static auto* const modules = new std::vector<std::unique_ptr<Module>>;
+    static std::mutex mutex;
+    const std::lock_guard lock(mutex);
+    return *modules->emplace_back(std::move(module));
   }
 
   std::unique_ptr<Execution> start(Launch launch) override {
@@ -32,8 +35,6 @@ class CpuDevice final : public Device {
   Options options_;
   KernelWatcher& watcher_;
   WorkerPool pool_;
-  std::mutex mutex_;
-  std::vector<std::unique_ptr<Module>> modules_;
 };
 
 }  // namespace

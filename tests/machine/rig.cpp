@@ -5,6 +5,11 @@
 #include "checks/kernel/watcher.h"
 #include "ptx/parser.h"
 
+// Kernels that race on purpose make the workers race on the kernel's own bytes.
+extern "C" [[gnu::visibility("default")]] const char* __tsan_default_suppressions() {
+  return "race_top:copy_values\nrace_top:cpu/memory/\n";
+}
+
 namespace warpgrind::test {
 namespace {
 
