@@ -90,6 +90,15 @@ std::string BuildCache::default_folder() {
   return parent + "/warpgrind";
 }
 
+// Some kernels stamp files by the coarse clock and others by the fine one, so only the fine one is never behind a
+// stamp. An edit in the first tick of a build may be stamped earlier than its start, but no compiler has read the file
+// by then.
+int64_t BuildCache::now() {
+  timespec time{};
+  clock_gettime(CLOCK_REALTIME, &time);
+  return nanoseconds(time);
+}
+
 BuildCache::BuildCache(std::string folder, uint64_t max_bytes) : folder_(std::move(folder)), max_bytes_(max_bytes) {
   mkdir(folder_.c_str(), 0700);
   const struct stat status = status_of(folder_);
@@ -193,10 +202,9 @@ void BuildCache::evict() const {
 
 Build build_cached(const BuildRequest& request, const BuildCache& cache) {
   if (std::optional<Build> known = cache.fetch(request)) return std::move(*known);
-  timespec started{};
-  clock_gettime(CLOCK_REALTIME_COARSE, &started);
+  const int64_t started = BuildCache::now();
   Build result = build(request);
-  cache.store(request, result, nanoseconds(started));
+  cache.store(request, result, started);
   return result;
 }
 

@@ -17,13 +17,15 @@ class BuildCache {
  public:
   // $WARPGRIND_CACHE, or `warpgrind` in the user's cache folder. Empty where there is none.
   static std::string default_folder();
+  // In nanoseconds. No file that has been written so far bears a later time.
+  static int64_t now();
 
   // A folder that cannot be made, or that others can write to, is not used.
   explicit BuildCache(std::string folder, uint64_t max_bytes = uint64_t{512} << 20);
 
   // On a hit, writes the program to `request.line.output`.
   std::optional<Build> fetch(const BuildRequest& request) const;
-  // Keeps nothing where a dependency has changed since `started`, in nanoseconds of the file system's clock.
+  // Keeps nothing where a dependency has changed since `started`, a reading of `now`.
   void store(const BuildRequest& request, const Build& result, int64_t started) const;
 
  private:

@@ -2,8 +2,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <limits>
-
 #include "cli/build_cache.h"
 #include "cli/nvcc_line.h"
 #include "cli/options.h"
@@ -114,7 +112,7 @@ class Cache : public testing::Test {
   BuildRequest request(const std::string& flag = "-O1") const {
     return {.line = parse_nvcc_line({file("a.cu"), flag, "-o", file("program")}), .scratch = file("build")};
   }
-  void store(const BuildRequest& what, int64_t started = std::numeric_limits<int64_t>::max()) const {
+  void store(const BuildRequest& what, int64_t started = BuildCache::now()) const {
     cache_.store(what,
                  {.compiler_output = "w\n",
                   .findings = {{.kind = Kind::suspicious_size}},
@@ -148,6 +146,19 @@ TEST_F(Cache, MissesAfterAnyChange) {
   }
 }
 
+// Linux stamps a file finely once its time has been asked for, as each look into the cache does.
+TEST_F(Cache, KeepsABuildThatStartsRightAfterAnEdit) {
+  for (int edit = 0; edit < 20; ++edit) {
+    for (const char* ending : {"", "\n"}) {
+      struct stat status{};
+      ASSERT_EQ(stat(header_.c_str(), &status), 0);
+      write_file(header_, std::to_string(edit) + ending);
+    }
+    store(request());
+    ASSERT_TRUE(cache_.fetch(request())) << edit;
+  }
+}
+
 TEST_F(Cache, TrustsNeitherDamageNorFilesEditedDuringTheBuild) {
   store(request(), 0);
   EXPECT_FALSE(cache_.fetch(request()));
@@ -161,7 +172,7 @@ TEST_F(Cache, IsBoundedAndPrivate) {
   EXPECT_EQ(files_in(file("cache")).size(), 2);
   const std::string open_folder = scratch_.make_subfolder("open");
   chmod(open_folder.c_str(), 0777);
-  BuildCache(open_folder).store(request(), {.dependencies = Words()}, std::numeric_limits<int64_t>::max());
+  BuildCache(open_folder).store(request(), {.dependencies = Words()}, BuildCache::now());
   EXPECT_THAT(files_in(open_folder), IsEmpty());
 }
 
