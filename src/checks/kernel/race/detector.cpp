@@ -28,7 +28,7 @@ class RaceDetector::Watcher final : public BlockWatcher {
       : launch_(launch),
         order_(launch.block_threads_, launch.releases_, [this] { shared_.settle(); }),
         global_({launch.global_classes_, launch.facts_, order_, races_}, true),
-        shared_({launch.shared_classes_, launch.facts_, order_, races_}, launch.exact_only_) {}
+        shared_({launch.shared_classes_, launch.facts_, order_, races_}) {}
 
   void begin_block(uint64_t block, std::span<const MemoryObject* const> shared) override {
     order_.begin(static_cast<uint32_t>(block));
@@ -79,12 +79,8 @@ class RaceDetector::Watcher final : public BlockWatcher {
   std::array<Region, 32> regions_;
 };
 
-RaceDetector::RaceDetector(uint32_t block_threads, const KernelFacts& facts, Report report, bool exact_only)
-    : block_threads_(block_threads),
-      facts_(facts),
-      report_(std::move(report)),
-      exact_only_(exact_only),
-      generation_(++launches) {
+RaceDetector::RaceDetector(uint32_t block_threads, const KernelFacts& facts, Report report)
+    : block_threads_(block_threads), facts_(facts), report_(std::move(report)), generation_(++launches) {
   for (const AccessSite* access : facts.accesses) {
     global_classes_.push_back(AccessClass::of(*access, true));
     shared_classes_.push_back(AccessClass::of(*access, false));

@@ -18,8 +18,7 @@ class RaceDetector {
  public:
   using Report = std::function<void(const Races&)>;
 
-  // `exact_only` turns the quick look at shared memory off, for tests that compare the two.
-  RaceDetector(uint32_t block_threads, const KernelFacts& facts, Report report, bool exact_only = false);
+  RaceDetector(uint32_t block_threads, const KernelFacts& facts, Report report);
 
   std::unique_ptr<BlockWatcher> watch_blocks();
   // Races are held back for a while, since later blocks may show that a barrier would be no cure.
@@ -35,7 +34,6 @@ class RaceDetector {
   uint32_t block_threads_;
   const KernelFacts& facts_;
   Report report_;
-  bool exact_only_;
   uint32_t generation_;
   std::vector<AccessClass> global_classes_;
   std::vector<AccessClass> shared_classes_;

@@ -28,8 +28,8 @@ uint32_t stored_values(const AccessSite& site) {
 
 }  // namespace
 
-SharedLog::SharedLog(const BlockContext& context, bool exact_only)
-    : order_(context.order), checker_(context, false), exact_only_(exact_only), uses_(context.classes.size()) {
+SharedLog::SharedLog(const BlockContext& context)
+    : order_(context.order), checker_(context, false), uses_(context.classes.size()) {
   std::ranges::transform(context.classes, uses_.begin(), use_of);
 }
 
@@ -111,7 +111,7 @@ void SharedLog::settle() {
 
 void SharedLog::close_epoch() {
   if (count_ == 0 && !settled_) return;
-  exact_only_ ? settle() : find_suspects();
+  find_suspects();
   check_exactly();
   for (Object& object : objects_) {
     object.uses = 0;

@@ -14,7 +14,7 @@ namespace warpgrind::checks {
 
 class SharedLog {
  public:
-  SharedLog(const BlockContext& context, bool exact_only);
+  explicit SharedLog(const BlockContext& context);
 
   void use_objects(std::span<const MemoryObject* const> objects);
   void add(const WarpAccess& access, uint32_t object) {
@@ -71,7 +71,6 @@ class SharedLog {
 
   const BlockOrder& order_;
   ShadowChecker checker_;
-  bool exact_only_;
   std::vector<uint16_t> uses_;  // By access.
   std::vector<Object> objects_;
   std::vector<Entry> entries_;
