@@ -1,7 +1,8 @@
-// Host code that names a `__device__` variable gets a separate variable in host memory, so nothing faults.
+// Mistakes that nvcc only warns of, and that leave no trace when the program runs.
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <optional>
 
 #include "finding/text.h"
 #include "source/errors/cause.h"
@@ -19,6 +20,38 @@ bool is_host_only(const Frame& place, const Symbol& function, const Evidence& ev
   return function.role == Symbol::Role::host_function;
 }
 
+// Host code that names a `__device__` variable gets a separate variable in host memory, so nothing faults.
+std::optional<Finding> device_variable_on_host(const Diagnostic& warning, const Evidence& evidence) {
+  const bool writes = warning.message.ends_with("cannot be directly written in a host function");
+  if (!writes && !warning.message.ends_with("cannot be directly read in a host function")) return std::nullopt;
+  const Symbol* function = evidence.function_around(warning.stack.front());
+  if (function == nullptr || !is_host_only(warning.stack.front(), *function, evidence)) return std::nullopt;
+  const std::string name = plain_name(warning.quoted());
+  Frame place = evidence.at_word(warning.stack.front(), name);
+  place.function = function->name;
+  return Finding{
+      .kind = Kind::device_pointer_on_host,
+      .severity = Severity::warning,
+      .message = fmt::format("host code {} `{}`, which lives on the device", writes ? "writes" : "reads", name),
+      .label = "on the host, this name stands for a separate variable that kernels never see",
+      .stack = {place},
+      .help = writes ? fmt::format("upload the value with `cudaMemcpyToSymbol({}, &value, sizeof value)`", name)
+                     : fmt::format("fetch the value with `cudaMemcpyFromSymbol(&value, {}, sizeof value)`", name)};
+}
+
+// Device code that is inlined goes on using such a variable as if it were alive.
+std::optional<Finding> returned_local(const Diagnostic& warning, const Evidence& evidence) {
+  const bool is_pointer = warning.message == "returning pointer to local variable";
+  if (!is_pointer && warning.message != "returning reference to local variable") return std::nullopt;
+  return Finding{
+      .kind = Kind::use_after_free,
+      .severity = Severity::warning,
+      .message = fmt::format("a function returns a {} to its own local variable", is_pointer ? "pointer" : "reference"),
+      .label = "the variable ends with the function",
+      .stack = {evidence.at_word(warning.stack.front(), "return")},
+      .help = "return the value itself, in a struct if it is an array, or let the caller pass the place for it"};
+}
+
 }  // namespace
 
 std::vector<Finding> explain_compile_warnings(std::string_view output, const Outline& outline) {
@@ -26,22 +59,11 @@ std::vector<Finding> explain_compile_warnings(std::string_view output, const Out
   const Evidence evidence(warnings, outline);
   std::vector<Finding> findings;
   for (const Diagnostic& warning : warnings) {
-    const bool writes = warning.message.ends_with("cannot be directly written in a host function");
-    if (!writes && !warning.message.ends_with("cannot be directly read in a host function")) continue;
-    const Symbol* function = warning.stack.empty() ? nullptr : evidence.function_around(warning.stack.front());
-    if (function == nullptr || !is_host_only(warning.stack.front(), *function, evidence)) continue;
-    const std::string name = plain_name(warning.quoted());
-    Frame place = evidence.at_word(warning.stack.front(), name);
-    place.function = function->name;
-    const Finding finding{
-        .kind = Kind::device_pointer_on_host,
-        .severity = Severity::warning,
-        .message = fmt::format("host code {} `{}`, which lives on the device", writes ? "writes" : "reads", name),
-        .label = "on the host, this name stands for a separate variable that kernels never see",
-        .stack = {place},
-        .help = writes ? fmt::format("upload the value with `cudaMemcpyToSymbol({}, &value, sizeof value)`", name)
-                       : fmt::format("fetch the value with `cudaMemcpyFromSymbol(&value, {}, sizeof value)`", name)};
-    if (std::ranges::find(findings, finding) == findings.end()) findings.push_back(finding);
+    if (warning.stack.empty()) continue;
+    for (const auto explain : {device_variable_on_host, returned_local}) {
+      const std::optional<Finding> finding = explain(warning, evidence);
+      if (finding && std::ranges::find(findings, *finding) == findings.end()) findings.push_back(*finding);
+    }
   }
   return findings;
 }
