@@ -119,6 +119,11 @@ CopyTask::CopyTask(Call& call, const CopyRequest& request) : Task({call.about()}
     excuse(destination_);
     throw;
   }
+  const bool may_be_node = !runtime().captures.empty() || call.about().name.starts_with("cudaGraph");
+  if (const Operand& on_host = pageable_side(); may_be_node && on_host.is_pageable) {
+    const host::Object object = host::object_near(on_host.box.begin);
+    if (object.kind == host::Object::Kind::stack) stack_variable_ = object;
+  }
 }
 
 void CopyTask::check(Call& call) {
@@ -162,6 +167,10 @@ void CopyTask::stage() {
 void CopyTask::reissue(Lane& lane) const {
   if (!source_.is_pageable && !destination_.is_pageable) return issue(lane);
   // The host's buffer may have gone since the node was made.
+  if (auto finding = checks::check_still_on_stack(work()->call, pageable_side(), stack_variable_)) {
+    excuse(destination_);
+    return report(std::move(*finding));
+  }
   Call call(work()->call);
   try {
     std::make_shared<CopyTask>(call, request)->issue(lane);

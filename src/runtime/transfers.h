@@ -50,12 +50,14 @@ class CopyTask final : public Task {
   const CopyRequest request;
 
  private:
+  const checks::Operand& pageable_side() const { return source_.is_pageable ? source_ : destination_; }
   void check(Call& call);
   void keep_to_existing_host_bytes(Call& call, const checks::Operand& operand);
 
   checks::Operand source_;
   checks::Operand destination_;
   std::vector<std::byte> staged_;
+  host::Object stack_variable_;  // The one that a graph's node copies from or to, if any.
 };
 
 class FillTask final : public Task {

@@ -31,6 +31,8 @@ std::optional<Finding> check_pitch(const ApiCall& call, const Operand& operand);
 std::optional<Finding> check_within_allocation(const ApiCall& call, const Operand& operand);
 // For pageable memory of which only the first `existing` bytes may be touched.
 Finding host_side_overrun(const ApiCall& call, const Operand& operand, uint64_t existing);
+// For a graph's copy, whose operand lay in `variable` when the node was made.
+std::optional<Finding> check_still_on_stack(const ApiCall& call, const Operand& operand, const host::Object& variable);
 
 // overlapping_copy.cpp
 std::optional<Finding> check_no_overlap(const ApiCall& call, const Operand& source, const Operand& destination);

@@ -82,6 +82,18 @@ std::optional<Finding> check_within_allocation(const ApiCall& call, const Operan
   return finding;
 }
 
+std::optional<Finding> check_still_on_stack(const ApiCall& call, const Operand& operand, const host::Object& variable) {
+  if (variable.base == 0) return std::nullopt;
+  const host::Object now = host::object_near(operand.box.begin);
+  if (now.base == variable.base && now.name == variable.name) return std::nullopt;
+  Finding finding = finding_at(Kind::host_memory_error, call);
+  finding.message = fmt::format("a graph {} {} after its function returned", reads_or_writes(operand.is_write),
+                                phrase_for(variable, finding));
+  finding.label = "the graph keeps the address, and copies each time that it is launched";
+  finding.help = "give the copy a buffer that lives as long as the graph, such as one from `cudaMallocHost`";
+  return finding;
+}
+
 Finding host_side_overrun(const ApiCall& call, const Operand& operand, uint64_t existing) {
   const host::Object object = host::object_near(operand.box.begin);
   const host::Absence absence = host::absence_at(operand.box.begin + existing);
