@@ -1,5 +1,7 @@
 #include "report/resolver.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "finding/text.h"
@@ -29,6 +31,11 @@ std::string kernel_of(const Finding& finding) {
 
 std::string without_name(std::string text, const std::string& marker) {
   const std::string quoted = '`' + marker + '`';
+  for (const std::string_view kind : {"device", "pinned", "managed", "registered", "host"}) {
+    // With its name, the phrase needed no article.
+    const std::string phrase = fmt::format("{} buffer ", kind);
+    text = replaced(std::move(text), phrase + quoted, fmt::format("a {} buffer", kind));
+  }
   for (const std::string_view noun : {"buffer", "memory", "block", "allocation"}) {
     text = replaced(std::move(text), std::string(noun) + ' ' + quoted, noun);
   }

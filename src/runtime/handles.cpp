@@ -37,6 +37,7 @@ void Handles::refuse(Call& call, uintptr_t handle, std::string_view noun, cudaEr
               "create it first: declaring a handle creates nothing");
   }
   Finding finding = call.misuse(code, fmt::format("is given {} that has been destroyed", noun));
+  finding.help = "destroy it after its last use";
   finding.related.push_back({"it is destroyed here", checks::stack_of(earlier->second)});
   fail_with(std::move(finding), code);
 }
