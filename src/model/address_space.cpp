@@ -338,6 +338,15 @@ Allocation* AddressSpace::find(Address address) const {
   return address - candidate->base < candidate->size ? candidate : nullptr;
 }
 
+std::vector<Allocation*> AddressSpace::pointed_at_by(std::span<const std::byte> bytes) const {
+  std::vector<Allocation*> allocations;
+  for (const Address address : words_of(bytes)) {
+    if (Allocation* allocation = in_slot(address); allocation != nullptr && !allocation->freed)
+      allocations.push_back(allocation);
+  }
+  return allocations;
+}
+
 Allocation* AddressSpace::nearest(Address address) const {
   constexpr uint64_t wrap = uint64_t{1} << 32;
   constexpr uint64_t reach = 16 * wrap;

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "model/allocation.h"
@@ -71,6 +72,8 @@ class AddressSpace {
   }
   // As `in_slot`, but also finds registered host memory that contains `address`.
   Allocation* find(Address address) const;
+  // The live allocations that the aligned words of `bytes` point into, such as a launch's arguments.
+  std::vector<Allocation*> pointed_at_by(std::span<const std::byte> bytes) const;
   // For an address in a gap: the allocation that an index gone wrong most likely started from, or null.
   Allocation* nearest(Address address) const;
   // Registered host memory that overlaps these host bytes, or null.

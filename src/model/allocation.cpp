@@ -31,6 +31,12 @@ bool is_fresh_word(const std::byte* bytes) {
 
 }  // namespace
 
+std::vector<Address> words_of(std::span<const std::byte> bytes) {
+  std::vector<Address> words(bytes.size() / word_bytes);
+  std::copy_n(bytes.begin(), words.size() * word_bytes, std::as_writable_bytes(std::span(words)).begin());
+  return words;
+}
+
 void fill_with_fresh_host_bytes(std::byte* bytes, uint64_t size) {
   for (const std::byte* end = bytes + size; bytes < end;) {
     const auto address = reinterpret_cast<Address>(bytes);

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
+#include <vector>
 
 #include "model/definedness.h"
 #include "model/pages.h"
@@ -14,6 +16,8 @@ namespace warpgrind {
 
 // An address as the checked program sees it.
 using Address = uint64_t;
+// The aligned words of `bytes`, any of which may be a pointer.
+std::vector<Address> words_of(std::span<const std::byte> bytes);
 
 enum class MemoryKind : uint8_t {
   device,      // cudaMalloc and its relatives

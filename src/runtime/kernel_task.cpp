@@ -5,7 +5,9 @@
 #include <set>
 
 #include "checks/api/checks.h"
+#include "host/object.h"
 #include "model/address_space.h"
+#include "model/host_memory.h"
 #include "runtime/presented_device.h"
 #include "runtime/runtime.h"
 
@@ -17,6 +19,15 @@ cudaError_t bad_launch_code() {
   return Modules::is_before_cuda_13() ? cudaErrorInvalidConfiguration : cudaErrorInvalidValue;
 }
 
+// The start of the host's variable or heap block from `address` on; empty where there is none.
+std::vector<std::byte> host_bytes_at(Address address) {
+  constexpr uint64_t most_bytes = 1024;
+  const host::Object object = is_host_memory(address) ? host::object_near(address) : host::Object();
+  if (address - object.base >= object.size) return {};
+  const auto* bytes = static_cast<const std::byte*>(pointer_to(address));
+  return {bytes, bytes + std::min(object.base + object.size - address, most_bytes)};
+}
+
 // What a launch that went wrong left unwritten is no further mistake. Follows pointers through the start of each
 // buffer.
 void excuse_what_arguments_reach(const Launch& launch) {
@@ -25,14 +36,15 @@ void excuse_what_arguments_reach(const Launch& launch) {
   if (runtime().gpu != nullptr) return;
   std::set<Allocation*> reached;
   std::vector<std::span<const std::byte>> unsearched = {launch.arguments};
+  // The mistake may be that the pointers were left in a host object, whose address was passed.
+  std::vector<std::vector<std::byte>> host_objects;
+  for (const Address address : words_of(launch.arguments)) host_objects.push_back(host_bytes_at(address));
+  unsearched.insert(unsearched.end(), host_objects.begin(), host_objects.end());
   while (!unsearched.empty() && reached.size() < most_buffers) {
     const std::span<const std::byte> bytes = unsearched.back();
     unsearched.pop_back();
-    for (size_t at = 0; at + sizeof(Address) <= bytes.size(); at += sizeof(Address)) {
-      Address address = 0;
-      std::memcpy(&address, &bytes[at], sizeof address);
-      Allocation* allocation = AddressSpace::instance().in_slot(address);
-      if (allocation == nullptr || allocation->freed || !reached.insert(allocation).second) continue;
+    for (Allocation* allocation : AddressSpace::instance().pointed_at_by(bytes)) {
+      if (!reached.insert(allocation).second) continue;
       allocation->definedness.excuse_unwritten();
       if (allocation->data != nullptr)
         unsearched.emplace_back(allocation->data, std::min(allocation->size, searched_bytes));

@@ -119,19 +119,37 @@ std::shared_ptr<const Work> ResultCheck::last_launch_of(const Allocation& alloca
 }
 
 void ResultCheck::on_finished(const Occurrence& occurrence, std::span<const MemoryUse> uses) {
+  const std::optional<Launch>& launch = occurrence.work->launch;
   for (const MemoryUse& use : uses) {
     Allocation& allocation = *use.allocation;
     if (!use.is_write || allocation.freed) continue;
-    const bool is_first_result = occurrence.work->launch && allocation.kind != MemoryKind::heap &&
-                                 last_launches_.insert_or_assign(&allocation, occurrence.work).second;
-    if (!is_host_visible(allocation.kind)) continue;
-    const ByteRange range = is_first_result ? ByteRange{0, allocation.size} : use.extent;
-    if (is_first_result) notice_host_writes(allocation, range);
-    allocation.definedness.for_each_undefined(range, [&](ByteRange hole, OriginId origin) {
-      if (origin == never_written && !is_first_result && occurrence.work->launch) return;
+    if (launch && allocation.kind != MemoryKind::heap) last_launches_.insert_or_assign(&allocation, occurrence.work);
+    if (!is_host_visible(allocation.kind) || begin_watch(allocation)) continue;
+    allocation.definedness.for_each_undefined(use.extent, [&](ByteRange hole, OriginId origin) {
+      if (origin == never_written && launch) return;
       host::watch(allocation.base + hole.begin, hole.size(), host::Watch::undefined);
     });
   }
+  if (!launch) return;
+  // A kernel that never reaches its stores leaves no use behind.
+  for (Allocation* allocation : AddressSpace::instance().pointed_at_by(launch->arguments)) {
+    if (is_host_visible(allocation->kind)) begin_watch(*allocation);
+  }
+}
+
+// Not from the allocation on, since the host's filling of an input would then be slow.
+bool ResultCheck::begin_watch(Allocation& allocation) {
+  if (!watched_.insert(&allocation).second) return false;
+  notice_host_writes(allocation, {0, allocation.size});
+  allocation.definedness.for_each_undefined({0, allocation.size}, [&](ByteRange hole, OriginId) {
+    host::watch(allocation.base + hole.begin, hole.size(), host::Watch::undefined);
+  });
+  return true;
+}
+
+void ResultCheck::on_free(const Allocation& allocation) {
+  last_launches_.erase(&allocation);
+  watched_.erase(&allocation);
 }
 
 void ResultCheck::on_copy_to_host(const ApiCall& call, const Operand& source, const Operand& destination) {

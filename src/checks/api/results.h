@@ -3,7 +3,8 @@
 // A wrong result is reported when it is copied to the host. Bytes that were merely never written are common in buffers
 // sized for the worst case and in padding, so they arrive as `fresh_host_word`, are watched, and count only when host
 // code reads a whole value of them that still holds that pattern. That last test keeps writes that we did not see, and
-// memory that has since been reused, from raising an alarm. Managed and mapped memory are watched in place.
+// memory that has since been reused, from raising an alarm. Managed and pinned memory are watched in place, once
+// work has written to them or a kernel has been given them.
 //
 // The host's own moves (`memcpy`, a vector that grows) are no fault and carry nothing along, so a read of the moved
 // bytes is missed.
@@ -13,6 +14,7 @@
 #include <memory>
 #include <span>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "checks/api/operand.h"
@@ -31,7 +33,7 @@ class ResultCheck {
   // After the bytes have moved.
   void on_copy_to_host(const ApiCall& call, const Operand& source, const Operand& destination);
   void on_host_access(const host::Access& access);
-  void on_free(const Allocation& allocation) { last_launches_.erase(&allocation); }
+  void on_free(const Allocation& allocation);
 
  private:
   // One copy that brought unwritten bytes to the host.
@@ -52,6 +54,8 @@ class ResultCheck {
     std::shared_ptr<Download> download;
   };
 
+  // False where it is watched already.
+  bool begin_watch(Allocation& allocation);
   void forget(Address begin, Address end);
   void check_download(const host::Access& access, Download& download);
   void check_in_place(const host::Access& access, Allocation& allocation);
@@ -62,6 +66,7 @@ class ResultCheck {
   FindingSink& sink_;
   std::map<Address, Stretch> downloads_;  // They do not overlap.
   std::unordered_map<const Allocation*, std::shared_ptr<const Work>> last_launches_;
+  std::unordered_set<const Allocation*> watched_;
 };
 
 }  // namespace warpgrind::checks
