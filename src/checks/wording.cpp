@@ -66,9 +66,11 @@ void explain_unwritten(Finding& finding, const Origin& origin, std::string_view 
     finding.message = fmt::format("a value that nothing wrote {}", use);
   }
   const Site* computed = origin.computed_at;
-  const bool shown = computed != nullptr && origin.site != nullptr && origin.cause == Origin::Cause::unwritten_memory &&
-                     origin.site->line == computed->line && origin.site->file == computed->file;
-  if (computed != nullptr && computed->line != 0 && !shown) {
+  const auto is_on_its_line = [&](const Site* site) {
+    return site != nullptr && site->line == computed->line && site->file == computed->file;
+  };
+  if (computed != nullptr && computed->line != 0 && !is_on_its_line(origin.chosen_at) &&
+      !(origin.cause == Origin::Cause::unwritten_memory && is_on_its_line(origin.site))) {
     finding.related.push_back({"the unset value enters a computation here", stack_of(computed)});
   }
 }
@@ -177,6 +179,11 @@ Finding undefined_value(OriginId origin_id, std::string_view use, Stack where) {
     return finding;
   }
   Finding finding{.kind = Kind::uninitialized_value, .stack = std::move(where)};
+  if (origin.chosen_at != nullptr) {
+    finding.related.push_back({fmt::format("the outcome {} here", use), std::move(finding.stack)});
+    finding.stack = stack_of(origin.chosen_at);
+    use = "decides a branch";
+  }
   finding.label = fmt::format("the value {} here", use);
   explain_unwritten(finding, origin, use);
   return finding;

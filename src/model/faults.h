@@ -89,7 +89,8 @@ struct FailedAssertion {
 };
 
 struct StackOverflow {
-  uint32_t depth = 0;
+  uint32_t depth = 0;            // Of a recursion.
+  uint64_t allocated_bytes = 0;  // Otherwise, what `alloca` asks for.
 };
 
 struct BadHeapFree {

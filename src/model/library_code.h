@@ -10,6 +10,8 @@ namespace warpgrind {
 
 // A header of Thrust, CUB or libcu++.
 bool is_library_file(std::string_view path);
+// The compiler's built-in functions, such as `sinf`, which unoptimised code calls and which have no source.
+inline bool is_built_in(const Site* site) { return site != nullptr && site->line == 0 && site->file.empty(); }
 // A kernel of Thrust or CUB. Its threads and guards are not the user's to change.
 bool is_library_kernel(const Launch& launch);
 

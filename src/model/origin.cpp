@@ -10,6 +10,7 @@
 #include <tuple>
 
 #include "model/allocation.h"
+#include "model/library_code.h"
 
 namespace warpgrind {
 namespace {
@@ -26,7 +27,7 @@ class OriginTable {
     if (const auto known = ids_.find(key_of(origin)); known != ids_.end()) return known->second;
     if (count_ >= capacity - reserved_for_bare_causes) {
       static const Site somewhere;
-      origin = {origin.cause, nullptr, origin.computed_at != nullptr ? &somewhere : nullptr, nullptr};
+      origin = {.cause = origin.cause, .computed_at = origin.computed_at != nullptr ? &somewhere : nullptr};
     }
     const auto [entry, added] = ids_.try_emplace(key_of(origin), count_);
     if (added) append(origin);
@@ -52,11 +53,12 @@ class OriginTable {
   static constexpr size_t reserved_for_bare_causes = 32;
 
   // Objects compare by what a report says of them, so that a loop which allocates does not use up the ids.
-  using Key = std::tuple<Origin::Cause, const Site*, const Site*, std::string, uint64_t, HostStack>;
+  using Key = std::tuple<Origin::Cause, const Site*, const Site*, const Site*, std::string, uint64_t, HostStack>;
   static Key key_of(const Origin& origin) {
     static const MemoryObject none;
     const MemoryObject& object = origin.object ? *origin.object : none;
-    return {origin.cause, origin.site, origin.computed_at, object.source.name, object.size, object.allocated_at};
+    return {origin.cause,       origin.site, origin.computed_at, origin.chosen_at,
+            object.source.name, object.size, object.allocated_at};
   }
 
   void append(const Origin& origin) {
@@ -76,22 +78,15 @@ OriginTable& table() {
   return *origins;
 }
 
-}  // namespace
-
-OriginId intern_origin(const Origin& origin) { return table().intern(origin); }
-
-const Origin& origin_of(OriginId id) { return table().at(id); }
-
+// As far as an origin tells objects apart.
 bool looks_alike(const MemoryObject& a, const MemoryObject& b) {
   return a.source.name == b.source.name && a.size == b.size && a.allocated_at == b.allocated_at;
 }
 
-size_t origin_count() { return table().count(); }
-
-void excuse_origins(size_t since, const std::function<bool(const Origin&)>& follows) { table().excuse(since, follows); }
-
-OriginId computed_from(OriginId id, const Site* site) {
-  if (is_poison(id) || origin_of(id).computed_at != nullptr) return id;
+// The story of `id` with `site` as its step `Step`, unless it has one.
+template <const Site* Origin::* Step>
+OriginId continued(OriginId id, const Site* site) {
+  if (is_poison(id) || origin_of(id).*Step != nullptr) return id;
   struct Last {
     OriginId from = poison;
     const Site* site = nullptr;
@@ -99,11 +94,33 @@ OriginId computed_from(OriginId id, const Site* site) {
   };
   thread_local Last last;
   if (last.from != id || last.site != site) {
-    Origin computed = origin_of(id);
-    computed.computed_at = site;
-    last = {id, site, intern_origin(computed)};
+    Origin longer = origin_of(id);
+    longer.*Step = site;
+    last = {id, site, intern_origin(longer)};
   }
   return last.result;
+}
+
+}  // namespace
+
+OriginId intern_origin(const Origin& origin) { return table().intern(origin); }
+
+const Origin& origin_of(OriginId id) { return table().at(id); }
+
+size_t origin_count() { return table().count(); }
+
+void excuse_unwritten_reads(const MemoryObject& object, size_t since, const std::function<bool(const Site&)>& follows) {
+  table().excuse(since, [&](const Origin& origin) {
+    return origin.cause == Origin::Cause::unwritten_memory && origin.object && origin.site != nullptr &&
+           looks_alike(*origin.object, object) && follows(*origin.site);
+  });
+}
+
+OriginId computed_from(OriginId id, const Site* site) { return continued<&Origin::computed_at>(id, site); }
+
+OriginId chosen_by(OriginId id, const Site* site) {
+  id = computed_from(id, site);
+  return is_built_in(site) ? id : continued<&Origin::chosen_at>(id, site);
 }
 
 bool is_wrong_result(OriginId id) {

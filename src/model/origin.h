@@ -30,6 +30,7 @@ struct Origin {
   Cause cause = Cause::reported_mistake;
   const Site* site = nullptr;         // The read, the shuffle or the division.
   const Site* computed_at = nullptr;  // The first arithmetic on the value; null while it has only been moved.
+  const Site* chosen_at = nullptr;    // The first branch of the program's own at which it chose between other values.
   // The memory or variable that nothing wrote. A description only: it holds no data.
   std::shared_ptr<const MemoryObject> object;
 };
@@ -38,15 +39,15 @@ struct Origin {
 // one that tells only the cause.
 OriginId intern_origin(const Origin& origin);
 const Origin& origin_of(OriginId id);
-// As far as an origin tells objects apart.
-bool looks_alike(const MemoryObject& a, const MemoryObject& b);
 size_t origin_count();
-// Turns origins into poison, in all values that carry them, once a reported mistake explains them: those that `follows`
-// picks among the ones that are newer than a count of `since`.
-void excuse_origins(size_t since, const std::function<bool(const Origin&)>& follows);
+// Turns into poison, in all values that carry them, the reads of unwritten bytes of `object` that a reported race
+// explains: those that are newer than a count of `since`, and whose place `follows` picks.
+void excuse_unwritten_reads(const MemoryObject& object, size_t since, const std::function<bool(const Site&)>& follows);
 inline bool is_poison(OriginId id) { return origin_of(id).cause == Origin::Cause::reported_mistake; }
 // The origin of a result that `site` computes from a value of origin `id`.
 OriginId computed_from(OriginId id, const Site* site);
+// The origin of what a value of origin `id` chose at the branch `site`.
+OriginId chosen_by(OriginId id, const Site* site);
 // True where the value is a wrong result rather than bytes that were merely moved about. False for poison.
 bool is_wrong_result(OriginId id);
 

@@ -48,7 +48,8 @@ struct Occurrence {
   std::shared_ptr<const StreamFacts> stream;
   uint64_t graph_launch = 0;  // Equal for the nodes of one launch of a graph; 0 outside graphs.
   Stamp stamp;
-  Clock clock;  // This work and all that comes before it.
+  Clock clock;                 // This work and all that comes before it.
+  size_t earlier_origins = 0;  // `origin_count()` before it ran.
   // The kernel waited for the host to write its memory, so the two keep an order that we do not follow.
   bool talked_to_host = false;
 };

@@ -38,7 +38,8 @@ bool Scheduler::is_finished(const Clock& clock, uint64_t ignored_timeline) const
 
 void Scheduler::submit(std::shared_ptr<const Task> task, Lane& lane) {
   const Stamp stamp = order_.issue(lane.timeline, lane.clock);
-  auto occurrence = std::make_shared<Occurrence>(task->work(), lane.facts, lane.graph_launch, stamp, lane.clock);
+  auto occurrence =
+      std::make_shared<Occurrence>(task->work(), lane.facts, lane.graph_launch, stamp, lane.clock, origin_count());
   Run run{std::move(task), std::move(occurrence)};
   stalled_rounds_ = 0;
   if (is_finished(lane.clock) && advance(run) == Progress::finished) return finish(run);

@@ -251,14 +251,9 @@ void StreamRaceCheck::report(const Entry& earlier, const Entry& later, ByteRange
                        fmt::format("{} {} {}", name_of(*entry.by), verb_of(entry.use, *entry.by), phrase)};
   };
   finding.picture.order = OrderPicture{side(earlier), side(later), "", "`cudaStreamWaitEvent`"};
-  later.use.allocation->definedness.excuse_unwritten();
-  if (later.use.is_write) {
-    // The reader happened to run first, and so found bytes that nothing had written yet.
-    excuse_origins(0, [&](const Origin& origin) {
-      return origin.cause == Origin::Cause::unwritten_memory && origin.object &&
-             looks_alike(*origin.object, *later.use.allocation);
-    });
-  }
+  // Where the reader happened to run first, it may have found bytes that nothing had written yet.
+  if (later.use.is_write)
+    excuse_unwritten_reads(*later.use.allocation, earlier.by->earlier_origins, [](const Site&) { return true; });
   sink_.report(std::move(finding));
 }
 

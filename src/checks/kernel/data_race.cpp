@@ -199,11 +199,9 @@ void excuse_early_reads(const Races& races, const KernelFacts& facts, const Laun
       if (reader.access->action == AccessSite::Action::write || writer.access->action != AccessSite::Action::write)
         continue;
       if (races_with_itself(*writer.access, races)) continue;
-      excuse_origins(earlier_origins, [&, read = reader.access->site](const Origin& origin) {
-        return origin.cause == Origin::Cause::unwritten_memory && origin.object && origin.site != nullptr &&
-               looks_alike(*origin.object, *race.object) && origin.site->line == read->line &&
-               origin.site->file == read->file;
-      });
+      const Site* read = reader.access->site;
+      excuse_unwritten_reads(*race.object, earlier_origins,
+                             [&](const Site& site) { return site.line == read->line && site.file == read->file; });
     }
   }
 }
@@ -228,6 +226,13 @@ std::vector<Finding> explain(const Races& races, const KernelFacts& facts, const
     story.many_writers = races_with_itself(*write, races);
     if (story.many_writers) explained_writes.push_back(write);
   }
+  // A write that races harmfully is not also called harmless.
+  const auto is_harmful = [&](const AccessSite& write) {
+    return std::ranges::any_of(stories, [&](const Story& story) {
+      const Race& race = story.example;
+      return !race.is_mild() && (is_same(*race.first.access, write) || is_same(*race.second.access, write));
+    });
+  };
   std::vector<Finding> findings;
   for (const Story& story : stories) {
     const Race& race = story.example;
@@ -235,6 +240,7 @@ std::vector<Finding> explain(const Races& races, const KernelFacts& facts, const
       return is_same(*race.first.access, *write) && is_same(*race.second.access, *write);
     };
     if (std::ranges::any_of(explained_writes, is_both_sides)) continue;
+    if (race.same_value && is_harmful(*writer_of(race))) continue;
     findings.push_back(tell(story, facts, launch));
   }
   return findings;

@@ -49,6 +49,14 @@ Finding explain(const FailedAssertion& fault, const Threads& threads, const Laun
 }
 
 Finding explain(const StackOverflow& fault, const Threads& threads, const Launch& launch) {
+  if (fault.depth == 0) {
+    return {.kind = Kind::stack_overflow,
+            .message = fmt::format("`alloca` outgrows a thread's stack of {}", counted(launch.stack_bytes, "byte")),
+            .label = fmt::format("{} asks for {} here", thread_text(launch, threads),
+                                 counted(fault.allocated_bytes, "byte")),
+            .stack = stack_of(threads.site),
+            .help = "raise `cudaLimitStackSize` with `cudaDeviceSetLimit`, or use `malloc`"};
+  }
   return {.kind = Kind::stack_overflow,
           .message = fmt::format("recursion outgrows a thread's stack of {}", counted(launch.stack_bytes, "byte")),
           .label = fmt::format("{} is {} deep here", thread_text(launch, threads), counted(fault.depth, "call")),

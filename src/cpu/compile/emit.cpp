@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "cpu/compile/choices.h"
 #include "cpu/compile/passes.h"
 #include "cpu/compile/prepare.h"
 #include "cpu/compile/registers.h"
@@ -59,6 +60,11 @@ class ProgramEmitter::RoutineEmitter {
     size_t op;
     BlockId taken;
     BlockId otherwise;
+  };
+  struct Join {
+    size_t branch;
+    BlockId block;
+    OpDetails* details;
   };
 
   void tune() {
@@ -269,20 +275,29 @@ class ProgramEmitter::RoutineEmitter {
     return function_.blocks[latch].site;
   }
 
+  void emit_branch(BlockId id) {
+    const ir::Block& block = function_.blocks[id];
+    const size_t at = routine_.ops.size();
+    jumps_.push_back({at, block.successors[0], block.successors[1]});
+    OpDetails& details =
+        add_op(routine_.ops, {.run = branch_handler(owner_.options_)}, block.site, {register_of(block.condition)}, 0);
+    if (const std::optional<ir::Choice> choice = choices_->find(id)) {
+      for (const Value outcome : choice->outcomes) details.outcomes.push_back(register_of(outcome));
+      joins_.push_back({at, choice->join, &details});
+    }
+  }
+
   void emit_end(BlockId id, BlockId next) {
     const ir::Block& block = function_.blocks[id];
     if (block.end == ir::Block::End::jump) return emit_jump(id, next);
-    if (block.end == ir::Block::End::branch) {
-      jumps_.push_back({routine_.ops.size(), block.successors[0], block.successors[1]});
-      add_op(routine_.ops, {.run = branch_handler(owner_.options_)}, block.site, {register_of(block.condition)}, 0);
-    } else {
-      add_op(routine_.ops, {.run = is_kernel_ || block.end == ir::Block::End::exit ? run_exit : run_return}, block.site,
-             {}, 0);
-    }
+    if (block.end == ir::Block::End::branch) return emit_branch(id);
+    add_op(routine_.ops, {.run = is_kernel_ || block.end == ir::Block::End::exit ? run_exit : run_return}, block.site,
+           {}, 0);
   }
 
   void emit_blocks() {
     find_destinations();
+    choices_.emplace(function_);
     std::vector<size_t> starts(function_.blocks.size());
     for (BlockId id = 0, next = 0; id < function_.blocks.size(); id = next) {
       for (++next; next < function_.blocks.size() && destinations_[next] != next;) ++next;
@@ -290,10 +305,12 @@ class ProgramEmitter::RoutineEmitter {
       for (const ir::Instruction& instruction : function_.blocks[id].code) emit_instruction(instruction, routine_.ops);
       emit_end(id, next);
     }
-    for (const Jump& jump : jumps_) {
-      const auto distance = [&](BlockId to) { return static_cast<int32_t>(starts[destinations_[to]] - jump.op); };
-      routine_.ops[jump.op].immediate = Destinations{distance(jump.taken), distance(jump.otherwise)}.packed();
-    }
+    const auto distance = [&](size_t from, BlockId to) {
+      return static_cast<int32_t>(starts[destinations_[to]] - from);
+    };
+    for (const auto& [op, taken, otherwise] : jumps_)
+      routine_.ops[op].immediate = Destinations{distance(op, taken), distance(op, otherwise)}.packed();
+    for (const Join& join : joins_) join.details->choice_length = distance(join.branch, join.block);
   }
 
   ProgramEmitter& owner_;
@@ -311,6 +328,8 @@ class ProgramEmitter::RoutineEmitter {
   std::array<std::optional<Slot>, 2> spares_;
   std::vector<BlockId> destinations_;
   std::vector<Jump> jumps_;
+  std::optional<ir::ChoiceFinder> choices_;
+  std::vector<Join> joins_;
 };
 
 Slot ProgramEmitter::new_pool_slot(bool wide) { return -(program_.pool_bytes += bytes_of(wide)); }

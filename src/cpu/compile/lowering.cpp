@@ -33,6 +33,9 @@ ir::Function Lowering::run() && {
     append(
         {.opcode = ir::Opcode::fresh, .inputs = {function_.leaf({ir::ValueInfo::Kind::local_address, true, local})}});
   }
+  // A return frees what `alloca` gave.
+  const auto allocates = [](const ptx::Instruction& instruction) { return instruction.spelling.starts_with("alloca"); };
+  if (std::ranges::any_of(source_.instructions, allocates)) stack_at_entry_ = mark_stack(*this);
   // Most labels only serve the debug sections.
   std::vector<bool> is_target(source_.labels.size());
   for (const ptx::Instruction& instruction : source_.instructions) {
@@ -214,6 +217,7 @@ void Lowering::jump_to_label(uint32_t label) {
 }
 
 void Lowering::end_thread(ir::Block::End end) {
+  if (stack_at_entry_ != ir::no_value) restore_stack(*this, stack_at_entry_);
   function_.blocks[block_].end = end;
   function_.blocks[block_].site = site_;
   start_block(function_.new_block());

@@ -101,6 +101,7 @@ class Lowering {
   std::unordered_map<uint32_t, ir::BlockId> block_at_;    // By the index of the instruction that a label marks.
   std::vector<std::pair<ir::BlockId, ir::Value>> known_;  // Each register's value, if set or read in that block.
   ir::BlockId block_ = 0;
+  ir::Value stack_at_entry_ = ir::no_value;
   const ptx::Instruction* instruction_ = nullptr;
   const Site* site_ = nullptr;
   Modifiers modifiers_{""};

@@ -53,6 +53,9 @@ struct OpDetails {
   std::vector<bool> wide;
   // At a backward jump or a call: the live registers that can decide whether the enclosing loops go on.
   std::vector<RegisterRef> decisive;
+  // At a branch that only chooses values (`compile/choices.h`): how many ops ahead its paths meet, and what it chose.
+  int32_t choice_length = 0;
+  std::vector<RegisterRef> outcomes;
   std::shared_ptr<const OpNotes> notes;
 
   Slot input(size_t index) const { return slots[result_count + index]; }

@@ -9,6 +9,7 @@
 #include "cpu/ops/async_copy.h"
 #include "cpu/ops/collective.h"
 #include "cpu/ops/control.h"
+#include "model/library_code.h"
 
 namespace warpgrind::cpu {
 namespace {
@@ -32,7 +33,7 @@ Warp::Warp(Block& block, uint32_t index, LaneMask launched) : block_(block), ind
 Activation& Warp::new_activation(const Routine& routine) {
   Activation& activation = *activations_.emplace_back(std::make_unique<Activation>(routine));
   activation.first_object = local_objects_.size();
-  for (const LocalVariable& variable : routine.locals) local_objects_.push_back({&activation, &variable});
+  for (const LocalVariable& variable : routine.locals) local_objects_.push_back({&activation.locals, &variable});
   run_prologue(routine.warp_prologue, {activation.registers.data(), pool, all_lanes}, {block_.launch(), 0, index_});
   return activation;
 }
@@ -52,6 +53,8 @@ void Warp::start() {
   live_ = kernel.lanes = launched_;
   budget_ = loop_budget;
   idle_ = false;
+  doubts_.clear();
+  dynamic_stack_.release(all_lanes, 0);
   add_group(kernel.routine.ops.data(), &kernel, launched_);
 }
 
@@ -100,6 +103,7 @@ bool Warp::run() {
     }
     ran = true;
     answer_position_request(op);
+    if (!doubts_.empty()) settle_doubts(op);
     do {
       const bool shadowed = has_undefined() && op->details->semantics != nullptr;
       op = shadowed ? run_with_shadow(op, *this) : op->run(op, *this);
@@ -223,6 +227,15 @@ const Warp::LocalObject* Warp::local_object(Address address) const {
   return number < local_objects_.size() ? &local_objects_[number] : nullptr;
 }
 
+Address Warp::allocate_local(const Site* site, uint32_t size, LaneMask lanes) {
+  DynamicStack::Piece& piece = dynamic_stack_.take(site, size, lanes);
+  if (piece.address == 0) {
+    piece.address = addresses::local(local_objects_.size());
+    local_objects_.push_back({&piece.memory, &piece.variable});
+  }
+  return piece.address;
+}
+
 LaneMask Warp::find_undefined_inputs(const Op* op) const {
   const OpDetails& details = *op->details;
   LaneMask lanes = 0;
@@ -255,15 +268,46 @@ void Warp::write(RegisterRef target, uint32_t lane, Datum datum) {
   set_shade(target, lane_bit(lane), datum.shade);
 }
 
+LaneMask Warp::unexcused(Slot slot, LaneMask undefined) const {
+  LaneMask lanes = 0;
+  for (const uint32_t lane : EachLane(undefined)) lanes |= shade(slot, lane).origin != poison ? lane_bit(lane) : 0;
+  return lanes;
+}
+
 LaneMask Warp::check_defined(const Op* op, Slot slot, UndefinedUse::Use use) {
   const LaneMask undefined = undefined_lanes(slot) & active;
-  LaneMask unexcused = 0;
-  for (const uint32_t lane : EachLane(undefined)) unexcused |= shade(slot, lane).origin != poison ? lane_bit(lane) : 0;
-  if (unexcused != 0) {
+  if (const LaneMask lanes = unexcused(slot, undefined)) {
     block_.launch().report(
-        {threads(op->details->site, unexcused), UndefinedUse{use, shade(slot, first_lane(unexcused)).origin}});
+        {threads(op->details->site, lanes), UndefinedUse{use, shade(slot, first_lane(lanes)).origin}});
   }
   return undefined;
+}
+
+void Warp::check_choice(const Op* op, Slot condition) {
+  LaneMask lanes = unexcused(condition, undefined_lanes(condition) & active);
+  // A choice within a choice reaches no further than the outer one.
+  for (const Doubt& doubt : doubts_) lanes &= ~doubt.lanes;
+  if (lanes == 0) return;
+  const OriginId origin = shade(condition, first_lane(lanes)).origin;
+  if (is_tile_padding({UndefinedUse::Use::branch, origin})) return;
+  doubts_.push_back({op, activation_, lanes, chosen_by(origin, full_site(op->details->site))});
+  stop_ = std::min(stop_, op + op->details->choice_length);
+}
+
+// The running group is about to go on at `op`.
+void Warp::settle_doubts(const Op* op) {
+  for (Doubt& doubt : doubts_) {
+    const LaneMask lanes = doubt.lanes & active;
+    if (lanes == 0 || doubt.activation != activation_) continue;
+    const OpDetails& branch = *doubt.branch->details;
+    if (const Op* join = doubt.branch + branch.choice_length; op != join) {
+      stop_ = std::min(stop_, join);
+      continue;
+    }
+    for (const RegisterRef& outcome : branch.outcomes) set_shade(outcome, lanes, Shade::whole(doubt.origin));
+    doubt.lanes &= ~lanes;
+  }
+  std::erase_if(doubts_, [](const Doubt& doubt) { return doubt.lanes == 0; });
 }
 
 const Site* Warp::full_site(const Site* site, const Activation& activation) const {

@@ -11,6 +11,7 @@
 
 #include "cpu/machine/program.h"
 #include "cpu/machine/register_shadow.h"
+#include "cpu/memory/dynamic_stack.h"
 #include "cpu/memory/local_memory.h"
 
 namespace warpgrind::cpu {
@@ -59,7 +60,7 @@ struct PendingCopy {
 class Warp : public Registers {
  public:
   struct LocalObject {
-    Activation* activation = nullptr;
+    LocalMemory* memory = nullptr;
     const LocalVariable* variable = nullptr;
   };
 
@@ -98,6 +99,8 @@ class Warp : public Registers {
   void note_clock_read() { read_clock_ = true; }
   bool has_just_read_clock() const { return read_clock_; }
   const LocalObject* local_object(Address address) const;
+  DynamicStack& dynamic_stack() { return dynamic_stack_; }
+  Address allocate_local(const Site* site, uint32_t size, LaneMask lanes);
   std::vector<PendingCopy>& pending_copies() { return pending_copies_; }
 
   bool has_undefined() const { return undefined_registers_ != 0; }
@@ -113,6 +116,8 @@ class Warp : public Registers {
   void write(RegisterRef target, uint32_t lane, Datum datum);
   // Reports the active lanes in which `slot` is undefined, and gives them.
   LaneMask check_defined(const Op* op, Slot slot, UndefinedUse::Use use);
+  // The same for the condition of a branch that only chooses values: spoils these, once the lanes have them.
+  void check_choice(const Op* op, Slot condition);
 
   // `site` with the calls that were not inlined.
   const Site* full_site(const Site* site) const { return full_site(site, *activation_); }
@@ -120,9 +125,19 @@ class Warp : public Registers {
   Threads threads(const Site* site, LaneMask lanes) const;
 
  private:
+  // Lanes that are within a choice which an undefined value made.
+  struct Doubt {
+    const Op* branch = nullptr;
+    const Activation* activation = nullptr;
+    LaneMask lanes = 0;
+    OriginId origin = poison;
+  };
+
   Activation& new_activation(const Routine& routine);
   Group& add_group(const Op* op, Activation* activation, LaneMask lanes);
   const Op* next_group();
+  void settle_doubts(const Op* op);
+  LaneMask unexcused(Slot slot, LaneMask undefined) const;
   LaneMask find_undefined_inputs(const Op* op) const;
   const Op* consider_yielding(const Op* op, const Op* header);
   uint64_t hash_of_state(const Op* op) const;
@@ -141,6 +156,8 @@ class Warp : public Registers {
   std::vector<Activation*> spare_activations_;
   std::vector<LocalObject> local_objects_;
   std::vector<PendingCopy> pending_copies_;
+  std::vector<Doubt> doubts_;
+  DynamicStack dynamic_stack_;
 
   // For telling a wait from a long computation.
   uint64_t changes_seen_ = 0;

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "cpu/machine/addresses.h"
 #include "cpu/machine/block.h"
+#include "model/library_code.h"
 
 namespace warpgrind::cpu {
 
@@ -10,15 +12,22 @@ LaneAccess::LaneAccess(const Op* op, Warp& warp)
     : warp_(warp), form_(op->details->memory), lock_(warp.block().launch().lock_for(form_.access)) {
   const OpDetails& details = *op->details;
   LaneMask lanes = warp.active;
-  for (size_t part = 0; part < 2 && warp.has_undefined(); ++part) {
-    lanes &= ~warp.check_defined(op, details.input(part), UndefinedUse::Use::address);
-  }
   for (const uint32_t lane : EachLane(warp.active)) addresses_[lane] = address_in_lane(op, warp, lane);
+  // A math function indexes its tables and scratch arrays by its argument, which is one more way to compute from it.
+  const bool is_look_up =
+      is_built_in(details.site) && (!form_.access.writes() || addresses::is_local(addresses_[first_lane(lanes)]));
+  for (size_t part = 0; part < 2 && warp.has_undefined(); ++part) {
+    const Slot slot = details.input(part);
+    const LaneMask undefined =
+        is_look_up ? warp.undefined_lanes(slot) & lanes : warp.check_defined(op, slot, UndefinedUse::Use::address);
+    if (is_look_up && undefined != 0) origin_of_skipped_ = warp.shade(slot, first_lane(undefined)).origin;
+    lanes &= ~undefined;
+  }
   std::array<const std::byte*, 4> values{};
   for (size_t i = 0; form_.access.action == AccessSite::Action::write && i < form_.value_count(); ++i) {
     values[i] = warp.input<std::byte>(details.input(2 + i));
   }
-  if (lanes != warp.active) warp.block().launch().note_skipped_access();
+  if (lanes != warp.active && !is_look_up) warp.block().launch().note_skipped_access();
   resolve(lanes, values);
 }
 
@@ -85,7 +94,7 @@ void LaneAccess::announce(const Part& part, const std::array<const std::byte*, 4
 }
 
 Datum LaneAccess::read(uint32_t lane, uint32_t index) {
-  if (!has_lane(valid_, lane)) return {0, Shade::whole(poison)};
+  if (!has_lane(valid_, lane)) return {0, Shade::whole(origin_of_skipped_)};
   const uint32_t size = form_.access.value_width;
   Datum datum = target(lane).read(warp_, form_.access.site, offset(lane) + uint64_t{index} * size, size, lane);
   if (datum.shade && origin_of(datum.shade.origin).cause == Origin::Cause::copy_in_flight) {

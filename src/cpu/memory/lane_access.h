@@ -23,7 +23,7 @@ class LaneAccess {
   const Target& target(uint32_t lane) const { return targets_[target_of_[lane]].target; }
   uint64_t offset(uint32_t lane) const { return address(lane) - target(lane).base; }
 
-  // The `index`th value of a lane; poison where its access is skipped.
+  // The `index`th value of a lane; undefined where its access is skipped.
   Datum read(uint32_t lane, uint32_t index = 0);
   void write(uint32_t lane, uint32_t index, Datum datum);
 
@@ -41,6 +41,7 @@ class LaneAccess {
   const MemoryForm& form_;
   std::unique_lock<std::mutex> lock_;
   LaneMask valid_ = 0;
+  OriginId origin_of_skipped_ = poison;
   std::array<Address, warp_size> addresses_;
   std::array<uint8_t, warp_size> target_of_;
   std::vector<Part> targets_;

@@ -107,7 +107,7 @@ HWY_NOINLINE const Op* load_local(const Op* op, Warp& warp) {
   const Warp::LocalObject* local = locate_local(op, warp, count, access);
   if (local == nullptr) return run_plain_load(op, warp);
   for (uint32_t i = 0; i < count; ++i) {
-    const LocalValues<T> values(local->activation->locals, 4 * local->variable->first_word + i * sizeof(T), access);
+    const LocalValues<T> values(*local->memory, 4 * local->variable->first_word + i * sizeof(T), access);
     if (!values.is_defined()) return run_plain_load(op, warp);
     values.read(warp.result<LaneOf<T>>(op->slots[i]));
     warp.define(op->slots[i], warp.active);
@@ -121,7 +121,7 @@ HWY_NOINLINE const Op* store_local(const Op* op, Warp& warp) {
   const Warp::LocalObject* local = locate_local(op, warp, 0, access);
   if (local == nullptr) return run_plain_store(op, warp);
   for (uint32_t i = 0; i < access.site->width / sizeof(T); ++i) {
-    LocalValues<T>(local->activation->locals, 4 * local->variable->first_word + i * sizeof(T), access)
+    LocalValues<T>(*local->memory, 4 * local->variable->first_word + i * sizeof(T), access)
         .write(warp.input<LaneOf<T>>(op->slots[2 + i]));
   }
   warp.block().note_change();

@@ -109,7 +109,7 @@ Target find_target(Warp& warp, Address address) {
     if (local == nullptr) return {};
     return {.object = local->variable->object.get(),
             .base = addresses::local(addresses::local_object(address)),
-            .locals = &local->activation->locals,
+            .locals = local->memory,
             .first_byte = 4 * local->variable->first_word};
   }
   if (addresses::is_shared(address)) {

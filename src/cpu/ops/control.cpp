@@ -161,7 +161,11 @@ const Op* end_launch(const Op* op, Warp& warp, decltype(Fault::what) what, Endin
 
 const Op* run_plain_branch(const Op* op, Registers& registers) {
   Warp& warp = Warp::of(registers);
-  warp.check_defined(op, op->slots[0], UndefinedUse::Use::branch);
+  if (op->details->choice_length != 0) {
+    warp.check_choice(op, op->slots[0]);
+  } else {
+    warp.check_defined(op, op->slots[0], UndefinedUse::Use::branch);
+  }
   LaneMask holds = 0;
   for (uint32_t lane = 0; lane < warp_size; ++lane)
     holds |= warp.input<uint32_t>(op->slots[0])[lane] != 0 ? lane_bit(lane) : 0;
@@ -215,8 +219,8 @@ const Op* run_exit(const Op* /*op*/, Registers& registers) { return Warp::of(reg
 
 const Op* run_fresh(const Op* op, Registers& registers) {
   Warp& warp = Warp::of(registers);
-  const auto& [activation, variable] = *warp.local_object(warp.input<Address>(op->slots[0])[first_lane(warp.active)]);
-  activation->locals.mark_unwritten(variable->first_word, (variable->object->size + 3) / 4, warp.active);
+  const auto& [memory, variable] = *warp.local_object(warp.input<Address>(op->slots[0])[first_lane(warp.active)]);
+  memory->mark_unwritten(variable->first_word, (variable->object->size + 3) / 4, warp.active);
   return op + 1;
 }
 

@@ -10,6 +10,7 @@ const std::vector<Rule>& all_rules() {
     for (const auto family : {
              control_rules,
              data_movement_rules,
+             stack_rules,
              atomic_rules,
              synchronization_rules,
              mbarrier_rules,

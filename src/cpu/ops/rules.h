@@ -16,6 +16,7 @@ struct Rule {
 
 std::span<const Rule> control_rules();
 std::span<const Rule> data_movement_rules();
+std::span<const Rule> stack_rules();
 std::span<const Rule> atomic_rules();
 std::span<const Rule> synchronization_rules();
 std::span<const Rule> mbarrier_rules();
@@ -35,6 +36,9 @@ bool lower_library_call(Lowering& lowering, std::string_view name, std::span<con
 MemoryForm memory_form(AccessSite::Action action, ptx::Space space, ptx::Type type, uint32_t count = 1);
 // Takes `.relaxed`, `.acquire`, `.release`, `.acq_rel` and the scope.
 void take_ordering(Modifiers& modifiers, AccessSite& access);
+// `stacksave` and `stackrestore`.
+ir::Value mark_stack(Lowering& lowering);
+void restore_stack(Lowering& lowering, ir::Value mark);
 // Makes all lanes of the warp that have not exited meet, as a `.sync.aligned` instruction needs. It orders no memory.
 void gather_whole_warp(Lowering& lowering);
 // `__shfl_sync(~0, value, lane)` of a 32-bit value.

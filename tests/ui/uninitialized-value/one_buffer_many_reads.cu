@@ -1,9 +1,9 @@
-__device__ float clamped(float x) { return x < 0 ? 0 : x; }  // expect: uninitialized-value
+__device__ void clamp(float *x) { if (*x < 0) *x = 0; }  // expect: uninitialized-value
 
 __global__ void clamp_colour(float *colour) {
-  colour[0] = clamped(colour[0]);
-  colour[1] = clamped(colour[1]);
-  colour[2] = clamped(colour[2]);
+  clamp(&colour[0]);
+  clamp(&colour[1]);
+  clamp(&colour[2]);
 }
 
 int main() {

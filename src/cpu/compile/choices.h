@@ -1,0 +1,32 @@
+// Branches that only choose between values, as `?:`, `a && b` and the math functions do in unoptimised code.
+//
+// An optimiser would make selects of them. So an undefined condition is no fault yet: it spoils what was chosen, and
+// the program may still discard that.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "cpu/compile/ir.h"
+
+namespace warpgrind::cpu::ir {
+
+struct Choice {
+  BlockId join = no_block;      // Where all paths from the branch meet.
+  std::vector<Value> outcomes;  // Its phis that depend on the path.
+};
+
+// Needs a function that has been laid out.
+class ChoiceFinder {
+ public:
+  explicit ChoiceFinder(const Function& function);
+
+  // Nothing where the branch at the end of `start` decides whether something happens, or how often a loop turns.
+  std::optional<Choice> find(BlockId start) const;
+
+ private:
+  const Function& function_;
+  std::vector<bool> only_computes_;  // By block.
+};
+
+}  // namespace warpgrind::cpu::ir
