@@ -32,8 +32,9 @@ class BlockWatcher {
   virtual void begin_block(uint64_t block, std::span<const MemoryObject* const> shared) = 0;
   virtual void end_block() = 0;
 
-  // Both come before the data moves. Reads of memory that the launch cannot write are left out. Where the kernel
-  // orders memory, the device lets no other strong access come between a strong access's event and its effect.
+  // Both come before the data moves. Memory that the launch can only read, or only update atomically, is left out.
+  // Where the kernel orders memory, the device lets no other strong access come between a strong access's event and its
+  // effect.
   virtual void on_global_access(const WarpAccess& access, Allocation& allocation) = 0;
   virtual void on_shared_access(const WarpAccess& access, uint32_t object) = 0;
 

@@ -103,6 +103,7 @@ struct WarpAccess {
     }
     for_each_run([&](const Run& run) {
       if (run.is_solid(width)) return warpgrind::for_each_word(run.extent(width), visit);
+      if (run.stride <= 32 && has_no_gap(run.lanes)) return for_each_word_of_comb(run, element, visit);
       uint64_t word = run.offset / 64;
       uint64_t bits = 0;
       for (const uint32_t lane : EachLane(run.lanes)) {
@@ -111,6 +112,18 @@ struct WarpAccess {
         bits |= element << (offset % 64);
       }
       visit(word, bits);
+    });
+  }
+
+ private:
+  // For several elements to a word, evenly spaced.
+  template <class Visit>
+  void for_each_word_of_comb(const Run& run, uint64_t comb, Visit visit) const {
+    for (uint32_t length = run.stride; length < 64; length *= 2) comb |= comb << length;
+    auto first = static_cast<uint32_t>(run.offset % 64);
+    warpgrind::for_each_word(run.extent(site->width), [&](uint64_t word, uint64_t bits) {
+      visit(word, bits & comb << first);
+      first = run.stride - 1 - (63 - first) % run.stride;
     });
   }
 };

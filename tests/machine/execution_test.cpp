@@ -166,6 +166,34 @@ TEST_P(Machine, TheLastToTakeATicketMayResetTheCounter) {
   EXPECT_THAT(rig.kinds(), ElementsAre("data-race"));
 }
 
+TEST_P(Machine, AtomicsAloneAddUpWithoutARace) {
+  rig.run(1, 8, "st.u32 [%mine], 1000;");
+  rig.run(60, 200, "rem.u32 %r0, %t, 7; mad.wide.u32 %d0, %r0, 4, %out; red.add.u32 [%d0], %r0;");
+  EXPECT_THAT(rig.words(8), ElementsAre(1000, 2740, 4480, 6220, 7720, 9400, 11080, 1000));
+  rig.run(60, 200, "red.add.u64 [%out], 0x100000001;");
+  EXPECT_THAT(rig.words(2), ElementsAre(13000, 14740));
+  EXPECT_THAT(rig.kinds(), IsEmpty());
+}
+
+TEST_P(Machine, AtomicsThatLookAtASumSeeAllThatCameBefore) {
+  rig.run(1, 2, "st.u32 [%mine], 0;");
+  rig.run(1, 1, R"(mov.u32 %r0, 0;
+    LOOP: red.add.u32 [%out], 2; add.u32 %r0, %r0, 1; setp.lt.u32 %p0, %r0, 5000; @%p0 bra LOOP;
+    atom.add.u32 %r1, [%out], 0; red.add.u32 [%out+4], %r1;)");
+  EXPECT_THAT(rig.words(2), ElementsAre(10000, 10000));
+  rig.run(40, 100, "atom.add.u32 %r0, [%out], 1; red.max.u32 [%out+4], %r0;");
+  EXPECT_THAT(rig.words(2), ElementsAre(14000, 13999));
+}
+
+TEST_P(Machine, AtomicsRaceWithEveryOtherSortOfAccess) {
+  for (const char* other : {"ld.u32 %r0, [%out];", "red.cta.add.u32 [%out], 1;", "red.add.u64 [%out], 1;"}) {
+    Rig fresh(GetParam());
+    fresh.run(1, 2, "st.u32 [%mine], 0;");
+    fresh.run(2, 1, std::string("setp.eq.u32 %p0, %b, 0; @%p0 red.add.u32 [%out], 1; @!%p0 ") + other);
+    EXPECT_THAT(fresh.kinds(), ElementsAre("data-race")) << other;
+  }
+}
+
 TEST(OneWorker, AReadAfterAWriteRacesAlthoughManyBlocksHadReadBefore) {
   Rig rig;
   rig.run(6, 1, R"(.loc 1 2 0

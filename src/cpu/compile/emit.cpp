@@ -70,7 +70,7 @@ class ProgramEmitter::RoutineEmitter {
   void tune() {
     const bool optimize = owner_.options_.optimize;
     ir::remove_dead_code(function_);
-    ir::add_writes(function_, program_.writes);
+    ir::trace_pointers(function_, program_.pointer_sources);
     place_locals(function_, routine_, is_kernel_);
     if (optimize) ir::fuse_addresses(function_);
     loops_ = ir::lay_out(function_);

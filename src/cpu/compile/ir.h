@@ -55,6 +55,7 @@ struct Effect {
   bool partial_barrier = false;
   bool takes_warp_mask = false;  // As its last input.
   bool compares = false;         // Its first data input is compared with memory, as in compare-and-swap.
+  bool sums = false;             // It adds integers to memory, so the order of several does not matter.
   bool prints = false;
 };
 

@@ -46,8 +46,8 @@ void inline_calls(Function& function, const std::function<const Function*(uint32
 void note_printf_arguments(Function& function, bool is_debug_code);
 // A plain read whose value only seeds a compare-and-swap on the same address becomes a relaxed one.
 void relax_seeds_of_swaps(Function& function);
-// Adds the global memory that `function` can write.
-void add_writes(Function& function, WriteSet& writes);
+// Adds where the accesses of `function` that may be to global memory take their pointers from.
+void trace_pointers(Function& function, std::map<Uses, PointerSources>& sources);
 
 // Moves index arithmetic into the accesses that use it.
 void fuse_addresses(Function& function);

@@ -25,9 +25,10 @@ Deadlock::Waiters::Reason reason_for(Group::State state) {
 
 }  // namespace
 
-Block::Block(LaunchState& launch, Footprints& footprints)
+Block::Block(LaunchState& launch, Footprints& footprints, Tallies& tallies)
     : launch_(launch),
       footprints_(footprints),
+      tallies_(tallies),
       cache_(std::min(max_cached_targets, std::bit_ceil(launch.program.accesses.size()))),
       cache_mask_(cache_.size() - 1),
       watcher_(launch.watcher().watch_blocks()),
@@ -124,7 +125,7 @@ void Block::on_full_barrier() {
 }
 
 bool Block::is_watched(const Allocation* allocation, const AccessSite& access) const {
-  return watcher_ && (allocation == nullptr || access.writes() || launch_.may_write(*allocation));
+  return watcher_ && (allocation == nullptr || launch_.may_race(*allocation, access));
 }
 
 ByteSet* Block::footprint(Allocation* allocation, const AccessSite& access) {

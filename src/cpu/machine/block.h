@@ -10,6 +10,7 @@
 #include "cpu/machine/launch_state.h"
 #include "cpu/machine/warp.h"
 #include "cpu/memory/footprints.h"
+#include "cpu/memory/tallies.h"
 #include "cpu/memory/target.h"
 
 namespace warpgrind::cpu {
@@ -30,7 +31,7 @@ class Block {
     bool stalled = false;  // It will not move again unless something else changes memory.
   };
 
-  Block(LaunchState& launch, Footprints& footprints);
+  Block(LaunchState& launch, Footprints& footprints, Tallies& tallies);
 
   void start(uint64_t index);
   // Runs until every group has ended, waits, or has given way once.
@@ -43,6 +44,7 @@ class Block {
   uint64_t index() const { return index_; }
   std::byte* pool() const { return pool_.data() + pool_.size(); }
   std::vector<Warp>& warps() { return warps_; }
+  Tallies& tallies() { return tallies_; }
   Barriers& barriers() { return barriers_; }
   uint32_t live_threads() const { return live_threads_; }
   SharedObject* shared_object(uint32_t index) { return index < shared_.size() ? shared_[index].get() : nullptr; }
@@ -83,6 +85,7 @@ class Block {
 
   LaunchState& launch_;
   Footprints& footprints_;
+  Tallies& tallies_;
   uint64_t changes_ = 0;
   bool comparing_stores_ = false;
   std::vector<CachedTarget> cache_;

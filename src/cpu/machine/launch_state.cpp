@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "cpu/machine/addresses.h"
-
 #include "model/library_code.h"
 
 namespace warpgrind::cpu {
@@ -30,21 +29,7 @@ LaunchState::LaunchState(Launch launch_to_run, const Program& code, const Option
   parameters_.definedness.reset(parameters_.size);
   parameters_.definedness.define({0, parameters_.size});
   parameters_.definedness.extend_prefix();
-  find_writable();
   if (launch.cooperative) make_grid_workspace();
-}
-
-void LaunchState::find_writable() {
-  const auto add = [&](Address address) {
-    const Allocation* allocation = memory.find(address);
-    writable_.push_back(allocation != nullptr ? allocation : memory.nearest(address));
-  };
-  for (const Address address : program.writes.addresses) add(address);
-  for (const uint32_t offset : program.writes.parameter_offsets) {
-    Address address = 0;
-    std::memcpy(&address, launch.arguments.data() + offset, sizeof address);
-    add(address);
-  }
 }
 
 // Cooperative groups find two words here: the size of the workspace, and the counter of their grid barrier.
@@ -57,9 +42,19 @@ void LaunchState::make_grid_workspace() {
   grid_workspace_->definedness.define({0, sizeof words});
 }
 
-bool LaunchState::may_write(const Allocation& allocation) const {
+bool LaunchState::may_race(const Allocation& allocation, const AccessSite& access) const {
   if (allocation.kind == MemoryKind::constant || allocation.kind == MemoryKind::parameter) return false;
-  return program.writes.anywhere || std::ranges::count(writable_, &allocation) != 0;
+  const Uses uses = reach_.uses_of(allocation);
+  // Where the kernel orders memory, atomics that cannot race still order other accesses.
+  if (options.optimize && uses.is_all_atomic() && !program.facts.orders_memory) return false;
+  return access.writes() || uses.writes();
+}
+
+// The host may be watching its own memory, and a block of the heap may be freed meanwhile.
+bool LaunchState::only_sums_into(const Allocation& allocation) const {
+  const bool is_plain = allocation.kind == MemoryKind::device || allocation.kind == MemoryKind::variable ||
+                        (allocation.kind == MemoryKind::managed && !program.polls);
+  return is_plain && !program.facts.orders_memory && reach_.uses_of(allocation).is_all_sums();
 }
 
 std::unique_lock<std::mutex> LaunchState::lock_for(const AccessSite& access) {

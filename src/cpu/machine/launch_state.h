@@ -39,7 +39,9 @@ class LaunchState {
     return position_wanted_.load(std::memory_order_relaxed) && position_wanted_.exchange(false);
   }
 
-  bool may_write(const Allocation& allocation) const;
+  bool may_race(const Allocation& allocation, const AccessSite& access) const;
+  // Whether nothing in the launch can tell when its additions to this allocation arrive.
+  bool only_sums_into(const Allocation& allocation) const;
   // Held across the event and the effect of a strong access, where the kernel orders memory.
   std::unique_lock<std::mutex> lock_for(const AccessSite& access);
   Allocation& parameters() { return parameters_; }
@@ -58,14 +60,13 @@ class LaunchState {
     std::string text;
   };
 
-  void find_writable();
   void make_grid_workspace();
 
   AddressSpace::Pin pin_{memory};
   std::unique_ptr<LaunchWatcher> watcher_;
   std::atomic<LaunchResult::Ending> ending_ = LaunchResult::Ending::completed;
   std::atomic<bool> position_wanted_ = false;
-  std::vector<const Allocation*> writable_;
+  Reach reach_{program.pointer_sources, launch.arguments};
   Allocation parameters_;
   std::shared_ptr<Allocation> grid_workspace_;
 

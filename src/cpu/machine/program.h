@@ -3,12 +3,14 @@
 
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <memory>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
 #include "cpu/isa/semantics.h"
+#include "cpu/machine/reach.h"
 #include "cpu/op.h"
 #include "model/events.h"
 #include "model/printf_format.h"
@@ -103,13 +105,6 @@ struct Routine {
   uint32_t stack_bytes = 0;  // The least that an activation takes of a GPU's stack.
 };
 
-// The global memory that a kernel can write.
-struct WriteSet {
-  bool anywhere = false;
-  std::vector<uint32_t> parameter_offsets;  // Of the pointers that it writes through.
-  std::vector<Address> addresses;
-};
-
 struct Program {
   std::deque<Routine> routines;  // The kernel comes first.
   std::unordered_map<Address, uint32_t> routine_at;
@@ -119,8 +114,8 @@ struct Program {
   std::vector<MemoryObject> shared_objects;
   std::vector<const AccessSite*> accesses;
   KernelFacts facts;
-  WriteSet writes;
-  bool polls = false;  // Some loop waits on memory.
+  std::map<Uses, PointerSources> pointer_sources;  // Of the accesses that may be to global memory.
+  bool polls = false;                              // Some loop waits on memory.
   std::deque<OpDetails> details;
   std::deque<Site> sites;
 };

@@ -67,7 +67,8 @@ HWY_INLINE bool is_all_defined(const CachedTarget& target, const WarpAccess& acc
 }
 
 [[gnu::flatten]] HWY_NOINLINE void note_touched(const CachedTarget& target, const MeasuredAccess& access) {
-  if (access.scattered != nullptr || access.stride > access.site->width) {
+  constexpr uint32_t densest_prefetch = 32;
+  if (access.scattered != nullptr || access.stride >= densest_prefetch) {
     for (const uint32_t lane : EachLane(access.lanes)) __builtin_prefetch(target.data + access.offsets[lane]);
   }
   access.for_each_word([&](uint64_t word, uint64_t bits) { target.footprint->add_word(word, bits); });

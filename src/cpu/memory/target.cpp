@@ -171,6 +171,8 @@ bool aim(CachedTarget& cached, Warp& warp, const OpDetails& details, Address add
   cached = {&details,          target.base + window, limit, window, target.data + window, target.definedness,
             target.allocation, target.shared_index};
   cached.watched = warp.block().is_watched(target.allocation, access);
+  cached.only_summed =
+      access.counts && target.allocation != nullptr && warp.block().launch().only_sums_into(*target.allocation);
   cached.footprint = warp.block().footprint(target.allocation, access);
   return true;
 }

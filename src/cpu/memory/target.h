@@ -54,6 +54,7 @@ struct CachedTarget {
   Allocation* allocation = nullptr;
   uint32_t shared_index = 0;
   bool watched = false;
+  bool only_summed = false;  // See `LaunchState::only_sums_into`.
   ByteSet* footprint = nullptr;
   // What a whole warp did last time, if each half was regular in the same way: the distance from lane to lane, and
   // one more than the last offset at which such a half fits. That is 0 where there is nothing to expect.

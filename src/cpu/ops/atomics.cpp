@@ -115,12 +115,42 @@ class Atomic {
     changed_ = changed;
   }
 
+  // All lanes take their turns on a copy, which then replaces the global word at once.
+  void update_one_word(std::byte* at) {
+    Lane* const results = warp_.result<Lane>(op_->slots[0]);
+    const std::atomic_ref word(*reinterpret_cast<Word*>(at));
+    Word before = word.load();
+    Word now{};
+    do {
+      now = before;
+      for (const uint32_t lane : EachLane(warp_.active)) {
+        const Operands<Word> x{now, static_cast<Word>(b_[lane]), static_cast<Word>(c_[lane]), true};
+        results[lane] = x.old;
+        now = static_cast<Word>(operation(x));
+        changed_ |= now != x.old;
+      }
+    } while (now != before && !word.compare_exchange_weak(before, now));
+  }
+
+  std::byte* stand_in_for(const CachedTarget& target) const {
+    if (!target.only_summed || !is<add>) return nullptr;
+    return warp_.block().tallies().stand_in_for(*target.allocation, sizeof(Word), lane_count(warp_.active));
+  }
+
   bool run_fast() {
     const auto lock = warp_.block().launch().lock_for(op_->details->memory.access);
     MeasuredAccess access;
     const CachedTarget* target = begin_fast_update(op_, warp_, access);
     if (target == nullptr) return false;
-    target->allocation != nullptr ? update_all<true>(target->data, access) : update_all<false>(target->data, access);
+    if (target->allocation == nullptr) {
+      update_all<false>(target->data, access);
+    } else if (std::byte* sums = stand_in_for(*target)) {
+      update_all<false>(sums, access);
+    } else if (access.scattered == nullptr && access.stride == 0 && access.origins[0] == access.origins[1]) {
+      update_one_word(target->data + access.origins[0]);
+    } else {
+      update_all<true>(target->data, access);
+    }
     warp_.define(op_->slots[0], warp_.active);
     return true;
   }
@@ -156,7 +186,12 @@ struct AtomicForm {
 
 template <class Word, const auto& operation>
 constexpr AtomicForm form(std::string_view name, Type type) {
-  return {name, type, {.run = Atomic<Word, operation>::run, .accesses_memory = true, .compares = name == "cas"}};
+  return {name,
+          type,
+          {.run = Atomic<Word, operation>::run,
+           .accesses_memory = true,
+           .compares = name == "cas",
+           .sums = std::is_same_v<decltype(operation), decltype(add)&>}};
 }
 
 constexpr std::array forms = {

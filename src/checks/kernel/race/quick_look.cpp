@@ -37,6 +37,11 @@ struct Newcomer {
            (is_own_warp(user) & (mask((user & lane_field) == lane) | mask(user < warp_barrier)));
   }
 
+  // The commonest cases of `follows`.
+  bool is_free_for(int32_t newcomer, int32_t user) const {
+    return user < epoch_start || ((user ^ newcomer) & (warp_field | lane_field)) == 0;
+  }
+
   // Notes the use by the lanes whose mask is set, and gives a mask of those that may race.
   template <bool writes, class Tags>
   Tags use(int32_t* writers, int32_t* readers, Tags lane, Tags takes_part) const {
@@ -68,11 +73,25 @@ bool clears_all(const Newcomer me, const WarpAccess& access, uint32_t shift, int
     }
     return (suspects[0] | suspects[1] | suspects[2] | suspects[3]) == 0;
   }
+  LaneMask lanes = access.lanes;
+  if (access.scattered == nullptr && access.stride == 0) {
+    // Of the lanes that share an element, two say all that the others would.
+    const auto outermost = [](LaneMask some) {
+      return some == 0 ? 0 : lane_bit(first_lane(some)) | lane_bit(last_lane(some));
+    };
+    lanes = outermost(access.lanes_of_half(0)) | outermost(access.lanes_of_half(1));
+  }
   int32_t suspects = 0;
-  for (const uint32_t lane : EachLane(access.lanes)) {
+  for (const uint32_t lane : EachLane(lanes)) {
     const size_t element = access.offset_in_window(lane) >> shift;
-    for (size_t i = element; i < element + span; ++i)
-      suspects |= me.use<writes>(writers + i, readers + i, static_cast<int32_t>(lane), -1);
+    const int32_t user = me.tag | static_cast<int32_t>(lane);
+    for (size_t i = element; i < element + span; ++i) {
+      if (me.is_free_for(user, writers[i]) && me.is_free_for(user, readers[i])) [[likely]] {
+        (writes ? writers : readers)[i] = user;
+      } else {
+        suspects |= me.use<writes>(writers + i, readers + i, static_cast<int32_t>(lane), -1);
+      }
+    }
   }
   return suspects == 0;
 }

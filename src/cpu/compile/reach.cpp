@@ -1,5 +1,4 @@
-// Reads of memory that a launch cannot write need no race records, which is most reads of most kernels. This traces
-// the address of every write back to the parameters and variables that it may come from.
+// Traces the address of every access back to the parameters and variables that it may come from.
 #include <set>
 #include <utility>
 
@@ -8,14 +7,14 @@
 namespace warpgrind::cpu::ir {
 namespace {
 
-class WriteTracer {
+class PointerTracer {
  public:
-  WriteTracer(Function& function, WriteSet& writes)
-      : function_(function), definitions_(function.definitions()), writes_(writes) {}
+  PointerTracer(Function& function, const std::vector<Instruction*>& definitions, PointerSources& sources)
+      : function_(function), definitions_(definitions), sources_(sources) {}
 
   void trace(Value address) {
     pending_.emplace_back(address, true);
-    while (!pending_.empty() && !writes_.anywhere) {
+    while (!pending_.empty() && !sources_.anywhere) {
       const auto step = pending_.back();
       pending_.pop_back();
       if (seen_.insert(step).second) follow(step.first, step.second);
@@ -43,11 +42,11 @@ class WriteTracer {
   void follow(Value value, bool is_pointer) {
     const ValueInfo& info = function_.values[value];
     if (info.kind == ValueInfo::Kind::constant) {
-      writes_.addresses.push_back(info.bits);
+      sources_.addresses.push_back(info.bits);
     } else if (is_index(value)) {
-      writes_.anywhere |= is_pointer;
+      sources_.anywhere |= is_pointer;
     } else if (info.kind == ValueInfo::Kind::parameter) {
-      writes_.parameter_offsets.push_back(info.index);
+      sources_.parameter_offsets.push_back(info.index);
     } else if (const Instruction* definition = definitions_[value]) {
       follow_inputs(*definition, is_pointer);
     }
@@ -60,29 +59,32 @@ class WriteTracer {
     } else if (definition.opcode == Opcode::compute) {
       std::erase_if(candidates, [&](Value input) { return is_index(input); });
       // A pointer may also be put together from halves.
-      writes_.anywhere |= candidates.empty() && (is_pointer || definition.role == Role::bit_or);
+      sources_.anywhere |= candidates.empty() && (is_pointer || definition.role == Role::bit_or);
       is_pointer &= candidates.size() == 1;
     } else if (definition.opcode != Opcode::phi) {
-      writes_.anywhere = true;
+      sources_.anywhere = true;
     }
     for (const Value candidate : candidates) pending_.emplace_back(candidate, is_pointer);
   }
 
   Function& function_;
-  std::vector<Instruction*> definitions_;
-  WriteSet& writes_;
+  const std::vector<Instruction*>& definitions_;
+  PointerSources& sources_;
   std::vector<std::pair<Value, bool>> pending_;
   std::set<std::pair<Value, bool>> seen_;
 };
 
 }  // namespace
 
-void add_writes(Function& function, WriteSet& writes) {
-  WriteTracer tracer(function, writes);
-  function.for_each_instruction([&](const Instruction& instruction) {
-    const MemoryForm& form = instruction.memory;
-    const bool may_be_global = form.space == ptx::Space::generic || form.space == ptx::Space::global;
-    if (instruction.accesses_memory() && form.access.writes() && may_be_global) tracer.trace(instruction.inputs[0]);
+void trace_pointers(Function& function, std::map<Uses, PointerSources>& sources) {
+  const std::vector<Instruction*> definitions = function.definitions();
+  const std::vector<uint32_t> use_counts = function.use_counts();
+  std::map<Uses, PointerTracer> tracers;
+  function.for_each_instruction([&](const Instruction& access) {
+    const MemoryForm& form = access.memory;
+    if (!access.accesses_memory() || (form.space != ptx::Space::generic && form.space != ptx::Space::global)) return;
+    const Uses uses(form.access, access.effect != nullptr && access.effect->sums && use_counts[access.results[0]] == 0);
+    tracers.try_emplace(uses, function, definitions, sources[uses]).first->second.trace(access.inputs[0]);
   });
 }
 
