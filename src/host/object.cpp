@@ -48,6 +48,8 @@ Object object_near(Address address) {
   if (!has_sanitizer() || !is_mapped(address, 1)) return {};
   Object object = locate(address);
   if (object.kind != Object::Kind::stack || reaches(object, address)) return object;
+  if (const std::optional<ByteRange> array = dynamic_stack_object_at(address))
+    return {.kind = Object::Kind::stack, .base = array->begin, .size = array->size()};
   // Between stack variables the sanitizer names the next one, however far off. Overruns are likelier than underruns.
   constexpr uint64_t widest_gap = 512;
   for (uint64_t away = 1; away < widest_gap && absence_at(address) != Absence::none; ++away) {

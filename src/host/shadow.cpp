@@ -21,6 +21,8 @@ constexpr uint8_t freed_value = 0xFD;
 constexpr uint8_t out_of_scope_value = 0xF8;
 constexpr uint8_t returned_frame_value = 0xF5;
 constexpr uint8_t fence_value = 0xF7;
+constexpr uint8_t before_alloca_value = 0xCA;
+constexpr uint8_t after_alloca_value = 0xCB;
 
 struct Granule {
   enum Pending : uint8_t { none, writes, accesses };
@@ -146,6 +148,18 @@ Absence absence_at(Address address) {
     case returned_frame_value: return Absence::out_of_scope;
     default: return Absence::outside;
   }
+}
+
+std::optional<ByteRange> dynamic_stack_object_at(Address address) {
+  constexpr uint64_t largest = uint64_t{16} << 20;
+  if (address < largest || shadowed(address - largest, largest + 1) <= largest) return std::nullopt;
+  Address begin = address / granule * granule;
+  while (*shadow_of(begin) == before_alloca_value) begin += granule;
+  while (*shadow_of(begin) == after_alloca_value) begin -= granule;
+  while (Granule::decode(*shadow_of(begin - granule)).exists && begin > address - largest + 2 * granule)
+    begin -= granule;
+  if (*shadow_of(begin - granule) != before_alloca_value) return std::nullopt;
+  return ByteRange{begin, begin + survey(begin, largest, false).existing};
 }
 
 void fence(const Allocation& allocation) {

@@ -11,6 +11,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "model/allocation.h"
 
@@ -36,6 +37,9 @@ Survey survey(Address begin, uint64_t size, bool is_write);
 // Why the byte at `address` may not be touched.
 enum class Absence : uint8_t { none, outside, freed, out_of_scope };
 Absence absence_at(Address address);
+
+// The addresses of the variable-length array or `alloca` block that `address` lies in or just outside of.
+std::optional<ByteRange> dynamic_stack_object_at(Address address);
 
 // Marks the slack around pinned or managed memory as absent, and undoes that along with all its watches.
 void fence(const Allocation& allocation);

@@ -48,6 +48,11 @@ class Lint(ToolTest):
         run = self.lint(str(HERE / "source/right_sizes.cu"))
         self.assertEqual((run.verdict, run.kinds, run.report["checks_skipped"]), ((0, "clean"), [], []))
 
+    def test_the_headers_that_nvcc_includes_by_itself_are_there(self) -> None:
+        (self.folder / "bare.cu").write_text("int main() { return isfinite(1.0f) + clock() + time(0); }\n")
+        run = self.lint("bare.cu")
+        self.assertEqual((run.status, run.report["checks_skipped"]), (0, []))
+
     def test_what_only_clang_refuses_is_no_error(self) -> None:
         (self.folder / "clang.cu").write_text("#ifdef __clang__\n#error only for nvcc\n#endif\nint main() {}\n")
         run = self.lint("clang.cu")

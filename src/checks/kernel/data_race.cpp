@@ -69,8 +69,38 @@ bool races_with_itself(const AccessSite& write, const Races& races) {
 struct Story {
   Race example;
   uint64_t count = 0;
-  bool many_writers = false;  // The write races with itself too, so a barrier alone is no cure.
+  bool many_writers = false;               // The write races with itself too, so a barrier alone is no cure.
+  std::vector<const Site*> further_steps;  // See `join_lockstep_stories`.
 };
+
+bool counts_on_lockstep(const Race& race) {
+  return race.distance() == Distance::same_warp && !race.is_mild() && race.first.access->is_volatile &&
+         race.second.access->is_volatile;
+}
+
+// In a run of `volatile` steps that count on a warp's lanes keeping pace, each races with most others: one mistake.
+void join_lockstep_stories(std::vector<Story>& stories) {
+  std::vector<Story> joined;
+  for (const Story& story : stories) {
+    const Race& race = story.example;
+    const auto first = std::ranges::find_if(joined, [&](const Story& known) {
+      return counts_on_lockstep(race) && counts_on_lockstep(known.example) &&
+             known.example.object->base == race.object->base;
+    });
+    if (first == joined.end()) {
+      joined.push_back(story);
+      continue;
+    }
+    first->count += story.count;
+    for (const Site* site : {race.first.access->site, race.second.access->site}) {
+      const auto is_it = [&](const Site* known) { return same_line(known, site); };
+      if (!is_it(first->example.first.access->site) && !is_it(first->example.second.access->site) &&
+          std::ranges::none_of(first->further_steps, is_it))
+        first->further_steps.push_back(site);
+    }
+  }
+  stories = std::move(joined);
+}
 
 std::string cure_across_blocks(const Race& race, const KernelFacts& facts) {
   const AccessSite& a = *race.first.access;
@@ -94,6 +124,10 @@ std::string cure(const Story& story, const KernelFacts& facts) {
   if (race.unfenced) return "call `__threadfence()` in the reading thread too, between its atomic and the read";
   if (race.same_value)
     return "the result does not suffer, but the race is formally undefined: let one thread write, or use `atomicExch`";
+  if (!story.further_steps.empty()) {
+    return "in each step, read into a variable, call `__syncwarp()`, write, and call it again; or pass the values with "
+           "`__shfl_down_sync`";
+  }
   if (a.atomic && b.atomic) {
     return a.width != b.width
                ? "use atomics of one size on the same bytes"
@@ -168,6 +202,7 @@ Finding tell(const Story& story, const KernelFacts& facts, const Launch& launch)
   finding.related[0].message = fmt::format("{} {} here", picture.first.who, picture.first.what);
   finding.label = fmt::format("{} {} with nothing ordering it against that {}", picture.second.who, picture.second.what,
                               race.first.access->writes() ? "write" : "read");
+  for (const Site* step : story.further_steps) finding.related.push_back({"this step races too", stack_of(step)});
   if (race.distance() == Distance::same_warp) {
     finding.notes.emplace_back(
         "the two threads share a warp, but its lanes need not run in step, even with `volatile`");
@@ -218,6 +253,7 @@ std::vector<Finding> explain(const Races& races, const KernelFacts& facts, const
     if (is_better_example(group.example, story->example)) story->example = group.example;
     story->count += group.count;
   }
+  join_lockstep_stories(stories);
   // Threads that read an element and then all write it back have made one mistake, not two.
   std::vector<const AccessSite*> explained_writes;
   for (Story& story : stories) {

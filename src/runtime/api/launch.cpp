@@ -78,8 +78,12 @@ WARPGRIND_API unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t
 
 WARPGRIND_API cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared_bytes, void* stream) {
   if (configurations.depth == 0) {
-    return serve([](Call& call) { call.fail(cudaErrorMissingConfiguration, "calls a kernel without `<<<...>>>`"); },
-                 "the program");
+    return serve(
+        [](Call& call) {
+          call.fail(cudaErrorMissingConfiguration, "is missing from the call of a kernel",
+                    "launch it, or pass a host function that does");
+        },
+        "<<<...>>>");
   }
   const Configurations::One& top = configurations.stack[--configurations.depth % configurations.stack.size()];
   *grid = top.grid;

@@ -19,10 +19,14 @@ namespace {
 using Strings = std::vector<std::string>;
 using TranslationUnit = std::unique_ptr<CXTranslationUnitImpl, decltype(&clang_disposeTranslationUnit)>;
 
-// nvcc has `min` and `max` in host code too, and Clang only in device code. Clang ignores `__managed__`, and lacks
-// some of the loads and stores with cache hints.
+// nvcc includes these headers by itself, and has `min` and `max` in host code too. Clang ignores `__managed__`, and
+// lacks some of the loads and stores with cache hints.
 constexpr const char* prelude_path = "/warpgrind-prelude.h";
 constexpr const char* prelude = R"(#pragma clang system_header
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
 #undef __managed__
 #define __managed__ __device__
 #define WARPGRIND_LOAD(name) template <class T> __device__ T name(const T*);

@@ -115,6 +115,8 @@ std::optional<Cause> missing_file(const Error& error, const Evidence& /*evidence
   if (contains(name, "\\")) help = "separate folders with `/`";
   if (name.starts_with("helper_")) help = "it comes with NVIDIA's cuda-samples: add `-I` and their `Common` folder";
   if (name.starts_with("cutil")) help = "it left the toolkit in CUDA 5: check the status of each runtime call directly";
+  if (name.starts_with("nvToolsExt"))
+    help = fmt::format("CUDA 13 has it only as `nvtx3/{}`, which needs no library", name);
   if (name == "conio.h" || name == "windows.h" || name == "stdafx.h")
     help = "it belongs to Windows: remove the include";
   return Cause{"file " + name, fmt::format("header `{}` is not found", name), "included here", help};
