@@ -4,6 +4,8 @@
 build_packages=(g++ cmake ninja-build python3 libcli11-dev libfmt-dev nlohmann-json3-dev libdw-dev libhwy-dev
   libxxhash-dev libeigen3-dev libgtest-dev libgmock-dev clang-22 libclang-22-dev)
 test_packages=(make)
+# Without a browser the test of the web page is skipped, which spares most contributors a large download.
+[[ -z ${WARPGRIND_TEST_BROWSER:-} ]] || test_packages+=(chromium)
 bench_packages=(valgrind gnuplot-nox)
 lint_packages=(git clang-format-22 clang-tidy-22 shellcheck)
 python_tools=(ruff==0.17.8 mypy==2.5.0)
