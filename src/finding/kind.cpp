@@ -40,6 +40,7 @@ constexpr std::array facts = {
     KindFacts{Kind::division_by_zero, "division-by-zero"},
     KindFacts{Kind::compile_error, "compile-error"},
     KindFacts{Kind::suspicious_size, "suspicious-size", Severity::warning},
+    KindFacts{Kind::shared_overlap, "shared-overlap", Severity::warning},
     KindFacts{Kind::unsupported, "unsupported"},
     KindFacts{Kind::timeout, "timeout"},
 };

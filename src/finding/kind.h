@@ -39,6 +39,7 @@ enum class Kind : uint8_t {
   division_by_zero,
   compile_error,
   suspicious_size,
+  shared_overlap,
   unsupported,
   timeout,
 };

@@ -18,7 +18,9 @@ enum class Outcome : uint8_t { clean, errors, timeout, not_checked };
 
 std::string_view name_of(Outcome outcome);
 std::string_view name_of(Severity severity);
-constexpr bool is_found_in_source(Kind kind) { return kind == Kind::compile_error || kind == Kind::suspicious_size; }
+constexpr bool is_found_in_source(Kind kind) {
+  return kind == Kind::compile_error || kind == Kind::suspicious_size || kind == Kind::shared_overlap;
+}
 
 // A stretch of one line in the user's own files.
 struct Location {

@@ -125,6 +125,7 @@ Outline check(CXTranslationUnit unit, const std::string& path) {
   const Program program(unit);
   for (const Finding& finding : suspicious_sizes(program)) emit(finding);
   for (const Finding& finding : constant_overruns(program, diagnostics.array_bounds)) emit(finding);
+  for (const Finding& finding : shared_overlaps(program)) emit(finding);
   return outline_of(program);
 }
 
