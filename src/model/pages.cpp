@@ -40,7 +40,9 @@ Pages::Pages(size_t size, Use use) : size_(size) {
   } else if (size >= smallest_mapping) {
     data_ = map(mapped_size(size));
   } else if (size != 0) {
-    data_ = std::memset(::operator new(size, cache_line), 0, size);
+    // An atomic on the last bytes may touch their whole word.
+    const size_t in_whole_words = (size + 3) / 4 * 4;
+    data_ = std::memset(::operator new(in_whole_words, cache_line), 0, in_whole_words);
   }
 }
 

@@ -72,8 +72,13 @@ Ledger::Entry& Ledger::allocate(Call& call, MemoryObject description, int device
     const std::string shortage =
         fmt::format("{} of the {} {} were free (`--device-memory` sets that size)", limit - used,
                     counted(limit, "byte"), on_host ? "for pinned and managed memory" : "of the device");
-    runtime().log.remark(fmt::format("`{}` of {} failed as out of memory: {}", call.about().name, counted(cost, "byte"),
-                                     fits ? "the system refused it" : shortage));
+    const std::string reason =
+        static_cast<int64_t>(cost) < 0
+            ? "that is a negative number, so an `int` may have overflowed: compute the size as a `size_t`"
+        : fits ? "the system refused it"
+               : shortage;
+    runtime().log.remark(
+        fmt::format("`{}` of {} failed as out of memory: {}", call.about().name, counted(cost, "byte"), reason));
     throw Failure{cudaErrorMemoryAllocation};
   }
   used += cost;

@@ -16,11 +16,21 @@ namespace {
 // Faults with the same key are one mistake, so only the first is put into words.
 using FaultKey = std::tuple<const Site*, size_t, uint64_t, uint64_t>;
 
+// `site` itself where all of it is library code.
+const Site* innermost_of_user(const Site* site) {
+  for (const Site* frame = site; frame != nullptr; frame = frame->caller) {
+    if (frame->line != 0 && !is_library_file(frame->file)) return frame;
+  }
+  return site;
+}
+
 FaultKey key_of(const Fault& fault) {
   uint64_t detail = 0;
   uint64_t object = 0;
+  const Site* place = fault.threads.site;
   if (const auto* bad = std::get_if<BadAccess>(&fault.what)) {
     // A read and a write of one object in one statement, as in `x[i] += 1`, are one mistake.
+    place = innermost_of_user(place);
     detail = static_cast<uint64_t>(bad->problem);
     if (bad->object != nullptr && bad->object->kind != MemoryKind::heap) object = bad->object->base;
   }
@@ -34,7 +44,7 @@ FaultKey key_of(const Fault& fault) {
     }
   }
   if (const auto* mask = std::get_if<BadWarpMask>(&fault.what)) detail = static_cast<uint64_t>(mask->problem);
-  return {fault.threads.site, fault.what.index(), detail, object};
+  return {place, fault.what.index(), detail, object};
 }
 
 bool may_follow_from_race(const Origin& origin) {

@@ -73,6 +73,7 @@ class Compiler {
     ir::note_printf_arguments(function, context_.module.source().debug);
     if (options_.optimize) optimize(function);
     ir::relax_seeds_of_swaps(function);
+    ir::narrow_widened_atomics(function);
     prepared.size = function.instruction_count();
     prepared.in_progress = false;
     return prepared;

@@ -69,6 +69,32 @@ bool relax_seeds(const Instruction& swap, const std::vector<Instruction*>& defin
   return found;
 }
 
+// The `b` of `a - b`, which unoptimised code computes as `a + -b`.
+Value subtrahend_of(const Instruction* difference, const std::vector<Instruction*>& definitions) {
+  if (difference == nullptr) return no_value;
+  if (difference->role == Role::subtract) return difference->inputs[1];
+  const Instruction* term = difference->role == Role::add ? definitions[difference->inputs[1]] : nullptr;
+  return term != nullptr && term->semantics == &known_semantics("neg.s64", 1) ? term->inputs[0] : no_value;
+}
+
+// The `p` of `p & ~low_bits` or `p - (p & low_bits)`, unless `p` is being rounded up.
+Value rounded_down_from(Value address, uint64_t low_bits, const Function& function,
+                        const std::vector<Instruction*>& definitions) {
+  const auto with_constant = [&](Value value, Role role, uint64_t constant) {
+    const Instruction* definition = definitions[value];
+    const bool fits = definition != nullptr && definition->role == role &&
+                      function.is_constant(definition->inputs[1]) &&
+                      function.values[definition->inputs[1]].bits == constant;
+    return fits ? definition->inputs[0] : no_value;
+  };
+  Value pointer = with_constant(address, Role::bit_and, ~low_bits);
+  if (const Value subtracted = subtrahend_of(definitions[address], definitions)) {
+    pointer = with_constant(subtracted, Role::bit_and, low_bits);
+    if (pointer != definitions[address]->inputs[0]) return no_value;
+  }
+  return with_constant(pointer, Role::add, low_bits) == no_value ? pointer : no_value;
+}
+
 }  // namespace
 
 void note_printf_arguments(Function& function, bool is_debug_code) {
@@ -91,6 +117,21 @@ void relax_seeds_of_swaps(Function& function) {
       is_earlier &= &other != &swap;
       if (is_earlier && reads_target_of(other, swap)) relax(other);
     });
+  });
+}
+
+void narrow_widened_atomics(Function& function) {
+  const std::vector<Instruction*> definitions = function.definitions();
+  function.for_each_instruction([&](Instruction& instruction) {
+    MemoryForm& form = instruction.memory;
+    AccessSite& access = form.access;
+    if (!instruction.accesses_memory() || !access.atomic || access.action == AccessSite::Action::write) return;
+    if (instruction.immediate != 0 || form.signed_value || (access.width != 2 && access.width != 4)) return;
+    const Value pointer = rounded_down_from(instruction.inputs[0], access.width - 1, function, definitions);
+    if (pointer == no_value) return;
+    instruction.inputs[0] = pointer;
+    form.window = access.width;
+    access.width = access.value_width = 1;
   });
 }
 

@@ -46,6 +46,9 @@ void inline_calls(Function& function, const std::function<const Function*(uint32
 void note_printf_arguments(Function& function, bool is_debug_code);
 // A plain read whose value only seeds a compare-and-swap on the same address becomes a relaxed one.
 void relax_seeds_of_swaps(Function& function);
+// There are no atomics of one byte and few of two, so code rounds the address down and works on the whole word. Such an
+// access gets its own address back, and a `MemoryForm::window`.
+void narrow_widened_atomics(Function& function);
 // Adds where the accesses of `function` that may be to global memory take their pointers from.
 void trace_pointers(Function& function, std::map<Uses, PointerSources>& sources);
 

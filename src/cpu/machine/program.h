@@ -28,6 +28,9 @@ struct MemoryForm {
   bool signed_index = false;
   bool signed_value = false;
   bool uniform_base = false;  // The base is the same in all lanes.
+  // Not 0 where an atomic access moves the aligned word of this size around its address, but counts as one to that
+  // byte.
+  uint8_t window = 0;
 
   uint32_t value_count() const { return access.width / access.value_width; }
 };

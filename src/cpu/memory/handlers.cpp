@@ -298,6 +298,7 @@ SimdLevel level_of(const Options& options) { return options.fast_access ? option
 }  // namespace
 
 Handler access_handler(const MemoryForm& form, const Options& options) {
+  if (form.window != 0) return run_window_load;
   switch (level_of(options)) {
     case SimdLevel::avx512: return N_AVX3::handler_for(form);
     case SimdLevel::avx2: return N_AVX2::handler_for(form);

@@ -115,6 +115,27 @@ void LaneAccess::write(uint32_t lane, uint32_t index, Datum datum) {
   if (changed && !(target(lane).locals != nullptr && warp_.has_just_read_clock())) warp_.block().note_change();
 }
 
+std::byte* LaneAccess::open_window(uint32_t lane) {
+  if (!has_lane(valid_, lane) || target(lane).locals != nullptr) return nullptr;
+  const Target& place = target(lane);
+  const uint64_t at = offset(lane);
+  const uint64_t before = address(lane) % form_.window;
+  place.definedness->define({at - std::min(at, before), std::min(at + form_.window - before, place.object->size)});
+  return place.data + at - before;
+}
+
+const Op* run_window_load(const Op* op, Registers& registers) {
+  Warp& warp = Warp::of(registers);
+  LaneAccess access(op, warp);
+  for (const uint32_t lane : EachLane(warp.active)) {
+    std::byte* word = access.open_window(lane);
+    warp.write(
+        op->details->operand(0), lane,
+        word != nullptr ? Datum{load_bytes(word, op->details->memory.window), {}} : Datum{0, Shade::whole(poison)});
+  }
+  return op + 1;
+}
+
 const Op* run_plain_load(const Op* op, Registers& registers) {
   Warp& warp = Warp::of(registers);
   LaneAccess access(op, warp);

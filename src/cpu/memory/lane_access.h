@@ -26,6 +26,9 @@ class LaneAccess {
   // The `index`th value of a lane; undefined where its access is skipped.
   Datum read(uint32_t lane, uint32_t index = 0);
   void write(uint32_t lane, uint32_t index, Datum datum);
+  // The word of a `MemoryForm::window`; null where the access is skipped. Nothing tells which of its bytes are meant,
+  // so all count as set from here on.
+  std::byte* open_window(uint32_t lane);
 
  private:
   struct Part {
@@ -56,6 +59,7 @@ inline Address address_in_lane(const Op* op, const Warp& warp, uint32_t lane) {
 }
 
 const Op* run_plain_load(const Op* op, Registers& registers);
+const Op* run_window_load(const Op* op, Registers& registers);
 const Op* run_plain_store(const Op* op, Registers& registers);
 
 }  // namespace warpgrind::cpu

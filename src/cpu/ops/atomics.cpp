@@ -66,7 +66,11 @@ class Atomic {
   static const Op* run(const Op* op, Registers& registers) {
     Warp& warp = Warp::of(registers);
     Atomic atomic(op, warp);
-    if (!atomic.run_fast()) atomic.run_plain();
+    if (op->details->memory.window != 0) {
+      atomic.run_on_window();
+    } else if (!atomic.run_fast()) {
+      atomic.run_plain();
+    }
     if (atomic.changed_) warp.block().note_change();
     return op + 1;
   }
@@ -155,6 +159,21 @@ class Atomic {
     return true;
   }
 
+  Lane update_in(const Target& target, std::byte* at, uint32_t lane) {
+    return static_cast<Lane>(target.allocation != nullptr ? update<true>(at, lane, changed_)
+                                                          : update<false>(at, lane, changed_));
+  }
+
+  void run_on_window() {
+    LaneAccess access(op_, warp_);
+    for (const uint32_t lane : EachLane(warp_.active)) {
+      std::byte* const word = access.open_window(lane);
+      warp_.write(
+          op_->details->operand(0), lane,
+          word != nullptr ? Datum{update_in(access.target(lane), word, lane), {}} : Datum{0, Shade::whole(poison)});
+    }
+  }
+
   void run_plain() {
     LaneAccess access(op_, warp_);
     for (const uint32_t lane : EachLane(warp_.active)) {
@@ -164,8 +183,7 @@ class Atomic {
         std::byte* const at = target.data + access.offset(lane);
         const Shade after = shade_after(op_, warp_, lane, old.shade, is<exchange>);
         if (after || old.shade) target.write_shade(access.offset(lane), sizeof(Word), after);
-        old.value = static_cast<Lane>(target.allocation != nullptr ? update<true>(at, lane, changed_)
-                                                                   : update<false>(at, lane, changed_));
+        old.value = update_in(target, at, lane);
       }
       warp_.write(op_->details->operand(0), lane, old);
     }
