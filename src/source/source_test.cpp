@@ -65,12 +65,12 @@ TEST(Diagnostics, ReadsEachToolsForm) {
   const auto errors = parse_diagnostics(
       "a (1).cu(7): warning #1-D: unused\n  int x;\n      ^\n\n"
       "a (1).cu(8): error: bad \"name\"\n  f(name);\n    ^\n          detected in instantiation of \"g\" at line 9 of "
-      "b.h\n"
+      "b.h\n          instantiation of class \"T\" at line 3 of c.cu\n"
       "c.cpp:2:5: error: worse\n    2 | int y\n      |     ^\n"
       "/usr/bin/ld: /d/e.cu:4: undefined reference to `h(int)'\ncollect2: error: ld returned 1 exit status\n"
       "nvcc fatal   : no input\n");
   ASSERT_EQ(errors.size(), 4);
-  EXPECT_THAT(errors[0].stack, ElementsAre(Frame{"", "a (1).cu", 8}, Frame{"", "b.h", 9}));
+  EXPECT_THAT(errors[0].stack, ElementsAre(Frame{"", "a (1).cu", 8}, Frame{"", "b.h", 9}, Frame{"", "c.cu", 3}));
   EXPECT_EQ(errors[0].token(), "name");
   EXPECT_THAT(errors[1].stack, ElementsAre(Frame{"", "c.cpp", 2, 5}));
   EXPECT_THAT(errors[2].stack, ElementsAre(Frame{"", "/d/e.cu", 4}));

@@ -70,7 +70,8 @@ bool is_gcc_excerpt(std::string_view line) {
 
 void add_instantiation(Diagnostic& diagnostic, std::string_view line) {
   const size_t at = line.rfind(" at line ");
-  if (at == npos || diagnostic.stack.empty() || !contains(line, " of \"")) return;
+  const bool names_template = contains(line, " of \"") || contains(line, " of class \"");
+  if (at == npos || diagnostic.stack.empty() || !names_template) return;
   Frame frame = {.file = diagnostic.stack.front().file};
   const std::string_view number = word_at(line, at + 9);
   std::from_chars(number.data(), number.data() + number.size(), frame.line);
