@@ -174,6 +174,15 @@ class Atomic {
     }
   }
 
+  // A struct's padding is unset in the old, the expected and the new value alike, and is merely moved.
+  bool swaps_padding(uint32_t lane, Shade old) const {
+    constexpr uint64_t word = low_bytes(sizeof(Word));
+    if (!is<compare_and_swap>) return false;
+    const uint64_t padding = warp_.shade(op_->slots[4], lane).bits & word;
+    return padding != 0 && padding != word &&
+           ((old.bits | warp_.shade(op_->slots[3], lane).bits) & word & ~padding) == 0;
+  }
+
   void run_plain() {
     LaneAccess access(op_, warp_);
     for (const uint32_t lane : EachLane(warp_.active)) {
@@ -181,7 +190,8 @@ class Atomic {
       if (has_lane(access.valid(), lane)) {
         const Target& target = access.target(lane);
         std::byte* const at = target.data + access.offset(lane);
-        const Shade after = shade_after(op_, warp_, lane, old.shade, is<exchange>);
+        const Shade after = swaps_padding(lane, old.shade) ? warp_.shade(op_->slots[4], lane)
+                                                           : shade_after(op_, warp_, lane, old.shade, is<exchange>);
         if (after || old.shade) target.write_shade(access.offset(lane), sizeof(Word), after);
         old.value = update_in(target, at, lane);
       }
