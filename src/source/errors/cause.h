@@ -78,7 +78,7 @@ Recogniser launch_of_non_kernel, kernel_called_plainly, launch_with_two_brackets
     host_code_on_device, device_code_on_host, shared_array_of_runtime_size, shared_array_too_large,
     constant_array_too_large;
 // rules.cpp
-Recogniser broken_rule, write_to_constant, wrong_atomic_argument;
+Recogniser broken_rule, array_of_runtime_size, arithmetic_on_vectors, write_to_constant, wrong_atomic_argument;
 // flags.cpp
 Recogniser missing_flag, missing_library, missing_definition, missing_file;
 // removed.cpp

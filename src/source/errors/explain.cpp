@@ -32,6 +32,8 @@ constexpr auto recognisers = std::to_array<Recogniser*>({
     host_code_on_device,
     device_code_on_host,
     shared_array_of_runtime_size,
+    array_of_runtime_size,
+    arithmetic_on_vectors,
     shared_array_too_large,
     constant_array_too_large,
     wrong_atomic_argument,
@@ -180,6 +182,16 @@ class Grouper {
   std::vector<Group> groups_;
 };
 
+// An unknown type at the start of its parameters makes nvcc take a function for a `void` variable, which it says first.
+void put_causes_first(std::vector<Diagnostic>& errors) {
+  for (size_t i = 0; i + 1 < errors.size(); ++i) {
+    if (errors[i].message.starts_with("incomplete type \"void\"") && errors[i].stack == errors[i + 1].stack) {
+      std::swap(errors[i], errors[i + 1]);
+      ++i;
+    }
+  }
+}
+
 void quote(const std::vector<std::string>& lines, Finding& finding) {
   for (size_t i = 0; i < std::min(lines.size(), max_quoted_lines); ++i) {
     finding.notes.push_back("the compiler says: " + lines[i]);
@@ -229,7 +241,8 @@ Finding finding_of(const Group& group, const Evidence& evidence) {
 }  // namespace
 
 std::vector<Finding> explain_compile_errors(std::string_view output, const Outline& outline) {
-  const std::vector<Diagnostic> diagnostics = parse_diagnostics(output);
+  std::vector<Diagnostic> diagnostics = parse_diagnostics(output);
+  put_causes_first(diagnostics);
   const Evidence evidence(diagnostics, outline);
   Grouper grouper(evidence);
   for (const Diagnostic& diagnostic : diagnostics) grouper.add(examine(diagnostic, evidence));

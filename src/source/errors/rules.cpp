@@ -12,7 +12,7 @@ namespace warpgrind::source {
 namespace {
 
 struct Rule {
-  std::string_view says;        // A part of the compiler's message.
+  std::string_view says;        // A part of the compiler's message, or of the line that follows it.
   std::string_view line_holds;  // A part of the line, where the message alone does not tell.
   std::string_view message;
   std::string_view label;
@@ -42,17 +42,53 @@ constexpr auto rules = std::to_array<Rule>({
     {"calling a __host__ function(\"cudaDeviceSynchronize", "",
      "device code cannot call `cudaDeviceSynchronize` since CUDA 12", "a kernel no longer waits for its children",
      "launch what must follow as a kernel of its own, into the stream `cudaStreamTailLaunch`"},
+    {"too few arguments in function call", "cudaMemcpy(", "`cudaMemcpy` takes four arguments", "one is missing",
+     "pass the destination, the source, the bytes and a direction; `cudaMemcpyDefault` suits every direction"},
+    {"[ const uint3 ]", "", "an index is given all three coordinates", "this holds `x`, `y` and `z`",
+     "pick one, as in `threadIdx.x`"},
+    {"__device_builtin_variable_", "", "host code uses `threadIdx` or one of its kin",
+     "only a kernel's threads have it",
+     "declare the function `__global__` and launch it, or `__device__` and call it from a kernel"},
+    {"::device_ptr<", "<<<", "a kernel is given Thrust's pointer where it takes a plain one", "launched here",
+     "pass `thrust::raw_pointer_cast(vector.data())`"},
+    {"]\" is incompatible with parameter of type", "<<<", "a kernel is given an array of rows where it takes a pointer",
+     "launched here",
+     "copy the rows into one buffer from `cudaMalloc`, pass that, and index it as `data[row * width + column]`"},
 });
 
 }  // namespace
 
 std::optional<Cause> broken_rule(const Error& error, const Evidence& evidence) {
   const auto* rule = std::ranges::find_if(rules, [&](const Rule& one) {
-    return error.says(one.says) && contains(evidence.code_at(error.place), one.line_holds);
+    const bool is_said = error.says(one.says) || (error.lines.size() > 1 && contains(error.lines[1], one.says));
+    return is_said && contains(evidence.code_at(error.place), one.line_holds);
   });
   if (rule == rules.end()) return std::nullopt;
   const std::string message(rule->message);
   return Cause{message, message, std::string(rule->label), std::string(rule->help)};
+}
+
+// Host code may have one, so this is device code.
+std::optional<Cause> array_of_runtime_size(const Error& error, const Evidence& /*evidence*/) {
+  const std::string_view before = trimmed(std::string_view(error.excerpt).substr(0, error.caret));
+  if (!error.says("expression must have a constant value") || !before.ends_with('[')) return std::nullopt;
+  return Cause{
+      error.lines[0], "an array in device code needs a constant size", "this is known only at run time",
+      "use a constant that is large enough or a template parameter, or pass in a buffer with a part for each thread"};
+}
+
+std::optional<Cause> arithmetic_on_vectors(const Error& error, const Evidence& /*evidence*/) {
+  if (!error.says("no operator") || error.lines.size() < 2) return std::nullopt;
+  for (const std::string_view element : {"float", "double", "int", "uint", "uchar"}) {
+    for (const char count : {'2', '3', '4'}) {
+      const std::string type = std::string(element) + count;
+      if (find_word(error.lines[1], type) == std::string::npos) continue;
+      return Cause{"operators of " + type, fmt::format("CUDA defines no `{}` for `{}`", error.quoted(), type),
+                   "its vector types are plain structs",
+                   "work on `.x`, `.y` and so on one by one, or define the operator yourself"};
+    }
+  }
+  return std::nullopt;
 }
 
 std::optional<Cause> write_to_constant(const Error& error, const Evidence& evidence) {

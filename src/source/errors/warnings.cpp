@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <regex>
 
 #include "finding/text.h"
 #include "source/errors/cause.h"
@@ -52,6 +53,21 @@ std::optional<Finding> returned_local(const Diagnostic& warning, const Evidence&
       .help = "return the value itself, in a struct if it is an array, or let the caller pass the place for it"};
 }
 
+// `dim3 block = (16, 16)` and `<<<(4, 4), ...>>>` use the comma operator.
+std::optional<Finding> dimensions_without_dim3(const Diagnostic& warning, const Evidence& evidence) {
+  static const std::regex pattern(R"((dim3\s+\w+\s*=|<<<([^()<>]*,)?)\s*(\([^()]*,[^()]*\)))");
+  Frame place = warning.stack.front();
+  const std::string code(evidence.code_at(place).substr(0, 1000));
+  std::smatch match;
+  if (warning.message != "expression has no effect" || !std::regex_search(code, match, pattern)) return std::nullopt;
+  place.column = match.position(3) + 1;
+  return Finding{.kind = Kind::suspicious_size,
+                 .message = fmt::format("`{}` is one number, not the dimensions of a launch", match.str(3)),
+                 .label = "without `dim3`, a comma drops all but the last",
+                 .stack = {place},
+                 .help = fmt::format("write `dim3{}`", match.str(3))};
+}
+
 }  // namespace
 
 std::vector<Finding> explain_compile_warnings(std::string_view output, const Outline& outline) {
@@ -60,7 +76,7 @@ std::vector<Finding> explain_compile_warnings(std::string_view output, const Out
   std::vector<Finding> findings;
   for (const Diagnostic& warning : warnings) {
     if (warning.stack.empty()) continue;
-    for (const auto explain : {device_variable_on_host, returned_local}) {
+    for (const auto explain : {device_variable_on_host, returned_local, dimensions_without_dim3}) {
       const std::optional<Finding> finding = explain(warning, evidence);
       if (finding && std::ranges::find(findings, *finding) == findings.end()) findings.push_back(*finding);
     }

@@ -1,0 +1,6 @@
+void fill(int *values) { values[threadIdx.x] = 1; }  // expect: compile-error
+
+int main() {
+  int values[4];
+  fill(values);
+}
