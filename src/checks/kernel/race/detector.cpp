@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <tuple>
 #include <utility>
 
 #include "checks/kernel/race/shared_log.h"
@@ -31,6 +32,7 @@ class RaceDetector::Watcher final : public BlockWatcher {
         shared_({launch.shared_classes_, launch.facts_, order_, races_}) {}
 
   void begin_block(uint64_t block, std::span<const MemoryObject* const> shared) override {
+    last_poll_ = {};
     order_.begin(static_cast<uint32_t>(block));
     shared_.use_objects(shared_objects_ = shared);
   }
@@ -44,7 +46,8 @@ class RaceDetector::Watcher final : public BlockWatcher {
     Region& region = regions_[access.site->id % regions_.size()];
     if (region.object != &allocation)
       region = {shadow_of(allocation), &allocation, allocation.data, launch_.generation_};
-    global_.check(region, access, {order_.now(), order_.warp_barrier(access.warp)});
+    if (!repeats_poll(access, allocation))
+      global_.check(region, access, {order_.now(), order_.warp_barrier(access.warp)});
     note_if_strong(access, allocation, true);
   }
 
@@ -64,11 +67,23 @@ class RaceDetector::Watcher final : public BlockWatcher {
   void on_pass(uint64_t barrier, uint32_t warp, LaneMask lanes) override { order_.on_pass(barrier, warp, lanes); }
 
  private:
+  // A thread that reads the same word again has released nothing in between if its block's time stands still, so
+  // whatever races with this read also races with the last.
+  bool repeats_poll(const WarpAccess& access, const Allocation& allocation) {
+    const AccessSite& site = *access.site;
+    if (!site.observes || site.writes() || !is_one_lane(access.lanes)) return false;
+    const Poll poll{&site, allocation.base + access.offset_of(first_lane(access.lanes)), access.warp, access.lanes,
+                    order_.now()};
+    return std::exchange(last_poll_, poll) == poll;
+  }
+
   void note_if_strong(const WarpAccess& access, const MemoryObject& object, bool global) {
     if (!access.site->atomic && !access.site->is_volatile) return;
     if (access.site->observes) order_.on_observation(access, object.base);
     if (launch_.facts_.orders_memory) order_.on_strong_access(access, object.base, global);
   }
+
+  using Poll = std::tuple<const AccessSite*, Address, uint32_t, LaneMask, Stamp>;
 
   RaceDetector& launch_;
   Races races_;
@@ -77,6 +92,7 @@ class RaceDetector::Watcher final : public BlockWatcher {
   SharedLog shared_;
   std::span<const MemoryObject* const> shared_objects_;
   std::array<Region, 32> regions_;
+  Poll last_poll_;
 };
 
 RaceDetector::RaceDetector(uint32_t block_threads, const KernelFacts& facts, Report report)
