@@ -134,8 +134,10 @@ Build lint(BuildRequest request) {
   line.output.clear();
   const Staging staging(line, request.scratch);
   Build result;
+  // Clang reads CUDA's headers without the program's macros, so only nvcc can tell whether one of them breaks a header.
+  const bool needs_nvcc = !source.partly_skipped.empty() || !line.values_of("-D").empty();
   // One at a time, since nvcc stops at the first source that fails.
-  for (const std::string& input : source.partly_skipped.empty() ? Words() : staging.line().inputs) {
+  for (const std::string& input : needs_nvcc ? staging.line().inputs : Words()) {
     NvccLine single = staging.line();
     single.inputs = {input};
     run_steps(request, staging, single, result);

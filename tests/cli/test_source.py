@@ -53,6 +53,23 @@ class Lint(ToolTest):
         run = self.lint("bare.cu")
         self.assertEqual((run.status, run.report["checks_skipped"]), (0, []))
 
+    def test_a_macro_may_share_its_name_with_a_word_of_clangs_headers(self) -> None:
+        (self.folder / "sized.cu").write_text("__global__ void k(int* o) { int w[N] = {}; *o = w[Width(2)]; }\n")
+        run = self.lint("sized.cu", "-DN=4", "-DWidth(x)=2*x", "-DHeight")
+        self.assertEqual((run.kinds, run.report["checks_skipped"]), (["out-of-bounds"], []))
+
+    def test_macros_are_set_as_nvcc_sets_them(self) -> None:
+        (self.folder / "set.cu").write_text(
+            '#if BARE != 1 || !(EQUAL) || defined GONE || !_OWN\n#error "unset"\n#endif\n'
+        )
+        run = self.lint("set.cu", "-DBARE", "-DEQUAL=2==2", "-DGONE", "-UGONE", "-D_OWN")
+        self.assertEqual((run.verdict, run.report["checks_skipped"]), ((0, "clean"), []))
+
+    def test_a_macro_that_breaks_cudas_headers_is_an_error(self) -> None:
+        (self.folder / "typed.cu").write_text("T value;\n")
+        run = self.lint("typed.cu", "-DT=float")
+        self.assertEqual((run.status, set(run.kinds)), (1, {"compile-error"}))
+
     def test_what_only_clang_refuses_is_no_error(self) -> None:
         (self.folder / "clang.cu").write_text("#ifdef __clang__\n#error only for nvcc\n#endif\nint main() {}\n")
         run = self.lint("clang.cu")

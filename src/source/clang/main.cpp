@@ -40,6 +40,27 @@ WARPGRIND_MIN_MAX(float, float) WARPGRIND_MIN_MAX(float, double)
 WARPGRIND_MIN_MAX(double, float) WARPGRIND_MIN_MAX(double, double)
 )";
 
+// Clang's CUDA wrapper reads headers that nvcc does not, and they use names such as `N`. So a program's own macros are
+// set in this file, which is read after them.
+constexpr const char* macros_path = "/warpgrind-macros.h";
+
+// Reserved names such as `_GNU_SOURCE`, and `NDEBUG`, are meant for the system's headers.
+bool sets_own_macro(const std::string& flag) {
+  return (flag.starts_with("-D") || flag.starts_with("-U")) && flag[2] != '_' && !flag.starts_with("-DNDEBUG");
+}
+
+std::string own_macros(const Strings& flags) {
+  std::string text;
+  for (const std::string& flag : flags) {
+    if (!sets_own_macro(flag)) continue;
+    const size_t equals = flag.find('=');
+    const std::string name = flag.substr(0, equals).substr(2);
+    const std::string value = equals == std::string::npos ? "1" : flag.substr(equals + 1);
+    text += flag.starts_with("-U") ? fmt::format("#undef {}\n", name) : fmt::format("#define {} {}\n", name, value);
+  }
+  return text;
+}
+
 void emit(const Record& record) { write_all(STDOUT_FILENO, encode(record)); }
 
 Strings clang_arguments(const std::string& language, const std::string& toolkit, const Strings& flags) {
@@ -54,7 +75,9 @@ Strings clang_arguments(const std::string& language, const std::string& toolkit,
     // Without the device library Clang would assume a toolkit too old to launch kernels as today's do.
     arguments.insert(arguments.end(), {"-Xclang", "-target-sdk-version=12.0", "-include", prelude_path});
   }
+  arguments.insert(arguments.end(), {"-include", macros_path});
   for (const std::string& flag : flags) {
+    if (sets_own_macro(flag)) continue;
     if (language != "c" || !flag.starts_with("-std=")) arguments.push_back(flag);
   }
   // /usr/include must keep its place behind the C++ library's folders.
@@ -63,7 +86,9 @@ Strings clang_arguments(const std::string& language, const std::string& toolkit,
   return arguments;
 }
 
-TranslationUnit parse(CXIndex index, const std::string& path, const std::string& toolkit, const Strings& arguments) {
+TranslationUnit parse(CXIndex index, const std::string& language, const std::string& path, const std::string& toolkit,
+                      const Strings& flags) {
+  const Strings arguments = clang_arguments(language, toolkit, flags);
   Strings include_folders;
   std::vector<const char*> argv;
   for (const std::string& argument : arguments) {
@@ -73,6 +98,7 @@ TranslationUnit parse(CXIndex index, const std::string& path, const std::string&
   std::vector<SourceFile> files = read_unit(path, include_folders);
   for (SourceFile& file : files) file.text = with_joined_launches(std::move(file.text));
   files.push_back({prelude_path, prelude});
+  files.push_back({macros_path, own_macros(flags)});
   // Clang's own CUDA wrapper includes this header, which a toolkit without cuRAND lacks.
   const std::string curand = toolkit + "/include/curand_mtgp32_kernel.h";
   if (real_path(curand).empty()) files.push_back({curand, ""});
@@ -140,7 +166,7 @@ int run(const Strings& arguments) {
   const std::unique_ptr<void, decltype(&clang_disposeIndex)> index(clang_createIndex(0, 0), clang_disposeIndex);
   Outline outline;
   for (auto source = separator + 1; source != arguments.end(); source += 2) {
-    const TranslationUnit unit = parse(index.get(), source[1], toolkit, clang_arguments(source[0], toolkit, flags));
+    const TranslationUnit unit = parse(index.get(), source[0], source[1], toolkit, flags);
     std::ranges::move(check(unit.get(), source[1]), std::back_inserter(outline));
   }
   return write_file(arguments[1], encode_outline(outline)) ? 0 : 1;
