@@ -119,6 +119,10 @@ std::string introduce(const MemoryObject& object, Finding& finding) {
   }
   if (object.allocated_on_device == nullptr && object.allocated_at.empty()) return "(unnamed)";
   std::string name = buffer_name_marker(finding.related.size());
+  if (object.kind == MemoryKind::texture) {
+    finding.related.push_back({fmt::format("`{}` is created here", name), stack_of(object.allocated_at)});
+    return name;
+  }
   const std::string_view verb = object.kind == MemoryKind::registered ? "registered" : "allocated";
   finding.related.push_back(
       {fmt::format("`{}` is {} here, with {}", name, verb, counted(object.size, "byte")),
@@ -141,11 +145,27 @@ std::string_view noun_for(const MemoryObject& object) {
     case MemoryKind::dynamic_shared: return "dynamic shared array";
     case MemoryKind::local: return array ? "local array" : "local variable";
     case MemoryKind::parameter: return "kernel parameter";
+    case MemoryKind::texture: return "texture or surface object";
   }
   return "object";
 }
 
+namespace {
+
+bool is_unborn(const Allocation& allocation) {
+  return allocation.freed_on_device == nullptr && allocation.freed_at.empty();
+}
+
+}  // namespace
+
+void explain_if_unborn(const Allocation& allocation, std::string_view use, Finding& finding) {
+  if (!is_unborn(allocation)) return;
+  finding.message = fmt::format("{} before its graph has allocated it", use);
+  finding.help = "memory that a graph allocates exists only from the graph's launch on: launch the graph first";
+}
+
 void add_free_place(const Allocation& allocation, Finding& finding) {
+  if (is_unborn(allocation)) return;
   finding.related.push_back({"it is freed here", allocation.freed_on_device != nullptr
                                                      ? stack_of(allocation.freed_on_device)
                                                      : stack_of(allocation.freed_at)});
@@ -154,7 +174,9 @@ void add_free_place(const Allocation& allocation, Finding& finding) {
 std::string_view diagnose_wild_address(Address address) {
   constexpr uint64_t plausible_offset = uint64_t{1} << 32;
   const auto near = [&](uint64_t pointer) { return address - pointer + plausible_offset < 2 * plausible_offset; };
-  if (near(0)) return null_diagnosis;
+  // An index that a null pointer is given rarely reaches further than this.
+  constexpr uint64_t plausible_index = uint64_t{1} << 24;
+  if (address + plausible_index < 2 * plausible_index) return null_diagnosis;
   // The fills of -ftrivial-auto-var-init=pattern in GCC and Clang, of AddressSanitizer's malloc, and our own.
   for (const uint64_t fill : {0xFE, 0xAA, 0xBE, int{fresh_byte}}) {
     if (near(fill * 0x0101'0101'0101'0101ULL)) return "was never assigned";

@@ -30,6 +30,9 @@ std::string introduce(const MemoryObject& object, Finding& finding);
 std::string_view noun_for(const MemoryObject& object);
 // Adds the place where `allocation` was freed.
 void add_free_place(const Allocation& allocation, Finding& finding);
+// Rewords a use after free where the memory is a graph's, and no launch has allocated it yet. `use` says who does what.
+void explain_if_unborn(const Allocation& allocation, std::string_view use, Finding& finding);
+
 // Why an address that belongs to nothing may look as it does: `is null`, `was never assigned`.
 std::string_view diagnose_wild_address(Address address);
 inline constexpr std::string_view null_diagnosis = "is null";

@@ -4,22 +4,17 @@
 
 #include <algorithm>
 
+#include "cli/newer_architecture.h"
 #include "cli/nvcc_steps.h"
 #include "cli/source_checks.h"
 #include "cli/staging.h"
+#include "finding/exit_status.h"
 #include "finding/files.h"
 #include "finding/text.h"
 #include "source/errors/explain.h"
 
 namespace warpgrind {
 namespace {
-
-// Every nvcc command line of a checked build runs here.
-Finished run_nvcc(const BuildRequest& request, const NvccStep& step) {
-  Command command{.words = {request.nvcc}, .environment = {"TMPDIR=" + request.scratch}};
-  command.words.insert(command.words.end(), step.arguments.begin(), step.arguments.end());
-  return run_tool(command);
-}
 
 void add_dependencies(Build& result, const NvccStep& step, const Staging& staging) {
   if (step.sources.empty() || !result.dependencies) return;
@@ -47,9 +42,7 @@ void run_steps(const BuildRequest& request, const Staging& staging, const NvccLi
 
 // Only nvcc may call a program wrong, so what Clang suspects is put to it.
 void run_assembler(const BuildRequest& request, const Staging& staging, Build& result) {
-  const Words sources = staging.line().sources();
-  for (const std::string& source : sources) {
-    if (ending_of(source) != ".cu" && staging.line().language != "cu") continue;
+  for (const std::string& source : staging.line().cuda_sources()) {
     const Finished finished = run_nvcc(request, assembler_step(staging.line(), source, request.scratch));
     if (finished.status == 0) continue;
     result.status = finished.status;
@@ -57,18 +50,37 @@ void run_assembler(const BuildRequest& request, const Staging& staging, Build& r
   }
 }
 
-// Any architecture is replaced. That is worth a word where nvcc itself would refuse it, or where it may be the reason
-// why the program does not compile.
+// Any architecture is replaced, which is worth a word where nvcc itself would refuse it.
 void note_architecture(const NvccLine& line, Build& result) {
   constexpr long oldest_in_cuda_13 = 75;
-  constexpr long ours = 80;
   for (const std::string& value : line.goal == NvccLine::Goal::other ? Words() : line.architectures) {
     const long number = std::strtol(value.c_str() + value.find('_') + 1, nullptr, 10);
-    if (number == 0 || (number >= oldest_in_cuda_13 && (number <= ours || result.status == 0))) continue;
+    if (number == 0 || number >= oldest_in_cuda_13) continue;
     return result.notes.push_back(
-        fmt::format("the architecture `{}` was replaced with `compute_80`, which is what warpgrind runs{}", value,
-                    number < oldest_in_cuda_13 ? "; CUDA 13 refuses anything below `sm_75`" : ""));
+        fmt::format("the architecture `{}` was replaced with `compute_80`, which is what warpgrind runs; CUDA 13 "
+                    "refuses anything below `sm_75`",
+                    value));
   }
+}
+
+// Gives true where a failed build is no fault of the program's, and otherwise leaves the errors that are.
+bool blame_architecture(const BuildRequest& request, const Staging& staging, Build& result) {
+  const std::optional<std::string> architecture = newer_architecture(request.line);
+  const auto errors = architecture ? errors_for(request, staging.line(), *architecture) : std::nullopt;
+  if (!errors) return false;
+  if (!errors->empty()) {
+    result.compiler_output = staging.restored(*errors);
+    return false;
+  }
+  const std::vector<Finding> refusals = source::explain_compile_errors(result.compiler_output, {});
+  result.findings = {{.kind = Kind::unsupported,
+                      .message = fmt::format("the program compiles for `sm_{}`, but not for compute capability 8.0, "
+                                             "which is what warpgrind models",
+                                             *architecture),
+                      .label = "this needs the newer architecture",
+                      .stack = refusals.empty() ? Stack() : refusals.front().stack}};
+  result.status = exit_not_checked;
+  return true;
 }
 
 void add_source_results(SourceResults& source, Build& result) {
@@ -98,6 +110,7 @@ Build conclude(const BuildRequest& request, const Staging& staging, SourceResult
   result.notes = staging.notes();
   note_architecture(request.line, result);
   add_source_results(source, result);
+  if (result.status != 0 && blame_architecture(request, staging, result)) return result;
   if (result.status != 0) explain_failure(source.outline, result);
   for (Finding& finding : source::explain_compile_warnings(result.compiler_output, source.outline)) {
     result.findings.push_back(std::move(finding));
@@ -107,12 +120,23 @@ Build conclude(const BuildRequest& request, const Staging& staging, SourceResult
 
 }  // namespace
 
+Finished run_nvcc(const BuildRequest& request, const NvccStep& step) {
+  Command command{.words = {request.nvcc}, .environment = {"TMPDIR=" + request.scratch}};
+  command.words.insert(command.words.end(), step.arguments.begin(), step.arguments.end());
+  return run_tool(command);
+}
+
 Build build(const BuildRequest& request) {
   std::optional<SourceChecks> checks;
   if (request.checks_source) checks.emplace(request.nvcc, request.line, request.scratch);
-  const Staging staging(request.line, request.scratch);
+  const std::optional<std::string> newer = newer_architecture(request.line);
+  NvccLine line = request.line;
+  if (newer) line.options.insert(line.options.end(), {"-include", declaring_header()});
+  const Staging staging(std::move(line), request.scratch);
+  line = staging.line();
+  if (newer) line.options.insert(line.options.end(), {"-D", declaring_macro(request, staging, *newer)});
   Build result{.dependencies = Words()};
-  run_steps(request, staging, staging.line(), result);
+  run_steps(request, staging, line, result);
   SourceResults source = checks ? checks->finish() : SourceResults();
   const auto is_doubt = [&](const source::Symbol& symbol) {
     const bool may_be_linked = request.line.relocatable && symbol.role == source::Symbol::Role::undefined_device_call;

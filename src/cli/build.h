@@ -7,6 +7,7 @@
 
 #include "cli/host_flags.h"
 #include "cli/nvcc_line.h"
+#include "cli/nvcc_steps.h"
 #include "finding/finding.h"
 
 namespace warpgrind {
@@ -33,7 +34,11 @@ struct Build {
   std::optional<Words> dependencies;
 };
 
-// A build that fails has a `compile-error` among its findings. Throws where the fault is not the program's.
+// Every nvcc command line of a checked build runs here.
+Finished run_nvcc(const BuildRequest& request, const NvccStep& step);
+
+// A build that fails has a `compile-error` or `unsupported` among its findings. Throws where the fault is not the
+// program's.
 Build build(const BuildRequest& request);
 
 // The source checks alone. nvcc runs only where Clang finds an error, to say whether it is one.

@@ -116,7 +116,7 @@ std::string BuildCache::entry_path(const BuildRequest& request) const {
                identity_of(library_folder() + "/libwarpgrind_start.a"),
                identity_of(library_folder() + "/warpgrind-source"),
                fmt::format("{} {} {}", static_cast<int>(request.mode.device), request.mode.is_debug(), line.language)};
-  for (const Words* words : {&line.options, &line.inputs, &line.libraries, &line.link_options, &line.architectures}) {
+  for (const Words* words : {&line.options, &line.inputs, &line.libraries, &line.link_options, &line.overridden}) {
     key.push_back(join_words(*words));
   }
   for (const char* name :

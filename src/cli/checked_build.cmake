@@ -8,7 +8,11 @@ endif()
 set_property(GLOBAL PROPERTY WARPGRIND_INCLUDED TRUE)
 
 # CMake tries the compiler without the launcher, and would fail on an architecture that the toolkit has dropped.
+# What the project asked for is kept for the launcher, which looks for code that only a newer architecture compiles.
 macro(warpgrind_keep_architecture)
+  if(NOT CMAKE_CUDA_ARCHITECTURES STREQUAL "80")
+    set_property(GLOBAL APPEND PROPERTY WARPGRIND_ARCHITECTURES ${CMAKE_CUDA_ARCHITECTURES})
+  endif()
   set(CMAKE_CUDA_ARCHITECTURES 80)
 endmacro()
 warpgrind_keep_architecture()
@@ -19,6 +23,14 @@ function(warpgrind_check_folder folder)
   foreach(target IN LISTS targets)
     get_target_property(type ${target} TYPE)
     if(NOT type MATCHES "INTERFACE_LIBRARY|UTILITY")
+      get_target_property(wanted ${target} CUDA_ARCHITECTURES)
+      if(wanted STREQUAL "80")
+        get_property(wanted GLOBAL PROPERTY WARPGRIND_ARCHITECTURES)
+      endif()
+      list(TRANSFORM wanted REPLACE "^all.*" 90)
+      list(FILTER wanted INCLUDE REGEX "^(8[1-9]|9[0-9]|[0-9][0-9][0-9])")
+      list(TRANSFORM wanted REPLACE "^([0-9a-z]+).*" "$<$<COMPILE_LANGUAGE:CUDA>:-arch=sm_\\1>")
+      set_property(TARGET ${target} APPEND PROPERTY COMPILE_OPTIONS ${wanted})
       # The launcher chooses the architecture, but CMake itself refuses `native` where there is no GPU.
       set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES 80 RULE_LAUNCH_COMPILE "${WARPGRIND_LAUNCHER}"
                                                  RULE_LAUNCH_LINK "${WARPGRIND_LAUNCHER}")

@@ -114,6 +114,7 @@ void append(Words& words, const Words& more) { words.insert(words.end(), more.be
 
 void add_host_flags(NvccLine& line, const Argument& argument) {
   Words flags = split_words(replaced(argument.value, ",", " "));
+  append(line.host_flags, flags);
   if (std::erase_if(flags, defeats_checking) == 0) return append(line.options, argument.words);
   for (const std::string& flag : flags) line.options.push_back("-Xcompiler=" + flag);
 }
@@ -185,6 +186,12 @@ bool NvccLine::is_source(std::string_view input) const {
 Words NvccLine::sources() const {
   Words found = inputs;
   std::erase_if(found, [&](const std::string& input) { return !is_source(input); });
+  return found;
+}
+
+Words NvccLine::cuda_sources() const {
+  Words found = sources();
+  std::erase_if(found, [&](const std::string& source) { return ending_of(source) != ".cu" && language != "cu"; });
   return found;
 }
 

@@ -31,12 +31,14 @@ struct NvccLine {
   std::string output;
   std::string language;  // Of `-x`.
   std::string host_compiler;
+  Words host_flags;  // What `-Xcompiler` passes on; it stands in `options` too.
   bool relocatable = false;
   Words architectures;  // The values of `-arch`, `-code` and `-gencode`.
   Words overridden;     // Those options, and the others that a checked build drops.
 
   bool is_source(std::string_view input) const;
   Words sources() const;
+  Words cuda_sources() const;
   // Of an option about files or the preprocessor, such as `-I`. These stand in `options` as two words each.
   Words values_of(std::string_view short_name) const;
   // Where the `-l` libraries could be in the `-L` folders, as files with this ending.

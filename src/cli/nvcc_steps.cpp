@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 
+#include "cli/newer_architecture.h"
 #include "finding/files.h"
 #include "finding/text.h"
 #include "host/build_flags.h"
@@ -27,8 +29,36 @@ Words prefixed(std::string_view prefix, Words words) {
 
 Words option(const std::string& name, const std::string& value) { return value.empty() ? Words() : Words{name, value}; }
 
+// nvcc's `-G` keeps products and sums apart, and so must the checked build of a program that asks for it.
+Words rounding_options(const NvccLine& line) {
+  const auto is_given = [&](std::string_view name) {
+    return std::ranges::any_of(line.overridden, [&](const std::string& word) { return word.starts_with(name); });
+  };
+  const bool is_unoptimized =
+      (is_given("-G") || is_given("--device-debug")) && !is_given("-dopt") && !is_given("--dopt");
+  return is_unoptimized ? Words{"-fmad=false"} : Words();
+}
+
+// Without the options that choose what nvcc makes, and where.
+Words source_options(const NvccLine& line) {
+  constexpr std::array goals = {"-c", "--compile", "-dc", "--device-c", "-dw", "--device-w", "-lib", "--lib"};
+  Words words = option("-x", line.language);
+  for (size_t i = 0; i < line.options.size(); ++i) {
+    const std::string& word = line.options[i];
+    if (word == "-MF" || word == "-MT" || word == "-odir") {
+      ++i;
+    } else if (word == "-dc" || word == "--device-c") {
+      words.emplace_back("-rdc=true");
+    } else if (!word.starts_with("-M") && !word.starts_with("--generate-") && std::ranges::count(goals, word) == 0) {
+      words.push_back(word);
+    }
+  }
+  return words;
+}
+
 Words compile_options(const NvccLine& line, const BuildMode& mode) {
-  return joined({line.options,
+  return joined({rounding_options(line),
+                 line.options,
                  option("-x", line.language),
                  {"-arch=compute_80", "--no-compress", mode.is_debug() ? "-G" : "-lineinfo"},
                  prefixed("-Xcompiler=", host_compile_flags(host_compiler_of(line)))});
@@ -112,9 +142,24 @@ std::vector<NvccStep> plan_steps(const NvccLine& line, const BuildMode& mode, co
 }
 
 NvccStep assembler_step(const NvccLine& line, const std::string& source, const std::string& scratch) {
-  return {Purpose::compile, joined({line.options,
-                                    option("-x", line.language),
-                                    {"-arch=sm_80", "-cubin", "-w", source, "-o", scratch + "/assembled.cubin"}})};
+  const std::string architecture = newer_architecture(line).value_or("80");
+  return {Purpose::compile,
+          joined({source_options(line),
+                  {"-arch=sm_" + architecture, "-cubin", "-w", source, "-o", scratch + "/assembled.cubin"}})};
+}
+
+NvccStep ordinary_step(const NvccLine& line, const std::string& source, const std::string& scratch) {
+  // nvcc's oldest architecture, which is its default, refuses much that a checked build takes.
+  const Words architecture = line.architectures.empty() ? Words{"-arch=sm_80"} : Words();
+  return {Purpose::compile, joined({source_options(line),
+                                    line.overridden,
+                                    architecture,
+                                    {"-Xptxas=-v", "-c", source, "-o", scratch + "/ordinary.o"}})};
+}
+
+NvccStep device_code_step(const NvccLine& line, const std::string& source, const std::string& goal,
+                          const std::string& architecture) {
+  return {Purpose::compile, joined({source_options(line), {goal, "-arch=compute_" + architecture, source, "-o", "-"}})};
 }
 
 }  // namespace warpgrind

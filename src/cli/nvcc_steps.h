@@ -28,4 +28,11 @@ std::vector<NvccStep> plan_steps(const NvccLine& line, const BuildMode& mode, co
 // A checked build stops at PTX. This takes one source on to machine code, for the errors that only the assembler finds.
 NvccStep assembler_step(const NvccLine& line, const std::string& source, const std::string& scratch);
 
+// One source as the user's own flags would compile it, with what `ptxas` has to say of each kernel.
+NvccStep ordinary_step(const NvccLine& line, const std::string& source, const std::string& scratch);
+
+// The device code of one source for an architecture such as `90a`, on stdout. `goal` is `-E` or `-ptx`.
+NvccStep device_code_step(const NvccLine& line, const std::string& source, const std::string& goal,
+                          const std::string& architecture);
+
 }  // namespace warpgrind

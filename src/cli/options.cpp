@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
+#include <array>
 
 #include "cli/nvcc_line.h"
+#include "finding/files.h"
 #include "finding/launch_filter.h"
 #include "finding/text.h"
 #include "report/check_groups.h"
@@ -77,6 +79,7 @@ class Parser {
                       verb_ != Verb::report ? "; flags for the compiler go after the source file" : ""));
     }
     if (options_.subject.empty()) throw std::runtime_error(fmt::format("name {}", text_of(verb_).subject));
+    if (has_default_tool_of_ctest(arguments)) tool_.clear();
     interpret();
   }
 
@@ -124,6 +127,7 @@ class Parser {
         ->check(between(0, 1e9));
     add_flag("--sticky-errors", options_.settings.sticky_errors,
              "After a device fault, fail later calls as a GPU does");
+    add_flag("--no-exemptions", no_exemptions_, "Also report the idioms that are wrong only on paper");
     add_choice("--device-code", "debug|optimized", device_code_,
                "Compile with -G (the default on the CPU) or optimised");
     add_flag("--no-cache", no_cache_, "Compile afresh, and keep nothing");
@@ -134,7 +138,7 @@ class Parser {
     group_ = "Device";
     Settings& settings = options_.settings;
     add_choice("--device", "cpu|gpu", device_, "Where kernels run (default: cpu)");
-    add("-j,--jobs", "N", settings.jobs, "Worker threads (default: one per core); 1 is exactly repeatable")
+    add("-j,--jobs", "N", settings.jobs, "Worker threads (default: one per core); 1 runs blocks in order")
         ->check(between(1, 4096));
     add("--devices", "N", settings.device_count, "How many devices the program sees (default: 1)")
         ->check(between(1, 16));
@@ -223,6 +227,14 @@ class Parser {
     options_.output.json = last_word.starts_with("--json=") ? last_word.substr(name.size() + 1) : last_word;
   }
 
+  // CTest adds `--tool memcheck --leak-check full` to its log file wherever the user has given it no options.
+  static bool has_default_tool_of_ctest(const Words& arguments) {
+    constexpr std::array added = {"--tool", "memcheck", "--leak-check", "full"};
+    return arguments.size() > 2 + added.size() && arguments[0] == "--log-file" &&
+           file_name_of(arguments[1]).starts_with("MemoryChecker.") &&
+           std::equal(added.begin(), added.end(), arguments.begin() + 2);
+  }
+
   void interpret() {
     std::string checks = tool_.empty() ? checks_ : checks_.empty() ? tools.at(tool_) : tools.at(tool_) + ',' + checks_;
     if (checks.empty()) checks = "all";
@@ -233,6 +245,8 @@ class Parser {
       options_.mode.device_code = device_code_ == "debug" ? DeviceCode::debug : DeviceCode::optimized;
     options_.application_only = processes_ == "application-only";
     options_.use_cache = !no_cache_;
+    options_.settings.exemptions = !no_exemptions_;
+    options_.settings.quiet = options_.output.quiet;
   }
 
   Verb verb_;
@@ -248,6 +262,7 @@ class Parser {
   std::string processes_;
   uint64_t padding_ = 0;
   bool no_cache_ = false;
+  bool no_exemptions_ = false;
 };
 
 }  // namespace

@@ -119,6 +119,9 @@ int Outputs::deliver(Report report) {
     case Outcome::errors:
       if (options_.error_status != 0) return options_.error_status;
       return report.program_exit.value_or(report.runs.empty() ? exit_errors : 0);
+    case Outcome::incomplete: return report.program_exit.value_or(0) != 0 ? *report.program_exit : exit_not_checked;
+    case Outcome::failed: return exit_errors;
+    case Outcome::no_kernel:
     case Outcome::clean: break;
   }
   return report.program_exit.value_or(0);

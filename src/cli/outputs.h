@@ -17,6 +17,8 @@ class Outputs {
   // added to the failures of `report`.
   Outputs(OutputOptions options, Report& report);
 
+  const std::vector<Suppression>& suppressions() const { return suppressions_; }
+
   // Gives the exit status.
   int deliver(Report report);
 

@@ -11,6 +11,7 @@
 #include "cli/installation.h"
 #include "cli/options.h"
 #include "cli/outputs.h"
+#include "cli/register_counts.h"
 #include "cli/scratch_folder.h"
 #include "cli/supervisor.h"
 #include "finding/text.h"
@@ -91,6 +92,7 @@ class Session {
           "these compiler flags build no program to run; `warpgrind nvcc` builds objects and libraries");
     }
     request.line.output = scratch_.path() + "/program";
+    registers_ = RegisterCounts({request.nvcc, request.line, request.mode, scratch_.make_subfolder("ordinary")});
     Build result =
         options_.use_cache ? build_cached(request, BuildCache(BuildCache::default_folder())) : build(request);
     add_build(result);
@@ -118,10 +120,25 @@ class Session {
     write_all(STDERR_FILENO, text);
   }
 
+  bool stands(Finding& finding) {
+    const Proviso& proviso = finding.proviso;
+    if (!proviso.restricted_parameters.empty()) return resolver_.is_restricted(proviso);
+    if (proviso.register_limit == 0) return true;
+    const std::optional<uint32_t> needed = registers_.needed_by(proviso.kernel);
+    if (needed) {
+      finding.notes.push_back(fmt::format("`ptxas` gives each thread {} registers, and such a block allows {}", *needed,
+                                          proviso.register_limit));
+    } else {
+      add_gap(report_, resolver_.resolve(Gap{GapReason::register_count, finding.stack, finding.count}));
+    }
+    return needed > proviso.register_limit;
+  }
+
   void add_findings(std::vector<Finding> findings, const std::string& command) {
     std::vector<Entry> entries;
     for (Finding& finding : findings) {
-      if (options_.settings.skipped_kinds.contains(finding.kind)) continue;
+      if (options_.settings.skipped_kinds.contains(finding.kind) || !stands(finding)) continue;
+      finding.proviso = {};
       Entry entry = resolver_.resolve(std::move(finding), command);
       if (source::repeats_any(entry.finding, source_findings_)) continue;
       source::name_wrong_sizes(entry.finding, source_findings_);
@@ -138,18 +155,15 @@ class Session {
     for (std::string& text : stream.failures) add_once(report_.failures, std::move(text));
     ++report_.processes;
     report_.kernels_run += stream.kernels_run;
-    report_.dropped_errors += stream.dropped_errors;
-    report_.dropped_warnings += stream.dropped_warnings;
+    for (Gap& gap : stream.gaps) add_gap(report_, resolver_.resolve(std::move(gap)));
   }
 
   void add_ending(const Ending& ending) {
     report_.program_exit = ending.status;
     report_.timed_out = ending.timed_out;
     const auto note = [&](std::string text) { report_.notes.push_back(std::move(text)); };
-    if (const uint64_t dropped = report_.dropped_errors + report_.dropped_warnings; dropped > 0) {
-      note(fmt::format("a process keeps {} findings of each kind; {} more were only counted", max_findings_per_kind,
-                       dropped));
-    }
+    if (ending.stop_signal != 0) add_gap(report_, resolver_.resolve(Gap{GapReason::interrupted}));
+    if (ending.fatal_signal != 0) add_gap(report_, resolver_.resolve(Gap{GapReason::killed}));
     if (ending.timed_out) note(fmt::format("the program was stopped after the {} s of `--timeout`", options_.timeout));
     if (ending.stop_signal != 0) {
       note(fmt::format("the run was interrupted by {}; what would have followed is not checked",
@@ -179,6 +193,7 @@ class Session {
   Report& report_;
   ScratchFolder scratch_;
   Resolver resolver_;
+  RegisterCounts registers_;
   std::vector<Finding> source_findings_;
 };
 
@@ -210,6 +225,7 @@ int check(Verb verb, void (Session::*job)(), const Words& arguments) {
   if (!options.help.empty()) return print(options.help), 0;
   describe_request(options, report);
   Outputs outputs(options.output, report);
+  options.settings.suppressed_kinds = kinds_matched_by(outputs.suppressions());
   try {
     if (report.failures.empty()) (Session(options, report).*job)();
   } catch (const std::exception& error) {

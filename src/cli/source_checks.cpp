@@ -7,6 +7,7 @@
 
 #include "cli/installation.h"
 #include "cli/nvcc_steps.h"
+#include "cli/preprocessor_flags.h"
 #include "cli/staging.h"
 #include "finding/files.h"
 #include "finding/text.h"
@@ -17,11 +18,8 @@ namespace {
 
 constexpr std::chrono::seconds patience_per_source(120);
 
-Words checker_arguments(const NvccLine& line) {
-  Words words;
-  for (const std::string name : {"-I", "-isystem", "-D", "-U", "-std", "-include"}) {
-    for (const std::string& value : line.values_of(name)) words.push_back(name + (name == "-std" ? "=" : "") + value);
-  }
+Words checker_arguments(const std::string& nvcc, const NvccLine& line) {
+  Words words = preprocessor_flags(nvcc, line);
   if (line.relocatable) words.emplace_back("-fgpu-rdc");
   // For `omp.h` and the like, which come with the host compiler.
   if (const std::string compiler = find_program(host_compiler_of(line)); !compiler.empty()) {
@@ -52,7 +50,7 @@ SourceChecks::SourceChecks(const std::string& nvcc, const NvccLine& line, std::s
     failure_ = fmt::format("the headers that belong to {} were not found; set CUDA_HOME", nvcc);
   } else {
     Command command{{checker, toolkit, folder_ + "/outline"}};
-    for (std::string& word : checker_arguments(line)) command.words.push_back(std::move(word));
+    for (std::string& word : checker_arguments(nvcc, line)) command.words.push_back(std::move(word));
     const Descriptor records = create(folder_ + "/records");
     const Descriptor errors = create(folder_ + "/errors");
     if (!records || !errors) throw std::runtime_error("cannot write to " + folder_);

@@ -58,6 +58,10 @@ int build_with(const std::string& nvcc, const Words& arguments, const BuildMode&
   write_all(STDERR_FILENO, result.compiler_output);
   for (const std::string& note : result.notes)
     write_all(STDERR_FILENO, fmt::format("warpgrind: note: {}\n", printable(note)));
+  for (const Finding& finding : result.findings) {
+    if (finding.kind == Kind::unsupported)
+      write_all(STDERR_FILENO, fmt::format("warpgrind: not checked: {}\n", finding.message));
+  }
   return result.status;
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "finding/gap.h"
 #include "finding/kind.h"
 #include "finding/picture.h"
 
@@ -33,6 +34,18 @@ struct Related {
   bool operator==(const Related&) const = default;
 };
 
+// What must be true of a kernel for a finding to stand, where PTX does not tell. The command line looks it up.
+struct Proviso {
+  // One of these parameters is declared `__restrict__` in the host function at `declaration`.
+  std::vector<uint32_t> restricted_parameters;
+  Stack declaration;
+  // The kernel with this mangled name needs more registers than this.
+  std::string kernel;
+  uint32_t register_limit = 0;
+
+  bool operator==(const Proviso&) const = default;
+};
+
 struct Finding {
   Kind kind = Kind::unsupported;
   Severity severity = usual_severity(kind);
@@ -44,8 +57,15 @@ struct Finding {
   std::string help;
   uint64_t count = 1;
   Picture picture;
+  Proviso proviso;
 
   bool operator==(const Finding&) const = default;
+};
+
+struct Gap {
+  GapReason reason = GapReason::interrupted;
+  Stack stack;
+  uint64_t count = 1;
 };
 
 // Only the host's source knows what a buffer is called, and only the report reads that source. This gives a marker
@@ -61,8 +81,25 @@ class FindingSink {
  public:
   virtual ~FindingSink() = default;
   virtual void report(Finding finding) = 0;
+  virtual void note(Gap gap) = 0;
+
+  // For a finding that a better one may yet replace. It stands unless it is withdrawn, also if the process is killed.
+  using Ticket = size_t;
+  static constexpr Ticket no_ticket = SIZE_MAX;
+  virtual Ticket hold(Finding finding) = 0;
+  virtual void withdraw(Ticket ticket) = 0;
+
   // False where the user left this kind out, so that a costly check need not run.
   virtual bool wants(Kind /*kind*/) const { return true; }
+  // Also true where a suppression may match.
+  virtual bool may_hide(Kind kind) const { return !wants(kind); }
+  virtual bool allows_exemptions() const { return true; }
+
+  // Counts an exemption and gives true, unless the user has turned them off.
+  bool exempts(Gap gap) {
+    if (allows_exemptions()) note(std::move(gap));
+    return allows_exemptions();
+  }
 };
 
 }  // namespace warpgrind

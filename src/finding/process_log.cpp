@@ -11,6 +11,7 @@
 #include <chrono>
 #include <cstdlib>
 #include <new>
+#include <tuple>
 
 #include "finding/exit_status.h"
 #include "finding/files.h"
@@ -22,8 +23,17 @@ namespace {
 
 constexpr size_t max_remarks = 100;
 
+// A recursion would make a new stack for each of its paths, so each frame counts once, in no particular order.
 void add_stack(std::string& key, const Stack& stack) {
-  for (const Frame& frame : stack) {
+  const auto position = [](const Frame* frame) {
+    return std::tie(frame->host_address, frame->line, frame->column, frame->file);
+  };
+  std::vector<const Frame*> frames;
+  for (const Frame& frame : stack) frames.push_back(&frame);
+  if (!frames.empty()) std::ranges::sort(frames.begin() + 1, frames.end(), {}, position);
+  frames.erase(std::ranges::unique(frames, {}, position).begin(), frames.end());
+  for (const Frame* each : frames) {
+    const Frame& frame = *each;
     key += frame.file;
     for (const uint64_t number : {uint64_t{frame.line}, uint64_t{frame.column}, frame.host_address}) {
       key.append(reinterpret_cast<const char*>(&number), sizeof number);
@@ -82,29 +92,65 @@ ProcessLog::ProcessLog(Settings settings) : settings_(std::move(settings)) { ope
 
 ProcessLog::~ProcessLog() { close_stream(); }
 
-void ProcessLog::report(Finding finding) {
-  if (!wants(finding.kind)) return;
-  std::string place = place_of(finding);
+void ProcessLog::add_to_count(size_t number, uint64_t count) {
+  if (Tally& counts = tally(); number < counts.repeats.size()) {
+    counts.repeats[number] += count;
+  } else {
+    append(Repeat{number, count});
+  }
+}
+
+std::pair<size_t, bool> ProcessLog::number_for(std::string place, uint64_t count) {
+  tally();
+  const auto [entry, is_new] = number_at_place_.try_emplace(std::move(place), number_at_place_.size());
+  if (!is_new) add_to_count(entry->second, count);
+  return {entry->second, is_new};
+}
+
+size_t ProcessLog::enter(std::string place, Finding finding) {
   const std::scoped_lock lock(mutex_);
-  Tally& counts = tally();
-  if (const auto earlier = index_of_place_.find(place); earlier != index_of_place_.end()) {
-    counts.repeats[earlier->second] += finding.count;
-    return;
-  }
-  const size_t index = index_of_place_.size();
-  if (kept_[finding.kind] == max_findings_per_kind || index == counts.repeats.size()) {
-    ++(finding.severity == Severity::error ? counts.dropped_errors : counts.dropped_warnings);
-    return;
-  }
-  ++kept_[finding.kind];
-  index_of_place_.emplace(std::move(place), index);
+  const auto [number, is_new] = number_for(std::move(place), finding.count);
+  // Only the command line can tell whether a proviso holds.
+  if (!is_new || (path_.empty() && finding.proviso != Proviso())) return number;
   if (finding.severity == Severity::error) {
     const int status = finding.kind == Kind::unsupported ? exit_not_checked : exit_errors;
     status_if_uncollected_ = std::max(status_if_uncollected_, status);
   }
   relate_to_modules(finding.stack);
+  relate_to_modules(finding.proviso.declaration);
   for (Related& related : finding.related) relate_to_modules(related.stack);
   append(finding);
+  return number;
+}
+
+void ProcessLog::report(Finding finding) {
+  if (!wants(finding.kind)) return;
+  std::string place = place_of(finding);
+  enter(std::move(place), std::move(finding));
+}
+
+FindingSink::Ticket ProcessLog::hold(Finding finding) {
+  if (!wants(finding.kind)) return no_ticket;
+  // A printed line cannot be withdrawn, so it stands for the finding that follows it too.
+  std::string place = (path_.empty() ? "" : "held") + place_of(finding);
+  finding.count = 1;
+  return enter(std::move(place), std::move(finding));
+}
+
+void ProcessLog::withdraw(Ticket ticket) {
+  const std::scoped_lock lock(mutex_);
+  if (ticket != no_ticket && owner_ == getpid()) add_to_count(ticket, UINT64_MAX);
+}
+
+void ProcessLog::note(Gap gap) {
+  const GapFacts& facts = facts_of(gap.reason);
+  if (!wants(facts.kind)) return;
+  std::string place(facts.name);
+  add_stack(place, gap.stack);
+  const std::scoped_lock lock(mutex_);
+  if (!number_for(std::move(place), gap.count).second) return;
+  relate_to_modules(gap.stack);
+  append(gap);
 }
 
 void ProcessLog::kernel_ran() {
@@ -162,8 +208,7 @@ void ProcessLog::close_stream() {
   } else {
     munmap(tally_, sizeof(Tally));
   }
-  index_of_place_.clear();
-  kept_.clear();
+  number_at_place_.clear();
   said_.clear();
   status_if_uncollected_ = 0;
 }
@@ -184,7 +229,8 @@ void ProcessLog::append(const Record& record) {
 void ProcessLog::append_once(const Record& record) {
   const std::scoped_lock lock(mutex_);
   tally();
-  if (said_.size() < max_remarks && said_.insert(encode(record)).second) append(record);
+  const bool has_room = said_.size() < max_remarks || std::holds_alternative<SkippedCheck>(record);
+  if (has_room && said_.insert(encode(record)).second) append(record);
 }
 
 }  // namespace warpgrind

@@ -3,7 +3,6 @@
 
 #include <sys/types.h>
 
-#include <map>
 #include <mutex>
 #include <set>
 #include <string>
@@ -34,7 +33,12 @@ class ProcessLog final : public FindingSink {
   // Host frames come with absolute addresses. A finding that differs from an earlier one in neither kind, stacks nor
   // message (numbers aside) only adds its count.
   void report(Finding finding) override;
+  void note(Gap gap) override;
+  Ticket hold(Finding finding) override;
+  void withdraw(Ticket ticket) override;
   bool wants(Kind kind) const override { return !settings_.skipped_kinds.contains(kind); }
+  bool may_hide(Kind kind) const override { return !wants(kind) || settings_.suppressed_kinds.contains(kind); }
+  bool allows_exemptions() const override { return settings_.exemptions; }
 
   void kernel_ran();
   // Something that the user should know but that is no fault, such as why `cudaMalloc` ran out of memory. Said once.
@@ -52,14 +56,17 @@ class ProcessLog final : public FindingSink {
   void close_stream();
   void append(const Record& record);
   void append_once(const Record& record);
+  // Gives the number of the record at `place`, and whether the caller is to append it. Counts a repeat otherwise.
+  std::pair<size_t, bool> number_for(std::string place, uint64_t count);
+  size_t enter(std::string place, Finding finding);
+  void add_to_count(size_t number, uint64_t count);
 
   const Settings settings_;
   std::recursive_mutex mutex_;  // A signal handler may report while its thread is in here.
   pid_t owner_ = 0;             // The process that the members below belong to.
   std::string path_;            // Empty where there is no stream.
   Tally* tally_ = nullptr;
-  std::unordered_map<std::string, size_t> index_of_place_;
-  std::map<Kind, size_t> kept_;
+  std::unordered_map<std::string, size_t> number_at_place_;
   std::set<std::string> said_;
   int status_if_uncollected_ = 0;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstring>
+#include <deque>
 #include <memory>
 #include <type_traits>
 
@@ -11,7 +12,7 @@
 namespace warpgrind {
 namespace {
 
-constexpr std::string_view settings_format = "1;";
+constexpr std::string_view settings_format = "2;";
 
 // Lists the fields of `value`, in their order on the wire, for both directions.
 template <typename Value, typename Visit>
@@ -24,7 +25,13 @@ void visit_fields(Value& v, Visit& visit) {
     each(v.message, v.stack);
   } else if constexpr (std::is_same_v<T, Finding>) {
     each(v.kind, v.severity, v.message, v.label, v.stack, v.related, v.notes, v.help, v.count, v.picture.buffer,
-         v.picture.order);
+         v.picture.order, v.proviso);
+  } else if constexpr (std::is_same_v<T, Proviso>) {
+    each(v.restricted_parameters, v.declaration, v.kernel, v.register_limit);
+  } else if constexpr (std::is_same_v<T, Gap>) {
+    each(v.reason, v.stack, v.count);
+  } else if constexpr (std::is_same_v<T, Repeat>) {
+    each(v.number, v.count);
   } else if constexpr (std::is_same_v<T, PictureSpan>) {
     each(v.begin, v.end, v.label);
   } else if constexpr (std::is_same_v<T, BufferPicture>) {
@@ -34,8 +41,9 @@ void visit_fields(Value& v, Visit& visit) {
   } else if constexpr (std::is_same_v<T, ProcessStart>) {
     each(v.pid, v.parent_pid, v.directory, v.command);
   } else if constexpr (std::is_same_v<T, Settings>) {
-    each(v.stream_folder, v.jobs, v.skipped_kinds, v.sticky_errors, v.device, v.device_count, v.device_memory,
-         v.show_progress, v.kernel_names, v.excluded_kernel_names, v.launch_skip, v.launch_count);
+    each(v.stream_folder, v.jobs, v.skipped_kinds, v.suppressed_kinds, v.exemptions, v.sticky_errors, v.device,
+         v.device_count, v.device_memory, v.show_progress, v.quiet, v.kernel_names, v.excluded_kernel_names,
+         v.launch_skip, v.launch_count);
   } else {
     each(v.text);
   }
@@ -92,6 +100,10 @@ class Reader {
       const std::optional<Kind> kind = kind_named(field());
       failed_ |= !kind;
       value = kind.value_or(Kind::unsupported);
+    } else if constexpr (std::is_same_v<T, GapReason>) {
+      const uint64_t index = number();
+      failed_ |= index >= all_gaps().size();
+      value = all_gaps()[failed_ ? 0 : index].reason;
     } else if constexpr (std::is_enum_v<T>) {
       static_assert(std::is_same_v<T, Severity> || std::is_same_v<T, DeviceKind>, "only these have two values");
       value = static_cast<T>(number() != 0);
@@ -159,15 +171,20 @@ std::optional<Record> read_alternative(uint64_t index, Reader& reader) {
   return std::nullopt;
 }
 
-void add(ProcessStream& stream, Record& record, const Tally& tally) {
+// `counts` points to the count of each numbered record.
+void add(ProcessStream& stream, Record& record, const Tally& tally, std::vector<uint64_t*>& counts) {
+  const auto number = [&](uint64_t& count) {
+    if (counts.size() < tally.repeats.size()) count += tally.repeats[counts.size()];
+    counts.push_back(&count);
+  };
   if (auto* start = std::get_if<ProcessStart>(&record)) stream.start = std::move(*start);
   if (auto* remark = std::get_if<Remark>(&record)) stream.remarks.push_back(remark->text);
   if (auto* skipped = std::get_if<SkippedCheck>(&record)) stream.skipped_checks.push_back(skipped->text);
   if (auto* failure = std::get_if<OwnFailure>(&record)) stream.failures.push_back(failure->text);
-  if (auto* finding = std::get_if<Finding>(&record)) {
-    if (stream.findings.size() < tally.repeats.size()) finding->count += tally.repeats[stream.findings.size()];
-    stream.findings.push_back(std::move(*finding));
-  }
+  if (auto* finding = std::get_if<Finding>(&record)) number(finding->count);
+  if (auto* gap = std::get_if<Gap>(&record)) number(gap->count);
+  if (auto* repeat = std::get_if<Repeat>(&record); repeat != nullptr && repeat->number < counts.size())
+    *counts[repeat->number] += repeat->count;
 }
 
 }  // namespace
@@ -208,16 +225,22 @@ ProcessStream read_stream(std::string_view bytes) {
     return stream;
   }
   stream.kernels_run = tally->kernels_run;
-  stream.dropped_errors = tally->dropped_errors;
-  stream.dropped_warnings = tally->dropped_warnings;
+
   stream.ended = tally->ended != 0;
 
   bool damaged = false;
+  std::deque<Record> records;
+  std::vector<uint64_t*> counts;
   for (const std::string_view line : split(bytes.substr(sizeof(Tally)), '\n')) {
     if (line.empty()) continue;
     std::optional<Record> record = decode_record(line);
-    if (record) add(stream, *record, *tally);
+    if (record) add(stream, records.emplace_back(std::move(*record)), *tally, counts);
     damaged |= !record;
+  }
+  for (Record& record : records) {
+    auto* finding = std::get_if<Finding>(&record);
+    if (finding != nullptr && finding->count != 0) stream.findings.push_back(std::move(*finding));
+    if (auto* gap = std::get_if<Gap>(&record)) stream.gaps.push_back(std::move(*gap));
   }
   if (tally->write_error != 0) {
     stream.failures.push_back(std::string("findings were lost: ") +

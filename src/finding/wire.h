@@ -18,19 +18,16 @@
 
 namespace warpgrind {
 
-// Findings of one kind beyond this many distinct ones in a process are only counted.
-inline constexpr size_t max_findings_per_kind = 200;
-
 struct Tally {
-  static constexpr std::array<char, 24> current_format = {"warpgrind stream 1\n"};
+  static constexpr std::array<char, 24> current_format = {"warpgrind stream 2\n"};
 
   std::array<char, 24> format = current_format;
   uint64_t kernels_run = 0;
   uint64_t ended = 0;        // Nonzero once the process has made its last checks.
   uint64_t write_error = 0;  // The `errno` with which a record was lost.
-  uint64_t dropped_errors = 0;
-  uint64_t dropped_warnings = 0;
-  std::array<uint64_t, 8000> repeats = {};  // To be added to the count of the finding with this index.
+  // Findings and gaps are numbered as they are appended. This is added to their counts, modulo 2^64; a finding whose
+  // count comes to 0 has been withdrawn.
+  std::array<uint64_t, 8000> repeats = {};
 };
 
 struct ProcessStart {
@@ -48,7 +45,13 @@ struct SkippedCheck {
 struct OwnFailure {
   std::string text;
 };
-using Record = std::variant<ProcessStart, Finding, Remark, SkippedCheck, OwnFailure>;
+// The same as an entry of `Tally::repeats`, for a number that has no room there.
+struct Repeat {
+  uint64_t number = 0;
+  uint64_t count = 0;
+};
+
+using Record = std::variant<ProcessStart, Finding, Remark, SkippedCheck, OwnFailure, Gap, Repeat>;
 
 // One line, with its newline.
 std::string encode(const Record& record);
@@ -62,12 +65,11 @@ std::optional<Settings> decode_settings(std::string_view text);
 struct ProcessStream {
   ProcessStart start;
   std::vector<Finding> findings;
+  std::vector<Gap> gaps;
   std::vector<std::string> remarks;
   std::vector<std::string> skipped_checks;
   std::vector<std::string> failures;  // Its own, and whatever is wrong with the stream.
   uint64_t kernels_run = 0;
-  uint64_t dropped_errors = 0;
-  uint64_t dropped_warnings = 0;
   bool ended = false;
 };
 

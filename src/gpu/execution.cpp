@@ -19,6 +19,19 @@ constexpr auto patience_beside_libraries = 3000ms;
 constexpr auto time_between_looks = 1s;
 constexpr uint32_t looks_before_abandoning = 3;
 
+StoppedByGpu::Cause cause_of(CUresult result) {
+  using enum StoppedByGpu::Cause;
+  switch (result) {
+    case CUDA_ERROR_ILLEGAL_ADDRESS:
+    case CUDA_ERROR_INVALID_ADDRESS_SPACE:
+    case CUDA_ERROR_INVALID_PC: return bad_address;
+    case CUDA_ERROR_MISALIGNED_ADDRESS: return misaligned;
+    case CUDA_ERROR_HARDWARE_STACK_ERROR: return stack;
+    case CUDA_ERROR_ASSERT: return trap;
+    default: return other;
+  }
+}
+
 }  // namespace
 
 GpuExecution::GpuExecution(Gpu& gpu, Launch launch)
@@ -90,8 +103,7 @@ Execution::State GpuExecution::advance() {
     if (result != CUDA_ERROR_NOT_READY || should_be_abandoned(now)) {
       const bool is_first_to_fail = result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY && !gpu_.memory_.is_lost();
       finish(result != CUDA_SUCCESS);
-      if (is_first_to_fail)
-        report({{}, StoppedByGpu{driver::describe(result), result == CUDA_ERROR_MISALIGNED_ADDRESS}});
+      if (is_first_to_fail) report({{}, StoppedByGpu{driver::describe(result), cause_of(result)}});
     } else if (now - started_ > patience) {
       if (kernel().code().may_poll && (!gpu_.has_libraries_ || now - started_ > patience_beside_libraries)) {
         return State::polling;

@@ -33,7 +33,7 @@ constexpr uint64_t most_slots_of_small = 4;
 // How many freed allocations stay explainable. Host-visible ones also leave page tables behind, so fewer are kept and
 // their slots are then used again.
 constexpr size_t remembered_on_device = 65536;
-constexpr size_t remembered_on_host = 4096;
+constexpr size_t remembered_on_host = 32768;
 // Each isolated host-visible allocation costs two of the 65,530 mappings that Linux allows a process. Beyond this
 // many, they take neighbouring slots that are accessible throughout and so merge into one mapping.
 constexpr size_t most_isolated_mappings = 16384;
@@ -91,6 +91,7 @@ void unmap_host_visible(const Allocation& allocation) {
 std::shared_ptr<Allocation> described_as(const MemoryObject& description) {
   auto allocation = std::make_shared<Allocation>();
   static_cast<MemoryObject&>(*allocation) = description;
+  if (is_host_visible(description.kind)) allocation->definedness.count_whole_bytes();
   return allocation;
 }
 
@@ -117,6 +118,7 @@ struct AddressSpace::Books {
   uint64_t next_crowded = 0;
   std::vector<uint64_t> used_host_slots;
   size_t host_mappings = 0;
+  std::atomic<uint64_t> reused_host_addresses = 0;
 
   uint64_t serials = 0;
   std::unordered_map<const Allocation*, Live> live;
@@ -144,7 +146,10 @@ struct AddressSpace::Books {
     } else if (!used_host_slots.empty()) {
       const uint64_t first = used_host_slots.back();
       used_host_slots.pop_back();
-      if (first + count <= small_slots && is_vacant(first, count, false)) return first;
+      if (first + count <= small_slots && is_vacant(first, count, false)) {
+        ++reused_host_addresses;
+        return first;
+      }
     }
     return std::nullopt;
   }
@@ -380,6 +385,8 @@ Allocation* AddressSpace::registered_within(Address begin, uint64_t size) const 
   const auto next = books_->registered.lower_bound(begin);
   return next != books_->registered.end() && next->first - begin < size ? next->second : nullptr;
 }
+
+uint64_t AddressSpace::reused_host_addresses() const { return books_->reused_host_addresses; }
 
 std::vector<std::shared_ptr<Allocation>> AddressSpace::live_allocations() const {
   const std::scoped_lock lock(books_->mutex);

@@ -78,6 +78,8 @@ class AddressSpace {
   Allocation* nearest(Address address) const;
   // Registered host memory that overlaps these host bytes, or null.
   Allocation* registered_within(Address begin, uint64_t size) const;
+  // How often the address of freed host-visible memory has been given out again.
+  uint64_t reused_host_addresses() const;
   // In the order of their allocation.
   std::vector<std::shared_ptr<Allocation>> live_allocations() const;
 

@@ -31,6 +31,7 @@ enum class MemoryKind : uint8_t {
   dynamic_shared,
   local,
   parameter,
+  texture,  // What a texture or surface object says of its memory.
 };
 
 constexpr bool is_host_visible(MemoryKind kind) {
@@ -56,6 +57,8 @@ struct MemoryObject {
   ptx::SourceVariable source;  // For a declared variable; the name is empty for memory that a call allocated.
   HostStack allocated_at;
   const Site* allocated_on_device = nullptr;
+  uint32_t declared_alignment = 0;  // Of a variable.
+  bool is_read_only = false;        // Host memory that was registered so.
 };
 
 // Memory that outlives a launch.
@@ -68,11 +71,12 @@ struct Allocation : MemoryObject, std::enable_shared_from_this<Allocation> {
   int device = 0;
 
   std::atomic<bool> freed = false;
-  HostStack freed_at;
+  HostStack freed_at;  // Empty for a graph's allocation that no launch has made yet.
   const Site* freed_on_device = nullptr;
 
   // The race check's records for these bytes, made when a kernel first may write them.
   Pages race_shadow;
+  bool is_race_shadow_taken = false;  // By a launch that has not ended.
 };
 
 // Host code writes pinned and managed memory unobserved. Defines the never-written bytes of `range` that, judged by

@@ -29,7 +29,7 @@ MemoryKind kind_of(const ptx::Variable& variable) {
 }  // namespace
 
 MemoryObject describe_variable(const ptx::Variable& variable, MemoryKind kind) {
-  MemoryObject object{.kind = kind, .size = variable.size};
+  MemoryObject object{.kind = kind, .size = variable.size, .declared_alignment = variable.alignment};
   if (variable.source) object.source = *variable.source;
   if (object.source.name.empty()) object.source.name = variable.name;
   return object;
@@ -116,6 +116,8 @@ Kernel Declarations::describe_kernel(uint32_t index) const {
   const ptx::Function& function = source_.functions[index];
   Kernel kernel;
   kernel.name = function.source_name;
+  kernel.symbol = function.name;
+  kernel.has_launch_bounds = function.max_threads || function.required_threads;
   for (const uint32_t parameter : function.parameters) {
     const ptx::Variable& variable = function.variables[parameter];
     const uint32_t offset = aligned(kernel.parameter_bytes, variable.alignment);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -24,6 +25,8 @@ void Definedness::reset(uint64_t size, Threads threads) {
   }
   if (has_origins_.load(relaxed)) origins_ = Pages();
   has_origins_.store(false, relaxed);
+  if (has_partly_.load(relaxed)) partly_ = Pages();
+  has_partly_.store(false, relaxed);
   excused_.store(false, relaxed);
   prefix_.store(0, relaxed);
   size_ = size;
@@ -53,14 +56,38 @@ void Definedness::undefine(ByteRange range, OriginId origin) {
   if (has_origins_.load(std::memory_order_acquire)) {
     std::fill_n(origins_.data<OriginId>() + range.begin, range.size(), origin);
   }
+  if (has_partly_.load(std::memory_order_acquire)) std::fill_n(partly_.data<uint8_t>() + range.begin, range.size(), 0);
   clear_bits(range);
+}
+
+void Definedness::undefine_bits(uint64_t offset, uint8_t bits, OriginId origin) {
+  if (bits == 0 || (bits != UINT8_MAX && !counts_bits_)) return define({offset, offset + 1});
+  undefine({offset, offset + 1}, origin);
+  if (bits == UINT8_MAX) return;
+  if (!has_partly_.load(std::memory_order_acquire)) {
+    const std::lock_guard lock(origins_mutex_);
+    if (partly_.size() == 0) partly_ = Pages(size_, Pages::Use::sparse);
+    has_partly_.store(true, std::memory_order_release);
+  }
+  partly_.data<uint8_t>()[offset] = ~bits;
+}
+
+uint8_t Definedness::undefined_bits_at(uint64_t offset) const {
+  return has_partly_.load(std::memory_order_acquire) ? ~partly_.data<uint8_t>()[offset] : UINT8_MAX;
 }
 
 void Definedness::copy_from(const Definedness& source, ByteRange from, uint64_t to) {
   std::vector<std::pair<ByteRange, OriginId>> holes;
   source.for_each_undefined(from, [&](ByteRange hole, OriginId origin) { holes.emplace_back(hole, origin); });
+  std::vector<std::tuple<uint64_t, uint8_t, OriginId>> parts;
+  for (ByteRange left = from; source.has_partly_ && (left.begin = source.find(left, false)) < left.end; ++left.begin) {
+    const uint8_t bits = source.undefined_bits_at(left.begin);
+    if (bits != UINT8_MAX) parts.emplace_back(left.begin - from.begin + to, bits, source.origin_at(left.begin));
+  }
   define({to, to + from.size()});
+
   for (const auto& [hole, origin] : holes) undefine({hole.begin - from.begin + to, hole.end - from.begin + to}, origin);
+  for (const auto& [offset, bits, origin] : parts) undefine_bits(offset, bits, origin);
 }
 
 uint64_t Definedness::find(ByteRange range, bool defined) const {
@@ -84,9 +111,12 @@ void Definedness::for_each_undefined(ByteRange range, const std::function<void(B
     const uint64_t hole_end = find(range, true);
     while (range.begin < hole_end) {
       const OriginId origin = origin_at(range.begin);
+      const auto counts = [&](uint64_t at) { return undefined_bits_at(at) == UINT8_MAX || is_wrong_result(origin); };
       uint64_t end = has_origins_.load(relaxed) ? range.begin + 1 : hole_end;
-      while (end < hole_end && origin_at(end) == origin) ++end;
-      visit({range.begin, end}, origin);
+      if (counts(range.begin)) {
+        while (end < hole_end && origin_at(end) == origin && counts(end)) ++end;
+        visit({range.begin, end}, origin);
+      }
       range.begin = end;
     }
   }

@@ -40,6 +40,10 @@ class Definedness {
     return (word_at(word).load(std::memory_order_relaxed) & bits) == bits;
   }
   void undefine(ByteRange range, OriginId origin);
+  // For a byte of which only the given bits are undefined, as beside a bit-field.
+  void undefine_bits(uint64_t offset, uint8_t bits, OriginId origin);
+  // Host code writes unobserved, so memory that it can reach counts a byte with any defined bit as defined.
+  void count_whole_bytes() { counts_bits_ = false; }
   // What a copy does to its destination. `source` may be this object.
   void copy_from(const Definedness& source, ByteRange from, uint64_t to);
   // Turns every never-written byte into poison, because a reported mistake may have kept it from being written.
@@ -48,7 +52,9 @@ class Definedness {
   bool is_defined(ByteRange range) const { return range.end <= defined_prefix() || all_bits_set(range); }
   // Meaningful only for a byte that is not defined.
   OriginId origin_at(uint64_t offset) const;
-  // Visits each stretch of undefined bytes that share an origin, in ascending order.
+  uint8_t undefined_bits_at(uint64_t offset) const;
+  // Visits each stretch of undefined bytes that share an origin, in ascending order. Partly defined bytes count only
+  // where they hold a wrong result, since what lies beside a bit-field is mere padding.
   void for_each_undefined(ByteRange range, const std::function<void(ByteRange, OriginId)>& visit) const;
 
   // All bytes below this offset are defined. It may lag behind the truth until `extend_prefix` is called.
@@ -70,6 +76,9 @@ class Definedness {
   Threads threads_ = Threads::many;
   Pages bits_;     // A bit per byte, set where it is defined.
   Pages origins_;  // An OriginId per byte, made when first needed.
+  Pages partly_;   // For each undefined byte, those of its bits that are defined; made when first needed.
+  bool counts_bits_ = true;
+  std::atomic<bool> has_partly_ = false;
   std::atomic<bool> has_origins_ = false;
   std::atomic<bool> excused_ = false;
   std::mutex origins_mutex_;

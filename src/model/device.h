@@ -35,8 +35,12 @@ class Execution {
   virtual ~Execution() = default;
   // Runs until one of the states holds. An unfinished launch goes on where it stopped at the next call.
   virtual State advance() = 0;
-  // Whether an unfinished launch has been reading memory that host code can write directly.
+  // Whether an unfinished launch has been polling memory that host code can write directly.
   virtual bool polls_host_memory() const = 0;
+  // A line at which threads of an unfinished launch wait, or null.
+  virtual const Site* waiting_place() const { return nullptr; }
+  // Whether a stalled launch waits only at barriers, which nothing outside it can complete.
+  virtual bool is_stalled_for_good() const { return false; }
   // Reports where each group of threads waits, and finishes the launch.
   virtual void end_as_deadlock() = 0;
   // Asks for a `timeout` finding that shows where the threads are. Called from a signal handler; the finding may

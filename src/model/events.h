@@ -1,12 +1,14 @@
 // What a device tells the checks while a kernel runs. An event covers a whole warp.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
 
+#include "finding/gap.h"
 #include "model/faults.h"
 #include "model/lanes.h"
 #include "model/launch.h"
@@ -21,6 +23,12 @@ struct KernelFacts {
   bool orders_memory = false;
   // It has barriers that only some threads of a warp or block may take part in.
   bool has_partial_barriers = false;
+  // Roughly how many words of registers and locals a thread holds at once.
+  uint32_t live_words = 0;
+
+  bool has_locks() const {
+    return std::ranges::any_of(accesses, &AccessSite::locks) && std::ranges::any_of(accesses, &AccessSite::unlocks);
+  }
 };
 
 // Follows one resident block at a time, on one thread at a time.
@@ -31,6 +39,8 @@ class BlockWatcher {
   // `shared` lists the block's shared objects; it is the same for every block of a launch.
   virtual void begin_block(uint64_t block, std::span<const MemoryObject* const> shared) = 0;
   virtual void end_block() = 0;
+  // The block gives way to others, and may never end.
+  virtual void on_pause() {}
 
   // Both come before the data moves. Memory that the launch can only read, or only update atomically, is left out.
   // Where the kernel orders memory, the device lets no other strong access come between a strong access's event and its
@@ -52,11 +62,13 @@ class BlockWatcher {
 class LaunchWatcher {
  public:
   virtual ~LaunchWatcher() = default;
-  virtual void on_fault(const Fault& fault) = 0;
+  // Gives false where the user may have hidden it.
+  virtual bool on_fault(const Fault& fault) = 0;
+  virtual void on_gap(GapReason /*reason*/, const Site* /*site*/) {}
+  // Whether a branch on an undefined value of this origin is exempt.
+  virtual bool excuses_branch(OriginId /*origin*/) { return false; }
   // Null where no check follows accesses.
   virtual std::unique_ptr<BlockWatcher> watch_blocks() = 0;
-  // Whether the blocks so far have raced so often that the rest have nothing more to tell.
-  virtual bool is_flooded() const { return false; }
 };
 
 class KernelWatcher {

@@ -30,6 +30,7 @@ struct BadAccess {
     host_memory,
     wild,
     left_its_kernel,  // It points to shared or local memory that this launch does not have.
+    not_its_own,      // It points to another thread's local memory, or another block's shared memory.
     read_only,
     wrong_space,
   };
@@ -55,7 +56,18 @@ struct ReadOfCopyInFlight {
 };
 
 struct BarrierDivergence {
-  std::vector<Threads> others;  // The other barriers at which threads of the block wait.
+  enum class Problem : uint8_t { different_barriers, different_turns, passed_by };
+
+  Problem problem = Problem::different_barriers;
+  std::vector<Threads> others;  // Those that wait elsewhere, or that went on to access memory.
+};
+
+// The address or the stride of a tensor-core load or store.
+struct MisalignedMatrix {
+  bool is_stride = false;
+  uint64_t bytes = 0;  // The stride, or the address's offset in its object.
+  uint32_t alignment = 0;
+  const MemoryObject* object = nullptr;
 };
 
 struct BadWarpMask {
@@ -120,8 +132,10 @@ struct BadTextureUse {
 
 // A real GPU ended the launch for a fault that no check of ours caught first.
 struct StoppedByGpu {
+  enum class Cause : uint8_t { bad_address, misaligned, stack, trap, other };
+
   std::string reason;
-  bool is_misaligned = false;
+  Cause cause = Cause::other;
 };
 
 struct NotModelled {
@@ -131,7 +145,8 @@ struct NotModelled {
 struct Fault {
   Threads threads;
   std::variant<BadAccess, UndefinedUse, ReadOfCopyInFlight, BarrierDivergence, BadWarpMask, Deadlock, BadPrintf,
-               FailedAssertion, StackOverflow, BadHeapFree, BadCall, TimedOut, BadTextureUse, StoppedByGpu, NotModelled>
+               FailedAssertion, StackOverflow, BadHeapFree, BadCall, TimedOut, BadTextureUse, MisalignedMatrix,
+               StoppedByGpu, NotModelled>
       what;
 };
 

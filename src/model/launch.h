@@ -36,11 +36,13 @@ struct Kernel {
   };
 
   std::string name;  // As the user would write it.
+  std::string symbol;
   std::vector<Parameter> parameters;
   uint32_t parameter_bytes = 0;
   uint32_t static_shared_bytes = 0;
   uint32_t local_bytes = 0;
   uint32_t max_threads = 1024;  // Lowered by `__launch_bounds__`.
+  bool has_launch_bounds = false;
   std::optional<Dim3> required_block;
 };
 
@@ -58,6 +60,7 @@ struct Launch {
   uint64_t printf_bytes = 1 << 20;
   int device = 0;
   HostStack launched_at;
+  uintptr_t host_function = 0;
 };
 
 // The exact bytes of one allocation that a launch touched.
@@ -65,6 +68,8 @@ struct Footprint {
   struct Use {
     ByteSet bytes;
     const Site* site = nullptr;  // One of the lines that touched them.
+    bool decides = false;        // What an atomic or volatile access read there decided a branch.
+    bool reaches_host = false;   // One was volatile, or had the scope of the system.
   };
 
   std::shared_ptr<Allocation> allocation;
@@ -76,13 +81,17 @@ struct Footprint {
 };
 
 struct LaunchResult {
-  // Why the launch ended early; each has been reported.
+  // Why the launch ended early.
   enum class Ending : uint8_t { completed, assertion, trap, stack_overflow, deadlock, too_many_faults, unsupported };
 
   Ending ending = Ending::completed;
   // Faults that were reported and skipped, and that would have ended the launch on a GPU.
   bool illegal_address = false;
   bool misaligned_address = false;
+  // The buffers that skipped stores were aimed at, and whether a fault may have cost the launch any other store.
+  std::vector<std::shared_ptr<Allocation>> missed;
+  bool may_have_missed_others = false;
+  bool has_fences = false;
   // A real GPU takes no more work from this process.
   bool is_device_lost = false;
   std::vector<Footprint> footprints;

@@ -1,30 +1,45 @@
 #include "model/library_code.h"
 
-#include <algorithm>
+#include <unistd.h>
+
 #include <array>
+#include <map>
+#include <mutex>
+#include <string>
 
 namespace warpgrind {
+namespace {
+
+bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+
+bool lies_in_library(const std::string& path) {
+  constexpr std::array<std::pair<std::string_view, const char*>, 3> libraries = {
+      {{"/thrust/", "version.h"}, {"/cub/", "version.cuh"}, {"/cuda/", "__cccl_config"}}};
+  for (const auto& [folder, marker] : libraries) {
+    for (size_t at = path.find(folder); at != std::string::npos; at = path.find(folder, at + 1)) {
+      const std::string parent = path.substr(0, at);
+      // A program may run where the toolkit that built it is not installed.
+      const bool was_toolkits = (parent.ends_with("/include") || parent.ends_with("/include/cccl")) && !exists(parent);
+      if (was_toolkits || exists(parent + std::string(folder) + marker)) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
 
 bool is_library_file(std::string_view path) {
-  constexpr std::array folders{"/cccl/", "/include/thrust/", "/include/cub/"};
-  return !path.ends_with(".cu") &&
-         std::ranges::any_of(folders, [&](const char* folder) { return path.find(folder) != std::string_view::npos; });
+  static std::mutex mutex;
+  // Never destroyed: programs call CUDA from static destructors.
+  static auto& known = *new std::map<std::string, bool, std::less<>>;
+  const std::lock_guard lock(mutex);
+  auto entry = known.find(path);
+  if (entry == known.end()) entry = known.emplace(path, lies_in_library(std::string(path))).first;
+  return entry->second;
 }
 
 bool is_library_kernel(const Launch& launch) {
   return launch.kernel->name.starts_with("cub::") || launch.kernel->name.starts_with("thrust::");
-}
-
-bool is_tile_padding(const UndefinedUse& use) {
-  const Origin& origin = origin_of(use.origin);
-  if (use.use != UndefinedUse::Use::branch) return false;
-  if (origin.cause != Origin::Cause::unwritten_memory && origin.cause != Origin::Cause::unset_variable) return false;
-  const MemoryObject* object = origin.object.get();
-  if (object != nullptr && object->kind == MemoryKind::local) return is_library_file(object->source.file);
-  // The user declares the shared storage of a block-wide algorithm, so there it counts who read it.
-  const bool is_scratch =
-      object == nullptr || object->kind == MemoryKind::shared || object->kind == MemoryKind::dynamic_shared;
-  return is_scratch && origin.site != nullptr && is_library_file(origin.site->file);
 }
 
 }  // namespace warpgrind

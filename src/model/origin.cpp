@@ -27,6 +27,7 @@ class OriginTable {
     if (const auto known = ids_.find(key_of(origin)); known != ids_.end()) return known->second;
     if (count_ >= capacity - reserved_for_bare_causes) {
       static const Site somewhere;
+      ++without_places;
       origin = {.cause = origin.cause, .computed_at = origin.computed_at != nullptr ? &somewhere : nullptr};
     }
     const auto [entry, added] = ids_.try_emplace(key_of(origin), count_);
@@ -39,12 +40,18 @@ class OriginTable {
     return count_;
   }
 
-  void excuse(size_t since, const std::function<bool(const Origin&)>& follows) {
+  bool excuse(size_t since, const std::function<bool(const Origin&)>& follows) {
     const std::lock_guard lock(mutex_);
+    bool any = false;
     for (size_t id = std::max<size_t>(since, poison + 1); id < count_; ++id) {
-      if (follows(at(id))) origins_[id].store(&at(poison), std::memory_order_release);
+      if (!follows(at(id))) continue;
+      origins_[id].store(&at(poison), std::memory_order_release);
+      any = true;
     }
+    return any;
   }
+
+  std::atomic<uint64_t> without_places = 0;
 
   const Origin& at(OriginId id) const { return *origins_[id].load(std::memory_order_acquire); }
 
@@ -109,8 +116,10 @@ const Origin& origin_of(OriginId id) { return table().at(id); }
 
 size_t origin_count() { return table().count(); }
 
-void excuse_unwritten_reads(const MemoryObject& object, size_t since, const std::function<bool(const Site&)>& follows) {
-  table().excuse(since, [&](const Origin& origin) {
+uint64_t origins_without_places() { return table().without_places; }
+
+bool excuse_unwritten_reads(const MemoryObject& object, size_t since, const std::function<bool(const Site&)>& follows) {
+  return table().excuse(since, [&](const Origin& origin) {
     return origin.cause == Origin::Cause::unwritten_memory && origin.object && origin.site != nullptr &&
            looks_alike(*origin.object, object) && follows(*origin.site);
   });

@@ -25,6 +25,8 @@ struct Origin {
     absent_lane,
     division_by_zero,
     copy_in_flight,  // The destination of a `cp.async` that has not been waited for.
+    // Only in memory: a pointer that means something only to the thread or block that stored it.
+    private_pointer,
   };
 
   Cause cause = Cause::reported_mistake;
@@ -40,9 +42,11 @@ struct Origin {
 OriginId intern_origin(const Origin& origin);
 const Origin& origin_of(OriginId id);
 size_t origin_count();
+// How many origins have lost their places for lack of ids.
+uint64_t origins_without_places();
 // Turns into poison, in all values that carry them, the reads of unwritten bytes of `object` that a reported race
-// explains: those that are newer than a count of `since`, and whose place `follows` picks.
-void excuse_unwritten_reads(const MemoryObject& object, size_t since, const std::function<bool(const Site&)>& follows);
+// explains: those that are newer than a count of `since`, and whose place `follows` picks. Gives whether there was one.
+bool excuse_unwritten_reads(const MemoryObject& object, size_t since, const std::function<bool(const Site&)>& follows);
 inline bool is_poison(OriginId id) { return origin_of(id).cause == Origin::Cause::reported_mistake; }
 // The origin of a result that `site` computes from a value of origin `id`.
 OriginId computed_from(OriginId id, const Site* site);

@@ -1,7 +1,7 @@
 // What is ordered before what, among the work in streams and the host, by vector clocks.
 //
 // A timeline is a sequence of work that runs in order: a stream, or a chain of nodes in a graph. The host's threads
-// count as one party, since we do not see how they order one another: what one of them has waited for, all have.
+// count as one party here: what one of them has waited for, all have. `Issuer` tells them apart.
 #pragma once
 
 #include <cstdint>

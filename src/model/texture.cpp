@@ -19,9 +19,13 @@ Objects& objects() {
 
 }  // namespace
 
-TextureHandle create_texture_object(Texture texture) {
+TextureHandle create_texture_object(Texture texture, HostStack created_at) {
   const std::scoped_lock lock(objects().mutex);
-  objects().all.emplace_back().texture = std::move(texture);
+  TextureObject& object = objects().all.emplace_back();
+  object.texture = std::move(texture);
+  object.descriptor = std::make_shared<Allocation>();
+  static_cast<MemoryObject&>(*object.descriptor) = {
+      .kind = MemoryKind::texture, .base = objects().all.size(), .size = 1, .allocated_at = std::move(created_at)};
   return objects().all.size();
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "model/allocation.h"
@@ -71,10 +72,11 @@ using TextureHandle = uint64_t;
 struct TextureObject {
   Texture texture;
   std::atomic<bool> destroyed = false;
+  std::shared_ptr<Allocation> descriptor;  // One byte that every fetch reads, so that its uses have a footprint.
 };
 
 // Both are safe to call from any thread. An object lives as long as the process; to destroy it, set its flag.
-TextureHandle create_texture_object(Texture texture);
+TextureHandle create_texture_object(Texture texture, HostStack created_at = {});
 // Null for a handle that was never created.
 TextureObject* find_texture_object(TextureHandle handle);
 

@@ -17,21 +17,40 @@ enum class Scope : uint8_t { block, device, system };
 struct AccessSite {
   enum class Action : uint8_t { read, write, update };
 
+  // What an atomic or volatile access is for, as far as the shape of the code tells.
+  enum class Purpose : uint8_t {
+    data,
+    test,    // The value that it reads only decides branches.
+    wait,    // The value decides whether a loop tries again, or whether a swap has won.
+    ticket,  // It counts, and the thread tests whether its number is a certain one.
+    signal,  // It stores to a word that the same code also waits on.
+    claim,   // It marks as taken a word that was awaited with no atomic, as a lock made of `volatile` alone does.
+  };
+  static constexpr uint16_t no_parameter = UINT16_MAX;
+
   const Site* site = nullptr;
   uint32_t id = 0;  // Dense within a kernel.
   Action action = Action::read;
-  uint8_t width = 4;         // Bytes per lane: a power of two up to 16.
-  uint8_t value_width = 4;   // Of each value of a vector access; else equal to `width`.
-  bool atomic = false;       // Also relaxed, acquire and release loads and stores.
-  bool is_volatile = false;  // Relaxed in global memory, plain in shared memory.
+  uint8_t width = 4;        // Bytes per lane: a power of two up to 16.
+  uint8_t value_width = 4;  // Of each value of a vector access; else equal to `width`.
+  bool atomic = false;      // Also relaxed, acquire and release loads and stores.
+  bool is_volatile = false;
   bool acquires = false;
   bool releases = false;
-  bool counts = false;    // An atomic add, increment or decrement.
-  bool observes = false;  // An atomic or volatile access whose result is used.
+  bool counts = false;        // An atomic add, increment or decrement.
+  bool observes = false;      // An atomic or volatile access whose result is used.
+  bool locks = false;         // A relaxed attempt to swap a zero for something else, whose outcome is tested.
+  bool unlocks = false;       // It stores a zero.
+  bool seeds_swap = false;    // A plain read whose value only starts or skips a loop of compare-and-swap there.
+  bool is_widened = false;    // It moves the aligned word around the byte that it stands for.
+  bool non_coherent = false;  // It may come from a cache that misses the launch's own writes, as with `__ldg`.
+  Purpose purpose = Purpose::data;
   Scope scope = Scope::system;
+  uint16_t parameter = no_parameter;  // The offset of the one kernel parameter that its address comes from.
   uint32_t element_size = 0;  // What the index in the source is multiplied by, or 0 where the code does not show it.
 
   bool writes() const { return action != Action::read; }
+  bool is_strong() const { return atomic || is_volatile; }
 };
 
 // Lanes whose offsets grow evenly with their number. Some lanes between them may be left out.

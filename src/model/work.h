@@ -40,6 +40,16 @@ struct MemoryUse {
   bool is_write = false;
   bool is_strong = false;  // Atomic or volatile.
   const Site* site = nullptr;
+  // As in `Footprint::Use`.
+  bool decides = false;
+  bool reaches_host = false;
+};
+
+// The host thread that asked for some work. Here a timeline is a thread, and a serial counts what it has asked for.
+struct Issuer {
+  Stamp stamp;          // Its timeline is 0 while the program has one thread.
+  Clock knows;          // What has been seen to come before, on the host.
+  bool is_seen = true;  // False for a thread whose order with others cannot be followed.
 };
 
 // One run of some work.
@@ -52,6 +62,9 @@ struct Occurrence {
   size_t earlier_origins = 0;  // `origin_count()` before it ran.
   // The kernel waited for the host to write its memory, so the two keep an order that we do not follow.
   bool talked_to_host = false;
+  bool has_fences = false;
+  bool is_checked = true;  // False for a launch that the user has left out.
+  Issuer issuer;
 };
 
 }  // namespace warpgrind

@@ -240,6 +240,18 @@ class Annotator {
 
 }  // namespace
 
-void apply_debug_info(const DebugText& text, Module& module) { Annotator(text, module).run(); }
+void apply_debug_info(const DebugText& text, Module& module) {
+  Annotator(text, module).run();
+  // Only among functions that have lines does their lack tell that a function is one of the compiler's own.
+  if (std::ranges::any_of(text.functions, [](const FunctionDebugText& debug) { return debug.marks.size() > 1; }))
+    return;
+  for (size_t index = 0; index < module.functions.size(); ++index) {
+    Function& function = module.functions[index];
+    for (size_t i = 0; i < function.instructions.size(); ++i) {
+      function.instructions[i].location = function.locations.size();
+      function.locations.push_back({"<ptx>", text.functions[index].text_lines[i], 0, function.source_name});
+    }
+  }
+}
 
 }  // namespace warpgrind::ptx

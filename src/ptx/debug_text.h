@@ -53,6 +53,7 @@ struct PlacedLabel {
 struct FunctionDebugText {
   std::vector<LineMark> marks = {LineMark{}};
   std::vector<PlacedLabel> labels;
+  std::vector<uint32_t> text_lines;  // Where each instruction stands in the PTX, up to the first `.loc`.
 };
 
 struct DebugText {

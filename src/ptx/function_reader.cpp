@@ -167,7 +167,7 @@ class FunctionReader {
     } else if (directive == ".pragma" || directive == ".callprototype" || directive == ".calltargets") {
       lexer_.skip_statement();
     } else {
-      Instruction instruction{.location = mark_};
+      Instruction instruction{.location = locate_next()};
       give_up_on(instruction, start);
       function_.instructions.push_back(std::move(instruction));
     }
@@ -233,6 +233,11 @@ class FunctionReader {
     if (mark.position.line != 0) mark_ = index;
   }
 
+  uint32_t locate_next() {
+    if (debug_.marks.size() == 1) debug_.text_lines.push_back(lexer_.line());
+    return mark_;
+  }
+
   uint32_t add_mark(const LineMark& mark) {
     debug_.marks.push_back(mark);
     return latest_marks_[mark.position] = static_cast<uint32_t>(debug_.marks.size() - 1);
@@ -249,7 +254,7 @@ class FunctionReader {
       lexer_.rewind(start);
     }
     Instruction& instruction = function_.instructions.emplace_back();
-    instruction.location = mark_;
+    instruction.location = locate_next();
     try {
       if (lexer_.accept('@')) instruction.guard = read_guard(lexer_, scopes_);
       read_instruction(lexer_, scopes_, instruction);

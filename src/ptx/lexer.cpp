@@ -183,13 +183,15 @@ std::string_view Lexer::skip_statement() {
   return {start, stop};
 }
 
-void Lexer::fail(const std::string& message) const {
+void Lexer::fail(const std::string& message) const { throw ParseError(line(), message); }
+
+uint32_t Lexer::line() const {
   const char* here = token_.text.data();
   const auto between =
       static_cast<uint32_t>(std::count(std::min(here, counted_to_), std::max(here, counted_to_), '\n'));
   counted_lines_ = here < counted_to_ ? counted_lines_ - between : counted_lines_ + between;
   counted_to_ = here;
-  throw ParseError(counted_lines_, message);
+  return counted_lines_;
 }
 
 void Lexer::fail_expecting(std::string_view wanted) const {

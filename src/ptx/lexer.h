@@ -58,6 +58,8 @@ class Lexer {
   // Skips past the next `;`, or up to a `}` that closes the enclosing block. Returns what it skipped.
   std::string_view skip_statement();
 
+  // Of the token ahead.
+  uint32_t line() const;
   [[noreturn]] void fail(const std::string& message) const;
   [[noreturn]] void fail_expecting(std::string_view wanted) const;
   // Throws where `depth` is past `limits::nesting`.
@@ -73,7 +75,7 @@ class Lexer {
   const char* end_;
   const char* next_;
   Token token_;
-  // Lines are counted only on failure, and only from the last one, so that recovery stays linear.
+  // Lines are counted only on demand, and only from the last place, so that the cost stays linear.
   mutable const char* counted_to_;
   mutable uint32_t counted_lines_ = 1;
 };

@@ -87,12 +87,21 @@ Json write(const Entry& entry) {
   return json;
 }
 
+Json write(const GapEntry& gap) {
+  Json json = {{"reason", gap.reason}, {"count", gap.count}, {"location", write(gap.location)}};
+  if (!gap.run.empty()) json["run"] = gap.run;
+  return json;
+}
+
+std::optional<Location> read_location(const Json& json) {
+  const Json location = json.value("location", Json());
+  if (location.is_null()) return std::nullopt;
+  return Location{location.at("file"), location.at("line"), location.value("column", 0U), location.value("length", 0U),
+                  location.value("text", "")};
+}
+
 Spot read_spot(const Json& json, Stack& stack) {
-  Spot spot;
-  if (const Json location = json.value("location", Json()); !location.is_null()) {
-    spot.location = {location.at("file"), location.at("line"), location.value("column", 0U),
-                     location.value("length", 0U), location.value("text", "")};
-  }
+  Spot spot{read_location(json)};
   for (const Json& frame : json.value("stack", Json::array())) {
     stack.push_back(
         {frame.value("function", ""), frame.value("file", ""), frame.value("line", 0U), frame.value("column", 0U)});
@@ -144,7 +153,8 @@ Entry read_entry(const Json& json) {
 }
 
 Outcome read_outcome(const Json& json) {
-  for (const Outcome outcome : {Outcome::clean, Outcome::errors, Outcome::timeout}) {
+  using enum Outcome;
+  for (const Outcome outcome : {clean, no_kernel, failed, incomplete, errors, timeout}) {
     if (json.at("outcome") == name_of(outcome)) return outcome;
   }
   return Outcome::not_checked;
@@ -171,6 +181,10 @@ Report read_report(const Json& json) {
                 .dropped_errors = json.value("dropped_errors", uint64_t{0}),
                 .dropped_warnings = json.value("dropped_warnings", uint64_t{0})};
   for (const Json& finding : json.at("findings")) report.entries.push_back(read_entry(finding));
+  for (const Json& gap : json.value("gaps", Json::array())) {
+    report.gaps.push_back(
+        {gap.at("reason"), gap.value("count", uint64_t{1}), read_location(gap), gap.value("run", "")});
+  }
   for (const Json& run : json.value("runs", Json::array())) {
     report.runs.push_back({run.at("name"), read_outcome(run), read_status(run), run.value("kernels_run", uint64_t{0})});
   }
@@ -201,6 +215,8 @@ std::string render_json(const Report& report) {
                             {"program_exit", write(run.program_exit)},
                             {"kernels_run", run.kernels_run}});
   }
+  json["gaps"] = Json::array();
+  for (const GapEntry& gap : report.gaps) json["gaps"].push_back(write(gap));
   json["findings"] = Json::array();
   for (const Entry& entry : report.entries) json["findings"].push_back(write(entry));
   return json.dump(1, ' ', true, Json::error_handler_t::replace) + '\n';

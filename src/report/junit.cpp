@@ -46,7 +46,13 @@ std::string suite_of(const Report& report, const Run& run) {
   for (const std::string& failure : report.failures) {
     if (!is_merged || failure.starts_with(run.name + ": ")) reasons += failure + '\n';
   }
-  const bool is_incomplete = run.outcome > Outcome::errors || (run.outcome == Outcome::errors && failures == 0);
+  for (const GapEntry& gap : report.gaps) {
+    const GapFacts* facts = gap_named(gap.reason);
+    if (facts != nullptr && facts->sort == GapFacts::Sort::ending && (!is_merged || gap.run == run.name))
+      reasons += std::string(facts->description) + '\n';
+  }
+  const bool is_incomplete =
+      run.outcome == Outcome::errors ? failures == 0 || !reasons.empty() : run.outcome > Outcome::no_kernel;
   const std::string problem = fmt::format(R"(<error message="{}">{}</error>)", name_of(run.outcome), escaped(reasons));
   return fmt::format("  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"{}\">\n{}{}  </testsuite>\n",
                      escaped(run.name), tests, failures, is_incomplete ? 1 : 0,

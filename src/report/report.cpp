@@ -37,6 +37,9 @@ std::string_view tool_version() {
 std::string_view name_of(Outcome outcome) {
   switch (outcome) {
     case Outcome::clean: return "clean";
+    case Outcome::no_kernel: return "no-kernel";
+    case Outcome::failed: return "failed";
+    case Outcome::incomplete: return "incomplete";
     case Outcome::errors: return "errors";
     case Outcome::timeout: return "timeout";
     case Outcome::not_checked: break;
@@ -52,7 +55,15 @@ Outcome outcome_of(const Report& report) {
   const auto is_unsupported = [](const Entry& entry) { return entry.finding.kind == Kind::unsupported; };
   if (!report.failures.empty() || std::ranges::any_of(report.entries, is_unsupported)) return Outcome::not_checked;
   if (report.timed_out) return Outcome::timeout;
-  return count_of(report, Severity::error) > 0 ? Outcome::errors : Outcome::clean;
+  if (count_of(report, Severity::error) > 0) return Outcome::errors;
+  const auto is_ending = [](const GapEntry& gap) {
+    const GapFacts* facts = gap_named(gap.reason);
+    return facts != nullptr && facts->sort == GapFacts::Sort::ending;
+  };
+  Outcome worst = std::ranges::any_of(report.gaps, is_ending) ? Outcome::incomplete : Outcome::clean;
+  // The errors of a run may have been suppressed since.
+  for (const Run& run : report.runs) worst = std::max(worst, run.outcome < Outcome::errors ? run.outcome : worst);
+  return worst;
 }
 
 uint64_t count_of(const Report& report, Severity severity) {
@@ -77,11 +88,26 @@ void fold_into(std::vector<Entry>& entries, std::vector<Entry> more) {
   }
 }
 
+void add_gap(Report& report, GapEntry gap) {
+  const auto same = std::ranges::find_if(
+      report.gaps, [&](const GapEntry& known) { return known.reason == gap.reason && known.location == gap.location; });
+  if (same != report.gaps.end()) {
+    same->count += gap.count;
+  } else {
+    report.gaps.push_back(std::move(gap));
+  }
+}
+
 void merge_into(Report& merged, const std::string& run_name, Report report) {
   if (merged.runs.empty()) merged.device = report.device;
   if (merged.device != report.device) merged.device = "mixed";
   const bool is_merged = !report.runs.empty();
   if (!is_merged) report.runs.push_back({run_name, outcome_of(report), report.program_exit, report.kernels_run});
+  for (Run& run : report.runs) {
+    if (run.outcome != Outcome::clean || !run.program_exit) continue;
+    if (run.kernels_run == 0) run.outcome = Outcome::no_kernel;
+    if (*run.program_exit != 0) run.outcome = Outcome::failed;
+  }
   merged.runs.insert(merged.runs.end(), report.runs.begin(), report.runs.end());
 
   const std::string prefix = is_merged ? "" : run_name + ": ";
@@ -91,6 +117,10 @@ void merge_into(Report& merged, const std::string& run_name, Report report) {
   for (Entry& entry : report.entries) {
     if (!is_merged) entry.run = run_name;
     merged.entries.push_back(std::move(entry));
+  }
+  for (GapEntry& gap : report.gaps) {
+    if (!is_merged) gap.run = run_name;
+    merged.gaps.push_back(std::move(gap));
   }
   merged.timed_out |= report.timed_out;
   merged.kernels_run += report.kernels_run;

@@ -14,7 +14,8 @@ namespace warpgrind {
 std::string_view tool_version();
 
 // From best to worst.
-enum class Outcome : uint8_t { clean, errors, timeout, not_checked };
+// `no_kernel` and `failed` arise only in a merged report, where they single out runs that would be clean alone.
+enum class Outcome : uint8_t { clean, no_kernel, failed, incomplete, errors, timeout, not_checked };
 
 std::string_view name_of(Outcome outcome);
 std::string_view name_of(Severity severity);
@@ -53,10 +54,19 @@ struct Entry {
   bool operator==(const Entry&) const = default;
 };
 
+struct GapEntry {
+  std::string reason;  // A `GapFacts::name`, perhaps of a later version.
+  uint64_t count = 1;
+  std::optional<Location> location;
+  std::string run;
+
+  bool operator==(const GapEntry&) const = default;
+};
+
 struct Run {
   std::string name;
   Outcome outcome = Outcome::clean;
-  // A run is clean also where the program gave up, or never launched a kernel.
+
   std::optional<int> program_exit;
   uint64_t kernels_run = 0;
 
@@ -71,11 +81,12 @@ struct Report {
   uint64_t processes = 0;
   std::vector<std::string> checks_skipped;
   std::vector<Entry> entries;
+  std::vector<GapEntry> gaps;
   std::vector<std::string> notes;
   std::vector<std::string> failures;  // Why the job could not be done.
   bool timed_out = false;
   uint64_t suppressed = 0;
-  uint64_t dropped_errors = 0;  // Beyond the limit of findings kept.
+  uint64_t dropped_errors = 0;  // Findings that a stored report counts without listing them.
   uint64_t dropped_warnings = 0;
   std::vector<Run> runs;  // Empty unless this report merges others.
 
@@ -90,6 +101,9 @@ uint64_t count_of(const Report& report, Severity severity);
 // Adds each of `more`, or only its count where it repeats an entry: the same mistake at the same lines, in the same
 // command, from whichever launch.
 void fold_into(std::vector<Entry>& entries, std::vector<Entry> more);
+
+// Adds `gap`, or only its count where the report has that reason at that place.
+void add_gap(Report& report, GapEntry gap);
 
 void merge_into(Report& merged, const std::string& run_name, Report report);
 

@@ -68,6 +68,19 @@ Entry Resolver::resolve(Finding finding, std::string command) {
   return entry;
 }
 
+GapEntry Resolver::resolve(Gap gap) {
+  const GapFacts& facts = facts_of(gap.reason);
+  Spot spot = locate(gap.stack);
+  quote(spot, facts.kind, "");
+  return {std::string(facts.name), gap.count, std::move(spot.location)};
+}
+
+bool Resolver::is_restricted(const Proviso& proviso) {
+  if (proviso.declaration.empty()) return false;
+  const std::vector<uint32_t> restricted = symbolizer_.restricted_parameters(proviso.declaration.front());
+  return std::ranges::find_first_of(restricted, proviso.restricted_parameters) != restricted.end();
+}
+
 Spot Resolver::locate(Stack& stack) {
   stack = symbolizer_.resolve(stack);
   Spot spot;

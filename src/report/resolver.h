@@ -12,6 +12,9 @@ namespace warpgrind {
 class Resolver {
  public:
   Entry resolve(Finding finding, std::string command);
+  GapEntry resolve(Gap gap);
+  // Whether one of the parameters that `proviso` names is declared `__restrict__`.
+  bool is_restricted(const Proviso& proviso);
 
  private:
   Spot locate(Stack& stack);

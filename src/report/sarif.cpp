@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cctype>
 #include <nlohmann/json.hpp>
 
@@ -82,7 +83,18 @@ std::string render_sarif(const Report& report) {
   for (const Kind kind : all_kinds()) rules.push_back(rule_of(kind));
   Json results = Json::array();
   for (const Entry& entry : report.entries) results.push_back(result_of(entry));
-  Json invocation = {{"commandLine", report.command}, {"executionSuccessful", outcome_of(report) <= Outcome::errors}};
+  const Outcome outcome = outcome_of(report);
+  const auto was_interrupted = [](const GapEntry& gap) { return gap.reason == facts_of(GapReason::interrupted).name; };
+  const bool is_successful = outcome <= Outcome::errors && outcome != Outcome::incomplete &&
+                             std::ranges::none_of(report.gaps, was_interrupted);
+  Json invocation = {{"commandLine", report.command}, {"executionSuccessful", is_successful}};
+  for (const GapEntry& gap : report.gaps) {
+    const GapFacts* facts = gap_named(gap.reason);
+    const bool is_ending = facts != nullptr && facts->sort == GapFacts::Sort::ending;
+    invocation["toolExecutionNotifications"].push_back(
+        {{"level", is_ending ? "error" : "note"},
+         {"message", message_of(facts != nullptr ? std::string(facts->description) : gap.reason)}});
+  }
   for (const std::string& failure : report.failures) {
     invocation["toolExecutionNotifications"].push_back({{"level", "error"}, {"message", message_of(failure)}});
   }

@@ -39,6 +39,17 @@ std::string coverage_of(const Report& report) {
   return text;
 }
 
+// Names the gaps that could hide a mistake.
+std::string gaps_of(const Report& report) {
+  std::vector<std::string> reasons;
+  for (const GapEntry& gap : report.gaps) {
+    const GapFacts* facts = gap_named(gap.reason);
+    if (facts == nullptr || facts->sort != GapFacts::Sort::assumption) add_once(reasons, gap.reason);
+  }
+  if (reasons.empty()) return {};
+  return fmt::format("; {}: {}", reasons.size() == 1 ? "gap" : "gaps", listed(reasons));
+}
+
 std::string aligned(const std::vector<std::vector<std::string>>& rows) {
   std::vector<size_t> widths(rows.front().size());
   for (const auto& row : rows) {
@@ -63,7 +74,7 @@ std::string verdict_of(const Report& report) {
   if (warnings > 0) found.push_back(counted(warnings, "warning"));
   std::string tally = found.empty() ? "no errors found" : "found " + listed(found);
   const Outcome outcome = outcome_of(report);
-  if (!report.runs.empty() || outcome <= Outcome::errors) return tally;
+  if (!report.runs.empty() || outcome == Outcome::clean || outcome == Outcome::errors) return tally;
   return (outcome == Outcome::timeout ? "time ran out" : "the check is incomplete") +
          (found.empty() ? "" : "; " + tally);
 }
@@ -75,7 +86,8 @@ std::string circumstances_of(const Report& report) {
     std::vector<std::string> parts;
     parts.reserve(runs_with.size());
     for (const auto& [outcome, count] : runs_with) {
-      parts.push_back(fmt::format("{} {}{}", count, outcome == Outcome::errors ? "with " : "", name_of(outcome)));
+      parts.push_back(fmt::format("{} {}{}", count, outcome == Outcome::errors ? "with " : "",
+                                  outcome == Outcome::no_kernel ? "with no kernel" : name_of(outcome)));
     }
     return fmt::format(" in {} ({})", counted(report.runs.size(), "run"), listed(parts));
   }
@@ -84,7 +96,7 @@ std::string circumstances_of(const Report& report) {
     text += fmt::format("; ran {} on the {}", counted(report.kernels_run, "kernel"),
                         report.device == "gpu" ? "GPU" : "CPU");
     if (report.processes > 1) text += fmt::format(" in {} processes", report.processes);
-    text += coverage_of(report);
+    text += coverage_of(report) + gaps_of(report);
   } else if (has(report, Kind::compile_error)) {
     text += "; the program does not compile, so it was not run";
   }

@@ -95,6 +95,16 @@ std::vector<Suppression> parse_suppressions(std::string_view text, const std::st
   return suppressions;
 }
 
+std::set<Kind> kinds_matched_by(const std::vector<Suppression>& suppressions) {
+  std::set<Kind> kinds;
+  for (const Suppression& suppression : suppressions) {
+    for (const Kind kind : all_kinds()) {
+      if (is_optional(kind) && fits(suppression.kind, name_of(kind))) kinds.insert(kind);
+    }
+  }
+  return kinds;
+}
+
 void suppress(Report& report, const std::vector<Suppression>& suppressions) {
   for (const Suppression& suppression : suppressions) {
     if (std::ranges::none_of(report.entries, [&](const Entry& entry) { return matches(suppression, entry); })) {

@@ -1,6 +1,7 @@
 // Findings that the user has decided to live with. docs/reference.md describes the file.
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,6 +21,9 @@ struct Suppression {
 
 // Throws `std::runtime_error` with the line at fault.
 std::vector<Suppression> parse_suppressions(std::string_view text, const std::string& file_name);
+// The kinds of which some finding may match.
+std::set<Kind> kinds_matched_by(const std::vector<Suppression>& suppressions);
+
 // Removes and counts the findings that match, and adds a note for each suppression that matched none.
 void suppress(Report& report, const std::vector<Suppression>& suppressions);
 // A file that suppresses the findings of `report`, each as narrowly as can survive an edit of the source.

@@ -66,6 +66,15 @@ bool find_functions(Dwarf_Die* parent, Dwarf_Addr address, std::vector<Dwarf_Die
   return false;
 }
 
+bool is_restricted(Dwarf_Die die) {
+  for (Dwarf_Attribute type; dwarf_formref_die(dwarf_attr_integrate(&die, DW_AT_type, &type), &die) != nullptr;) {
+    const int tag = dwarf_tag(&die);
+    if (tag != DW_TAG_const_type && tag != DW_TAG_volatile_type && tag != DW_TAG_typedef)
+      return tag == DW_TAG_restrict_type;
+  }
+  return false;
+}
+
 bool is_support_library(std::string_view module) {
   constexpr std::array prefixes = {"libwarpgrind_", "libasan.", "libc.so", "libstdc++.", "libgcc_s.", "ld-linux"};
   return std::ranges::any_of(prefixes, [&](const char* prefix) { return file_name_of(module).starts_with(prefix); });
@@ -103,6 +112,25 @@ class Symbolizer::Module {
     const auto [known, is_new] = frames_.try_emplace(address);
     if (is_new) known->second = look_up(address);
     return known->second;
+  }
+
+  std::vector<uint32_t> restricted_parameters(uint64_t address) const {
+    Dwarf_Addr bias = 0;
+    Dwarf_Die* unit = module_ != nullptr ? dwfl_module_addrdie(module_, address, &bias) : nullptr;
+    std::vector<Dwarf_Die> functions;
+    Dwarf_Die child;
+    if (unit == nullptr || !find_functions(unit, address - bias, functions) || functions.empty() ||
+        dwarf_child(functions.data(), &child) != 0) {
+      return {};
+    }
+    std::vector<uint32_t> positions;
+    uint32_t position = 0;
+    do {
+      if (dwarf_tag(&child) != DW_TAG_formal_parameter) continue;
+      if (is_restricted(child)) positions.push_back(position);
+      ++position;
+    } while (dwarf_siblingof(&child, &child) == 0);
+    return positions;
   }
 
  private:
@@ -144,15 +172,23 @@ class Symbolizer::Module {
 Symbolizer::Symbolizer() = default;
 Symbolizer::~Symbolizer() = default;
 
+Symbolizer::Module& Symbolizer::module_at(const std::string& path) {
+  std::unique_ptr<Module>& module = modules_[path];
+  if (!module) module = std::make_unique<Module>(path);
+  return *module;
+}
+
+std::vector<uint32_t> Symbolizer::restricted_parameters(const Frame& frame) {
+  return module_at(frame.module).restricted_parameters(frame.host_address);
+}
+
 Stack Symbolizer::resolve(const Stack& stack) {
   Stack resolved;
   for (const Frame& frame : stack) {
     if (frame.host_address == 0 || !frame.file.empty()) {
       resolved.push_back(frame);
     } else if (!frame.module.empty() && !is_support_library(frame.module)) {
-      std::unique_ptr<Module>& module = modules_[frame.module];
-      if (!module) module = std::make_unique<Module>(frame.module);
-      const Stack& frames = module->frames_at(frame.host_address);
+      const Stack& frames = module_at(frame.module).frames_at(frame.host_address);
       resolved.insert(resolved.end(), frames.begin(), frames.end());
     }
   }

@@ -20,8 +20,14 @@ class Symbolizer {
   // libraries and of the compiler's launch stubs are left out. Frames that have no address stay as they are.
   Stack resolve(const Stack& stack);
 
+  // Of the function that `frame` lies in: the positions of the parameters that are declared `__restrict__`.
+  std::vector<uint32_t> restricted_parameters(const Frame& frame);
+
  private:
   class Module;
+
+  Module& module_at(const std::string& path);
+
   std::map<std::string, std::unique_ptr<Module>> modules_;
 };
 

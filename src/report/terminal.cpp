@@ -158,7 +158,9 @@ std::string render_terminal(const Report& report, const TerminalStyle& style) {
     text += (text.empty() || text.ends_with("\n\n") ? "" : "\n") + run_table(report) + '\n';
   // A run that never began has nothing to sum up.
   const bool began = report.processes > 0 || !report.entries.empty() || report.failures.empty();
-  if ((began && !style.quiet) || report.timed_out) {
+  const bool is_incomplete = outcome_of(report) == Outcome::incomplete;
+  if (is_incomplete && style.sanitizer_log) text += sanitizer_line("incomplete");
+  if ((began && !style.quiet) || report.timed_out || is_incomplete) {
     const bool is_clean = outcome_of(report) == Outcome::clean;
     text += paint(bold, "warpgrind: ") + paint(is_clean ? green : red, verdict_of(report)) +
             printable(circumstances_of(report)) + '\n';

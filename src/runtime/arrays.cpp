@@ -113,6 +113,8 @@ std::shared_ptr<Array> create_array(Call& call, const cudaChannelFormatDesc& cha
                                     unsigned flags) {
   const TexelFormat format = texel_format(call, channels);
   check_shape(call, extent, flags);
+  call.require((flags & cudaArrayTextureGather) == 0 || (extent.height != 0 && extent.depth == 0),
+               "takes `cudaArrayTextureGather` only for two dimensions");
   forbid_during_capture(call);
   const uint64_t size = extent.width * format.size() * at_least_one(extent.height) * at_least_one(extent.depth);
   std::shared_ptr<Allocation> allocation = runtime().ledger.allocate(call, {.size = size}).allocation;

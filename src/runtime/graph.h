@@ -14,6 +14,7 @@
 namespace warpgrind::runtime {
 
 struct Graph;
+struct Executable;
 
 struct Node : Resource {
   static constexpr std::string_view noun = "a graph node";
@@ -40,6 +41,8 @@ struct Graph : Resource, std::enable_shared_from_this<Graph> {
   std::shared_ptr<Graph> clone() const;
   void destroy(Call& call);
 
+  bool is_child = false;  // It belongs to a node of another graph.
+  std::weak_ptr<Executable> instance;
   std::vector<std::shared_ptr<Node>> nodes;  // In the order of their making.
   std::vector<UserReference> user_objects;
 };
@@ -75,7 +78,9 @@ struct Executable : Resource {
 
 class ChildGraphTask final : public Task {
  public:
-  ChildGraphTask(Call& call, const Graph& original) : Task({call.about()}), graph(original.clone()) {}
+  ChildGraphTask(Call& call, const Graph& original) : Task({call.about()}), graph(original.clone()) {
+    graph->is_child = true;
+  }
   cudaGraphNodeType node_type() const override { return cudaGraphNodeTypeGraph; }
 
   const std::shared_ptr<Graph> graph;

@@ -25,7 +25,7 @@ void Handles::destroy(Call& call, uintptr_t handle) {
 void Handles::destroy_all_on(Call& call, int device) {
   std::vector<uintptr_t> doomed;
   for (const auto& [handle, resource] : live_) {
-    if (resource->device == device) doomed.push_back(handle);
+    if (resource->device == device && !resource->survives_reset()) doomed.push_back(handle);
   }
   for (const uintptr_t handle : doomed) destroy(call, handle);
 }

@@ -16,6 +16,7 @@ struct Resource {
   static constexpr cudaError_t bad_handle = cudaErrorInvalidResourceHandle;
 
   virtual ~Resource() = default;
+  virtual bool survives_reset() const { return false; }
   template <class Handle>
   Handle as() const {
     return reinterpret_cast<Handle>(handle);

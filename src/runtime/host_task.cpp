@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "host/events.h"
+#include "host/thread_order.h"
 #include "runtime/runtime.h"
 
 namespace warpgrind::runtime {
@@ -60,7 +61,10 @@ Progress HostTask::advance(Run& run) const {
   if (!run.host_function_done) {
     // The function is host code, and may tell the other threads by means that we do not see.
     runtime().scheduler.host_learned_of(run.occurrence->clock);
-    run.host_function_done = thread.post(function_);
+    run.host_function_done = thread.post([function = function_, issuer = run.occurrence->issuer] {
+      host::learn_from(issuer);
+      function();
+    });
   }
   return *run.host_function_done ? Progress::finished : Progress::on_host;
 }

@@ -5,9 +5,12 @@
 #include <set>
 
 #include "checks/api/checks.h"
+#include "checks/api/uses.h"
+#include "checks/wording.h"
 #include "host/object.h"
 #include "model/address_space.h"
 #include "model/host_memory.h"
+#include "runtime/newer_gpu.h"
 #include "runtime/presented_device.h"
 #include "runtime/runtime.h"
 
@@ -28,8 +31,14 @@ std::vector<std::byte> host_bytes_at(Address address) {
   return {bytes, bytes + std::min(object.base + object.size - address, most_bytes)};
 }
 
-// What a launch that went wrong left unwritten is no further mistake. Follows pointers through the start of each
-// buffer.
+// What a launch that went wrong left unwritten is no further mistake.
+void excuse_results_in(Allocation& allocation, const Launch& launch) {
+  if (allocation.freed || allocation.definedness.is_defined({0, allocation.size})) return;
+  if (runtime().log.exempts({GapReason::results_of_faulty_launch, checks::stack_of(launch.launched_at)}))
+    allocation.definedness.excuse_unwritten();
+}
+
+// For where nothing tells which buffers it would have written. Follows pointers through the start of each.
 void excuse_what_arguments_reach(const Launch& launch) {
   constexpr size_t searched_bytes = 16 << 10;
   constexpr size_t most_buffers = 1024;
@@ -45,7 +54,7 @@ void excuse_what_arguments_reach(const Launch& launch) {
     unsearched.pop_back();
     for (Allocation* allocation : AddressSpace::instance().pointed_at_by(bytes)) {
       if (!reached.insert(allocation).second) continue;
-      allocation->definedness.excuse_unwritten();
+      excuse_results_in(*allocation, launch);
       if (allocation->data != nullptr)
         unsearched.emplace_back(allocation->data, std::min(allocation->size, searched_bytes));
     }
@@ -76,14 +85,17 @@ Work checked_work(Call& call, const LaunchRequest& request, const Function& func
                 .heap_bytes = limits.at(cudaLimitMallocHeapSize),
                 .printf_bytes = limits.at(cudaLimitPrintfFifoSize),
                 .device = this_thread().device,
-                .launched_at = call.about().stack};
-  launch.resident_blocks = uint64_t{presented::dimensions().multiprocessors} *
-                           presented::blocks_that_fit(kernel, launch.block.count(), request.dynamic_shared_bytes);
+                .launched_at = call.about().stack,
+                .host_function = address_of(request.function)};
+  launch.resident_blocks =
+      uint64_t{presented::dimensions().multiprocessors} *
+      std::max(1U, presented::blocks_that_fit(kernel, launch.block.count(), request.dynamic_shared_bytes));
   std::optional<Finding> finding =
       checks::check_launch(launch, request.dynamic_shared_bytes,
                            {presented::largest_grid, presented::largest_block, presented::threads_per_block,
                             function.dynamic_shared_limit, presented::dimensions().shared_per_block_opted_in});
   const bool has_valid_shape = !finding;
+  if (has_valid_shape) allow_newer_grid(call, launch);
   if (has_valid_shape) finding = checks::check_cooperative_launch(launch);
   if (finding) {
     excuse_what_arguments_reach(launch);
@@ -116,15 +128,22 @@ KernelTask::KernelTask(Call& call, const LaunchRequest& request)
     : KernelTask(call, request, Modules::instance().function(call, request.function)) {}
 
 KernelTask::KernelTask(Call& call, const LaunchRequest& request, const Function& function)
-    : Task(checked_work(call, request, function)),
-      host_function_(request.function),
-      mangled_name_(function.mangled_name) {}
+    : Task(checked_work(call, request, function)), host_function_(request.function), module_(function.module) {}
+
+void KernelTask::issue(Lane& lane) const {
+  const Launch& launch = *work()->launch;
+  DeviceState& device = runtime().devices[launch.device];
+  device.has_used_heap |= module_->may_use_heap.contains(launch.kernel->symbol);
+  device.has_used_printf |= module_->may_print.contains(launch.kernel->symbol);
+  Task::issue(lane);
+}
 
 Progress KernelTask::advance(Run& run) const {
   Runtime& state = runtime();
   const Launch& launch = *work()->launch;
-  if (!run.execution) run.is_checked = state.launch_filter.selects(launch.kernel->name, mangled_name_);
-  state.kernel_sink.is_muted = !run.is_checked;
+  if (!run.execution)
+    run.occurrence->is_checked = state.launch_filter.selects(launch.kernel->name, launch.kernel->symbol);
+  state.kernel_sink.is_muted = !run.occurrence->is_checked;
   if (!run.execution) {
     state.log.kernel_ran();
     run.execution = state.machine().start(launch);
@@ -142,9 +161,15 @@ void KernelTask::finish(Run& run) const {
   const Launch& launch = *work()->launch;
   LaunchResult result = run.execution->take_result();
   run.execution.reset();
-  if (result.ending != LaunchResult::Ending::completed || result.illegal_address || result.misaligned_address) {
-    excuse_what_arguments_reach(launch);
+  const bool has_ended_early = result.ending != LaunchResult::Ending::completed || result.is_device_lost;
+  if (has_ended_early) {
+    const bool is_cut_short = result.ending == LaunchResult::Ending::too_many_faults;
+    runtime().log.note(
+        {is_cut_short ? GapReason::launch_cut_short : GapReason::launch_ended, checks::stack_of(launch.launched_at)});
   }
+  if (has_ended_early || result.may_have_missed_others) excuse_what_arguments_reach(launch);
+  for (const auto& buffer : result.missed) excuse_results_in(*buffer, launch);
+  run.occurrence->has_fences = result.has_fences;
   run.delivery = {.printed_at = result.printed_at, .error = error_of(result)};
   run.delivery.output = std::move(result.output);
   run.delivery.assertion_output = std::move(result.assertion_output);
@@ -152,7 +177,7 @@ void KernelTask::finish(Run& run) const {
     runtime().is_device_lost = true;
     runtime().sticky_error = run.delivery.error;
   }
-  if (!run.is_checked) return;
+
   if (runtime().gpu != nullptr) {
     // A GPU does not show the flags by which kernels may keep order, so this is limited to stream-ordered memory.
     std::erase_if(result.footprints, [&](const Footprint& footprint) {
@@ -162,7 +187,8 @@ void KernelTask::finish(Run& run) const {
   }
   run.uses = checks::uses_of(std::move(result.footprints));
   for (const MemoryUse& use : run.uses) {
-    if (!can_reach(launch.device, *use.allocation)) report(checks::missing_peer_access(launch, use));
+    if (run.occurrence->is_checked && !can_reach(launch.device, *use.allocation))
+      report(checks::missing_peer_access(launch, use));
   }
 }
 

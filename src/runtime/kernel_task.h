@@ -22,6 +22,7 @@ class KernelTask final : public Task {
   // Checks the request and takes its arguments, or fails the call.
   KernelTask(Call& call, const LaunchRequest& request);
   cudaGraphNodeType node_type() const override { return cudaGraphNodeTypeKernel; }
+  void issue(Lane& lane) const override;
   Progress advance(Run& run) const override;
 
   // For a launch that is refused: what it leaves unwritten is no further mistake.
@@ -35,7 +36,7 @@ class KernelTask final : public Task {
   void finish(Run& run) const;
 
   const void* host_function_;
-  std::string mangled_name_;
+  const Module* module_;
   mutable std::vector<void*> argument_pointers_;
 };
 

@@ -83,6 +83,7 @@ Ledger::Entry& Ledger::allocate(Call& call, MemoryObject description, int device
   }
   used += cost;
   if (has_fence(*allocation)) host::fence(*allocation);
+  runtime().results.on_allocated(*allocation);
   allocation->device = device;
   return entries_[allocation.get()] = {.allocation = allocation, .serial = serials_++};
 }
@@ -92,6 +93,7 @@ void Ledger::free(Allocation& allocation, const HostStack& where) {
   if (entry == nullptr) return;
   if (!allocation.freed) allocation.freed_at = where;
   runtime().races.on_free(allocation);
+  runtime().thread_races.on_free(allocation);
   runtime().results.on_free(allocation);
   if (entry->belongs_to_graph) {
     allocation.freed = true;
@@ -106,7 +108,13 @@ void Ledger::free(Allocation& allocation, const HostStack& where) {
 
 void Ledger::free_all_on(int device, const HostStack& where) {
   for (const auto& allocation : AddressSpace::instance().live_allocations()) {
-    if (allocation->device == device) free(*allocation, where);
+    const Entry* entry = entry_of(allocation.get());
+    if (allocation->device != device || (entry != nullptr && entry->pool && !entry->pool->is_for_graphs)) continue;
+    if (allocation->kind == MemoryKind::heap) {
+      allocation->freed_at = where;
+      AddressSpace::instance().release(*allocation);
+    }
+    free(*allocation, where);
   }
 }
 

@@ -17,8 +17,12 @@ struct Pool : Resource {
   static constexpr std::string_view noun = "a memory pool";
   static constexpr cudaError_t bad_handle = cudaErrorInvalidValue;
 
+  bool survives_reset() const override { return !is_for_graphs; }
+
   bool is_default = false;
   MemoryKind kind = MemoryKind::device;
+  bool is_for_graphs = false;
+  uint64_t max_size = 0;  // 0 for no limit.
   uint64_t used = 0;
   uint64_t most_used = 0;
   std::map<int, uint64_t> attributes;  // Those that are only stored.
@@ -34,8 +38,10 @@ class Ledger {
     std::shared_ptr<Pool> pool;
     // A graph allocates it anew at each launch, at the same address: freeing it only marks it as freed.
     bool belongs_to_graph = false;
-    bool is_leak_excused = false;  // A free of it has been reported as invalid.
-    std::map<int, int> advice;     // By `cudaMemRangeAttribute`.
+    bool is_freed_by_own_graph = false;
+    bool is_live_when_issued = false;  // For a graph's: once all that has been asked for so far has run.
+    bool is_leak_excused = false;      // A free of it has been reported as invalid.
+    std::map<int, int> advice;         // By `cudaMemRangeAttribute`.
   };
 
   // `capacity` is each device's; 0 to fit the machine.
@@ -48,6 +54,7 @@ class Ledger {
   // Fails the call when memory runs out.
   Entry& allocate(Call& call, MemoryObject description, int device = this_thread().device);
   void free(Allocation& allocation, const HostStack& where);
+  // As a reset does, which spares what came from a pool of the program's.
   void free_all_on(int device, const HostStack& where);
   Entry* entry_of(const Allocation* allocation);
   std::vector<std::shared_ptr<Allocation>> leaked() const;

@@ -23,6 +23,10 @@ std::shared_ptr<Allocation> target_of_free(Call& call, Address address) {
   return allocation_to_free(call, address, freeable_in_order);
 }
 
+void note_issue(const Allocation& allocation, bool is_live) {
+  if (Ledger::Entry* entry = runtime().ledger.entry_of(&allocation)) entry->is_live_when_issued = is_live;
+}
+
 std::shared_ptr<Pool> built_in(std::shared_ptr<Pool>& pool, int device) {
   if (!pool) {
     pool = runtime().handles.create<Pool>();
@@ -36,6 +40,7 @@ std::shared_ptr<Pool> built_in(std::shared_ptr<Pool>& pool, int device) {
 
 AllocateTask::AllocateTask(Call& call, size_t size, const std::shared_ptr<Pool>& pool, bool in_graph)
     : Task({call.about()}), in_graph_(in_graph) {
+  if (pool->max_size != 0 && size > pool->max_size - pool->used) throw Failure{cudaErrorMemoryAllocation};
   Ledger::Entry& entry = runtime().ledger.allocate(call, {.kind = pool->kind, .size = size}, pool->device);
   allocation_ = entry.allocation;
   // To see a free that overtakes a kernel.
@@ -44,22 +49,33 @@ AllocateTask::AllocateTask(Call& call, size_t size, const std::shared_ptr<Pool>&
   entry.belongs_to_graph = in_graph;
   pool->used += size;
   pool->most_used = std::max(pool->most_used, pool->used);
-  // What a graph that is never launched would allocate is not lost.
-  entry.is_leak_excused = in_graph;
+  if (!in_graph) return;
+  // It does not exist until the graph is launched.
+  allocation_->freed = true;
+  runtime().ledger.storage().note_liveness(*allocation_);
+}
+
+void AllocateTask::issue(Lane& lane) const {
+  note_issue(*allocation_, true);
+  Task::issue(lane);
+}
+
+void FreeTask::issue(Lane& lane) const {
+  note_issue(*allocation_, false);
+  Task::issue(lane);
 }
 
 AllocateTask::~AllocateTask() {
   Ledger::Entry* entry = in_graph_ ? runtime().ledger.entry_of(allocation_.get()) : nullptr;
   if (entry == nullptr) return;
   entry->belongs_to_graph = false;
-  if (allocation_->freed || entry->is_leak_excused) runtime().ledger.free(*allocation_, {});
+  if (allocation_->freed) runtime().ledger.free(*allocation_, {});
 }
 
 Progress AllocateTask::advance(Run& run) const {
   Ledger::Entry* entry = runtime().ledger.entry_of(allocation_.get());
   if (entry == nullptr) return Progress::finished;
   if (in_graph_) {
-    entry->is_leak_excused = false;
     allocation_->freed = false;
     runtime().ledger.storage().note_liveness(*allocation_);
     allocation_->definedness.reset(allocation_->size);
@@ -88,6 +104,10 @@ void FreeTask::conclude() const { runtime().ledger.free(*allocation_, work()->ca
 
 std::shared_ptr<Pool> default_pool(int device) { return built_in(runtime().devices[device].default_pool, device); }
 
-std::shared_ptr<Pool> graph_pool(int device) { return built_in(runtime().devices[device].graph_pool, device); }
+std::shared_ptr<Pool> graph_pool(int device) {
+  std::shared_ptr<Pool> pool = built_in(runtime().devices[device].graph_pool, device);
+  pool->is_for_graphs = true;
+  return pool;
+}
 
 }  // namespace warpgrind::runtime

@@ -15,6 +15,7 @@ class AllocateTask final : public Task {
   AllocateTask& operator=(const AllocateTask&) = delete;
   ~AllocateTask() override;
   cudaGraphNodeType node_type() const override { return cudaGraphNodeTypeMemAlloc; }
+  void issue(Lane& lane) const override;
   Progress advance(Run& run) const override;
 
   const Allocation& allocation() const { return *allocation_; }
@@ -28,6 +29,7 @@ class FreeTask final : public Task {
  public:
   FreeTask(Call& call, void* pointer);
   cudaGraphNodeType node_type() const override { return cudaGraphNodeTypeMemFree; }
+  void issue(Lane& lane) const override;
   Progress advance(Run& run) const override;
   void conclude() const override;
 

@@ -42,20 +42,10 @@ ptx::Module parse_container(Call& call, const void* container) {
   }
 }
 
-// The functions that hold, or call one that holds, a volatile store or anything at system scope.
-std::set<std::string, std::less<>> find_signallers(const ptx::Module& module) {
-  std::vector<std::string_view> found;
-  std::unordered_multimap<std::string_view, std::string_view> callers;
-  for (const ptx::Function& function : module.functions) {
-    for (const ptx::Instruction& instruction : function.instructions) {
-      const std::string_view spelling = instruction.spelling;
-      if (spelling.starts_with("call") && instruction.operands.size() == 3) {
-        callers.emplace(instruction.operands[1].name, function.name);
-      } else if (spelling.starts_with("st.volatile") || contains(spelling, ".sys")) {
-        found.push_back(function.name);
-      }
-    }
-  }
+using Callers = std::unordered_multimap<std::string_view, std::string_view>;
+
+// These functions, and all that call them directly or through others.
+std::set<std::string, std::less<>> with_callers(std::vector<std::string_view> found, const Callers& callers) {
   std::set<std::string, std::less<>> names;
   while (!found.empty()) {
     const std::string_view name = found.back();
@@ -64,6 +54,29 @@ std::set<std::string, std::less<>> find_signallers(const ptx::Module& module) {
     for (auto [caller, end] = callers.equal_range(name); caller != end; ++caller) found.push_back(caller->second);
   }
   return names;
+}
+
+// A volatile store, or anything at system scope, unless the host cannot see its memory.
+bool may_signal_host(std::string_view spelling) {
+  return (spelling.starts_with("st.volatile") || contains(spelling, ".sys")) && !contains(spelling, ".shared") &&
+         !contains(spelling, ".local");
+}
+
+void survey(const ptx::Module& source, Module& module) {
+  std::vector<std::string_view> signallers;
+  Callers callers;
+  for (const ptx::Function& function : source.functions) {
+    for (const ptx::Instruction& instruction : function.instructions) {
+      if (instruction.spelling.starts_with("call") && instruction.operands.size() == 3) {
+        callers.emplace(instruction.operands[1].name, function.name);
+      } else if (may_signal_host(instruction.spelling)) {
+        signallers.push_back(function.name);
+      }
+    }
+  }
+  module.may_signal_host = with_callers(std::move(signallers), callers);
+  module.may_use_heap = with_callers({"malloc", "free"}, callers);
+  module.may_print = with_callers({"vprintf"}, callers);
 }
 
 }  // namespace
@@ -121,7 +134,7 @@ LoadedModule& Modules::load(Call& call, Module& module) {
     refuse_module(call, "its `__managed__` variables are used on more than one device");
   }
   ptx::Module parsed = parse_container(call, module.container);
-  module.may_signal_host = find_signallers(parsed);
+  survey(parsed, module);
   module.constant_bytes = 0;
   std::vector<std::string> variables;
   for (const ptx::Variable& variable : parsed.variables) {

@@ -24,7 +24,10 @@ struct Module {
   bool is_unregistered = false;
   std::vector<ManagedVariable> managed_variables;
   std::map<int, LoadedModule*> loaded;  // By device.
+  // The functions that do so themselves, or call one that does.
   std::set<std::string, std::less<>> may_signal_host;
+  std::set<std::string, std::less<>> may_use_heap;
+  std::set<std::string, std::less<>> may_print;
   uint64_t constant_bytes = 0;
 };
 

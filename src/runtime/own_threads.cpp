@@ -1,60 +1,95 @@
 #include "runtime/own_threads.h"
 
-#include <pthread.h>
+#include <fmt/format.h>
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-#include <atomic>
 #include <csignal>
-#include <cstdlib>
+#include <filesystem>
 #include <memory>
-#include <string>
+#include <mutex>
+#include <sstream>
 
 #include "finding/files.h"
+#include "finding/this_process.h"
 #include "host/events.h"
+
+extern "C" int __real_pthread_create(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*);
 
 namespace warpgrind::runtime {
 namespace {
 
-std::atomic<size_t> own_threads = 0;
+std::mutex own_mutex;
+std::set<pid_t> own_threads;
 
 struct Start {
   void* (*function)(void*);
   void* argument;
 };
 
+void note_own(bool is_alive) {
+  const std::scoped_lock lock(own_mutex);
+  is_alive ? void(own_threads.insert(gettid())) : void(own_threads.erase(gettid()));
+}
+
+bool is_own(pid_t thread) {
+  const std::scoped_lock lock(own_mutex);
+  return own_threads.contains(thread);
+}
+
 void* run_own_thread(void* erased) {
   const host::Running scope(host::Running::ours);
   const std::unique_ptr<Start> start(static_cast<Start*>(erased));
+  note_own(true);
   void* result = start->function(start->argument);
-  --own_threads;
+  note_own(false);
   return result;
+}
+
+// proc(5): the file holds the number of the system call that the thread is in, and then its arguments.
+bool waits_for_other_thread(const std::string& folder, const void* own_lock) {
+  std::istringstream call(read_file(folder + "/syscall").value_or(""));
+  long number = -1;
+  uint64_t word = 0;
+  uint64_t operation = 0;
+  uint64_t value = 0;
+  uint64_t timeout = 0;
+  call >> number >> std::hex >> word >> operation >> value >> timeout;
+  const uint64_t command = operation & FUTEX_CMD_MASK;
+  if (!call || number != SYS_futex || (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET)) return false;
+  // A join waits on the other thread's id, in a word that is not marked as private to the process.
+  const bool is_private =
+      (operation & FUTEX_PRIVATE_FLAG) != 0 || std::filesystem::exists(fmt::format("/proc/self/task/{}", value));
+  return is_private && timeout == 0 && word != reinterpret_cast<uintptr_t>(own_lock);
 }
 
 }  // namespace
 
-size_t count_program_threads() {
-  const std::string threads = status_field("/proc/self", "Threads");
-  return threads.empty() ? SIZE_MAX : std::strtoull(threads.c_str(), nullptr, 10) - own_threads;
-}
-
-extern "C" int __real_pthread_create(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*);
-
-// The linker sends every thread that this library starts through here. Signals meant for the program stay off them.
-extern "C" int __wrap_pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*function)(void*),
-                                     void* argument) {
+int start_own_thread(pthread_t* name, const pthread_attr_t* attributes, void* (*function)(void*), void* argument) {
   sigset_t blocked;
   sigset_t before;
   sigfillset(&blocked);
   for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGPROF}) sigdelset(&blocked, signal);
   pthread_sigmask(SIG_BLOCK, &blocked, &before);
   auto* start = new Start{function, argument};
-  ++own_threads;
-  const int error = __real_pthread_create(thread, attributes, run_own_thread, start);
-  if (error != 0) {
-    --own_threads;
-    delete start;
-  }
+  const int error = __real_pthread_create(name, attributes, run_own_thread, start);
+  if (error != 0) delete start;
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
   return error;
+}
+
+std::optional<std::string> picture_if_all_blocked(const std::multiset<pid_t>& waiting, const void* own_lock) {
+  std::string picture;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/task", error)) {
+    const std::string folder = entry.path();
+    const pid_t thread = std::stoi(entry.path().filename());
+    if (waiting.contains(thread) || is_own(thread)) continue;
+    if (!waits_for_other_thread(folder, own_lock)) return std::nullopt;
+    picture += fmt::format("{}:{} ", thread, status_field(folder, "voluntary_ctxt_switches"));
+  }
+  return error ? std::nullopt : std::optional(picture);
 }
 
 }  // namespace warpgrind::runtime

@@ -142,7 +142,8 @@ const Dimensions& dimensions() { return own_dimensions; }
 void mirror(std::string name, const std::function<int(int)>& real_attribute) {
   real_name = std::move(name);
   for (Row& row : rows) {
-    if (row.value != 0 || row.id == cudaDevAttrComputeCapabilityMinor) row.value = real_attribute(row.id);
+    // The kernels were compiled for 8.0, and a program that saw more might choose one that was compiled empty.
+    if (row.value != 0 && row.id != cudaDevAttrComputeCapabilityMajor) row.value = real_attribute(row.id);
   }
   const auto real = [&](int id) { return static_cast<uint32_t>(real_attribute(id)); };
   own_dimensions = {real(cudaDevAttrMultiProcessorCount), real(cudaDevAttrMaxThreadsPerMultiProcessor),

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <deque>
 #include <thread>
 
 #include "checks/api/checks.h"
@@ -57,7 +58,7 @@ class HostWatcher final : public host::Watcher {
   }
 
   void on_heap_misuse(std::string_view name, Address address, HostStack stack) override {
-    if (!has_overwritten_) report(checks::host_heap_misuse(name, address, stack));
+    if (!is_header_damaged(address) || !excuses(stack)) report(checks::host_heap_misuse(name, address, stack));
   }
 
   void on_crash(const host::Crash& crash) override {
@@ -67,7 +68,8 @@ class HostWatcher final : public host::Watcher {
       // After a stray write, or just after any bad access, a crash is most likely its consequence.
       const bool follows = has_overwritten_ || crash.address - last_bad_address_ < 4096;
       // To abort is the program's own verdict, as is an exit status.
-      if (crash.signal != SIGABRT && (!follows || AddressSpace::contains(crash.address))) report(crash_finding(crash));
+      if (crash.signal != SIGABRT && (!follows || AddressSpace::contains(crash.address) || !excuses(crash.stack)))
+        report(crash_finding(crash));
     } else if (state != nullptr && state->following_pointers_of != nullptr) {
       report(checks::inaccessible_host_memory(*state->following_pointers_of, crash));
     } else {
@@ -112,11 +114,38 @@ class HostWatcher final : public host::Watcher {
   }
 
  private:
+  // An overrun that the user may not get to see explains nothing.
+  static bool excuses(const HostStack& stack) {
+    ProcessLog& log = ProcessLog::get();
+    return !log.may_hide(Kind::host_memory_error) &&
+           log.exempts({GapReason::crash_after_overrun, checks::stack_of(stack)});
+  }
+
+  // The sanitizer keeps its record of a heap block just before it. An address of 0 is unknown.
+  bool is_header_damaged(Address block) {
+    constexpr uint64_t header_bytes = 16;
+    const std::scoped_lock lock(mutex_);
+    return std::ranges::any_of(stray_writes_, [&](ByteRange write) {
+      return block == 0 || (write.begin < block && write.end + header_bytes > block);
+    });
+  }
+
+  void note_stray_write(ByteRange bytes) {
+    const std::scoped_lock lock(mutex_);
+    has_overwritten_ = true;
+    if (stray_writes_.empty() || bytes.begin < stray_writes_.back().begin || bytes.begin > stray_writes_.back().end) {
+      constexpr size_t most_stretches = 4096;
+      if (stray_writes_.size() == most_stretches) stray_writes_.pop_front();
+      stray_writes_.push_back(bytes);
+    }
+    stray_writes_.back().end = std::max(stray_writes_.back().end, bytes.end);
+  }
+
   // Wording a finding costs far more than the access, so repeats are only counted.
   void on_bad_access(const host::Access& access, uint64_t existing) {
-    constexpr size_t most_places = 1024;
     last_bad_address_ = access.address + existing;
-    if (access.is_write && !(access.is_exact() && access.only_moves)) has_overwritten_ = true;
+    if (access.is_write && !(access.is_exact() && access.only_moves))
+      note_stray_write({access.address + existing, access.address + access.size});
     if (Runtime* state = started_runtime()) {
       const std::scoped_lock lock(state->mutex);
       if (state->reported_pointers.contains(access.address + existing)) return;
@@ -125,7 +154,7 @@ class HostWatcher final : public host::Watcher {
     const std::scoped_lock lock(mutex_);
     if (const auto known = repeats_.find(stack); known != repeats_.end()) {
       ++known->second.count;
-    } else if (repeats_.size() < most_places) {
+    } else {
       Finding finding = checks::bad_host_access(access, existing, stack);
       report(finding);
       finding.count = 0;
@@ -135,6 +164,7 @@ class HostWatcher final : public host::Watcher {
 
   std::mutex mutex_;
   std::map<HostStack, Finding> repeats_;
+  std::deque<ByteRange> stray_writes_;
   std::atomic<bool> has_overwritten_ = false;
   std::atomic<Address> last_bad_address_ = ~Address{0} / 2;
 };
@@ -160,6 +190,9 @@ void check_at_exit(Runtime& state, int status) {
   }
   if (state.is_device_lost) return state.log.skip_check("leak (the GPU stopped taking calls)");
   state.scheduler.at_exit();
+  if (const uint64_t count = origins_without_places()) state.log.note({GapReason::origins_exhausted, {}, count});
+  if (const uint64_t count = AddressSpace::instance().reused_host_addresses())
+    state.log.note({GapReason::freed_memory_forgotten, {}, count});
   if (status != 0) return;
   for (Finding& finding : checks::leaks(state.ledger.leaked())) report(std::move(finding));
 }

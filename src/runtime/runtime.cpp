@@ -44,6 +44,20 @@ void KernelSink::report(Finding finding) {
   if (kind == Kind::timeout) has_reported_timeout = true;
 }
 
+void KernelSink::note(Gap gap) {
+  if (!is_muted) ProcessLog::get().note(std::move(gap));
+}
+
+FindingSink::Ticket KernelSink::hold(Finding finding) {
+  return is_muted ? no_ticket : ProcessLog::get().hold(std::move(finding));
+}
+
+void KernelSink::withdraw(Ticket ticket) { ProcessLog::get().withdraw(ticket); }
+
+bool KernelSink::may_hide(Kind kind) const { return is_muted || ProcessLog::get().may_hide(kind); }
+
+bool KernelSink::allows_exemptions() const { return ProcessLog::get().allows_exemptions(); }
+
 bool KernelSink::wants(Kind kind) const { return !is_muted && ProcessLog::get().wants(kind); }
 
 Runtime::Runtime()

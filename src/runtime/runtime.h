@@ -11,6 +11,7 @@
 
 #include "checks/api/results.h"
 #include "checks/api/stream_race.h"
+#include "checks/api/thread_race.h"
 #include "finding/launch_filter.h"
 #include "finding/process_log.h"
 #include "model/device.h"
@@ -51,13 +52,22 @@ struct DeviceState {
   std::map<uint64_t, std::shared_ptr<Stream>> per_thread_streams;
   Clock all_work;
   Clock blocking_work;  // What the legacy stream waits for.
+  Clock peer_copies;    // What every stream waits for.
+  // The sizes of the heap and of the buffer of `printf` are fixed once a kernel has needed them.
+  bool has_used_heap = false;
+  bool has_used_printf = false;
 };
 
 // Passes on the findings of kernels, unless the running launch was left out of checking.
 class KernelSink final : public FindingSink {
  public:
   void report(Finding finding) override;
+  void note(Gap gap) override;
+  Ticket hold(Finding finding) override;
+  void withdraw(Ticket ticket) override;
   bool wants(Kind kind) const override;
+  bool may_hide(Kind kind) const override;
+  bool allows_exemptions() const override;
 
   std::atomic<bool> is_muted = false;
   std::atomic<bool> has_reported_timeout = false;
@@ -84,6 +94,7 @@ struct Runtime {
 
   Scheduler scheduler{mutex};
   checks::StreamRaceCheck races{log, scheduler.order()};
+  checks::ThreadRaceCheck thread_races{log};
   checks::ResultCheck results{log};
   Ledger ledger;
   Handles handles;

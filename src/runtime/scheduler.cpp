@@ -1,11 +1,17 @@
 #include "runtime/scheduler.h"
 
+#include <fmt/format.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <thread>
 #include <utility>
 
 #include "checks/api/checks.h"
+#include "checks/wording.h"
+#include "host/thread_order.h"
+#include "model/library_code.h"
 #include "runtime/own_threads.h"
 #include "runtime/runtime.h"
 
@@ -14,9 +20,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// How long a stalled launch is given where something that we cannot see into might yet release it.
-constexpr std::chrono::milliseconds patience = 3s;
-constexpr std::chrono::milliseconds patience_with_host_flag = 8s;
+// After this, the user is told where a stalled launch waits. No verdict depends on it.
+constexpr std::chrono::milliseconds quiet_time = 2s;
+// A look at the program's threads costs more than a round.
+constexpr uint64_t rounds_between_looks = 64;
+// A kernel that serves the host may be left running on purpose, and must not keep the program from ending.
+constexpr int rounds_at_exit = 256;
 // Beyond this, the oldest output appears without a wait, as it does when a later launch flushes the device's buffer.
 constexpr size_t most_undelivered_bytes = size_t{1} << 20;
 
@@ -40,6 +49,7 @@ void Scheduler::submit(std::shared_ptr<const Task> task, Lane& lane) {
   const Stamp stamp = order_.issue(lane.timeline, lane.clock);
   auto occurrence =
       std::make_shared<Occurrence>(task->work(), lane.facts, lane.graph_launch, stamp, lane.clock, origin_count());
+  occurrence->issuer = host::issue_work();
   Run run{std::move(task), std::move(occurrence)};
   stalled_rounds_ = 0;
   if (is_finished(lane.clock) && advance(run) == Progress::finished) return finish(run);
@@ -59,7 +69,8 @@ Progress Scheduler::advance(Run& run) {
 
 void Scheduler::finish(Run& run) {
   Runtime& state = runtime();
-  state.races.on_finished(run.occurrence, run.uses);
+  const bool has_raced = state.races.on_finished(run.occurrence, run.uses);
+  if (!has_raced) state.thread_races.on_finished(run.occurrence, run.uses);
   state.results.on_finished(*run.occurrence, run.uses);
   run.task->conclude();
   Delivery& delivery = run.delivery;
@@ -111,21 +122,38 @@ void Scheduler::run_what_is_ready() {
   }
 }
 
-void Scheduler::end_deadlock_if_sure(std::chrono::milliseconds least_patience) {
-  if (stalled_rounds_ < 2) return;
-  std::vector<Run*> stalled;
+bool Scheduler::can_host_act() {
+  const std::optional<std::string> picture = picture_if_all_blocked(waiting_threads_, mutex_.native_handle());
+  if (!picture || picture != picture_if_all_blocked(waiting_threads_, mutex_.native_handle())) return true;
+  // A thread may have set a flag just before it blocked.
+  run_what_is_ready();
+  return stalled_rounds_ == 0;
+}
+
+void Scheduler::end_deadlock_if_sure() {
+  if (stalled_rounds_ % rounds_between_looks != 2) return;
+  const bool is_hopeless = !can_host_act();
+  if (stalled_rounds_ == 0) return;
   for (auto& [timeline, queue] : queues_) {
-    if (queue.front().execution) stalled.push_back(&queue.front());
+    Run& run = queue.front();
+    if (!run.execution) continue;
+    if (is_hopeless || run.execution->is_stalled_for_good()) {
+      run.execution->end_as_deadlock();
+    } else if (now() - stalled_since_ > quiet_time) {
+      tell_where_it_waits(run);
+    }
   }
-  if (stalled.empty()) return;
-  const bool host_may_act = least_patience > 0ms || count_program_threads() > waiting_threads_;
-  const bool on_host_flag = std::ranges::any_of(stalled, [](Run* run) { return run->execution->polls_host_memory(); });
-  if (host_may_act || stalled.size() > 1) {
-    least_patience = std::max(least_patience, host_may_act && on_host_flag ? patience_with_host_flag : patience);
-  }
-  if (now() - stalled_since_ < least_patience) return;
-  for (Run* run : stalled) run->execution->end_as_deadlock();
-  stalled_rounds_ = 0;
+}
+
+void Scheduler::tell_where_it_waits(Run& run) const {
+  if (std::exchange(run.has_told_where_it_waits, true) || runtime().settings.quiet) return;
+  const Site* place = run.execution->waiting_place();
+  while (place != nullptr && place->caller != nullptr && (place->line == 0 || is_library_file(place->file)))
+    place = place->caller;
+  const std::string line = fmt::format("warpgrind: `{}` waits{}, and goes on waiting while the host can still act\n",
+                                       run.occurrence->work->launch->kernel->name,
+                                       place != nullptr ? fmt::format(" at {}:{}", place->file, place->line) : "");
+  std::fputs(line.c_str(), stderr);
 }
 
 void Scheduler::pause() {
@@ -140,7 +168,9 @@ void Scheduler::work_in_background() {
     for (;;) {
       changed_.wait(mutex_, [&] { return !queues_.empty(); });
       pause();
-      if (waiting_threads_ == 0) run_what_is_ready();
+      if (!waiting_threads_.empty()) continue;
+      run_what_is_ready();
+      end_deadlock_if_sure();
     }
   } catch (const std::exception& error) {
     give_up(error);
@@ -157,24 +187,29 @@ void Scheduler::settle() {
 }
 
 void Scheduler::wait_for(Clock clock) {  // NOLINT(performance-unnecessary-value-param): others may change the original
-  ++waiting_threads_;
   while (!is_finished(clock)) {
+    const auto waiting = waiting_threads_.insert(gettid());
     run_what_is_ready();
-    if (is_finished(clock)) break;
-    end_deadlock_if_sure(0ms);
-    pause();
+    if (!is_finished(clock)) end_deadlock_if_sure();
+    if (!is_finished(clock)) pause();
+    waiting_threads_.erase(waiting);
   }
-  --waiting_threads_;
   host_learned_of(clock);
   fail_if_kernel_failed();
 }
 
+bool Scheduler::has_run(const Clock& clock) {
+  if (is_finished(clock)) return true;
+  run_what_is_ready();
+  end_deadlock_if_sure();
+  return is_finished(clock);
+}
+
 bool Scheduler::poll(const Clock& clock) {
-  if (!is_finished(clock)) run_what_is_ready();
-  if (!is_finished(clock)) {
-    end_deadlock_if_sure(patience);
-    return false;
-  }
+  const bool is_news = !host::has_slept() && runtime().races.has_pending_use(clock, asked_about_);
+  asked_about_.add(clock);
+  order_.prune(asked_about_);
+  if (!has_run(clock) || is_news) return false;
   host_learned_of(clock);
   fail_if_kernel_failed();
   return true;
@@ -198,14 +233,12 @@ void Scheduler::fail_if_kernel_failed() {
 }
 
 void Scheduler::at_exit() {
-  const Time deadline = now() + patience;
-  while (!queues_.empty() && now() < deadline) {
+  for (int round = 0; !queues_.empty() && round < rounds_at_exit; ++round) {
     run_what_is_ready();
     if (stalled_rounds_ < 2) {
       pause();
       continue;
     }
-    // A kernel that serves the host may be left running on purpose.
     bool ended_some = false;
     for (auto& [timeline, queue] : queues_) {
       Execution* execution = queue.front().execution.get();
@@ -216,7 +249,9 @@ void Scheduler::at_exit() {
     if (!ended_some) break;
     stalled_rounds_ = 0;
   }
-  if (!queues_.empty()) runtime().log.remark("the program exits with work unfinished, which was checked only so far");
+  for (auto& [timeline, queue] : queues_) {
+    runtime().log.note({GapReason::unfinished_at_exit, checks::stack_of(queue.front().occurrence->work->call.stack)});
+  }
   for (const auto& [from, delivery] : undelivered_) {
     if (delivery.output.empty()) continue;
     report(checks::lost_output(*from->work->launch, delivery.printed_at, delivery.output));

@@ -5,6 +5,8 @@
 // runtime's lock, and those that wait let go of it meanwhile.
 #pragma once
 
+#include <sys/types.h>
+
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
@@ -12,6 +14,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 
 #include "model/stream_order.h"
 #include "runtime/task.h"
@@ -30,7 +33,10 @@ class Scheduler {
 
   // Both fail the call with the error of a kernel that the host thereby learns of.
   void wait_for(Clock clock);
+  // On a GPU, work that has just been asked for is not done yet. So the first answer about any work is no.
   bool poll(const Clock& clock);
+  // The host learns nothing by this.
+  bool has_run(const Clock& clock);
   // The host has other grounds to know that this work is over.
   void host_learned_of(const Clock& clock);
 
@@ -54,7 +60,9 @@ class Scheduler {
   void hold_back(Undelivered entry);
   void deliver(const Delivery& delivery);
   void run_what_is_ready();
-  void end_deadlock_if_sure(std::chrono::milliseconds least_patience);
+  bool can_host_act();
+  void end_deadlock_if_sure();
+  void tell_where_it_waits(Run& run) const;
   void pause();
   void work_in_background();
   void fail_if_kernel_failed();
@@ -64,7 +72,8 @@ class Scheduler {
   StreamOrder order_;
   std::map<uint64_t, std::deque<Run>> queues_;  // Unfinished work by timeline; none is empty.
   bool has_background_thread_ = false;
-  size_t waiting_threads_ = 0;
+  std::multiset<pid_t> waiting_threads_;
+  Clock asked_about_;
   std::atomic<const Run*> current_launch_ = nullptr;
 
   // Rounds in a row in which every task that could run was stalled.

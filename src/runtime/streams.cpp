@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "gpu/gpu.h"
+#include "runtime/graph_memory.h"
 #include "runtime/runtime.h"
 
 namespace warpgrind::runtime {
@@ -29,24 +30,30 @@ std::shared_ptr<Stream> default_stream(std::shared_ptr<Stream>& slot, Kinds kind
   return slot;
 }
 
-void check_implicit_dependency(Call& call, const Stream& stream) {
-  if (stream.kind() != Kinds::legacy) return;
+}  // namespace
+
+Capture* capture_in_the_way_of(const Stream& stream) {
+  if (stream.kind() != Kinds::legacy) return nullptr;
+  const auto blocks = [&](const auto& one) {
+    return one->device == stream.device && one->kind() != Kinds::non_blocking;
+  };
   for (const auto& capture : runtime().captures) {
-    const auto blocks = [&](const auto& one) {
-      return one->device == stream.device && one->kind() != Kinds::non_blocking;
-    };
-    if (std::ranges::any_of(capture->streams, blocks)) {
-      spoil(call, *capture, cudaErrorStreamCaptureImplicit, "uses the default stream while a stream is being captured");
-    }
+    if (std::ranges::any_of(capture->streams, blocks)) return capture.get();
   }
+  return nullptr;
 }
 
-}  // namespace
+void check_implicit_dependency(Call& call, const Stream& stream) {
+  if (Capture* capture = capture_in_the_way_of(stream)) {
+    spoil(call, *capture, cudaErrorStreamCaptureImplicit, "uses the default stream while a stream is being captured");
+  }
+}
 
 void EventTask::issue(Lane& lane) const {
   if (type_ == cudaGraphNodeTypeWaitEvent) return lane.clock.add(event->clock);
   event->time = std::make_shared<Event::Time>();
   event->capture.reset();
+  event->was_captured = false;
   std::make_shared<TimeTask>(*work(), event->time)->issue(lane);
   event->clock = lane.clock;
 }
@@ -68,6 +75,7 @@ std::shared_ptr<Stream> stream_of(Call& call, cudaStream_t handle) {
 Clock work_before_next(const Stream& stream) {
   const DeviceState& device = runtime().devices[stream.device];
   Clock clock = stream.lane.clock;
+  clock.add(device.peer_copies);
   if (stream.kind() == Kinds::legacy) {
     clock.add(device.blocking_work);
   } else if (stream.kind() != Kinds::non_blocking && device.legacy_stream) {
@@ -103,6 +111,7 @@ void enqueue(Call& call, Stream& stream, const std::shared_ptr<const Task>& task
   // What spoilt the capture has been reported.
   if (stream.capture->is_invalidated) throw Failure{cudaErrorStreamCaptureInvalidated};
   Graph& graph = *stream.capture->graph;
+  check_new_node(call, graph, *task);
   const Node& node = graph.add(task, nodes_of(call, graph, stream.frontier.data(), stream.frontier.size()));
   stream.frontier = {node.as<cudaGraphNode_t>()};
 }

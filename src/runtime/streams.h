@@ -49,6 +49,7 @@ struct Event : Resource {
   Clock clock;
   std::shared_ptr<Time> time;  // Null until it is recorded; set once its work has run.
   // Where it was last recorded in a capture instead.
+  bool was_captured = false;
   std::weak_ptr<Capture> capture;
   std::vector<cudaGraphNode_t> frontier;
 };
@@ -81,6 +82,9 @@ Clock work_before_next(const Stream& stream);
 void wait_for_stream(Call& call, Stream& stream);
 void wait_for_device(int device);
 
+// The capture that the legacy stream would have to wait for; null for any other stream.
+Capture* capture_in_the_way_of(const Stream& stream);
+void check_implicit_dependency(Call& call, const Stream& stream);
 // Fails the call and spoils the capture.
 [[noreturn]] void spoil(Call& call, Capture& capture, cudaError_t code, std::string_view reason);
 // For calls that are unsafe while a capture is under way, as far as the capture modes forbid them.

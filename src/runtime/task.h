@@ -35,7 +35,7 @@ struct Run {
   std::shared_ptr<Occurrence> occurrence;
 
   std::unique_ptr<Execution> execution;
-  bool is_checked = true;
+  bool has_told_where_it_waits = false;
   std::shared_ptr<bool> host_function_done;
   std::vector<MemoryUse> uses;
   Delivery delivery;

@@ -44,6 +44,17 @@ void check_direction(Call& call, const Operand& source, const Operand& destinati
   report(std::move(*finding));
 }
 
+void enqueue_serialized(Call& call, Stream& stream, const std::shared_ptr<const Task>& task, std::array<int, 2> peers) {
+  const std::array devices{peers[0], peers[1], stream.device};
+  if (stream.capture) wait_for_stream(call, stream);
+  for (const int device : devices) stream.lane.clock.add(runtime().devices[device].all_work);
+  enqueue(call, stream, task);
+  for (const int device : devices) {
+    runtime().devices[device].peer_copies = stream.lane.clock;
+    runtime().devices[device].all_work.add(stream.lane.clock);
+  }
+}
+
 std::shared_ptr<Stream> stream_for_writing(Call& call, AsyncStream async, const Box& to) {
   try {
     return stream_of(call, async.value_or(nullptr));
@@ -78,12 +89,26 @@ CopyRequest copy_from_symbol(Call& call, void* to, const void* symbol, size_t si
   return linear_copy(to, pointer_to(from), size, kind);
 }
 
+bool may_come_to_life(const Allocation& allocation) {
+  const Ledger::Entry* entry = runtime().ledger.entry_of(&allocation);
+  return entry != nullptr && entry->belongs_to_graph;
+}
+
+void check_operand_for_later(Call& call, const Operand& operand) {
+  if (!operand.allocation || !may_come_to_life(*operand.allocation)) return check_operand(call, operand);
+  fail_on(checks::check_within_allocation(call.about(), operand));
+}
+
 void check_operand(Call& call, const Operand& operand) {
   if (std::optional<Finding> finding = checks::check_points_somewhere(call.about(), operand)) {
     note_reported_pointer(operand.box.begin);
     fail_with(std::move(*finding));
   }
   fail_on(checks::check_not_freed(call.about(), operand));
+  if (operand.is_write && operand.allocation && operand.allocation->is_read_only) {
+    call.fail(cudaErrorInvalidValue, "writes to host memory that was registered as read-only",
+              "register it without `cudaHostRegisterReadOnly`");
+  }
   fail_on(checks::check_within_allocation(call.about(), operand));
 }
 
@@ -132,7 +157,7 @@ void CopyTask::check(Call& call) {
             operand->box.rows() > 1 ? cudaErrorInvalidPitchValue : cudaErrorInvalidValue);
   }
   for (const Operand* operand : {&destination_, &source_}) {
-    check_operand(call, *operand);
+    check_operand_for_later(call, *operand);
     // Measured: a memset does reach the device's heap.
     fail_on(checks::check_not_device_heap(call.about(), *operand));
   }
@@ -204,7 +229,7 @@ FillTask::FillTask(Call& call, const FillRequest& request) : Task({call.about()}
   destination_ = Operand::locate("destination", request.to, true);
   try {
     if (request.to.rows() > 1) fail_on(checks::check_pitch(call.about(), destination_));
-    check_operand(call, destination_);
+    check_operand_for_later(call, destination_);
     fail_on(checks::check_reachable_from_device(call.about(), destination_, Kind::invalid_pointer));
   } catch (const Failure&) {
     excuse(destination_);
@@ -233,14 +258,26 @@ void copy(Call& call, const CopyRequest& request, AsyncStream async) {
   }
   if (async && stream->capture) return enqueue(call, *stream, task);
 
+  if (request.to.empty()) return;
   const Operand& from = task->source();
   const Operand& to = task->destination();
+  if (!async && to.is_device_only() && from.is_device_only() && to.allocation->device != from.allocation->device) {
+    return enqueue_serialized(call, *stream, task, {to.allocation->device, from.allocation->device});
+  }
   const bool returns_early = to.is_device_only() && (from.is_device_only() || from.is_pageable);
   const bool waits_for_end = async ? to.is_pageable || (from.is_on_host() && to.is_on_host()) : !returns_early;
   if (!async && (from.is_pageable || stream->capture)) wait_for_stream(call, *stream);
   if (from.is_pageable && !waits_for_end && !runtime().scheduler.is_idle()) task->stage();
   enqueue(call, *stream, task);
   if (waits_for_end) runtime().scheduler.wait_for(stream->lane.clock);
+}
+
+void copy_serialized(Call& call, const CopyRequest& request, std::array<int, 2> devices) {
+  const std::shared_ptr<Stream> stream = stream_for_writing(call, std::nullopt, request.to);
+  const auto task = std::make_shared<CopyTask>(call, request);
+  enqueue_serialized(call, *stream, task, devices);
+  if (!request.to.empty() && !(task->source().is_device_only() && task->destination().is_device_only()))
+    wait_for_stream(call, *stream);
 }
 
 void fill(Call& call, const FillRequest& request, AsyncStream async) {

@@ -78,10 +78,16 @@ class FillTask final : public Task {
 using AsyncStream = std::optional<cudaStream_t>;
 
 void copy(Call& call, const CopyRequest& request, AsyncStream async = std::nullopt);
+// CUDA Runtime API, cudaMemcpyPeer: the copy comes after all work so far of the current device and these, and before
+// all later work. The host does not wait for it.
+void copy_serialized(Call& call, const CopyRequest& request, std::array<int, 2> devices);
 void fill(Call& call, const FillRequest& request, AsyncStream async = std::nullopt);
 
 // Fails the call unless the operand's bytes lie within a live allocation, or are pageable.
 void check_operand(Call& call, const checks::Operand& operand);
+// The same for work that may run later, by when a graph may have allocated it.
+void check_operand_for_later(Call& call, const checks::Operand& operand);
+bool may_come_to_life(const Allocation& allocation);
 // For when the task runs: reports an operand that has been freed since it was checked.
 bool is_still_there(const Work& work, const checks::Operand& operand);
 // A reported mistake kept these bytes from being written.

@@ -2,10 +2,12 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <map>
 
 #include "finding/encoding.h"
 #include "finding/files.h"
+#include "finding/text.h"
 
 namespace warpgrind::source {
 namespace {
@@ -51,6 +53,10 @@ std::vector<SourceFile> read_unit(const std::string& path, const std::vector<std
     }
   }
   return unit;
+}
+
+bool mentions(const std::vector<SourceFile>& unit, std::string_view word) {
+  return std::ranges::any_of(unit, [&](const SourceFile& file) { return contains(file.text, word); });
 }
 
 bool needs_cuda(const std::vector<SourceFile>& unit) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "source/scan.h"
@@ -23,6 +24,8 @@ struct SourceFile {
 // The source comes first; empty where it cannot be read. Headers are followed whatever condition they stand under,
 // beside their includer and in `include_folders`.
 std::vector<SourceFile> read_unit(const std::string& path, const std::vector<std::string>& include_folders);
+
+bool mentions(const std::vector<SourceFile>& unit, std::string_view word);
 
 // Whether the unit must be compiled as CUDA, whatever its name says.
 bool needs_cuda(const std::vector<SourceFile>& unit);

@@ -3,17 +3,9 @@
 #include <cstdlib>
 #include <cstring>
 
-#define TRY(...) show(#__VA_ARGS__, (__VA_ARGS__))
-#define LAUNCH(...) (__VA_ARGS__, cudaPeekAtLastError())
+#include "try.cuh"
 
 namespace {
-
-void show(const char* call, cudaError_t status) {
-  const cudaError_t last = cudaGetLastError();
-  std::printf("%s -> %s", call, cudaGetErrorName(status));
-  if (last != status) std::printf(", last error %s", cudaGetErrorName(last));
-  std::printf("\n");
-}
 
 __device__ int table[4];
 __global__ void nothing() {}

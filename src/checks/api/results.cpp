@@ -26,6 +26,9 @@ bool holds_pattern(Address begin, uint64_t size) {
          std::ranges::all_of(bytes, [](std::byte byte) { return byte == std::byte{fresh_byte}; });
 }
 
+// Anything else only passes the bytes on, to a function of the C library or in a wide move.
+bool loads_number(const host::Access& access) { return access.is_exact() && access.size <= sizeof(uint64_t); }
+
 // How many bytes must all be unwritten for the access to count.
 uint64_t telling_size(const host::Access& access) { return access.is_exact() ? access.size : longer_than_padding; }
 
@@ -76,6 +79,11 @@ std::pair<std::string, std::string> explain_hole(Finding& finding, const Hole& h
       fmt::format("{} of its {} never got a value", byte_span(span.begin, span.end), hole.buffer.size));
   finding.help = "write every element that is read, or clear the buffer first with `cudaMemset`";
   const std::string moved = hole.origin != never_written ? explain_moved_value(hole.origin, finding) : "";
+  if (hole.last_launch == nullptr && moved.empty() && hole.bytes.size() == hole.buffer.size &&
+      hole.buffer.kind == MemoryKind::device) {
+    finding.notes = {"no kernel has written to this buffer"};
+    finding.help = "check that the kernel is given this buffer as its output, and that its stores are reached";
+  }
   if (hole.last_launch == nullptr) return {phrase, moved};
   const Launch& launch = *hole.last_launch->launch;
   finding.related.push_back(
@@ -88,6 +96,7 @@ std::pair<std::string, std::string> explain_hole(Finding& finding, const Hole& h
 Finding unwritten_read(const host::Access& access, Hole hole) {
   Finding finding{
       .kind = Kind::unwritten_result, .label = "reads an arbitrary value", .stack = stack_of(access.stack())};
+  if (!loads_number(access)) finding.severity = Severity::warning;
   if (access.is_exact()) hole.value_size = access.size;
   const auto [phrase, moved] = explain_hole(finding, hole);
   finding.message = fmt::format("host code reads a part of {} that {}", phrase,
@@ -104,6 +113,7 @@ Finding wholly_unwritten_copy(const ApiCall& call, const Operand& source, const 
       fmt::format("`{}` fetches {} of {}, {}", call.name, counted(source.box.width * source.box.rows(), "byte"), phrase,
                   moved.empty() ? "and nothing wrote any of them" : "which were filled from " + moved);
   finding.label = "the host gets arbitrary values";
+  finding.severity = Severity::warning;
   if (last_launch == nullptr && moved.empty()) {
     finding.notes = {"no kernel has written to this buffer"};
     finding.help = "check that the kernel is given this buffer as its output, and that its stores are reached";
@@ -116,6 +126,10 @@ Finding wholly_unwritten_copy(const ApiCall& call, const Operand& source, const 
 std::shared_ptr<const Work> ResultCheck::last_launch_of(const Allocation& allocation) const {
   const auto found = last_launches_.find(&allocation);
   return found != last_launches_.end() ? found->second : nullptr;
+}
+
+void ResultCheck::on_allocated(Allocation& allocation) {
+  if (allocation.kind == MemoryKind::managed) host::watch(allocation.base, allocation.size, host::Watch::undefined);
 }
 
 void ResultCheck::on_finished(const Occurrence& occurrence, std::span<const MemoryUse> uses) {
@@ -137,10 +151,10 @@ void ResultCheck::on_finished(const Occurrence& occurrence, std::span<const Memo
   }
 }
 
-// Not from the allocation on, since the host's filling of an input would then be slow.
 bool ResultCheck::begin_watch(Allocation& allocation) {
   if (!watched_.insert(&allocation).second) return false;
   notice_host_writes(allocation, {0, allocation.size});
+  host::end_watch(allocation.base, allocation.size, host::Watch::undefined);
   allocation.definedness.for_each_undefined({0, allocation.size}, [&](ByteRange hole, OriginId) {
     host::watch(allocation.base + hole.begin, hole.size(), host::Watch::undefined);
   });
@@ -186,9 +200,9 @@ void ResultCheck::on_copy_to_host(const ApiCall& call, const Operand& source, co
     poison_wrong_results(from);
   }
   if (download->unwritten_bytes == to.width * to.rows()) {
-    sink_.report(wholly_unwritten_copy(call, source, download->last_launch.get()));
-    host::end_watch(to.begin, to.span(), host::Watch::undefined);
-  } else if (download->unwritten_bytes != 0) {
+    download->warning = sink_.hold(wholly_unwritten_copy(call, source, download->last_launch.get()));
+  }
+  if (download->unwritten_bytes != 0) {
     forget(to.begin, to.begin + to.span());
     if (downloads_.size() >= most_downloads) downloads_.erase(downloads_.begin());
     downloads_[to.begin] = {to.begin + to.span(), download};
@@ -241,11 +255,17 @@ void ResultCheck::check_download(const host::Access& access, Download& download)
       !holds_pattern(access.address, size)) {
     return;
   }
-  download.reported = true;
+  if (!loads_number(access) && download.warning != FindingSink::no_ticket) return;
   Finding finding = unwritten_read(access, {download.source, download.largest_hole, download.origin_of_hole,
                                             download.last_launch.get(), download.copied_up_to});
   finding.related.push_back({"it is copied to the host here", stack_of(download.call.stack)});
+  if (!loads_number(access)) {
+    download.warning = sink_.hold(std::move(finding));
+    return;
+  }
+  download.reported = true;
   sink_.report(std::move(finding));
+  sink_.withdraw(download.warning);
   host::end_watch(download.begin, download.unwritten.size(), host::Watch::undefined);
 }
 
@@ -254,7 +274,13 @@ void ResultCheck::check_in_place(const host::Access& access, Allocation& allocat
   if (offset >= allocation.size) return;
   Definedness& definedness = allocation.definedness;
   const auto up_to = [&](uint64_t size) { return ByteRange{offset, std::min(allocation.size, offset + size)}; };
-  if (access.is_write) return definedness.define(up_to(access.size));
+  if (access.is_write) {
+    // The host is filling an input, which would be slow word by word. The first kernel brings the watch back.
+    constexpr uint64_t stride = 64 << 10;
+    if (allocation.size > stride && !watched_.contains(&allocation))
+      host::end_watch(access.address, up_to(stride).size(), host::Watch::undefined);
+    return definedness.define(up_to(access.size));
+  }
 
   const ByteRange range = up_to(telling_size(access));
   uint64_t unwritten = 0;

@@ -3,8 +3,8 @@
 // A wrong result is reported when it is copied to the host. Bytes that were merely never written are common in buffers
 // sized for the worst case and in padding, so they arrive as `fresh_host_word`, are watched, and count only when host
 // code reads a whole value of them that still holds that pattern. That last test keeps writes that we did not see, and
-// memory that has since been reused, from raising an alarm. Managed and pinned memory are watched in place, once
-// work has written to them or a kernel has been given them.
+// memory that has since been reused, from raising an alarm. Managed memory is watched in place from the start, and
+// pinned memory once work has written to it or a kernel has been given it.
 //
 // The host's own moves (`memcpy`, a vector that grows) are no fault and carry nothing along, so a read of the moved
 // bytes is missed.
@@ -28,6 +28,7 @@ class ResultCheck {
  public:
   explicit ResultCheck(FindingSink& sink) : sink_(sink) {}
 
+  void on_allocated(Allocation& allocation);
   // After any work, with what it touched.
   void on_finished(const Occurrence& occurrence, std::span<const MemoryUse> uses);
   // After the bytes have moved.
@@ -48,6 +49,7 @@ class ResultCheck {
     uint64_t copied_up_to = 0;
     uint64_t unwritten_bytes = 0;
     bool reported = false;
+    FindingSink::Ticket warning = FindingSink::no_ticket;  // It stands until host code loads such a number itself.
   };
   struct Stretch {
     Address end = 0;

@@ -3,11 +3,12 @@
 // Work runs at once, but what it touched is kept until the host has waited for it. Later work is compared with that by
 // vector clock, and host-visible bytes are watched, so that the host's own accesses are compared too.
 //
-// Two kernels of which one reads atomically what the other wrote atomically may be passing a flag, and count as
-// ordered. So does the host once it reads such bytes of a kernel that can signal it. Only the latest uses of each
-// allocation are kept: a race with an older one is missed.
+// A kernel that branches on a flag which other work has set comes after what that work published: all of it if it has
+// a fence, and else what came before it. The same goes for the host. Both are counted as exemptions, since nothing
+// tells which accesses lie on which side of the flag.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <unordered_map>
@@ -23,19 +24,27 @@ class StreamRaceCheck {
  public:
   StreamRaceCheck(FindingSink& sink, const StreamOrder& order) : sink_(sink), order_(order) {}
 
-  void on_finished(const std::shared_ptr<const Occurrence>& occurrence, std::span<const MemoryUse> uses);
+  // Gives whether it found a race.
+  bool on_finished(const std::shared_ptr<const Occurrence>& occurrence, std::span<const MemoryUse> uses);
   // Gives the work that the host thereby learns to be finished.
   Clock on_host_access(Allocation& allocation, const host::Access& access);
   void on_host_waited();
+  // For a call that frees or destroys it without waiting.
+  void on_destroyed(const Allocation& allocation, const ApiCall& call);
+  void on_free(const Allocation& allocation) { pending_.erase(&allocation); }
+
   // Adds the work that `clock` turned out to come after, by way of flags.
   Clock with_signalled(Clock clock) const;
-  void on_free(const Allocation& allocation) { pending_.erase(&allocation); }
+  // Whether some work in `clock`, and not in `except`, touched memory and has not been waited for.
+  bool has_pending_use(const Clock& clock, const Clock& except) const;
 
  private:
   struct Entry {
     MemoryUse use;
     std::shared_ptr<const Occurrence> by;
     bool host_may_race = false;
+    // Where it stands for several uses along one timeline, of which `by` made the last: the first of them.
+    Stamp oldest = by->stamp;
   };
   // All the flags that a timeline has seen are dated to the first, which errs towards order.
   struct Signal {
@@ -44,18 +53,15 @@ class StreamRaceCheck {
   };
   using Entries = std::vector<Entry>;
 
+  void find_flags(const Occurrence& occurrence, const MemoryUse& use);
   bool find_race(const Entry& later, const Clock& also_after);
   void remember(Entry entry);
-  void report(const Entry& earlier, const Entry& later, ByteRange bytes);
-  void report(const Entry& earlier, const host::Access& access, ByteRange bytes);
+  static void merge_two(Entries& entries, bool with_gaps);
 
   FindingSink& sink_;
   const StreamOrder& order_;
   std::unordered_map<const Allocation*, Entries> pending_;
   std::unordered_map<uint64_t, Signal> signals_;  // By the timeline that received them.
 };
-
-// The uses that a launch made, from its footprints.
-std::vector<MemoryUse> uses_of(std::vector<Footprint> footprints);
 
 }  // namespace warpgrind::checks

@@ -8,13 +8,14 @@ namespace {
 
 Finding use_after_free(const Allocation& allocation, std::string_view who, bool is_write, const HostStack& stack) {
   Finding finding{.kind = Kind::use_after_free, .stack = stack_of(stack)};
-  finding.message =
-      fmt::format("{} {} {} after it was freed", who, reads_or_writes(is_write), phrase_for(allocation, finding));
+  const std::string use = fmt::format("{} {} {}", who, reads_or_writes(is_write), phrase_for(allocation, finding));
+  finding.message = use + " after it was freed";
   finding.label = fmt::format("{} freed memory", reads_or_writes(is_write));
   add_free_place(allocation, finding);
   finding.help =
       "free it after its last use; where a destructor frees it, look for a copy of its owner, such as a kernel "
       "argument passed by value";
+  explain_if_unborn(allocation, use, finding);
   return finding;
 }
 

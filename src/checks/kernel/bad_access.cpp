@@ -150,8 +150,14 @@ void explain_at_object(const BadAccess& fault, const Scene& scene, Finding& find
       finding.message = fmt::format("{} {} after it was freed", access_noun(access), what);
       add_free_place(*fault.allocation, finding);
       finding.help = "free the memory only after its last use, and set the pointer to null then";
+      explain_if_unborn(*fault.allocation, fmt::format("{} {}", access_noun(access), what), finding);
       return;
     case BadAccess::Problem::read_only:
+      if (scene.object.is_read_only) {
+        finding.message = fmt::format("{} {}, which is registered as read-only", access_noun(access), what);
+        finding.help = "leave `cudaHostRegisterReadOnly` out of the flags, or write to another buffer";
+        return;
+      }
       finding.message = fmt::format("{} {}, which device code may only read", access_noun(access), what);
       finding.help = "keep data that kernels change in global memory";
       return;
@@ -195,6 +201,14 @@ std::string_view help_for_wild_address(Address address, const Launch& launch) {
 void explain_without_object(const BadAccess& fault, const Launch& launch, Finding& finding) {
   if (fault.problem == BadAccess::Problem::host_memory) return explain_host_memory(fault, finding);
   const std::string_view verb = verb_for(*fault.access);
+  if (fault.problem == BadAccess::Problem::not_its_own) {
+    finding.message = fmt::format(
+        "device code {} through a pointer to another thread's local or another block's shared variable", verb);
+    finding.label += " memory of its own instead";
+    finding.help =
+        "such a pointer means something only to its owner: share the data itself, in shared or global memory";
+    return;
+  }
   if (fault.problem == BadAccess::Problem::left_its_kernel) {
     finding.message = fmt::format("device code {} a shared or local variable of another launch", verb);
     finding.label += " memory that no longer exists";
@@ -205,8 +219,10 @@ void explain_without_object(const BadAccess& fault, const Launch& launch, Findin
   finding.label += fmt::format(" address {:#x}", fault.address);
   finding.help = help_for_wild_address(fault.address, launch);
   if (fault.heap_ran_out && diagnose_wild_address(fault.address) == null_diagnosis) {
-    finding.notes.push_back(fmt::format("`malloc` or `new` gave null in this launch, since the device heap has only {}",
-                                        counted(launch.heap_bytes, "byte")));
+    finding.notes.push_back(
+        fmt::format("`malloc` or `new` gave null in this launch: the device heap has only {}, for all the threads that "
+                    "a GPU runs at once",
+                    counted(launch.heap_bytes, "byte")));
     finding.help = "test the result, free what is no longer needed, or raise `cudaLimitMallocHeapSize`";
   }
 }
@@ -222,6 +238,28 @@ Finding explain(const BadAccess& fault, const Threads& threads, const Launch& la
     const auto offset = static_cast<int64_t>(fault.address - fault.object->base);
     explain_at_object(fault, {launch, threads, *fault.access, *fault.object, introduce(*fault.object, finding), offset},
                       finding);
+  }
+  return finding;
+}
+
+// CUDA Programming Guide, "Warp Matrix Functions". Measured: the hardware stops at anything below 16 bytes.
+Finding explain(const MisalignedMatrix& fault, const Threads& threads, const Launch& /*launch*/) {
+  constexpr uint32_t enforced_alignment = 16;
+  Finding finding{.kind = Kind::misaligned_access, .stack = stack_of(threads.site)};
+  const std::string what = fmt::format("{} `{}`", noun_for(*fault.object), introduce(*fault.object, finding));
+  if (fault.is_stride) {
+    finding.message =
+        fmt::format("the stride of a tensor-core tile in {} is no multiple of {} bytes", what, fault.alignment);
+    finding.label = fmt::format("its rows start {} apart", counted(fault.bytes, "byte"));
+    finding.help = "pad each row to a multiple of 16 bytes: 8 elements of `half`, or 4 of `float`";
+    return finding;
+  }
+  finding.message = fmt::format("a tensor-core tile in {} is not aligned to {} bytes", what, fault.alignment);
+  finding.label = fmt::format("the tile starts at byte {}", fault.bytes);
+  finding.help = "start each tile at a multiple of 32 bytes, or copy it to an aligned array in shared memory first";
+  if (fault.bytes % enforced_alignment == 0) {
+    finding.severity = Severity::warning;
+    finding.notes.emplace_back("today's GPUs take 16 bytes, but CUDA does not promise that");
   }
   return finding;
 }

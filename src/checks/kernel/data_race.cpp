@@ -41,27 +41,14 @@ bool may_signal(const KernelFacts& facts) {
                              [](const AccessSite* access) { return access->atomic || access->is_volatile; });
 }
 
-// False where the library has called a functor of the user's.
-bool is_all_library(const Site* site) {
-  for (; site != nullptr; site = site->caller) {
-    if (site->line != 0 && !is_library_file(site->file)) return false;
-  }
-  return true;
-}
+using Groups = std::span<const RaceGroup* const>;
+using Sort = Race::Sort;
 
-// In a selection in place, such as `thrust::unique`, a block overwrites what earlier blocks have read once it has seen
-// their counts, which they publish with no fence.
-bool is_library_protocol(const Race& race, const KernelFacts& facts, const Launch& launch) {
-  if (is_reserved_shared(*race.object)) return true;
-  const auto [reader, writer] =
-      race.first.access->writes() ? std::pair(race.second, race.first) : std::pair(race.first, race.second);
-  return is_library_kernel(launch) && !reader.access->writes() && reader.block < writer.block &&
-         is_all_library(reader.access->site) && is_all_library(writer.access->site) && may_signal(facts);
-}
+bool is_stale(const Race& race) { return race.sort == Sort::stale_cache || race.sort == Sort::stale_if_restricted; }
 
-bool races_with_itself(const AccessSite& write, const Races& races) {
-  return std::ranges::any_of(races.groups(), [&](const auto& entry) {
-    return is_same(*entry.second.example.first.access, write) && is_same(*entry.second.example.second.access, write);
+bool races_with_itself(const AccessSite& write, Groups races) {
+  return std::ranges::any_of(races, [&](const RaceGroup* group) {
+    return is_same(*group->example.first.access, write) && is_same(*group->example.second.access, write);
   });
 }
 
@@ -74,7 +61,7 @@ struct Story {
 };
 
 bool counts_on_lockstep(const Race& race) {
-  return race.distance() == Distance::same_warp && !race.is_mild() && race.first.access->is_volatile &&
+  return race.distance() == Distance::same_warp && race.sort == Sort::unordered && race.first.access->is_volatile &&
          race.second.access->is_volatile;
 }
 
@@ -109,7 +96,8 @@ std::string cure_across_blocks(const Race& race, const KernelFacts& facts) {
     return "blocks run in any order and `__syncthreads()` does not span them: make both accesses atomic, or do the "
            "plain one in a kernel or `cudaMemset` of its own";
   }
-  if (may_signal(facts)) {
+  if (may_signal(facts) &&
+      (facts.orders_memory || std::ranges::any_of(facts.accesses, &AccessSite::atomic) || !both_write(race))) {
     return "if an atomic is meant to order the two, call `__threadfence()` before it in the first thread and after it "
            "in the second; otherwise split the kernel in two";
   }
@@ -121,8 +109,17 @@ std::string cure(const Story& story, const KernelFacts& facts) {
   const Race& race = story.example;
   const AccessSite& a = *race.first.access;
   const AccessSite& b = *race.second.access;
-  if (race.unfenced) return "call `__threadfence()` in the reading thread too, between its atomic and the read";
-  if (race.same_value)
+  if (race.sort == Sort::unfenced)
+    return "call `__threadfence()` in the reading thread too, between its atomic and the read";
+  if (race.sort == Sort::half_fenced_lock)
+    return "call `__threadfence()` right after taking the lock, in every place that takes it";
+  if (race.sort == Sort::volatile_lock)
+    return "take the lock with `while (atomicCAS(lock, 0, 1) != 0) {}`, so that the test and the store are one step";
+  if (race.sort == Sort::stale_cache)
+    return "read it without `__ldg`, and not through a `const __restrict__` pointer; or write to a second buffer";
+  if (race.sort == Sort::stale_if_restricted)
+    return "remove `__restrict__` from these parameters, or give the kernel two separate buffers";
+  if (race.sort == Sort::same_value)
     return "the result does not suffer, but the race is formally undefined: let one thread write, or use `atomicExch`";
   if (!story.further_steps.empty()) {
     return "in each step, read into a variable, call `__syncwarp()`, write, and call it again; or pass the values with "
@@ -132,6 +129,10 @@ std::string cure(const Story& story, const KernelFacts& facts) {
     return a.width != b.width
                ? "use atomics of one size on the same bytes"
                : "an atomic of block scope does not cover other blocks: drop `_block`, or use device scope";
+  }
+  if (a.is_volatile && b.is_volatile && race.distance() != Distance::same_warp && facts.has_locks()) {
+    return "`volatile` orders nothing: let both threads hold the same lock, with `__threadfence()` after it is taken "
+           "and before it is released";
   }
   if (story.many_writers && same_line(a.site, b.site)) {
     return fmt::format(
@@ -162,7 +163,8 @@ std::string_view ignored_coordinate(const Story& story, const Launch& launch) {
   const uint64_t threads = launch.grid.count() * launch.block.count();
   const uint64_t elements = race.object->size / element_size(*race.object, *race.first.access);
   if (!(both_write(race) || story.many_writers) || !same_line(race.first.access->site, race.second.access->site) ||
-      launch.block.x == 1 || elements < threads / 2 || story.count < launch.block.x / 2) {
+      race.sort == Sort::volatile_lock || is_stale(race) || launch.block.x == 1 || elements < threads / 2 ||
+      story.count < launch.block.x / 2) {
     return {};
   }
   if (race.first.block != race.second.block) return race.first.thread == race.second.thread ? "blockIdx" : "";
@@ -170,9 +172,18 @@ std::string_view ignored_coordinate(const Story& story, const Launch& launch) {
 }
 
 std::string headline(const Race& race, const std::string& what) {
-  if (race.same_value)
+  if (race.sort == Sort::stale_cache)
+    return fmt::format("{} is read through the read-only cache after the same kernel has written it", what);
+  if (race.sort == Sort::stale_if_restricted)
+    return fmt::format("{} is written through one parameter and read through another, despite `__restrict__`", what);
+  if (race.sort == Sort::half_fenced_lock)
+    return fmt::format("{} is guarded by a lock that one of its holders takes with no fence wide enough", what);
+  if (race.sort == Sort::volatile_lock)
+    return fmt::format("{} serves as a lock, but two threads can find it free at the same time", what);
+  if (race.sort == Sort::same_value)
     return fmt::format("several threads write the same value to {} with nothing ordering them", what);
-  if (race.unfenced) return fmt::format("{} is handed to another thread with a fence on the giving side only", what);
+  if (race.sort == Sort::unfenced)
+    return fmt::format("{} is handed to another thread with a fence on the giving side only", what);
   if (race.first.access->atomic && race.second.access->atomic) {
     const bool same_size = race.first.access->width == race.second.access->width;
     return fmt::format("{} is accessed by atomics {}", what,
@@ -184,12 +195,21 @@ std::string headline(const Race& race, const std::string& what) {
   return fmt::format("{} is {} with no barrier in between", what, both_write(race) ? "written by two threads" : how);
 }
 
+void add_proviso(const Race& race, const Launch& launch, Finding& finding) {
+  const std::vector<Kernel::Parameter>& parameters = launch.kernel->parameters;
+  for (const Race::Side& side : {race.first, race.second}) {
+    const auto parameter = std::ranges::find(parameters, side.access->parameter, &Kernel::Parameter::offset);
+    finding.proviso.restricted_parameters.push_back(parameter - parameters.begin());
+  }
+  finding.proviso.declaration = {{.host_address = launch.host_function}};
+}
+
 Finding tell(const Story& story, const KernelFacts& facts, const Launch& launch) {
   const Race& race = story.example;
-  Finding finding{.kind = race.same_value ? Kind::same_value_race : Kind::data_race,
+  Finding finding{.kind = race.sort == Sort::same_value ? Kind::same_value_race : Kind::data_race,
                   .stack = stack_of(race.second.access->site),
                   .count = story.count};
-  if (race.unfenced) finding.severity = Severity::warning;
+  if (race.sort == Sort::unfenced) finding.severity = Severity::warning;
   finding.related.push_back({"", stack_of(race.first.access->site)});
   const std::string name = introduce(*race.object, finding);
   const auto side = [&](const Race::Side& who) {
@@ -203,6 +223,13 @@ Finding tell(const Story& story, const KernelFacts& facts, const Launch& launch)
   finding.label = fmt::format("{} {} with nothing ordering it against that {}", picture.second.who, picture.second.what,
                               race.first.access->writes() ? "write" : "read");
   for (const Site* step : story.further_steps) finding.related.push_back({"this step races too", stack_of(step)});
+  if (is_stale(race)) {
+    finding.label =
+        fmt::format("{} {}, and may get the value from before that write", picture.second.who, picture.second.what);
+    finding.help = cure(story, facts);
+    if (race.sort == Sort::stale_if_restricted) add_proviso(race, launch, finding);
+    return finding;
+  }
   if (race.distance() == Distance::same_warp) {
     finding.notes.emplace_back(
         "the two threads share a warp, but its lanes need not run in step, even with `volatile`");
@@ -210,7 +237,7 @@ Finding tell(const Story& story, const KernelFacts& facts, const Launch& launch)
   finding.help = cure(story, facts);
   if (const std::string_view ignored = ignored_coordinate(story, launch); !ignored.empty()) {
     finding.help = fmt::format("if each thread is to have its own element, the index lacks `{}`; if not, {}", ignored,
-                               race.same_value ? "let one thread write" : "use an atomic");
+                               race.sort == Sort::same_value ? "let one thread write" : "use an atomic");
   }
   const bool across = race.distance() == Distance::other_block;
   picture.since = across ? "the launch" : "the last barrier";
@@ -225,33 +252,32 @@ Finding tell(const Story& story, const KernelFacts& facts, const Launch& launch)
 }  // namespace
 
 // Threads that update an element in place, as in `x[0] += 1`, would find it unset in any order.
-void excuse_early_reads(const Races& races, const KernelFacts& facts, const Launch& launch, size_t earlier_origins) {
-  for (const auto& [key, group] : races.groups()) {
-    const Race& race = group.example;
+bool excuse_early_reads(Groups races, size_t earlier_origins) {
+  bool any = false;
+  for (const RaceGroup* group : races) {
+    const Race& race = group->example;
     if (race.is_mild() || same_line(race.first.access->site, race.second.access->site)) continue;
-    if (is_library_protocol(race, facts, launch)) continue;
     for (const auto& [reader, writer] : {std::pair(race.first, race.second), std::pair(race.second, race.first)}) {
       if (reader.access->action == AccessSite::Action::write || writer.access->action != AccessSite::Action::write)
         continue;
       if (races_with_itself(*writer.access, races)) continue;
       const Site* read = reader.access->site;
-      excuse_unwritten_reads(*race.object, earlier_origins,
-                             [&](const Site& site) { return site.line == read->line && site.file == read->file; });
+      any |= excuse_unwritten_reads(*race.object, earlier_origins, [&](const Site& site) {
+        return site.line == read->line && site.file == read->file;
+      });
     }
   }
+  return any;
 }
 
-std::vector<Finding> explain(const Races& races, const KernelFacts& facts, const Launch& launch) {
-  constexpr size_t max_stories = 256;
+std::vector<Finding> explain(Groups races, const KernelFacts& facts, const Launch& launch) {
   std::vector<Story> stories;
-  for (const auto& [key, group] : races.groups()) {
-    if (is_library_protocol(group.example, facts, launch)) continue;
+  for (const RaceGroup* group : races) {
     auto story =
-        std::ranges::find_if(stories, [&](const Story& known) { return same_lines(known.example, group.example); });
-    if (story == stories.end() && stories.size() == max_stories) continue;
-    if (story == stories.end()) story = stories.insert(story, {group.example});
-    if (is_better_example(group.example, story->example)) story->example = group.example;
-    story->count += group.count;
+        std::ranges::find_if(stories, [&](const Story& known) { return same_lines(known.example, group->example); });
+    if (story == stories.end()) story = stories.insert(story, {group->example});
+    if (is_better_example(group->example, story->example)) story->example = group->example;
+    story->count += group->count;
   }
   join_lockstep_stories(stories);
   // Threads that read an element and then all write it back have made one mistake, not two.
@@ -276,7 +302,7 @@ std::vector<Finding> explain(const Races& races, const KernelFacts& facts, const
       return is_same(*race.first.access, *write) && is_same(*race.second.access, *write);
     };
     if (std::ranges::any_of(explained_writes, is_both_sides)) continue;
-    if (race.same_value && is_harmful(*writer_of(race))) continue;
+    if (race.sort == Sort::same_value && is_harmful(*writer_of(race))) continue;
     findings.push_back(tell(story, facts, launch));
   }
   return findings;

@@ -1,6 +1,8 @@
 // Each kind of fault in words. The caller adds the launch and the count.
 #pragma once
 
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "checks/kernel/race/races.h"
@@ -23,13 +25,18 @@ Finding explain(const UndefinedUse& fault, const Threads& threads, const Launch&
 Finding explain(const BadPrintf& fault, const Threads& threads, const Launch& launch);
 Finding explain(const FailedAssertion& fault, const Threads& threads, const Launch& launch);
 Finding explain(const StackOverflow& fault, const Threads& threads, const Launch& launch);
+Finding explain(const MisalignedMatrix& fault, const Threads& threads, const Launch& launch);
 Finding explain(const TimedOut& fault, const Threads& threads, const Launch& launch);
 Finding explain(const StoppedByGpu& fault, const Threads& threads, const Launch& launch);
 Finding explain(const NotModelled& fault, const Threads& threads, const Launch& launch);
 
 // One finding, with its count, for each pair of source lines that race on an object.
-std::vector<Finding> explain(const Races& races, const KernelFacts& facts, const Launch& launch);
-// A value that is unset because its read overtook the write is the race's doing, and no finding of its own.
-void excuse_early_reads(const Races& races, const KernelFacts& facts, const Launch& launch, size_t earlier_origins);
+std::vector<Finding> explain(std::span<const RaceGroup* const> races, const KernelFacts& facts, const Launch& launch);
+// A value that is unset because its read overtook the write is the race's doing, and no finding of its own. Gives
+// whether there was one.
+bool excuse_early_reads(std::span<const RaceGroup* const> races, size_t earlier_origins);
+
+// For a launch that may need more registers than a block has. The command line looks their number up.
+std::optional<Finding> doubt_registers(const KernelFacts& facts, const Launch& launch);
 
 }  // namespace warpgrind::checks

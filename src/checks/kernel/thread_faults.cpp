@@ -77,12 +77,31 @@ Finding explain(const TimedOut& /*fault*/, const Threads& threads, const Launch&
 }
 
 Finding explain(const StoppedByGpu& fault, const Threads& /*threads*/, const Launch& launch) {
-  return {.kind = fault.is_misaligned ? Kind::misaligned_access : Kind::invalid_pointer,
+  // What the hardware refuses for another reason, such as an illegal instruction, has no kind of its own.
+  constexpr std::array kinds = {Kind::invalid_pointer, Kind::misaligned_access, Kind::stack_overflow,
+                                Kind::device_assert, Kind::unsupported};
+  return {.kind = kinds[static_cast<size_t>(fault.cause)],
           .message = fmt::format("the GPU stops `{}`: {}", kernel_name(launch), fault.reason),
           .stack = stack_of(launch.launched_at),
           .notes = {"on a GPU, local arrays, the depth of the stack, surfaces and matrix instructions are not checked",
                     "every later CUDA call fails"},
           .help = "run a smaller input with `--device cpu`, which finds the line"};
+}
+
+// PTX does not tell how many registers a kernel needs, and `ptxas` rarely takes twice what we hold at once.
+std::optional<Finding> doubt_registers(const KernelFacts& facts, const Launch& launch) {
+  constexpr uint32_t registers_per_scheduler = 16384;
+  constexpr uint32_t most_per_thread = 255;
+  const uint64_t warps_per_scheduler = (launch.block.count() + (4 * warp_size) - 1) / (4 * warp_size);
+  const auto limit = static_cast<uint32_t>(registers_per_scheduler / (warps_per_scheduler * warp_size) / 8 * 8);
+  if (limit >= most_per_thread || 2 * facts.live_words < limit || launch.kernel->has_launch_bounds) return std::nullopt;
+  return Finding{
+      .kind = Kind::invalid_launch,
+      .message = fmt::format("`{}` asks for more registers than a block can have", launch_text(launch)),
+      .label = "on a GPU, the kernel does not run",
+      .stack = stack_of(launch.launched_at),
+      .help = fmt::format("launch smaller blocks, or give the kernel `__launch_bounds__({})`", launch.block.count()),
+      .proviso = {.kernel = launch.kernel->symbol, .register_limit = limit}};
 }
 
 Finding explain(const NotModelled& fault, const Threads& threads, const Launch& launch) {

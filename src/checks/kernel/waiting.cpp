@@ -31,8 +31,17 @@ Finding explain(const BarrierDivergence& fault, const Threads& threads, const La
                   .help =
                       "every thread must reach the same call: move it out of the branch, and give a loop around it the "
                       "same number of turns in all threads"};
-  for (const Threads& other : fault.others)
-    finding.related.push_back({group_text(launch, other, "wait") + " here", stack_of(other.site)});
+  const bool passed_by = fault.problem == BarrierDivergence::Problem::passed_by;
+  if (passed_by) finding.message = "some threads of a block pass by a `__syncthreads()` at which the others wait";
+  if (fault.problem == BarrierDivergence::Problem::different_turns) {
+    finding.message = "threads of one block reach a `__syncthreads()` in different turns of its loop";
+    finding.help = "move the call out of the branch, so that every thread reaches it in the same turns";
+  }
+  for (const Threads& other : fault.others) {
+    const std::string text = passed_by ? group_text(launch, other, "skip") + " it on the way to this access"
+                                       : group_text(launch, other, "wait") + " here";
+    finding.related.push_back({text, stack_of(other.site)});
+  }
   return finding;
 }
 

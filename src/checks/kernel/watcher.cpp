@@ -1,13 +1,18 @@
 #include "checks/kernel/watcher.h"
 
+#include <algorithm>
+#include <array>
 #include <map>
 #include <mutex>
 #include <optional>
 #include <tuple>
+#include <utility>
 
+#include "checks/exemptions.h"
 #include "checks/kernel/explain.h"
 #include "checks/kernel/phrases.h"
 #include "checks/kernel/race/detector.h"
+#include "checks/wording.h"
 #include "model/library_code.h"
 
 namespace warpgrind::checks {
@@ -43,6 +48,7 @@ FaultKey key_of(const Fault& fault) {
       return {nullptr, fault.what.index(), std::hash<std::string_view>()(site->file) + site->line, source->base};
     }
   }
+  if (const auto* matrix = std::get_if<MisalignedMatrix>(&fault.what)) detail = matrix->alignment;
   if (const auto* mask = std::get_if<BadWarpMask>(&fault.what)) detail = static_cast<uint64_t>(mask->problem);
   return {place, fault.what.index(), detail, object};
 }
@@ -51,75 +57,138 @@ bool may_follow_from_race(const Origin& origin) {
   return origin.cause == Origin::Cause::unwritten_memory && origin.object && origin.object->kind != MemoryKind::local;
 }
 
+// A race explains unset values, so it is looked for also where only those are wanted.
+bool needs_races(const FindingSink& sink) {
+  constexpr std::array kinds = {Kind::data_race, Kind::same_value_race, Kind::uninitialized_value,
+                                Kind::unwritten_result};
+  return std::ranges::any_of(kinds, [&](Kind kind) { return sink.wants(kind); });
+}
+
+// A killed program must lose nothing, so each mistake goes to the sink when it is first seen, and its repeats are
+// counted at the end. Races, and the uses of values that a race may explain, are only held there until then.
 class LaunchChecks final : public LaunchWatcher {
  public:
-  LaunchChecks(FindingSink& sink, const Launch& launch, const KernelFacts& facts) : sink_(sink), launch_(launch) {
-    if (facts.accesses.empty() || (!sink.wants(Kind::data_race) && !sink.wants(Kind::same_value_race))) return;
+  LaunchChecks(FindingSink& sink, const Launch& launch, const KernelFacts& facts)
+      : sink_(sink), launch_(launch), facts_(facts) {
+    if (std::optional<Finding> finding = doubt_registers(facts, launch)) sink.report(std::move(*finding));
+    if (facts.accesses.empty() || !needs_races(sink)) return;
     if (facts.accesses.size() > Record::max_accesses) {
       on_fault({{}, NotModelled{"races in a kernel with this many memory instructions"}});
       return;
     }
-    races_.emplace(launch.block.count(), facts, [this, &facts, earlier_origins = origin_count()](const Races& races) {
-      for (Finding& finding : explain(races, facts, launch_)) {
-        add_launch(launch_, finding);
-        sink_.report(std::move(finding));
-      }
-      if (sink_.wants(Kind::data_race)) excuse_early_reads(races, facts, launch_, earlier_origins);
-    });
+    races_.emplace(launch, facts, sink.allows_exemptions(), [this](const Races& races) { hold(races); });
   }
-
-  // A fault is reported at once, so that a killed program loses nothing, and its repeats are counted at the end.
-  // Only the use of a value that a race may explain waits for the races.
+  LaunchChecks(const LaunchChecks&) = delete;
+  LaunchChecks& operator=(const LaunchChecks&) = delete;
   ~LaunchChecks() override { report_the_rest(); }
 
-  void on_fault(const Fault& fault) override {
+  bool on_fault(const Fault& fault) override {
     if (std::holds_alternative<TimedOut>(fault.what)) report_the_rest();
-    if (const auto* use = std::get_if<UndefinedUse>(&fault.what); use != nullptr && is_poison(use->origin)) return;
+    const auto* use = std::get_if<UndefinedUse>(&fault.what);
+    if (use != nullptr && is_poison(use->origin)) return false;
+    if (use != nullptr && use->use == UndefinedUse::Use::branch && excuses_branch(use->origin)) return false;
     const bool counts_threads = !std::holds_alternative<Deadlock>(fault.what) &&
                                 !std::holds_alternative<BarrierDivergence>(fault.what) &&
                                 !std::holds_alternative<TimedOut>(fault.what);
     const uint64_t count = counts_threads ? fault.threads.count : 1;
     const std::lock_guard lock(mutex_);
     const auto [entry, is_first] = repeats_.try_emplace(key_of(fault));
+    Unreported& rest = entry->second;
     if (!is_first) {
-      entry->second.finding.count += count;
-      return;
+      rest.finding.count += count;
+      return rest.is_shown;
     }
-    Finding& finding = entry->second.finding =
-        std::visit([&](const auto& what) { return explain(what, fault.threads, launch_); }, fault.what);
-    add_launch(launch_, finding);
-    finding.count = count;
-    if (const auto* use = std::get_if<UndefinedUse>(&fault.what)) {
-      entry->second.origin = use->origin;
-      if (races_ && may_follow_from_race(origin_of(use->origin))) return;
+    rest.finding = std::visit([&](const auto& what) { return explain(what, fault.threads, launch_); }, fault.what);
+    add_launch(launch_, rest.finding);
+    rest.finding.count = count;
+    rest.is_shown = !sink_.may_hide(rest.finding.kind);
+    if (use != nullptr) rest.origin = use->origin;
+    if (use != nullptr && races_ && may_follow_from_race(origin_of(use->origin))) {
+      rest.ticket = sink_.hold(rest.finding);
+    } else {
+      sink_.report(rest.finding);
+      rest.finding.count = 0;
     }
-    sink_.report(finding);
-    finding.count = 0;
+    return rest.is_shown;
+  }
+
+  void on_gap(GapReason reason, const Site* site) override {
+    const std::lock_guard lock(mutex_);
+    gaps_.add(reason, site);
+  }
+
+  bool excuses_branch(OriginId origin) override {
+    const std::lock_guard lock(mutex_);
+    const auto [entry, is_new] = is_padding_.try_emplace(origin);
+    if (is_new) entry->second = sink_.allows_exemptions() && is_tile_padding(origin_of(origin), launch_);
+    if (entry->second) gaps_.add(GapReason::tile_padding, nullptr);
+    return entry->second;
   }
 
   std::unique_ptr<BlockWatcher> watch_blocks() override { return races_ ? races_->watch_blocks() : nullptr; }
-  bool is_flooded() const override { return races_ && races_->is_flooded(); }
 
  private:
   struct Unreported {
     Finding finding;
+    bool is_shown = true;
     std::optional<OriginId> origin;
+    FindingSink::Ticket ticket = FindingSink::no_ticket;
   };
 
+  std::vector<const RaceGroup*> unexempt(const Races& races, GapCounts& gaps) const {
+    std::vector<const RaceGroup*> groups;
+    for (const auto& [key, group] : races.groups()) {
+      const auto reason = sink_.allows_exemptions() ? exemption_for(group.example, launch_) : std::nullopt;
+      reason ? gaps.add(*reason, group.example.second.access->site, group.count) : groups.push_back(&group);
+    }
+    return groups;
+  }
+
+  std::vector<Finding> in_words(std::span<const RaceGroup* const> groups) const {
+    std::vector<Finding> findings = explain(groups, facts_, launch_);
+    for (Finding& finding : findings) add_launch(launch_, finding);
+    return findings;
+  }
+
+  // This and the next run under the detector's lock.
+  void hold(const Races& races) {
+    GapCounts uncounted;
+    const std::vector<FindingSink::Ticket> outdated = std::exchange(held_races_, {});
+    for (Finding& finding : in_words(unexempt(races, uncounted))) held_races_.push_back(sink_.hold(std::move(finding)));
+    for (const FindingSink::Ticket ticket : outdated) sink_.withdraw(ticket);
+  }
+
+  void report(const Races& races, GapCounts& gaps) {
+    const std::vector<const RaceGroup*> groups = unexempt(races, gaps);
+    for (Finding& finding : in_words(groups)) sink_.report(std::move(finding));
+    for (const FindingSink::Ticket ticket : std::exchange(held_races_, {})) sink_.withdraw(ticket);
+    if (excuse_early_reads(groups, earlier_origins_) && !sink_.wants(Kind::data_race))
+      gaps.add(GapReason::explained_by_hidden_race, nullptr);
+  }
+
   void report_the_rest() {
-    if (races_) races_->flush();
+    GapCounts gaps;
+    if (races_) races_->flush([&](const Races& races) { report(races, gaps); }, gaps);
     const std::lock_guard lock(mutex_);
     for (auto& [key, rest] : repeats_) {
       if (rest.finding.count != 0 && !(rest.origin && is_poison(*rest.origin))) sink_.report(rest.finding);
+      sink_.withdraw(std::exchange(rest.ticket, FindingSink::no_ticket));
       rest.finding.count = 0;
     }
+    gaps_.absorb(gaps);
+    gaps_.hand_in(sink_, launch_);
   }
 
   FindingSink& sink_;
   const Launch& launch_;
+  const KernelFacts& facts_;
+  const size_t earlier_origins_ = origin_count();
   std::optional<RaceDetector> races_;
+  std::vector<FindingSink::Ticket> held_races_;
   std::mutex mutex_;
   std::map<FaultKey, Unreported> repeats_;
+  std::map<OriginId, bool> is_padding_;
+  GapCounts gaps_;
 };
 
 class KernelChecks final : public KernelWatcher {

@@ -16,7 +16,7 @@ bool only_computes(const Instruction& instruction) {
   const AccessSite& access = instruction.memory.access;
   switch (instruction.opcode) {
     case Opcode::compute: return !instruction.semantics->warp_wide;
-    case Opcode::load: return !access.atomic && !access.is_volatile;
+    case Opcode::load: return !access.is_strong();
     case Opcode::fresh: return true;
     case Opcode::effect: return instruction.effect == &make_undefined;
     // What a math function does to its own scratch arrays, or in a helper, goes nowhere but into its result.
@@ -41,9 +41,13 @@ std::vector<Value> outcomes_at(const Block& join, const std::vector<BlockId>& pa
 
 }  // namespace
 
-ChoiceFinder::ChoiceFinder(const Function& function) : function_(function) {
+ChoiceFinder::ChoiceFinder(const Function& function, Time time) : function_(function) {
+  const auto is_harmless = [&](const Instruction& instruction) {
+    return only_computes(instruction) ||
+           (time == Time::may_pass && instruction.is(&Effect::polls) && !instruction.accesses_memory());
+  };
   for (const Block& block : function.blocks) {
-    only_computes_.push_back(!block.successors.empty() && std::ranges::all_of(block.code, only_computes));
+    only_computes_.push_back(!block.successors.empty() && std::ranges::all_of(block.code, is_harmless));
   }
 }
 

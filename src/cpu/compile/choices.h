@@ -19,7 +19,10 @@ struct Choice {
 // Needs a function that has been laid out.
 class ChoiceFinder {
  public:
-  explicit ChoiceFinder(const Function& function);
+  // Whether a path that sleeps or reads the clock still counts as only choosing.
+  enum class Time : bool { matters, may_pass };
+
+  explicit ChoiceFinder(const Function& function, Time time = Time::matters);
 
   // Nothing where the branch at the end of `start` decides whether something happens, or how often a loop turns.
   std::optional<Choice> find(BlockId start) const;

@@ -19,7 +19,7 @@ constexpr size_t max_inlining_caller = 150'000;
 class Compiler {
  public:
   Compiler(Module& module, const CpuKernel& kernel, const Options& options, Program& program)
-      : context_{module, kernel, program}, options_(options), emitter_(program, options) {}
+      : context_{module, kernel, program}, options_(options), emitter_(program, options, module.source().debug) {}
 
   void run() {
     routine_for(context_.kernel.function);
@@ -72,7 +72,7 @@ class Compiler {
     if (options_.optimize) ir::simplify(function);
     ir::note_printf_arguments(function, context_.module.source().debug);
     if (options_.optimize) optimize(function);
-    ir::relax_seeds_of_swaps(function);
+    ir::mark_seeds_of_swaps(function);
     ir::narrow_widened_atomics(function);
     prepared.size = function.instruction_count();
     prepared.in_progress = false;

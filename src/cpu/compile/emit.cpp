@@ -43,6 +43,8 @@ class ProgramEmitter::RoutineEmitter {
       routine_.frame_bytes +=
           bytes_of((bank & ir::RegisterAssignment::wide) != 0) * static_cast<Slot>(registers_.count[bank]);
     }
+    routine_.live_words = (routine_.frame_bytes / register_bytes) + routine_.local_words;
+    program_.facts.live_words += routine_.live_words + hoisted_.code.size();
     for (uint32_t i = 0; !is_kernel_ && i <= function_.argument_count; ++i)
       routine_.arguments.push_back(new_slot(true));
     for (const ir::Instruction& instruction : hoisted_.code) {
@@ -70,10 +72,18 @@ class ProgramEmitter::RoutineEmitter {
   void tune() {
     const bool optimize = owner_.options_.optimize;
     ir::remove_dead_code(function_);
+    loops_ = ir::lay_out(function_);
+    if (is_kernel_ && owner_.is_debug_code_) {
+      ir::watch_barriers(function_, loops_);
+      loops_ = ir::lay_out(function_);
+    }
+    ir::mark_intent(function_, loops_);
     ir::trace_pointers(function_, program_.pointer_sources);
+    if (is_kernel_) ir::note_parameters(function_);
+    ir::mark_stores_of_private_pointers(function_);
+    ir::contract_floats(function_);
     place_locals(function_, routine_, is_kernel_);
     if (optimize) ir::fuse_addresses(function_);
-    loops_ = ir::lay_out(function_);
     materialize_undefined(function_);
     hoisted_ = ir::hoist_invariants(function_, optimize);
     if (optimize) ir::hoist_out_of_loops(function_, loops_);
@@ -147,7 +157,10 @@ class ProgramEmitter::RoutineEmitter {
       case ir::Opcode::fresh: return with(run_fresh);
       case ir::Opcode::call: return with(run_call);
       case ir::Opcode::call_indirect: return with(run_indirect_call);
-      case ir::Opcode::effect: return with(instruction.effect->run);
+      case ir::Opcode::effect:
+        if (instruction.effect->reads_clock)
+          return {.run = instruction.effect->run, .immediate = decisive_[instruction.results[0]] ? 1U : 0U};
+        return with(instruction.effect->run);
       default: break;
     }
     Op op = op_for(*instruction.semantics);
@@ -165,19 +178,22 @@ class ProgramEmitter::RoutineEmitter {
     OpDetails& details = add_op(ops, op_for(instruction), instruction.site, operands, instruction.results.size());
     details.semantics = instruction.semantics;
     details.notes = instruction.notes;
+    details.compares_with_itself = instruction.compares_with_itself;
     if (instruction.is_call()) note_decisive(details, registers_.live_across_call.at(&instruction));
     if (instruction.accesses_memory()) {
       details.memory = memory_form_of(instruction);
       details.memory.access.site = instruction.site;
       details.memory.access.id = program_.accesses.size();
       details.memory.access.observes =
-          (details.memory.access.atomic || details.memory.access.is_volatile) &&
+          (details.memory.access.is_strong() || details.memory.access.seeds_swap) &&
           std::ranges::any_of(instruction.results, [&](Value result) { return uses_[result] != 0; });
       program_.accesses.push_back(&details.memory.access);
       program_.facts.orders_memory |= details.memory.access.acquires || details.memory.access.releases;
     }
     if (const ir::Effect* effect = instruction.effect) {
       program_.facts.orders_memory |= effect->orders_memory;
+      program_.sets_bits |= effect->sets_bits;
+      program_.clears_bits |= effect->clears_bits;
       const bool whole_warp = effect->takes_warp_mask && function_.values[instruction.inputs.back()] ==
                                                              ir::ValueInfo{Kind::constant, false, 0, all_lanes};
       program_.facts.has_partial_barriers |= effect->partial_barrier && !whole_warp;

@@ -11,7 +11,8 @@ namespace warpgrind::cpu {
 // Turns functions into the routines of one program.
 class ProgramEmitter {
  public:
-  ProgramEmitter(Program& program, const Options& options) : program_(program), options_(options) {}
+  ProgramEmitter(Program& program, const Options& options, bool is_debug_code)
+      : program_(program), options_(options), is_debug_code_(is_debug_code) {}
 
   // The immediate of each direct call must be a routine's index. Uses `function` up.
   void emit(ir::Function& function, uint32_t routine);
@@ -24,6 +25,7 @@ class ProgramEmitter {
 
   Program& program_;
   const Options& options_;
+  bool is_debug_code_;
   std::map<ir::ValueInfo, Slot> pool_leaves_;
 };
 

@@ -2,8 +2,11 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <unordered_map>
 
+#include "cpu/compile/choices.h"
 #include "cpu/compile/passes.h"
+#include "cpu/machine/barriers.h"
 
 namespace warpgrind::cpu::ir {
 namespace {
@@ -38,18 +41,15 @@ std::shared_ptr<OpNotes> find_arguments(const Function& function, const std::vec
   return notes;
 }
 
-bool reads_target_of(const Instruction& load, const Instruction& swap) {
-  return load.opcode == Opcode::load && load.inputs[0] == swap.inputs[0] && load.immediate == swap.immediate &&
-         !load.memory.access.atomic;
+bool reads_target_of(const Instruction& read, const Instruction& swap) {
+  return read.accesses_memory() && !read.results.empty() && read.inputs[0] == swap.inputs[0] &&
+         read.immediate == swap.immediate;
 }
 
-void relax(Instruction& load) {
-  load.memory.access.atomic = true;
-  load.memory.access.scope = Scope::system;
-}
+void mark_as_seed(Instruction& read) { read.memory.access.seeds_swap = !read.memory.access.atomic; }
 
-// Gives whether there was one.
-bool relax_seeds(const Instruction& swap, const std::vector<Instruction*>& definitions) {
+// Gives whether the swap expects anything that was read at its address.
+bool mark_seeds(const Instruction& swap, const std::vector<Instruction*>& definitions) {
   bool found = false;
   constexpr size_t max_steps = 64;
   std::vector<Value> pending{swap.inputs[2]};
@@ -62,7 +62,7 @@ bool relax_seeds(const Instruction& swap, const std::vector<Instruction*>& defin
     if (source->opcode == Opcode::phi || source->opcode == Opcode::compute) {
       pending.insert(pending.end(), source->inputs.begin(), source->inputs.end());
     } else if (reads_target_of(*source, swap)) {
-      relax(*source);
+      mark_as_seed(*source);
       found = true;
     }
   }
@@ -107,15 +107,19 @@ void note_printf_arguments(Function& function, bool is_debug_code) {
   }
 }
 
-void relax_seeds_of_swaps(Function& function) {
+void mark_seeds_of_swaps(Function& function) {
   const std::vector<Instruction*> definitions = function.definitions();
-  function.for_each_instruction([&](const Instruction& swap) {
-    if (swap.opcode != Opcode::effect || !swap.effect->compares || !relax_seeds(swap, definitions)) return;
-    // A look that spares the loop, as in `if (*highest >= value) return;`, belongs to the same idiom.
+  function.for_each_instruction([&](Instruction& swap) {
+    if (!swap.is(&Effect::compares) || !mark_seeds(swap, definitions)) return;
+    swap.compares_with_itself = true;
+    const std::array outcome{swap.results[0], swap.inputs[2]};
     bool is_earlier = true;
     function.for_each_instruction([&](Instruction& other) {
+      // A look that spares the loop, as in `if (*highest >= value) return;`, belongs to the same idiom.
       is_earlier &= &other != &swap;
-      if (is_earlier && reads_target_of(other, swap)) relax(other);
+      if (is_earlier && reads_target_of(other, swap)) mark_as_seed(other);
+      other.compares_with_itself |= other.opcode == Opcode::compute && other.semantics->rule == ShadowRule::equality &&
+                                    std::ranges::is_permutation(other.inputs, outcome);
     });
   });
 }
@@ -125,12 +129,15 @@ void narrow_widened_atomics(Function& function) {
   function.for_each_instruction([&](Instruction& instruction) {
     MemoryForm& form = instruction.memory;
     AccessSite& access = form.access;
-    if (!instruction.accesses_memory() || !access.atomic || access.action == AccessSite::Action::write) return;
+    if (!instruction.accesses_memory() || !(access.atomic || access.seeds_swap) ||
+        access.action == AccessSite::Action::write)
+      return;
     if (instruction.immediate != 0 || form.signed_value || (access.width != 2 && access.width != 4)) return;
     const Value pointer = rounded_down_from(instruction.inputs[0], access.width - 1, function, definitions);
     if (pointer == no_value) return;
     instruction.inputs[0] = pointer;
     form.window = access.width;
+    access.is_widened = true;
     access.width = access.value_width = 1;
   });
 }
@@ -138,13 +145,24 @@ void narrow_widened_atomics(Function& function) {
 std::vector<bool> find_decisive_values(Function& function, const std::vector<Loop>& loops, bool always_in_loop) {
   std::vector<bool> in_loop(function.blocks.size(), always_in_loop);
   for (const Loop& loop : loops) std::fill(in_loop.begin() + loop.header, in_loop.begin() + loop.latch + 1, true);
+  // A wait that backs off branches on the time only to choose how long to sleep.
+  const ChoiceFinder choices(function, ChoiceFinder::Time::may_pass);
+  std::unordered_multimap<Value, Value> choosers;
   std::vector<Value> pending;
   for (BlockId id = 0; id < function.blocks.size(); ++id) {
+    const Block& block = function.blocks[id];
     if (!in_loop[id]) continue;
-    if (function.blocks[id].end == Block::End::branch) pending.push_back(function.blocks[id].condition);
-    for (const Instruction& instruction : function.blocks[id].code) {
-      if (instruction.opcode != Opcode::compute)
-        pending.insert(pending.end(), instruction.inputs.begin(), instruction.inputs.end());
+    if (block.end == Block::End::branch) {
+      const std::optional<Choice> choice = choices.find(id);
+      if (!choice) pending.push_back(block.condition);
+      for (size_t i = 0; choice && i < choice->outcomes.size(); ++i)
+        choosers.emplace(choice->outcomes[i], block.condition);
+    }
+    for (const Instruction& instruction : block.code) {
+      for (size_t i = 0; instruction.opcode != Opcode::compute && i < instruction.inputs.size(); ++i) {
+        if (!instruction.is(&Effect::is_barrier) || i != BarrierForm::turn_input)
+          pending.push_back(instruction.inputs[i]);
+      }
     }
   }
   const std::vector<Instruction*> definitions = function.definitions();
@@ -154,6 +172,8 @@ std::vector<bool> find_decisive_values(Function& function, const std::vector<Loo
     pending.pop_back();
     if (decisive[value] || definitions[value] == nullptr) continue;
     decisive[value] = true;
+    for (auto [chooser, end] = choosers.equal_range(value); chooser != end; ++chooser)
+      pending.push_back(chooser->second);
     pending.insert(pending.end(), definitions[value]->inputs.begin(), definitions[value]->inputs.end());
   }
   return decisive;
@@ -164,7 +184,7 @@ bool polls(const Function& function, Loop loop, const std::vector<bool>& decisiv
     for (const Instruction& instruction : function.blocks[id].code) {
       if (instruction.effect != nullptr && instruction.effect->polls) return true;
       const AccessSite& access = instruction.memory.access;
-      if (instruction.accesses_memory() && (access.atomic || access.is_volatile) &&
+      if (instruction.accesses_memory() && access.is_strong() &&
           std::ranges::any_of(instruction.results, [&](Value result) { return decisive[result]; })) {
         return true;
       }

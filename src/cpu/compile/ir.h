@@ -57,6 +57,12 @@ struct Effect {
   bool compares = false;         // Its first data input is compared with memory, as in compare-and-swap.
   bool sums = false;             // It adds integers to memory, so the order of several does not matter.
   bool prints = false;
+  bool exchanges = false;  // It swaps its data input for what memory holds, whatever that is.
+  bool sets_bits = false;
+  bool clears_bits = false;
+  bool passes_values = false;  // Its results come from other lanes' inputs, as in a vote or a shuffle.
+  bool reads_clock = false;    // Its immediate tells whether the time can decide how a loop goes on.
+  bool is_barrier = false;     // As `BarrierForm` describes.
 };
 
 enum class Opcode : uint8_t {
@@ -78,6 +84,8 @@ struct Instruction {
   Opcode opcode = Opcode::removed;
   Role role = Role::other;
   bool floating = false;  // A store of a floating-point type.
+  // A compare-and-swap that expects what was read there, or the test of whether it won. Unset bits match themselves.
+  bool compares_with_itself = false;
   std::vector<Value> results;
   std::vector<Value> inputs;
   const Site* site = nullptr;
@@ -90,6 +98,7 @@ struct Instruction {
   bool accesses_memory() const {
     return opcode == Opcode::load || opcode == Opcode::store || (opcode == Opcode::effect && effect->accesses_memory);
   }
+  bool is(bool Effect::* trait) const { return opcode == Opcode::effect && effect->*trait; }
   bool is_call() const { return opcode == Opcode::call || opcode == Opcode::call_indirect; }
 };
 

@@ -44,13 +44,28 @@ void inline_calls(Function& function, const std::function<const Function*(uint32
 
 // Notes on each call of `printf` what was stored in its argument buffer. To be run before inlining.
 void note_printf_arguments(Function& function, bool is_debug_code);
-// A plain read whose value only seeds a compare-and-swap on the same address becomes a relaxed one.
-void relax_seeds_of_swaps(Function& function);
+// Marks each compare-and-swap that expects what was read at its address, and the plain reads there that come before it.
+void mark_seeds_of_swaps(Function& function);
 // There are no atomics of one byte and few of two, so code rounds the address down and works on the whole word. Such an
 // access gets its own address back, and a `MemoryForm::window`.
 void narrow_widened_atomics(Function& function);
 // Adds where the accesses of `function` that may be to global memory take their pointers from.
 void trace_pointers(Function& function, std::map<Uses, PointerSources>& sources);
+
+// Sets `AccessSite::parameter`. Only for a kernel.
+void note_parameters(Function& function);
+// Sets `MemoryForm::stores_private_pointer`. To be run before locals are placed.
+void mark_stores_of_private_pointers(Function& function);
+
+// Tells what each atomic and volatile access is for, and takes the mark from seeds that have other uses too.
+void mark_intent(Function& function, const std::vector<Loop>& loops);
+
+// Gives the barriers of a laid-out kernel what they need to tell threads that pass them by, or that come in different
+// turns of a loop. Only for unoptimised PTX, which has the branches of the source. To be followed by `lay_out`.
+void watch_barriers(Function& function, const std::vector<Loop>& loops);
+
+// Fuses floating-point products into sums as an optimised build does, where the PTX leaves the rounding open.
+void contract_floats(Function& function);
 
 // Moves index arithmetic into the accesses that use it.
 void fuse_addresses(Function& function);

@@ -50,7 +50,7 @@ class Promoter {
       const uint64_t offset = address.bits + instruction.immediate;
       const uint64_t size = function_.locals[address.index]->size;
       const bool plain = i == 0 && (instruction.opcode == Opcode::load || instruction.opcode == Opcode::store);
-      if (!plain || offset >= size || offset + access.width > size || offset % access.value_width != 0) {
+      if (!plain || offset >= size || offset + access.width > size || offset % access.width != 0) {
         plan.must_stay = true;
         continue;
       }

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "cpu/compile/passes.h"
+#include "cpu/machine/addresses.h"
 
 namespace warpgrind::cpu::ir {
 namespace {
@@ -12,12 +13,13 @@ class PointerTracer {
   PointerTracer(Function& function, const std::vector<Instruction*>& definitions, PointerSources& sources)
       : function_(function), definitions_(definitions), sources_(sources) {}
 
-  void trace(Value address) {
+  void trace(Value address, size_t max_steps = SIZE_MAX) {
     pending_.emplace_back(address, true);
     while (!pending_.empty() && !sources_.anywhere) {
       const auto step = pending_.back();
       pending_.pop_back();
       if (seen_.insert(step).second) follow(step.first, step.second);
+      sources_.anywhere |= seen_.size() > max_steps;
     }
   }
 
@@ -75,6 +77,41 @@ class PointerTracer {
 };
 
 }  // namespace
+
+void note_parameters(Function& function) {
+  constexpr size_t max_steps = 32;
+  const std::vector<Instruction*> definitions = function.definitions();
+  function.for_each_instruction([&](Instruction& access) {
+    if (!access.accesses_memory()) return;
+    PointerSources sources;
+    PointerTracer(function, definitions, sources).trace(access.inputs[0], max_steps);
+    if (!sources.anywhere && sources.parameter_offsets.size() == 1)
+      access.memory.access.parameter = sources.parameter_offsets[0];
+  });
+}
+
+void mark_stores_of_private_pointers(Function& function) {
+  const std::vector<Instruction*> definitions = function.definitions();
+  // The pointer of which `value` is a sum.
+  const auto root_of = [&](Value value) {
+    while (definitions[value] != nullptr && definitions[value]->role == Role::add) {
+      const std::vector<Value>& terms = definitions[value]->inputs;
+      const ValueInfo& last = function.values[terms[1]];
+      value = terms[last.kind == ValueInfo::Kind::constant && addresses::is_shared(last.bits) ? 1 : 0];
+    }
+    return function.values[value];
+  };
+  function.for_each_instruction([&](Instruction& store) {
+    if (store.opcode != Opcode::store || store.memory.access.value_width != sizeof(Address)) return;
+    const ValueInfo::Kind target = root_of(store.inputs[0]).kind;
+    if (target == ValueInfo::Kind::local_address || target == ValueInfo::Kind::argument) return;
+    store.memory.stores_private_pointer = std::any_of(store.inputs.begin() + 2, store.inputs.end(), [&](Value data) {
+      const ValueInfo root = root_of(data);
+      return root.kind == ValueInfo::Kind::local_address ||
+             (root.kind == ValueInfo::Kind::constant && addresses::is_shared(root.bits));
+    });
+  });
+}
 
 void trace_pointers(Function& function, std::map<Uses, PointerSources>& sources) {
   const std::vector<Instruction*> definitions = function.definitions();

@@ -7,7 +7,7 @@ namespace {
 
 template <class Function>
 constexpr Form equality(std::string_view syntax, Function compute) {
-  return lanewise<b16, b32, b64, u16, u32, u64, s16, s32, s64>(syntax, compute);
+  return lanewise<b16, b32, b64, u16, u32, u64, s16, s32, s64>(syntax, compute).with(ShadowRule::equality);
 }
 
 template <class Function>

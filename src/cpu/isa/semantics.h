@@ -15,13 +15,14 @@ namespace warpgrind::cpu {
 
 // How undefined input bits reach the result, within a lane.
 enum class ShadowRule : uint8_t {
-  whole,    // Any undefined input bit spoils the whole result.
-  upward,   // A bit depends only on input bits at or below it: add, sub, neg.
-  product,  // As `upward` for `a * b (+ c)` on integers, but a defined zero factor hides the other.
-  bitwise,  // A bit depends on the same bit of each input: xor, not.
-  bit_and,  // As `bitwise`, but a defined 0 decides.
-  bit_or,   // As `bitwise`, but a defined 1 decides.
-  select,   // `selp`: the input that is not chosen does not matter.
+  whole,     // Any undefined input bit spoils the whole result.
+  upward,    // A bit depends only on input bits at or below it: add, sub, neg.
+  product,   // As `upward` for `a * b (+ c)` on integers, but a defined zero factor hides the other.
+  bitwise,   // A bit depends on the same bit of each input: xor, not.
+  bit_and,   // As `bitwise`, but a defined 0 decides.
+  bit_or,    // As `bitwise`, but a defined 1 decides.
+  equality,  // Integers that differ in a defined bit are known to be unequal.
+  select,    // `selp`: the input that is not chosen does not matter.
   // Bits of the `data_inputs` are only moved, copied or dropped, so the instruction can be run on their undefined
   // bits too; the other inputs steer. Shifts, integer conversions, bfe, bfi, prmt, brev.
   moves,

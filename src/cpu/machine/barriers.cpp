@@ -23,10 +23,20 @@ bool waits_at(const Group& group, uint32_t number) {
 void Barriers::reset() {
   for (const uint32_t number : EachLane(in_use_)) barriers_[number] = {};
   in_use_ = 0;
+  passers_.clear();
+}
+
+void Barriers::note_passers(const Op* op, const Warp& warp) {
+  const auto known = std::ranges::find(passers_, op, [](const auto& entry) { return entry.first; });
+  if (known == passers_.end()) {
+    passers_.emplace_back(op, warp.threads(op->details->site, warp.active));
+  } else {
+    known->second.count = std::min(known->second.count + lane_count(warp.active), block_.launch().launch.block.count());
+  }
 }
 
 const Op* Barriers::arrive(const Op* op, Warp& warp) {
-  const BarrierForm form = BarrierForm::of(op);
+  const BarrierForm form = BarrierForm::of(op->immediate);
   const size_t first_input = op->details->result_count;
   const uint32_t leader = first_lane(warp.active);
   const uint32_t number = warp.input<uint32_t>(op->slots[first_input])[leader] % count;
@@ -35,13 +45,17 @@ const Op* Barriers::arrive(const Op* op, Warp& warp) {
   barrier.threads += lane_count(warp.active);
   barrier.expected = warp.input<uint32_t>(op->slots[first_input + 1])[leader];
   for (const uint32_t lane : EachLane(first_input != 0 ? warp.active : 0)) {
-    const Datum vote = warp.read(op->details->operand(first_input + 2), lane);
+    const Datum vote = warp.read(op->details->operand(first_input + BarrierForm::vote_input), lane);
     barrier.true_votes += vote.value != 0 ? 1 : 0;
     barrier.shade |= vote.shade;
   }
   if (barrier.expected == 0) {
     if (barrier.first_op == nullptr && form.aligned) barrier.first_op = op;
     barrier.at_different_ops |= form.aligned && barrier.first_op != op;
+    for (const uint32_t lane : EachLane(form.counts_turns ? warp.active : 0)) {
+      const uint32_t turn = warp.input<uint32_t>(op->slots[first_input + BarrierForm::turn_input])[lane];
+      barrier.in_different_turns |= std::exchange(barrier.turn, turn).value_or(turn) != turn;
+    }
     return warp.park(op, Group::State::at_barrier, number);
   }
   barrier.arrived[warp.index()] |= warp.active;
@@ -79,7 +93,7 @@ bool Barriers::release_if_all_arrived() {
 void Barriers::release(uint32_t number) {
   Barrier& barrier = barriers_[number];
   BlockWatcher* const watcher = barrier.expected != 0 ? block_.watcher() : nullptr;
-  if (barrier.at_different_ops) report_divergence();
+  if (barrier.first_op != nullptr) check_meeting(barrier);
   if (barrier.expected == 0) block_.on_full_barrier();
   if (watcher != nullptr) watcher->on_phase_complete(number);
   for (Warp& warp : block_.warps()) {
@@ -91,7 +105,7 @@ void Barriers::release(uint32_t number) {
       if (op->details->result_count == 0) continue;
       const Shade shade =
           barrier.shade ? Shade::whole(computed_from(barrier.shade.origin, op->details->site)) : Shade{};
-      const Datum result{outcome(BarrierForm::of(op).action, barrier.true_votes, barrier.threads), shade};
+      const Datum result{outcome(BarrierForm::of(op->immediate).action, barrier.true_votes, barrier.threads), shade};
       warp.enter(*group.activation);
       for (const uint32_t lane : EachLane(group.lanes)) warp.write(op->details->operand(0), lane, result);
     }
@@ -101,12 +115,23 @@ void Barriers::release(uint32_t number) {
 }
 
 // A GPU lets the threads pass together all the same, and so do we.
-void Barriers::report_divergence() {
+void Barriers::check_meeting(const Barrier& barrier) {
+  using enum BarrierDivergence::Problem;
+  const uint32_t id = BarrierForm::of(barrier.first_op->immediate).id;
+  const auto passers = std::ranges::find_if(passers_, [&](const auto& entry) {
+    return std::ranges::binary_search(entry.first->details->notes->barriers_behind, id);
+  });
+  const std::optional<Threads> passed = passers != passers_.end() ? std::optional(passers->second) : std::nullopt;
+  passers_.clear();
+  if (!barrier.at_different_ops && !barrier.in_different_turns && !passed) return;
   Deadlock everyone;
   block_.add_waiters(everyone);
   std::vector<Threads> places;
   for (const Deadlock::Waiters& waiters : everyone.waiters) places.push_back(waiters.threads);
-  block_.launch().report({places.front(), BarrierDivergence{{places.begin() + 1, places.end()}}});
+  BarrierDivergence fault{barrier.at_different_ops ? different_barriers : different_turns,
+                          {places.begin() + 1, places.end()}};
+  if (passed && !barrier.at_different_ops) fault = {passed_by, {*passed}};
+  block_.launch().report({places.front(), fault});
 }
 
 }  // namespace warpgrind::cpu

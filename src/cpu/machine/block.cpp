@@ -13,9 +13,14 @@ namespace {
 
 constexpr size_t max_cached_targets = 1024;
 constexpr uint32_t idle_turns_until_stalled = 3;
-// libcu++ reads the clock in its waits only to choose how long to sleep. A wait on memory that a timeout would end
-// later than this is taken for a deadlock.
-constexpr std::chrono::seconds longest_timeout{5};
+
+uint32_t sure_alignment_of(const MemoryObject& object, std::span<const MemoryObject> all) {
+  constexpr uint64_t widest_access = 16;
+  if (object.kind == MemoryKind::dynamic_shared) return widest_access;
+  uint64_t sizes = widest_access;
+  for (const MemoryObject& other : all) sizes |= &other != &object ? other.size : 0;
+  return std::max<uint32_t>(object.declared_alignment, sizes & -sizes);
+}
 
 Deadlock::Waiters::Reason reason_for(Group::State state) {
   using enum Deadlock::Waiters::Reason;
@@ -42,6 +47,7 @@ Block::Block(LaunchState& launch, Footprints& footprints, Tallies& tallies)
   for (const MemoryObject& object : launch.program.shared_objects) {
     SharedObject& shared = *shared_.emplace_back(std::make_unique<SharedObject>());
     shared.object = object;
+    shared.sure_alignment = sure_alignment_of(object, launch.program.shared_objects);
     if (object.kind == MemoryKind::dynamic_shared) shared.object.size = launch.launch.dynamic_shared_bytes;
     shared.data = Pages(shared.object.size);
     shared_descriptions_.push_back(&shared.object);
@@ -59,6 +65,7 @@ void Block::start(uint64_t index) {
     if (is_reserved_shared(shared->object)) shared->definedness.define({0, shared->object.size});
   }
   barriers_.reset();
+  handed_copies_.clear();
   for (Warp& warp : warps_) warp.start();
   if (watcher_) watcher_->begin_block(index, shared_descriptions_);
 }
@@ -93,9 +100,11 @@ Block::Turn Block::run() {
   }
   if (live_threads_ == 0 || launch_.has_ended()) {
     if (watcher_) watcher_->end_block();
-    if (launch_.watcher().is_flooded()) launch_.end(LaunchResult::Ending::too_many_faults);
+    pool_heap_credit();
+    launch_.on_block_finished(std::exchange(heap_credit_, 0));
     return {.finished = true, .changed = true};
   }
+  if (watcher_) watcher_->on_pause();
   const bool changed = changes_ != changes_before;
   idle_turns_ = !changed && all_idle_ ? idle_turns_ + 1 : 0;
   return {.polled = polled_, .changed = changed, .stalled = idle_turns_ >= idle_turns_until_stalled};
@@ -107,19 +116,20 @@ void Block::note_yield(bool polls, bool idle) {
   all_idle_ &= idle;
 }
 
-bool Block::is_polling_memory() const {
-  return std::ranges::any_of(launch_.program.accesses, [](const AccessSite* access) {
-    return (access->atomic || access->is_volatile) && access->action != AccessSite::Action::write;
-  });
+void Block::doubt_alignment(uint32_t shared_index, const AccessSite& access) {
+  uint32_t& sure = shared_[shared_index]->sure_alignment;
+  if (access.width <= sure) return;
+  sure = access.width;
+  launch_.watcher().on_gap(GapReason::assumed_alignment, access.site);
 }
 
-bool Block::time_may_help() {
-  const auto now = std::chrono::steady_clock::now();
-  if (std::exchange(changes_at_quiet_start_, changes_) != changes_) quiet_start_ = now;
-  return now - quiet_start_ < longest_timeout || !is_polling_memory();
+void Block::pool_heap_credit() {
+  if (!launch_.heap.has_credit()) return;
+  for (Warp& warp : warps_) heap_credit_ += std::exchange(warp.heap_credit(), 0);
 }
 
 void Block::on_full_barrier() {
+  pool_heap_credit();
   if (watcher_) watcher_->on_block_barrier();
   for (const auto& shared : shared_) shared->definedness.extend_prefix();
 }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -19,6 +18,7 @@ struct SharedObject {
   MemoryObject object;
   Pages data;
   Definedness definedness;
+  uint32_t sure_alignment = 0;  // What a GPU gives it, in whichever order it places the block's variables.
 };
 
 // The state of one resident block. It is plain data between turns, and serves one block of the launch after another.
@@ -46,6 +46,8 @@ class Block {
   std::vector<Warp>& warps() { return warps_; }
   Tallies& tallies() { return tallies_; }
   Barriers& barriers() { return barriers_; }
+  HandedCopies& handed_copies() { return handed_copies_; }
+  uint64_t& heap_credit() { return heap_credit_; }
   uint32_t live_threads() const { return live_threads_; }
   SharedObject* shared_object(uint32_t index) { return index < shared_.size() ? shared_[index].get() : nullptr; }
   // Null where no check follows accesses.
@@ -75,13 +77,13 @@ class Block {
     ++changes_;
   }
   void note_yield(bool polls, bool idle);
-  // For a loop that reads the clock: whether it may be waiting for time to pass, rather than for memory.
-  bool time_may_help();
+  // Notes a gap where a GPU may place the variable so that this access is misaligned.
+  void doubt_alignment(uint32_t shared_index, const AccessSite& access);
   void on_full_barrier();
 
  private:
   bool run_warps();
-  bool is_polling_memory() const;
+  void pool_heap_credit();
 
   LaunchState& launch_;
   Footprints& footprints_;
@@ -98,13 +100,13 @@ class Block {
   std::vector<std::unique_ptr<SharedObject>> shared_;
   std::vector<const MemoryObject*> shared_descriptions_;
   Barriers barriers_{*this};
+  HandedCopies handed_copies_;
+  uint64_t heap_credit_ = 0;  // See `Heap`.
 
   bool yielded_ = false;
   bool polled_ = false;
   bool all_idle_ = true;
   uint32_t idle_turns_ = 0;
-  uint64_t changes_at_quiet_start_ = ~uint64_t{0};
-  std::chrono::steady_clock::time_point quiet_start_;
 };
 
 }  // namespace warpgrind::cpu

@@ -138,10 +138,19 @@ Execution::State CpuExecution::advance() {
 }
 
 bool CpuExecution::polls_host_memory() const {
-  return std::ranges::any_of(workers_, [](const Worker& worker) { return worker.footprints.has_read_host_memory(); });
+  return std::ranges::any_of(workers_, [](const Worker& worker) { return worker.footprints.has_polled_host_memory(); });
 }
 
-void CpuExecution::end_as_deadlock() {
+const Site* CpuExecution::waiting_place() const {
+  const Deadlock all = waiters();
+  return all.waiters.empty() ? nullptr : all.waiters.front().threads.site;
+}
+
+bool CpuExecution::is_stalled_for_good() const {
+  return std::ranges::count(waiters().waiters, Deadlock::Waiters::Reason::spinning, &Deadlock::Waiters::reason) == 0;
+}
+
+Deadlock CpuExecution::waiters() const {
   std::vector<const Block*> resident;
   for (const Worker& worker : workers_) {
     for (size_t i = 0; i < worker.resident; ++i) resident.push_back(worker.blocks[i].get());
@@ -150,6 +159,11 @@ void CpuExecution::end_as_deadlock() {
   Deadlock deadlock{.blocks_not_started = block_count_ - finished_blocks() - resident.size()};
   for (const Block* block : resident) block->add_waiters(deadlock);
   std::ranges::stable_sort(deadlock.waiters, {}, &Deadlock::Waiters::reason);
+  return deadlock;
+}
+
+void CpuExecution::end_as_deadlock() {
+  const Deadlock deadlock = waiters();
   if (!deadlock.waiters.empty()) state_.report({deadlock.waiters.front().threads, deadlock});
   state_.end(LaunchResult::Ending::deadlock);
 }

@@ -23,6 +23,8 @@ class CpuExecution final : public Execution {
 
   State advance() override;
   bool polls_host_memory() const override;
+  const Site* waiting_place() const override;
+  bool is_stalled_for_good() const override;
   void end_as_deadlock() override;
   void report_timeout() override { state_.request_position(); }
   LaunchResult take_result() override;
@@ -46,6 +48,7 @@ class CpuExecution final : public Execution {
   Block::Turn run_resident(Worker& worker);
   bool admit(Worker& worker);
   bool admit_more(Worker& worker);
+  Deadlock waiters() const;
   bool is_finished() const;
   uint64_t finished_blocks() const;
 

@@ -4,13 +4,14 @@
 #include <cstring>
 
 #include "cpu/machine/addresses.h"
-#include "model/library_code.h"
 
 namespace warpgrind::cpu {
 namespace {
 
-// Counted by warp. A launch that faults this often has nothing more to tell.
-constexpr uint64_t fault_budget = 1U << 19;
+// Counted by warp. A GPU stops at the first bad access, so a loop that runs on past the end of its buffer may never end
+// here. Faults that the user sees have made their point sooner than those that may be hidden.
+constexpr uint64_t fault_budget = 1U << 26;
+constexpr uint64_t weight_of_shown_fault = 128;
 constexpr size_t max_assertion_output = 1U << 20;
 
 }  // namespace
@@ -44,9 +45,10 @@ void LaunchState::make_grid_workspace() {
 
 bool LaunchState::may_race(const Allocation& allocation, const AccessSite& access) const {
   if (allocation.kind == MemoryKind::constant || allocation.kind == MemoryKind::parameter) return false;
+  if (!options.optimize) return true;
   const Uses uses = reach_.uses_of(allocation);
   // Where the kernel orders memory, atomics that cannot race still order other accesses.
-  if (options.optimize && uses.is_all_atomic() && !program.facts.orders_memory) return false;
+  if (uses.is_all_atomic() && !program.facts.orders_memory) return false;
   return access.writes() || uses.writes();
 }
 
@@ -58,18 +60,33 @@ bool LaunchState::only_sums_into(const Allocation& allocation) const {
 }
 
 std::unique_lock<std::mutex> LaunchState::lock_for(const AccessSite& access) {
-  if (!program.facts.orders_memory || !(access.atomic || access.is_volatile)) return {};
+  if (!program.facts.orders_memory || !access.is_strong()) return {};
   return std::unique_lock(strong_access_mutex_);
 }
 
 void LaunchState::report(const Fault& fault) {
-  if (const auto* use = std::get_if<UndefinedUse>(&fault.what); use != nullptr && is_tile_padding(*use)) return;
-  watcher_->on_fault(fault);
-  if (const auto* bad = std::get_if<BadAccess>(&fault.what)) {
-    (bad->problem == BadAccess::Problem::misaligned ? misaligned_address_ : illegal_address_)
-        .store(true, std::memory_order_relaxed);
+  const uint64_t weight = watcher_->on_fault(fault) ? weight_of_shown_fault : 1;
+  const auto* bad = std::get_if<BadAccess>(&fault.what);
+  if ((bad != nullptr && bad->problem == BadAccess::Problem::misaligned) ||
+      std::holds_alternative<MisalignedMatrix>(fault.what)) {
+    misaligned_address_.store(true, std::memory_order_relaxed);
+  } else if (bad != nullptr) {
+    note_skipped_access();
   }
-  if (faults_.fetch_add(1, std::memory_order_relaxed) >= fault_budget) end(LaunchResult::Ending::too_many_faults);
+  if (faults_.fetch_add(weight, std::memory_order_relaxed) >= fault_budget) end(LaunchResult::Ending::too_many_faults);
+}
+
+void LaunchState::note_missed_store(Allocation* buffer) {
+  if (buffer == nullptr) return may_have_missed_others_.store(true, std::memory_order_relaxed);
+  const std::lock_guard lock(output_mutex_);
+  if (std::ranges::count(result_.missed, buffer, &std::shared_ptr<Allocation>::get) == 0 &&
+      buffer->kind != MemoryKind::heap && buffer != &parameters_)
+    result_.missed.push_back(buffer->shared_from_this());
+}
+
+void LaunchState::on_block_finished(uint64_t heap_credit) {
+  if (faults_.load(std::memory_order_relaxed) != 0) faults_.store(0, std::memory_order_relaxed);
+  heap.on_block_finished(heap_credit);
 }
 
 void LaunchState::end(LaunchResult::Ending reason) {
@@ -101,6 +118,8 @@ LaunchResult LaunchState::finish() {
   if (!program.facts.orders_memory && !program.polls) std::ranges::stable_sort(printed_, {}, &Printed::block);
   for (const Printed& piece : printed_) result_.output += piece.text;
   result_.ending = ending_;
+  result_.may_have_missed_others = may_have_missed_others_;
+  result_.has_fences = program.facts.orders_memory;
   result_.illegal_address = illegal_address_;
   result_.misaligned_address = misaligned_address_;
   return std::move(result_);

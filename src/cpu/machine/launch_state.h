@@ -10,6 +10,8 @@
 
 #include "cpu/device.h"
 #include "cpu/machine/program.h"
+#include "cpu/memory/heap.h"
+#include "cpu/memory/private_pointers.h"
 #include "model/address_space.h"
 #include "model/events.h"
 
@@ -24,11 +26,15 @@ class LaunchState {
   const Program& program;
   const Options& options;
   AddressSpace& memory = AddressSpace::instance();
-  std::atomic<bool> heap_ran_out = false;
+  Heap heap{launch, program.polls};
+  PrivatePointers private_pointers;
 
   LaunchWatcher& watcher() const { return *watcher_; }
   void report(const Fault& fault);
   void note_skipped_access() { illegal_address_.store(true, std::memory_order_relaxed); }
+  // A fault has cost the launch a store to this buffer, or if null, perhaps to any.
+  void note_missed_store(Allocation* buffer);
+  void on_block_finished(uint64_t heap_credit);
   // The first reason stands.
   void end(LaunchResult::Ending reason);
   bool has_ended() const { return ending_.load(std::memory_order_relaxed) != LaunchResult::Ending::completed; }
@@ -71,7 +77,8 @@ class LaunchState {
   std::shared_ptr<Allocation> grid_workspace_;
 
   alignas(64) std::mutex strong_access_mutex_;
-  std::atomic<uint64_t> faults_ = 0;
+  std::atomic<uint64_t> faults_ = 0;  // Weighted, since a block last finished.
+  std::atomic<bool> may_have_missed_others_ = false;
   std::atomic<bool> illegal_address_ = false;
   std::atomic<bool> misaligned_address_ = false;
   std::mutex output_mutex_;

@@ -31,6 +31,7 @@ struct MemoryForm {
   // Not 0 where an atomic access moves the aligned word of this size around its address, but counts as one to that
   // byte.
   uint8_t window = 0;
+  bool stores_private_pointer = false;  // See `PrivatePointers`.
 
   uint32_t value_count() const { return access.width / access.value_width; }
 };
@@ -45,6 +46,7 @@ struct OpNotes {
   std::string text;
   std::vector<PrintfArgument> printf_arguments;
   bool printf_arguments_known = false;
+  std::vector<uint32_t> barriers_behind;  // By `BarrierForm::id`: those that no thread here can still reach.
 };
 
 // All about an op that its hot path does not need.
@@ -54,6 +56,7 @@ struct OpDetails {
   const Semantics* semantics = nullptr;  // Set where the op only computes.
   uint8_t result_count = 0;
   uint8_t input_count = 0;
+  bool compares_with_itself = false;  // As in `ir::Instruction`.
   std::vector<Slot> slots;
   std::vector<bool> wide;
   // At a backward jump or a call: the live registers that can decide whether the enclosing loops go on.
@@ -106,6 +109,7 @@ struct Routine {
   std::vector<LocalVariable> locals;
   uint32_t local_words = 0;
   uint32_t stack_bytes = 0;  // The least that an activation takes of a GPU's stack.
+  uint32_t live_words = 0;   // Of registers and locals; on a GPU, a recursive call may have to save them all.
 };
 
 struct Program {
@@ -119,6 +123,8 @@ struct Program {
   KernelFacts facts;
   std::map<Uses, PointerSources> pointer_sources;  // Of the accesses that may be to global memory.
   bool polls = false;                              // Some loop waits on memory.
+  bool sets_bits = false;                          // With `atomicOr`.
+  bool clears_bits = false;
   std::deque<OpDetails> details;
   std::deque<Site> sites;
 };

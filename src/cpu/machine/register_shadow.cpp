@@ -37,7 +37,8 @@ class LaneRule {
       case ShadowRule::product: return product();
       case ShadowRule::bitwise: return computed(any_.bits);
       case ShadowRule::bit_and: return {any_.bits & may_be_one(0) & may_be_one(1), any_.origin};
-      case ShadowRule::bit_or: return {any_.bits & may_be_zero(0) & may_be_zero(1), any_.origin};
+      case ShadowRule::bit_or: return {any_.bits & may_be_zero(0) & may_be_zero(1), worse_origin()};
+      case ShadowRule::equality: return is_settled() ? Shade{} : computed(1);
       case ShadowRule::select: return selected();
       case ShadowRule::moves: return moved();
       default: return computed(spoiled_bits());
@@ -46,6 +47,11 @@ class LaneRule {
 
  private:
   Shade computed(uint64_t bits) const { return {bits, computed_from(any_.origin, details_.site)}; }
+  // A wrong result that is merged with unset padding stays a wrong result.
+  OriginId worse_origin() const {
+    return any_.origin != poison && shades_[1] && is_wrong_result(shades_[1].origin) ? shades_[1].origin : any_.origin;
+  }
+  bool is_settled() const { return details_.compares_with_itself || ((values_[0] ^ values_[1]) & ~any_.bits) != 0; }
   uint64_t may_be_one(size_t input) const { return values_[input] | shades_[input].bits; }
   uint64_t may_be_zero(size_t input) const { return ~values_[input] | shades_[input].bits; }
 

@@ -9,7 +9,6 @@
 #include "cpu/ops/async_copy.h"
 #include "cpu/ops/collective.h"
 #include "cpu/ops/control.h"
-#include "model/library_code.h"
 
 namespace warpgrind::cpu {
 namespace {
@@ -115,6 +114,7 @@ bool Warp::run() {
 
 void Warp::answer_position_request(const Op* op) const {
   if (!block_.launch().take_position_request()) return;
+  if (BlockWatcher* watcher = block_.watcher()) watcher->on_pause();
   const Op* const last = &activation_->routine.ops.back();
   while (op != last && (op->details->site == nullptr || op->details->site->line == 0)) ++op;
   block_.launch().report({threads(op->details->site, active), TimedOut{}});
@@ -162,7 +162,8 @@ uint64_t Warp::hash_of_state(const Op* op) const {
   return hash;
 }
 
-// A loop waits if it changes no memory and comes back to the same values in the registers that steer it.
+// A loop waits if it changes no memory and comes back to the same values in the registers that steer it. One that the
+// time steers may yet end.
 const Op* Warp::consider_yielding(const Op* op, const Op* header) {
   budget_ = loop_budget;
   answer_position_request(op);
@@ -174,13 +175,10 @@ const Op* Warp::consider_yielding(const Op* op, const Op* header) {
   if (changed) {
     block_.compare_next_stores();
     if (++busy_budgets_ < max_busy_budgets && !block_.launch().has_ended()) return header;
-  } else if (read_clock) {
-    // The time steers such a loop, so it need never come back to a state.
-    idle_ = !block_.time_may_help();
-  } else if (const uint64_t state = hash_of_state(op); std::ranges::count(states_seen_, state) == 0) {
-    states_seen_.push_back(state);
-  } else {
-    idle_ = true;
+  } else if (!read_clock) {
+    const uint64_t state = hash_of_state(op);
+    idle_ = std::ranges::count(states_seen_, state) != 0;
+    if (!idle_) states_seen_.push_back(state);
   }
   busy_budgets_ = 0;
   block_.note_yield(polls, idle_);
@@ -276,7 +274,9 @@ LaneMask Warp::unexcused(Slot slot, LaneMask undefined) const {
 
 LaneMask Warp::check_defined(const Op* op, Slot slot, UndefinedUse::Use use) {
   const LaneMask undefined = undefined_lanes(slot) & active;
-  if (const LaneMask lanes = unexcused(slot, undefined)) {
+  const LaneMask lanes = unexcused(slot, undefined);
+  if (lanes != undefined && use == UndefinedUse::Use::branch) block_.launch().note_missed_store(nullptr);
+  if (lanes != 0) {
     block_.launch().report(
         {threads(op->details->site, lanes), UndefinedUse{use, shade(slot, first_lane(lanes)).origin}});
   }
@@ -289,7 +289,7 @@ void Warp::check_choice(const Op* op, Slot condition) {
   for (const Doubt& doubt : doubts_) lanes &= ~doubt.lanes;
   if (lanes == 0) return;
   const OriginId origin = shade(condition, first_lane(lanes)).origin;
-  if (is_tile_padding({UndefinedUse::Use::branch, origin})) return;
+  if (block_.launch().watcher().excuses_branch(origin)) return;
   doubts_.push_back({op, activation_, lanes, chosen_by(origin, full_site(op->details->site))});
   stop_ = std::min(stop_, op + op->details->choice_length);
 }

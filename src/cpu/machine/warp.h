@@ -9,6 +9,7 @@
 #include <memory>
 #include <vector>
 
+#include "cpu/machine/copies.h"
 #include "cpu/machine/program.h"
 #include "cpu/machine/register_shadow.h"
 #include "cpu/memory/dynamic_stack.h"
@@ -46,15 +47,6 @@ struct Group {
   State state = State::ready;
   uint32_t barrier = 0;
   const Site* loop = nullptr;  // Where it yielded.
-};
-
-// A `cp.async` that has not been waited for.
-struct PendingCopy {
-  const Op* op = nullptr;
-  uint32_t age = 0;  // How many groups its thread has committed since.
-  uint32_t lane = 0;
-  Address address = 0;
-  std::array<Datum, 4> words;
 };
 
 class Warp : public Registers {
@@ -96,11 +88,13 @@ class Warp : public Registers {
   void answer_position_request(const Op* op) const;
   // Whether its last turn in a loop changed nothing and came back to a state that it had been in.
   bool is_idle() const { return idle_; }
+  // For a reading of the clock that can decide how a loop goes on.
   void note_clock_read() { read_clock_ = true; }
-  bool has_just_read_clock() const { return read_clock_; }
+
   const LocalObject* local_object(Address address) const;
   DynamicStack& dynamic_stack() { return dynamic_stack_; }
   Address allocate_local(const Site* site, uint32_t size, LaneMask lanes);
+  uint64_t& heap_credit() { return heap_credit_; }
   std::vector<PendingCopy>& pending_copies() { return pending_copies_; }
 
   bool has_undefined() const { return undefined_registers_ != 0; }
@@ -158,6 +152,7 @@ class Warp : public Registers {
   std::vector<PendingCopy> pending_copies_;
   std::vector<Doubt> doubts_;
   DynamicStack dynamic_stack_;
+  uint64_t heap_credit_ = 0;  // See `Heap`.
 
   // For telling a wait from a long computation.
   uint64_t changes_seen_ = 0;

@@ -13,7 +13,7 @@ class Footprints {
  public:
   // The set stays where it is until the footprints are merged or taken.
   ByteSet& bytes_for(Allocation& allocation, const AccessSite& access);
-  bool has_read_host_memory() const;
+  bool has_polled_host_memory() const;
   void absorb(Footprints& other);
   // In the order of the allocations' addresses.
   std::vector<Footprint> take();

@@ -81,7 +81,7 @@ HWY_INLINE void announce(const CachedTarget& target, Warp& warp, const MeasuredA
 
 // In a kernel that orders memory, strong accesses go the plain way, which takes the lock.
 HWY_INLINE bool needs_lock(const Warp& warp, const AccessSite& site) {
-  return (site.atomic || site.is_volatile) && warp.block().launch().program.facts.orders_memory;
+  return site.is_strong() && warp.block().launch().program.facts.orders_memory;
 }
 
 template <class T>
@@ -266,7 +266,7 @@ const CachedTarget* begin_update(const Op* op, Warp& warp, MeasuredAccess& acces
 
 template <class T>
 Handler handler_for(const MemoryForm& form) {
-  const bool single = form.value_count() == 1 && !form.access.atomic && !form.access.is_volatile;
+  const bool single = form.value_count() == 1 && !form.access.is_strong();
   if constexpr (std::is_unsigned_v<T>) {
     if (form.access.writes())
       return !single ? store<T> : form.uniform_base ? store_regular<T, true> : store_regular<T, false>;
@@ -299,6 +299,7 @@ SimdLevel level_of(const Options& options) { return options.fast_access ? option
 
 Handler access_handler(const MemoryForm& form, const Options& options) {
   if (form.window != 0) return run_window_load;
+  if (form.stores_private_pointer) return run_pointer_store;
   switch (level_of(options)) {
     case SimdLevel::avx512: return N_AVX3::handler_for(form);
     case SimdLevel::avx2: return N_AVX2::handler_for(form);

@@ -26,9 +26,15 @@ class LaneAccess {
   // The `index`th value of a lane; undefined where its access is skipped.
   Datum read(uint32_t lane, uint32_t index = 0);
   void write(uint32_t lane, uint32_t index, Datum datum);
-  // The word of a `MemoryForm::window`; null where the access is skipped. Nothing tells which of its bytes are meant,
-  // so all count as set from here on.
-  std::byte* open_window(uint32_t lane);
+  // The aligned word that an atomic or a `MemoryForm::window` moves. Bytes of it that lie outside the object count as
+  // defined. Only for a valid lane.
+  struct Word {
+    uint64_t offset = 0;
+    uint32_t size = 0;
+    uint32_t inside = 0;  // How many of its bytes belong to the object.
+  };
+  Word word(uint32_t lane) const;
+  Datum read_word(uint32_t lane);
 
  private:
   struct Part {
@@ -39,6 +45,7 @@ class LaneAccess {
   void resolve(LaneMask lanes, const std::array<const std::byte*, 4>& values);
   void announce(const Part& part, const std::array<const std::byte*, 4>& values);
   void poison_skipped_store(uint32_t lane);
+  bool changes_memory(const Part& part, const std::array<const std::byte*, 4>& values) const;
 
   Warp& warp_;
   const MemoryForm& form_;
@@ -61,5 +68,6 @@ inline Address address_in_lane(const Op* op, const Warp& warp, uint32_t lane) {
 const Op* run_plain_load(const Op* op, Registers& registers);
 const Op* run_window_load(const Op* op, Registers& registers);
 const Op* run_plain_store(const Op* op, Registers& registers);
+const Op* run_pointer_store(const Op* op, Registers& registers);
 
 }  // namespace warpgrind::cpu

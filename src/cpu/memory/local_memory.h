@@ -42,15 +42,15 @@ class LocalMemory {
   bool write(uint32_t at, uint32_t size, uint32_t lane, Datum datum);
 
  private:
+  struct Story {
+    OriginId origin = poison;
+    std::array<uint8_t, 4> defined_bits{};  // Of the word's undefined bytes.
+  };
+
   Pages values_;
   std::vector<LaneMask> undefined_;   // By byte.
   std::vector<LaneMask> has_origin_;  // By word: an undefined value was stored, and `origins_` tells of it.
-  std::vector<std::array<OriginId, warp_size>> origins_;
+  std::vector<std::array<Story, warp_size>> origins_;
 };
-
-// Memory tracks whole bytes. One that is partly defined counts as defined, so that bit fields raise no false alarm.
-constexpr bool is_undefined_byte(uint64_t undefined_bits, uint32_t byte) {
-  return ((undefined_bits >> (8 * byte)) & 0xFF) == 0xFF;
-}
 
 }  // namespace warpgrind::cpu

@@ -54,6 +54,11 @@ auto with_word(std::byte* at, uint32_t size, Visit visit) {
 
 }  // namespace
 
+OriginId private_pointer_origin() {
+  static const OriginId id = intern_origin({.cause = Origin::Cause::private_pointer});
+  return id;
+}
+
 uint64_t load_bytes(std::byte* at, uint32_t size) {
   return with_word(at, size, [](auto word) -> uint64_t { return word.load(std::memory_order_acquire); });
 }
@@ -72,7 +77,15 @@ Datum Target::read(const Warp& warp, const Site* site, uint64_t offset, uint32_t
     datum.value = load_bytes(data + offset, size);
     for (uint32_t i = 0; !defined && i < size; ++i) {
       if (definedness->is_defined({offset + i, offset + i + 1})) continue;
-      const Shade shade{uint64_t{0xFF} << (8 * i), definedness->origin_at(offset + i)};
+      const Shade shade{uint64_t{definedness->undefined_bits_at(offset + i)} << (8 * i),
+                        definedness->origin_at(offset + i)};
+      if (shade.origin == private_pointer_origin()) {
+        const Block& block = warp.block();
+        if (!block.launch().private_pointers.is_owner(data + offset + i, block.index(),
+                                                      (warp.index() * warp_size) + lane))
+          datum.value |= shade.bits;
+        continue;
+      }
       datum.shade |= shade;
       if (shade.origin == never_written) datum.value = (datum.value & ~shade.bits) | (uint64_t{fresh_byte} << (8 * i));
     }
@@ -94,11 +107,7 @@ bool Target::write(uint64_t offset, uint32_t size, uint32_t lane, Datum datum) c
 void Target::write_shade(uint64_t offset, uint32_t size, Shade shade) const {
   if (!shade) return definedness->define({offset, offset + size});
   for (uint32_t i = 0; i < size; ++i) {
-    if (is_undefined_byte(shade.bits, i)) {
-      definedness->undefine({offset + i, offset + i + 1}, shade.origin);
-    } else {
-      definedness->define({offset + i, offset + i + 1});
-    }
+    definedness->undefine_bits(offset + i, static_cast<uint8_t>(shade.bits >> (8 * i)), shade.origin);
   }
 }
 
@@ -130,7 +139,8 @@ std::optional<Problem> find_problem(const Target& target, Address address, const
   const MemoryObject& object = *target.object;
   if (offset >= object.size || form.access.width > object.size - offset) return Problem::out_of_bounds;
   if (address % form.access.width != 0) return Problem::misaligned;
-  if (form.access.writes() && (object.kind == MemoryKind::constant || object.kind == MemoryKind::parameter)) {
+  if (form.access.writes() &&
+      (object.kind == MemoryKind::constant || object.kind == MemoryKind::parameter || object.is_read_only)) {
     return Problem::read_only;
   }
   return fits_space(object.kind, form) ? std::nullopt : std::optional(Problem::wrong_space);
@@ -146,9 +156,13 @@ void report_bad_access(Warp& warp, const MemoryForm& form, Address address, Lane
                   address,
                   target.object,
                   target.allocation,
-                  launch.heap_ran_out};
+                  launch.heap.has_run_out()};
   if (target.object == nullptr && is_host_memory(address)) fault.problem = Problem::host_memory;
   if (target.object == nullptr && addresses::looks_private(address)) fault.problem = Problem::left_its_kernel;
+  if (const Address own = address ^ PrivatePointers::foreign_bit;
+      target.object == nullptr && addresses::looks_private(own)) {
+    fault.problem = find_target(warp, own).object != nullptr ? Problem::not_its_own : Problem::left_its_kernel;
+  }
   MemoryObject placed;
   if (target.locals != nullptr) {
     placed = *target.object;
@@ -165,6 +179,7 @@ bool aim(CachedTarget& cached, Warp& warp, const OpDetails& details, Address add
   if (target.locals != nullptr || find_problem(target, address, details.memory)) return false;
   // Offsets tell alignment only where the base is aligned, which registered host memory need not be.
   if (target.base % access.width != 0) return false;
+  if (target.allocation == nullptr) warp.block().doubt_alignment(target.shared_index, access);
   cached.flush();
   const uint64_t window = (std::max(address - target.base, gibibyte) / gibibyte - 1) * gibibyte;
   const uint64_t limit = std::min(target.object->size - window, 3 * gibibyte) - access.width;

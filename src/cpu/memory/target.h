@@ -17,6 +17,9 @@ class Warp;
 uint64_t load_bytes(std::byte* at, uint32_t size);
 void store_bytes(std::byte* at, uint32_t size, uint64_t value);
 
+// What memory says of the top bit of a pointer in `PrivatePointers`.
+OriginId private_pointer_origin();
+
 struct Target {
   const MemoryObject* object = nullptr;  // Null where the address names nothing.
   Address base = 0;

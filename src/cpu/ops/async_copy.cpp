@@ -36,7 +36,9 @@ const Op* run_commit(const Op* op, Registers& registers) {
 }
 
 const Op* run_wait(const Op* op, Registers& registers) {
-  complete_copies(Warp::of(registers), registers.active, op->immediate);
+  Warp& warp = Warp::of(registers);
+  warp.block().handed_copies().land_all(warp);
+  complete_copies(warp, registers.active, op->immediate);
   return op + 1;
 }
 
@@ -98,7 +100,6 @@ void lower_async_copy(Lowering& lowering) {
   } else if (modifiers.take("wait_all")) {
     lowering.effect(wait, {}, {}, 0);
   } else if (modifiers.take("mbarrier") && modifiers.take("arrive")) {
-    lowering.effect(wait, {}, {}, 0);
     arrive_for_copies(lowering);
   } else {
     lower_copy(lowering);

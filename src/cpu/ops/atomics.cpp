@@ -3,12 +3,14 @@
 #include <array>
 #include <atomic>
 #include <bit>
+#include <mutex>
 
 #include "cpu/isa/float_values.h"
 #include "cpu/isa/small_float.h"
 #include "cpu/machine/block.h"
 #include "cpu/memory/handlers.h"
 #include "cpu/memory/lane_access.h"
+#include "cpu/ops/atomic_shades.h"
 #include "cpu/ops/rules.h"
 
 namespace warpgrind::cpu {
@@ -51,26 +53,16 @@ constexpr auto add_halves = [](auto x) {
   return low | uint32_t{add_half(uint32_t{x.old} >> 16, uint32_t{x.b} >> 16)} << 16;
 };
 
-// What the bytes hold afterwards, as far as it is undefined.
-Shade shade_after(const Op* op, const Warp& warp, uint32_t lane, Shade old, bool overwrites) {
-  const OpDetails& details = *op->details;
-  Shade any = overwrites ? Shade{} : old;
-  for (size_t i = 2; i < details.input_count; ++i) any |= warp.shade(details.input(i), lane);
-  any.bits &= low_bytes(details.memory.access.width);
-  return any && !overwrites ? Shade::whole(computed_from(any.origin, details.site)) : any;
-}
+// A word's value and its undefined bits change in one step.
+std::mutex updating_undefined_words;
 
-template <class Word, const auto& operation>
+template <class Word, const auto& operation, AtomicRule rule>
 class Atomic {
  public:
   static const Op* run(const Op* op, Registers& registers) {
     Warp& warp = Warp::of(registers);
     Atomic atomic(op, warp);
-    if (op->details->memory.window != 0) {
-      atomic.run_on_window();
-    } else if (!atomic.run_fast()) {
-      atomic.run_plain();
-    }
+    if (op->details->memory.window != 0 || !atomic.run_fast()) atomic.run_plain();
     if (atomic.changed_) warp.block().note_change();
     return op + 1;
   }
@@ -164,36 +156,49 @@ class Atomic {
                                                           : update<false>(at, lane, changed_));
   }
 
-  void run_on_window() {
-    LaneAccess access(op_, warp_);
-    for (const uint32_t lane : EachLane(warp_.active)) {
-      std::byte* const word = access.open_window(lane);
-      warp_.write(
-          op_->details->operand(0), lane,
-          word != nullptr ? Datum{update_in(access.target(lane), word, lane), {}} : Datum{0, Shade::whole(poison)});
+  // Bytes that were never written read as a pattern that they do not hold, so the operation is done on that.
+  Datum update_undefined(LaneAccess& access, uint32_t lane) {
+    const std::lock_guard lock(updating_undefined_words);
+    const OpDetails& details = *op_->details;
+    const Target& target = access.target(lane);
+    const LaneAccess::Word place = access.word(lane);
+    const std::atomic_ref word(*reinterpret_cast<Word*>(target.data + place.offset));
+    AtomicInputs x{.b = warp_.read(details.operand(3), lane), .size = sizeof(Word)};
+    if (is<compare_and_swap>) x.c = warp_.read(details.operand(4), lane);
+    AtomicOutcome after;
+    Word held = word.load();
+    Word updated{};
+    do {
+      x.old = access.read_word(lane);
+      after = shade_after(rule, x, details, warp_.block().launch().program);
+      // The byte that a window stands for always takes the new story, even if its pattern stays.
+      if (details.memory.window != 0 &&
+          (!is<compare_and_swap> || static_cast<Word>(x.old.value) == static_cast<Word>(x.b.value)))
+        after.touched |= uint64_t{0xFF} << (8 * (access.offset(lane) - place.offset));
+      updated =
+          static_cast<Word>(operation(Operands<Word>{static_cast<Word>(x.old.value), static_cast<Word>(x.b.value),
+                                                     static_cast<Word>(x.c.value), target.allocation != nullptr}));
+      updated = static_cast<Word>((updated & (after.touched | ~x.old.shade.bits)) |
+                                  (held & ~after.touched & x.old.shade.bits));
+    } while (!word.compare_exchange_strong(held, updated));
+    changed_ |= updated != held;
+    for (uint32_t i = 0; i < place.inside; ++i) {
+      if (((after.touched >> (8 * i)) & 1) != 0)
+        target.write_shade(place.offset + i, 1, {(after.shade.bits >> (8 * i)) & 0xFF, after.shade.origin});
     }
-  }
-
-  // A struct's padding is unset in the old, the expected and the new value alike, and is merely moved.
-  bool swaps_padding(uint32_t lane, Shade old) const {
-    constexpr uint64_t word = low_bytes(sizeof(Word));
-    if (!is<compare_and_swap>) return false;
-    const uint64_t padding = warp_.shade(op_->slots[4], lane).bits & word;
-    return padding != 0 && padding != word &&
-           ((old.bits | warp_.shade(op_->slots[3], lane).bits) & word & ~padding) == 0;
+    return x.old;
   }
 
   void run_plain() {
     LaneAccess access(op_, warp_);
+    const LaneMask spoiled = warp_.undefined_inputs(op_);
     for (const uint32_t lane : EachLane(warp_.active)) {
-      Datum old = access.read(lane);
+      Datum old = access.read_word(lane);
       if (has_lane(access.valid(), lane)) {
         const Target& target = access.target(lane);
-        std::byte* const at = target.data + access.offset(lane);
-        const Shade after = swaps_padding(lane, old.shade) ? warp_.shade(op_->slots[4], lane)
-                                                           : shade_after(op_, warp_, lane, old.shade, is<exchange>);
-        if (after || old.shade) target.write_shade(access.offset(lane), sizeof(Word), after);
-        old.value = update_in(target, at, lane);
+        old = old.shade || has_lane(spoiled, lane)
+                  ? update_undefined(access, lane)
+                  : Datum{update_in(target, target.data + access.word(lane).offset, lane), {}};
       }
       warp_.write(op_->details->operand(0), lane, old);
     }
@@ -212,33 +217,36 @@ struct AtomicForm {
   ir::Effect effect;
 };
 
-template <class Word, const auto& operation>
+template <class Word, const auto& operation, AtomicRule rule = AtomicRule::whole>
 constexpr AtomicForm form(std::string_view name, Type type) {
   return {name,
           type,
-          {.run = Atomic<Word, operation>::run,
+          {.run = Atomic<Word, operation, rule>::run,
            .accesses_memory = true,
            .compares = name == "cas",
-           .sums = std::is_same_v<decltype(operation), decltype(add)&>}};
+           .sums = rule == AtomicRule::add,
+           .exchanges = rule == AtomicRule::exchange,
+           .sets_bits = rule == AtomicRule::bit_or,
+           .clears_bits = rule == AtomicRule::bit_and}};
 }
 
 constexpr std::array forms = {
-    form<uint32_t, add>("add", Type::u32),
-    form<uint32_t, add>("add", Type::s32),
-    form<uint64_t, add>("add", Type::u64),
-    form<uint64_t, add>("add", Type::s64),
+    form<uint32_t, add, AtomicRule::add>("add", Type::u32),
+    form<uint32_t, add, AtomicRule::add>("add", Type::s32),
+    form<uint64_t, add, AtomicRule::add>("add", Type::u64),
+    form<uint64_t, add, AtomicRule::add>("add", Type::s64),
     form<uint32_t, add_float>("add", Type::f32),
     form<uint64_t, add_double>("add", Type::f64),
-    form<uint16_t, add_halves<isa::add_f16>>("add", Type::f16),
-    form<uint32_t, add_halves<isa::add_f16>>("add", Type::f16x2),
-    form<uint16_t, add_halves<isa::add_bf16>>("add", Type::bf16),
-    form<uint32_t, add_halves<isa::add_bf16>>("add", Type::bf16x2),
-    form<uint32_t, bit_and>("and", Type::b32),
-    form<uint64_t, bit_and>("and", Type::b64),
-    form<uint32_t, bit_or>("or", Type::b32),
-    form<uint64_t, bit_or>("or", Type::b64),
-    form<uint32_t, bit_xor>("xor", Type::b32),
-    form<uint64_t, bit_xor>("xor", Type::b64),
+    form<uint16_t, add_halves<isa::add_f16>, AtomicRule::add_halves>("add", Type::f16),
+    form<uint32_t, add_halves<isa::add_f16>, AtomicRule::add_halves>("add", Type::f16x2),
+    form<uint16_t, add_halves<isa::add_bf16>, AtomicRule::add_halves>("add", Type::bf16),
+    form<uint32_t, add_halves<isa::add_bf16>, AtomicRule::add_halves>("add", Type::bf16x2),
+    form<uint32_t, bit_and, AtomicRule::bit_and>("and", Type::b32),
+    form<uint64_t, bit_and, AtomicRule::bit_and>("and", Type::b64),
+    form<uint32_t, bit_or, AtomicRule::bit_or>("or", Type::b32),
+    form<uint64_t, bit_or, AtomicRule::bit_or>("or", Type::b64),
+    form<uint32_t, bit_xor, AtomicRule::bit_xor>("xor", Type::b32),
+    form<uint64_t, bit_xor, AtomicRule::bit_xor>("xor", Type::b64),
     form<uint32_t, minimum>("min", Type::u32),
     form<int32_t, minimum>("min", Type::s32),
     form<uint64_t, minimum>("min", Type::u64),
@@ -249,11 +257,11 @@ constexpr std::array forms = {
     form<int64_t, maximum>("max", Type::s64),
     form<uint32_t, increment>("inc", Type::u32),
     form<uint32_t, decrement>("dec", Type::u32),
-    form<uint32_t, exchange>("exch", Type::b32),
-    form<uint64_t, exchange>("exch", Type::b64),
-    form<uint16_t, compare_and_swap>("cas", Type::b16),
-    form<uint32_t, compare_and_swap>("cas", Type::b32),
-    form<uint64_t, compare_and_swap>("cas", Type::b64),
+    form<uint32_t, exchange, AtomicRule::exchange>("exch", Type::b32),
+    form<uint64_t, exchange, AtomicRule::exchange>("exch", Type::b64),
+    form<uint16_t, compare_and_swap, AtomicRule::compare_and_swap>("cas", Type::b16),
+    form<uint32_t, compare_and_swap, AtomicRule::compare_and_swap>("cas", Type::b32),
+    form<uint64_t, compare_and_swap, AtomicRule::compare_and_swap>("cas", Type::b64),
 };
 
 // `red` is `atom` without its first operand.

@@ -46,9 +46,12 @@ bool enter_routine(const Op* op, Warp& warp, const Routine& routine, LaneMask la
     recursive = &level->routine == &routine;
   }
   const uint64_t stack_bytes = caller.stack_bytes + (recursive ? routine.stack_bytes : 0);
-  if (stack_bytes > warp.block().launch().launch.stack_bytes) {
-    end_launch(op, warp, StackOverflow{caller.depth + 1}, Ending::stack_overflow);
-    return false;
+  if (recursive) {
+    const uint64_t limit = warp.block().launch().launch.stack_bytes;
+    if (!may_grow_stack(op, warp, caller.stack_bytes, stack_bytes, StackOverflow{caller.depth + 1})) return false;
+    const uint64_t largest_frame = routine.stack_bytes + (uint64_t{4} * routine.live_words);
+    if (stack_bytes <= limit && caller.depth == limit / largest_frame + 1)
+      warp.block().launch().watcher().on_gap(GapReason::stack_frame_size, op->details->site);
   }
   Activation& callee = warp.call(op, routine, lanes);
   callee.stack_bytes = stack_bytes;
@@ -157,6 +160,21 @@ const Op* end_launch(const Op* op, Warp& warp, decltype(Fault::what) what, Endin
   warp.block().launch().report({warp.threads(op->details->site, warp.active), std::move(what)});
   warp.block().launch().end(ending);
   return suspended;
+}
+
+// The thread goes on, as after any other fault, until no stack that a GPU can give would do.
+bool may_grow_stack(const Op* op, Warp& warp, uint64_t from, uint64_t to, StackOverflow fault) {
+  constexpr uint64_t largest_stack = 512 << 10;
+  constexpr uint64_t patience = 64;
+  LaunchState& launch = warp.block().launch();
+  const uint64_t limit = launch.launch.stack_bytes;
+  if (from <= limit && to > limit) {
+    launch.report({warp.threads(op->details->site, warp.active), fault});
+    launch.note_skipped_access();
+  }
+  if (to <= std::max(limit, std::min(largest_stack, patience * limit))) return true;
+  launch.end(Ending::stack_overflow);
+  return false;
 }
 
 const Op* run_plain_branch(const Op* op, Registers& registers) {

@@ -43,6 +43,8 @@ const Op* run_fresh(const Op* op, Registers& registers);
 extern const ir::Effect make_undefined;
 // An instruction that reports `what` as unsupported and ends the launch.
 ir::Instruction not_modelled(std::string what, const Site* site);
+// Reports `fault` where the stack outgrows its limit with this step. False where that has ended the launch.
+bool may_grow_stack(const Op* op, Warp& warp, uint64_t from, uint64_t to, StackOverflow fault);
 // Reports a fault of the active lanes after which the launch cannot go on.
 const Op* end_launch(const Op* op, Warp& warp, decltype(Fault::what) what, LaunchResult::Ending ending);
 

@@ -94,12 +94,14 @@ ir::Instruction describe_access(Lowering& lowering, ir::Opcode opcode, Type& typ
   const Space space = modifiers.take_space();
   const uint32_t count = modifiers.take_vector_size();
   type = modifiers.take_type();
+  const bool non_coherent = modifiers.take("nc") || modifiers.opcode() == "ldu";
   modifiers.drop_cache_hints();
   modifiers.take("weak");
   const auto action = opcode == ir::Opcode::load ? AccessSite::Action::read : AccessSite::Action::write;
   ir::Instruction access{.opcode = opcode,
                          .floating = type == Type::f32 || type == Type::f64,
                          .memory = memory_form(action, space, type, count)};
+  access.memory.access.non_coherent = non_coherent;
   access.memory.access.is_volatile = modifiers.take("volatile");
   take_ordering(modifiers, access.memory.access);
   modifiers.take("mmio");

@@ -100,21 +100,6 @@ const Op* run_assertion_failure(const Op* op, Registers& registers) {
   return end_launch(op, warp, FailedAssertion{condition}, LaunchResult::Ending::assertion);
 }
 
-// The heap outlives launches. Its blocks are aligned to 16 bytes.
-std::atomic<uint64_t> heap_in_use = 0;
-uint64_t heap_cost(uint64_t size) { return std::max<uint64_t>(16, (size + 15) / 16 * 16); }
-
-Address allocate_on_heap(LaunchState& launch, uint64_t size, const Site* site) {
-  if (size > launch.launch.heap_bytes) return 0;
-  if (heap_in_use.fetch_add(heap_cost(size)) + heap_cost(size) <= launch.launch.heap_bytes) {
-    if (const auto block =
-            launch.memory.allocate({.kind = MemoryKind::heap, .size = size, .allocated_on_device = site}))
-      return block->base;
-  }
-  heap_in_use -= heap_cost(size);
-  return 0;
-}
-
 const Op* run_malloc(const Op* op, Registers& registers) {
   Warp& warp = Warp::of(registers);
   const LaneMask spoiled = warp.check_defined(op, op->slots[1], UndefinedUse::Use::argument);
@@ -122,8 +107,7 @@ const Op* run_malloc(const Op* op, Registers& registers) {
   for (const uint32_t lane : EachLane(warp.active)) {
     const uint64_t size = warp.input<uint64_t>(op->slots[1])[lane];
     const Datum block = has_lane(spoiled, lane) ? Datum{0, Shade::whole(poison)}
-                                                : Datum{allocate_on_heap(warp.block().launch(), size, site), {}};
-    if (block.value == 0 && !block.shade) warp.block().launch().heap_ran_out = true;
+                                                : Datum{warp.block().launch().heap.allocate(warp, size, site), {}};
     warp.write(op->details->operand(0), lane, block);
   }
   warp.block().note_change();
@@ -131,22 +115,18 @@ const Op* run_malloc(const Op* op, Registers& registers) {
 }
 
 const Op* run_free(const Op* op, Registers& registers) {
-  static std::mutex freeing;
   Warp& warp = Warp::of(registers);
   LaunchState& launch = warp.block().launch();
-  const std::lock_guard lock(freeing);
+
   for (const uint32_t lane :
        EachLane(warp.active & ~warp.check_defined(op, op->slots[0], UndefinedUse::Use::argument))) {
     const Address address = warp.input<Address>(op->slots[0])[lane];
     if (address == 0) continue;
     Allocation* block = launch.memory.find(address);
-    if (block == nullptr || block->kind != MemoryKind::heap || block->base != address || block->freed) {
+    if (block == nullptr || block->base != address ||
+        !launch.heap.free(warp, *block, warp.full_site(op->details->site))) {
       launch.report({warp.threads(op->details->site, lane_bit(lane)), BadHeapFree{address, block}});
-      continue;
     }
-    block->freed_on_device = warp.full_site(op->details->site);
-    heap_in_use -= heap_cost(block->size);
-    launch.memory.release(*block);
   }
   return op + 1;
 }

@@ -5,6 +5,7 @@
 
 #include "cpu/isa/fragment.h"
 #include "cpu/machine/block.h"
+#include "cpu/memory/target.h"
 #include "cpu/ops/rules.h"
 
 namespace warpgrind::cpu {
@@ -55,6 +56,25 @@ void synchronize_all_lanes(Lowering& lowering) {
   lowering.effect(roll_call, {}, {});
 }
 
+// Its inputs are the address and the bytes from line to line; the immediate is the size of a lane's fragment. CUDA C++
+// Programming Guide, "Warp Matrix Functions", and PTX ISA, "Matrix Storage for WMMA": what both demand.
+const Op* run_alignment_check(const Op* op, Registers& registers) {
+  Warp& warp = Warp::of(registers);
+  if (warp.undefined_inputs(op) != 0) return op + 1;
+  const Address address = warp.input<Address>(op->slots[0])[first_lane(warp.active)];
+  const uint32_t pitch = warp.input<uint32_t>(op->slots[1])[first_lane(warp.active)];
+  const auto of_address = std::min<uint32_t>(32, op->immediate);
+  const auto of_pitch = std::min<uint32_t>(16, op->immediate);
+  if (address % of_address == 0 && pitch % of_pitch == 0) return op + 1;
+  const Target target = find_target(warp, address);
+  if (target.object == nullptr) return op + 1;
+  const MisalignedMatrix fault = pitch % of_pitch != 0
+                                     ? MisalignedMatrix{true, pitch, of_pitch, target.object}
+                                     : MisalignedMatrix{false, address - target.base, of_address, target.object};
+  warp.block().launch().report({warp.threads(op->details->site, warp.active), fault});
+  return op + 1;
+}
+
 template <class Meaning>
 Meaning take_word(Modifiers& modifiers, std::optional<Meaning> (*meaning_of)(std::string_view),
                   std::initializer_list<std::string_view> words) {
@@ -92,6 +112,10 @@ class FragmentInMemory {
                              : lowering.constant(row_major_ ? fragment_.columns : fragment_.rows);
     pitch_ = bits_ < 8 ? with_constant(lowering, "shr.u32", stride, std::countr_zero(8 / bits_))
                        : with_constant(lowering, "mul.lo.u32", stride, bits_ / 8);
+
+    static constexpr ir::Effect alignment_check{.run = run_alignment_check};
+    const Value address = lowering.emit().compute("add.s64", {start_.base, lowering.constant(start_.offset, true)});
+    lowering.effect(alignment_check, {}, {address, pitch_}, uint64_t{registers()} * ptx::size_of(register_type()));
 
     const LanePlace place(lowering);
     const Value major =

@@ -38,12 +38,14 @@ struct Turn {
     if (state.pending == 0) {
       state = {!state.phase, state.expected, state.expected};
       if (watcher != nullptr) watcher->on_phase_complete(barrier);
+      warp.block().handed_copies().on_phase_complete(barrier);
     }
     return token;
   }
 
   uint64_t has_passed(bool phase) const {
     if (state.phase == phase) return 0;
+    warp.block().handed_copies().on_wait_passed(barrier, warp);
     if (BlockWatcher* watcher = warp.block().watcher()) watcher->on_pass(barrier, warp.index(), lane_bit(lane));
     return 1;
   }
@@ -68,6 +70,10 @@ template <auto step, bool polls = false>
 constexpr ir::Effect effect_of{.run = run_step<step>, .accesses_memory = true, .polls = polls, .partial_barrier = true};
 
 constexpr auto arrive = [](Turn& turn) { return turn.arrive(turn.operand); };
+constexpr auto arrive_with_copies = [](Turn& turn) {
+  turn.warp.block().handed_copies().hand_to(turn.barrier, turn.warp, turn.lane);
+  return turn.arrive(turn.operand);
+};
 constexpr auto arrive_and_drop = [](Turn& turn) {
   turn.state.expected -= turn.operand;
   return turn.arrive(turn.operand);
@@ -127,7 +133,7 @@ std::span<const Rule> mbarrier_rules() { return rules; }
 // Without `.noinc` the pending count is raised first, so the arrival counts for nothing but still orders the copies.
 void arrive_for_copies(Lowering& lowering) {
   lowering.modifiers().take_type();
-  apply(lowering, effect_of<arrive>, 0, lowering.constant(lowering.modifiers().take("noinc") ? 1 : 0));
+  apply(lowering, effect_of<arrive_with_copies>, 0, lowering.constant(lowering.modifiers().take("noinc") ? 1 : 0));
 }
 
 }  // namespace warpgrind::cpu

@@ -45,7 +45,9 @@ void gather_whole_warp(Lowering& lowering);
 ir::Value shuffle_from(Lowering& lowering, ir::Value value, ir::Value lane);
 // `__syncwarp(mask)`
 void synchronize_warp(Lowering& lowering, ir::Value mask);
-// `cp.async.mbarrier.arrive`, after the copies have completed.
+// Tells the block that the active lanes are past `OpNotes::barriers_behind`.
+extern const ir::Effect note_barriers_behind;
+// `cp.async.mbarrier.arrive`
 void arrive_for_copies(Lowering& lowering);
 
 }  // namespace warpgrind::cpu

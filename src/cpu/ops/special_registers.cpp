@@ -56,7 +56,7 @@ const Op* run_clock(const Op* op, Registers& lanes) {
   const std::chrono::nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();
   for (const uint32_t lane : EachLane(lanes.active)) lanes.result<uint64_t>(op->slots[0])[lane] = now.count() >> shift;
   Warp::of(lanes).define(op->slots[0], lanes.active);
-  Warp::of(lanes).note_clock_read();
+  if (op->immediate != 0) Warp::of(lanes).note_clock_read();
   return op + 1;
 }
 
@@ -70,8 +70,8 @@ std::optional<uint32_t> find_special_register(std::string_view name) {
 const SpecialRegister& special_register(uint32_t index) { return registers[index]; }
 
 const ir::Effect* find_clock(std::string_view name) {
-  static constexpr ir::Effect whole{.run = run_clock<0>, .polls = true};
-  static constexpr ir::Effect high_half{.run = run_clock<32>, .polls = true};
+  static constexpr ir::Effect whole{.run = run_clock<0>, .polls = true, .reads_clock = true};
+  static constexpr ir::Effect high_half{.run = run_clock<32>, .polls = true, .reads_clock = true};
   if (name == "%clock" || name == "%clock64" || name == "%globaltimer" || name == "%globaltimer_lo") return &whole;
   return name == "%clock_hi" || name == "%globaltimer_hi" ? &high_half : nullptr;
 }

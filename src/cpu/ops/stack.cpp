@@ -18,14 +18,15 @@ const Op* run_alloca(const Op* op, Registers& registers) {
   const auto* sizes = warp.input<uint64_t>(op->slots[1]);
   for (LaneMask left = warp.active & ~spoiled; left != 0;) {
     const uint64_t size = sizes[first_lane(left)];
-    const uint64_t limit = warp.block().launch().launch.stack_bytes;
+    const LaneMask active = warp.active;
     LaneMask lanes = 0;
     for (const uint32_t lane : EachLane(left)) {
       if (sizes[lane] != size) continue;
       lanes |= lane_bit(lane);
-      if (size <= limit && warp.dynamic_stack().bytes_held_by(lane) <= limit - size) continue;
+      const uint64_t held = warp.dynamic_stack().bytes_held_by(lane);
       warp.active = lane_bit(lane);
-      return end_launch(op, warp, StackOverflow{.allocated_bytes = size}, LaunchResult::Ending::stack_overflow);
+      if (!may_grow_stack(op, warp, held, std::max(size, held + size), {.allocated_bytes = size})) return suspended;
+      warp.active = active;
     }
     const Address address = warp.allocate_local(warp.full_site(op->details->site), size, lanes);
     for (const uint32_t lane : EachLane(lanes)) warp.write(result, lane, {address, {}});

@@ -21,8 +21,8 @@ Action take_action(Modifiers& modifiers) {
 }
 
 void lower_barrier(Lowering& lowering) {
-  static constexpr ir::Effect of_block{.run = run_barrier};
-  static constexpr ir::Effect of_some{.run = run_barrier, .partial_barrier = true};
+  static constexpr ir::Effect of_block{.run = run_barrier, .is_barrier = true};
+  static constexpr ir::Effect of_some{.run = run_barrier, .partial_barrier = true, .is_barrier = true};
   Modifiers& modifiers = lowering.modifiers();
   if (modifiers.take("warp") && modifiers.take("sync")) {
     return synchronize_warp(lowering, lowering.read(lowering.operand(0), ptx::Type::b32));
@@ -32,7 +32,8 @@ void lower_barrier(Lowering& lowering) {
   const size_t votes = form.action != Action::sync && form.action != Action::arrive ? 1 : 0;
   const bool counted = lowering.operand_count() > 1 + 2 * votes;
   std::vector inputs{lowering.read(lowering.operand(votes), ptx::Type::u32),
-                     counted ? lowering.read(lowering.operand(votes + 1), ptx::Type::u32) : lowering.constant(0)};
+                     counted ? lowering.read(lowering.operand(votes + 1), ptx::Type::u32) : lowering.constant(0),
+                     lowering.constant(0)};
   const ir::Effect& effect = counted ? of_some : of_block;
   if (votes == 0) {
     lowering.effect(effect, {}, inputs, form.packed());
@@ -72,6 +73,12 @@ constexpr std::array rules = {
 };
 
 }  // namespace
+
+const ir::Effect note_barriers_behind{.run = [](const Op* op, Registers& registers) {
+  Warp& warp = Warp::of(registers);
+  warp.block().barriers().note_passers(op, warp);
+  return op + 1;
+}};
 
 std::span<const Rule> synchronization_rules() { return rules; }
 

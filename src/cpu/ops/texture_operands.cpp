@@ -67,6 +67,8 @@ void for_each_texture(const Op* op, Warp& warp, size_t handle_input, bool surfac
       warp.block().launch().report({warp.threads(details.site, lanes), BadTextureUse{*problem, surface, handle}});
       poison_results(op, warp, lanes);
     } else {
+      const AccessSite fetch{.site = details.site, .width = 1};
+      if (ByteSet* footprint = warp.block().footprint(object->descriptor.get(), fetch)) footprint->add_small(0, 1);
       visit(object->texture, lanes);
     }
   }

@@ -96,7 +96,7 @@ void reduce(Exchange& exchange) {
   give_all(exchange, 0, total);
 }
 
-constexpr ir::Effect collective_effect{.run = run_collective};
+constexpr ir::Effect collective_effect{.run = run_collective, .passes_values = true};
 
 uint64_t immediate_for(const Collective& collective) { return reinterpret_cast<uintptr_t>(&collective); }
 

@@ -14,6 +14,7 @@ std::shared_ptr<Array> array_of(Call& call, cudaArray_const_t handle) {
 }
 
 void destroy(Call& call, const Array& array) {
+  forbid_during_capture(call);
   wait_for_device(array.device);
   runtime().ledger.free(*array.allocation, call.about().stack);
   runtime().handles.destroy(call, array);

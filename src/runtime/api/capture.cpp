@@ -9,6 +9,7 @@ namespace {
 
 Stream& begin_capture(Call& call, cudaStream_t handle, std::shared_ptr<Graph> graph, cudaStreamCaptureMode mode) {
   static uint64_t captures = 0;
+  call.require(static_cast<unsigned>(mode) <= cudaStreamCaptureModeRelaxed, "is given an unknown mode");
   // They would run their work at once, and leave it out of the graph.
   if (runtime().has_real_libraries()) call.unsupported("on a GPU in a program that uses NVIDIA's libraries");
   const std::shared_ptr<Stream> stream = stream_of(call, handle);
@@ -43,6 +44,8 @@ bool is_joined(const Capture& capture) {
 }
 
 cudaStreamCaptureStatus status_of(const Stream& stream) {
+  // Libraries ask without knowing, and the capture goes on.
+  if (capture_in_the_way_of(stream) != nullptr) throw Failure{cudaErrorStreamCaptureImplicit};
   if (!stream.capture) return cudaStreamCaptureStatusNone;
   return stream.capture->is_invalidated ? cudaStreamCaptureStatusInvalidated : cudaStreamCaptureStatusActive;
 }

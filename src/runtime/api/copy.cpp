@@ -23,16 +23,6 @@ CopyRequest between_peers(Call& call, const cudaMemcpy3DPeerParms& given) {
                            given.extent, cudaMemcpyDefault});
 }
 
-// CUDA Runtime API, cudaMemcpyPeer: it is serialized with the pending and future work of the devices involved.
-void copy_serialized(Call& call, const CopyRequest& request, int one_device, int other_device) {
-  const auto wait_for_all = [&] {
-    for (const int device : {one_device, other_device, this_thread().device}) wait_for_device(device);
-  };
-  wait_for_all();
-  copy(call, request);
-  wait_for_all();
-}
-
 FillRequest fill_in_3d(cudaPitchedPtr to, int value, cudaExtent extent) {
   return {{address_of(to.ptr), extent.width, extent.height, extent.depth, to.pitch, to.pitch * to.ysize},
           static_cast<uint32_t>(value)};
@@ -74,7 +64,7 @@ WARPGRIND_API cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms* parameters,
 
 WARPGRIND_API cudaError_t cudaMemcpyPeer(void* to, int to_device, const void* from, int from_device, size_t size) {
   return serve([&](Call& call) {
-    copy_serialized(call, between_peers(call, to, to_device, from, from_device, size), to_device, from_device);
+    copy_serialized(call, between_peers(call, to, to_device, from, from_device, size), {to_device, from_device});
   });
 }
 
@@ -86,7 +76,7 @@ WARPGRIND_API cudaError_t cudaMemcpyPeerAsync(void* to, int to_device, const voi
 WARPGRIND_API cudaError_t cudaMemcpy3DPeer(const cudaMemcpy3DPeerParms* parameters) {
   return serve([&](Call& call) {
     const CopyRequest request = between_peers(call, call.at(parameters));
-    copy_serialized(call, request, parameters->dstDevice, parameters->srcDevice);
+    copy_serialized(call, request, {parameters->dstDevice, parameters->srcDevice});
   });
 }
 

@@ -1,3 +1,4 @@
+#include <bit>
 #include <cstdio>
 #include <cstring>
 
@@ -87,6 +88,7 @@ WARPGRIND_API cudaError_t cudaSetValidDevices(int* devices, int count) {
 WARPGRIND_API cudaError_t cudaSetDeviceFlags(unsigned flags) {
   return serve([&](Call& call) {
     call.require_flags(flags, cudaDeviceMask);
+    call.require(std::popcount(flags & cudaDeviceScheduleMask) <= 1, "is given more than one way of scheduling");
     runtime().current_device().flags = flags | cudaDeviceMapHost;
   });
 }
@@ -117,7 +119,8 @@ WARPGRIND_API cudaError_t cudaDeviceReset() {
     std::erase_if(state.captures, [&](const auto& capture) { return capture->graph->device == device; });
     state.handles.destroy_all_on(call, device);
     state.ledger.free_all_on(device, call.about().stack);
-    state.devices[device] = {};
+    DeviceState& own = state.devices[device];
+    own = {.default_pool = own.default_pool, .current_pool = own.current_pool};
     Modules::instance().reset(device);
   });
 }
@@ -126,7 +129,21 @@ WARPGRIND_API cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
   return serve([&](Call& call) {
     constexpr size_t largest_stack = 512 << 10;
     call.require(limit != cudaLimitStackSize || value <= largest_stack, "asks for more than 512 KiB of stack a thread");
+    constexpr size_t largest_fetch = 128;
+    call.require(limit != cudaLimitMaxL2FetchGranularity || value <= largest_fetch,
+                 "asks for fetches of more than 128 bytes");
+    forbid_during_capture(call);
+    const DeviceState& device = runtime().current_device();
+    if ((limit == cudaLimitMallocHeapSize && device.has_used_heap) ||
+        (limit == cudaLimitPrintfFifoSize && device.has_used_printf)) {
+      call.fail(cudaErrorInvalidValue,
+                limit == cudaLimitMallocHeapSize
+                    ? "sizes the heap after a kernel that uses `malloc` or `free` has been launched"
+                    : "sizes the buffer of `printf` after a kernel that prints has been launched",
+                "set this limit once, before the first launch");
+    }
     limit_of(call, limit) = value;
+    if (limit == cudaLimitStackSize) wait_for_device(this_thread().device);
   });
 }
 
@@ -135,7 +152,10 @@ WARPGRIND_API cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
 }
 
 WARPGRIND_API cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache config) {
-  return serve([&](Call&) { runtime().current_device().cache_config = config; });
+  return serve([&](Call& call) {
+    call.require(static_cast<unsigned>(config) <= cudaFuncCachePreferEqual, "is given an unknown preference");
+    runtime().current_device().cache_config = config;
+  });
 }
 
 WARPGRIND_API cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* config) {

@@ -9,6 +9,8 @@ namespace {
 void create(Call& call, cudaEvent_t* handle, unsigned flags) {
   cudaEvent_t& result = call.at(handle);
   call.require_flags(flags, cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess);
+  call.require((flags & cudaEventInterprocess) == 0 || (flags & cudaEventDisableTiming) != 0,
+               "needs `cudaEventDisableTiming` with `cudaEventInterprocess`");
   const auto event = runtime().handles.create<Event>();
   event->flags = flags;
   result = event->as<cudaEvent_t>();
@@ -18,9 +20,12 @@ void record(Call& call, cudaEvent_t event_handle, cudaStream_t stream_handle, un
   const auto event = runtime().handles.get<Event>(call, event_handle);
   const std::shared_ptr<Stream> stream = stream_of(call, stream_handle);
   call.require_flags(flags, cudaEventRecordExternal);
+  call.require(flags == 0 || stream->capture != nullptr, "takes `cudaEventRecordExternal` only in a capture",
+               cudaErrorIllegalState);
   call.require(event->device == stream->device, "is given an event and a stream of different devices",
                cudaErrorInvalidResourceHandle);
   if (stream->capture && flags == 0) {
+    event->was_captured = true;
     event->capture = stream->capture;
     event->frontier = stream->frontier;
   } else {
@@ -32,6 +37,12 @@ void record(Call& call, cudaEvent_t event_handle, cudaStream_t stream_handle, un
 std::shared_ptr<Capture> capture_of(const Event& event) {
   std::shared_ptr<Capture> capture = event.capture.lock();
   return capture && !capture->streams.empty() ? capture : nullptr;
+}
+
+void require_real_record(Call& call, const Event& event) {
+  if (!event.was_captured) return;
+  call.fail(cudaErrorInvalidValue, "is given an event that was last recorded in a capture which has ended",
+            "record it again after launching the graph, or capture the record with `cudaEventRecordExternal`");
 }
 
 void join_capture(Call& call, const std::shared_ptr<Stream>& stream, const Event& event) {
@@ -52,7 +63,14 @@ std::shared_ptr<Event> uncaptured_event(Call& call, cudaEvent_t handle) {
   if (const std::shared_ptr<Capture> capture = capture_of(*event)) {
     spoil(call, *capture, cudaErrorCapturedEvent, "is given an event that was recorded in a capture");
   }
+  require_real_record(call, *event);
   return event;
+}
+
+Clock work_before(Call& call, cudaEvent_t handle) {
+  const std::shared_ptr<Event> event = uncaptured_event(call, handle);
+  forbid_during_capture(call);
+  return event->clock;
 }
 
 const Event::Time& time_of(Call& call, cudaEvent_t handle, std::string_view which) {
@@ -72,7 +90,7 @@ const Event::Time& time_of(Call& call, cudaEvent_t handle, std::string_view whic
         "`cudaEventElapsedTime` is given an event that the host has not waited for; on a GPU it may fail with "
         "`cudaErrorNotReady` unless `cudaEventSynchronize` comes first");
   }
-  if (!runtime().scheduler.poll(event->clock)) throw Failure{cudaErrorNotReady};
+  if (!runtime().scheduler.has_run(event->clock)) throw Failure{cudaErrorNotReady};
   return *event->time;
 }
 
@@ -109,7 +127,10 @@ WARPGRIND_API cudaError_t cudaStreamWaitEvent(cudaStream_t stream_handle, cudaEv
     const std::shared_ptr<Stream> stream = stream_of(call, stream_handle);
     const auto event = runtime().handles.get<Event>(call, event_handle);
     call.require_flags(flags, cudaEventWaitExternal);
+    call.require(flags == 0 || stream->capture != nullptr, "takes `cudaEventWaitExternal` only in a capture",
+                 cudaErrorIllegalState);
     if (flags == 0 && capture_of(*event)) return join_capture(call, stream, *event);
+    if (flags == 0) require_real_record(call, *event);
     if (flags == 0 && stream->capture) {
       if (!event->time) return;
       spoil(call, *stream->capture, cudaErrorStreamCaptureIsolation, "makes captured work wait for work outside it");
@@ -119,12 +140,12 @@ WARPGRIND_API cudaError_t cudaStreamWaitEvent(cudaStream_t stream_handle, cudaEv
 }
 
 WARPGRIND_API cudaError_t cudaEventSynchronize(cudaEvent_t event) {
-  return serve([&](Call& call) { runtime().scheduler.wait_for(uncaptured_event(call, event)->clock); });
+  return serve([&](Call& call) { runtime().scheduler.wait_for(work_before(call, event)); });
 }
 
 WARPGRIND_API cudaError_t cudaEventQuery(cudaEvent_t event) {
   return serve([&](Call& call) {
-    if (!runtime().scheduler.poll(uncaptured_event(call, event)->clock)) throw Failure{cudaErrorNotReady};
+    if (!runtime().scheduler.poll(work_before(call, event))) throw Failure{cudaErrorNotReady};
   });
 }
 

@@ -7,6 +7,7 @@
 
 #include "checks/wording.h"
 #include "finding/files.h"
+#include "runtime/graph_memory.h"
 #include "runtime/runtime.h"
 #include "runtime/streams.h"
 
@@ -45,9 +46,11 @@ void change_edges(Call& call, cudaGraph_t handle, const cudaGraphNode_t* from, c
                   const void* edge_data, size_t count, bool add) {
   const std::shared_ptr<Graph> graph = graph_of(call, handle);
   require_plain_edges(call, edge_data, count);
+  if (!add) forbid_with_memory_nodes(call, *graph, "cannot take an edge from");
   for (size_t i = 0; i < count; ++i) {
     Node* earlier = nodes_of(call, *graph, from + i, 1)[0];
     Node* later = nodes_of(call, *graph, to + i, 1)[0];
+    call.require(earlier != later, "is given an edge from a node to itself");
     call.require(depends_on(*later, *earlier) != add,
                  add ? "is given an edge that exists" : "is given no existing edge");
     if (add) {
@@ -58,13 +61,18 @@ void change_edges(Call& call, cudaGraph_t handle, const cudaGraphNode_t* from, c
   }
 }
 
-void instantiate(Call& call, cudaGraphExec_t* handle, cudaGraph_t graph, unsigned long long flags) {
+void instantiate(Call& call, cudaGraphExec_t* handle, cudaGraph_t graph_handle, unsigned long long flags) {
   cudaGraphExec_t& result = call.at(handle);
+  const std::shared_ptr<Graph> graph = graph_of(call, graph_handle);
+  call.require_flags(flags, cudaGraphInstantiateFlagAutoFreeOnLaunch | cudaGraphInstantiateFlagDeviceLaunch |
+                                cudaGraphInstantiateFlagUseNodePriority);
+  if (!graph->instance.expired()) forbid_with_memory_nodes(call, *graph, "cannot make a second instance of");
   if ((flags & cudaGraphInstantiateFlagDeviceLaunch) != 0) call.unsupported("for launching from the device");
-  auto plan = std::make_shared<Plan>(call, *graph_of(call, graph));
+  auto plan = std::make_shared<Plan>(call, *graph);
   const auto executable = runtime().handles.create<Executable>();
   executable->plan = std::move(plan);
   executable->flags = flags;
+  graph->instance = executable;
   result = executable->as<cudaGraphExec_t>();
 }
 
@@ -120,11 +128,17 @@ WARPGRIND_API cudaError_t cudaGraphCreate(cudaGraph_t* graph, unsigned flags) {
 }
 
 WARPGRIND_API cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
-  return serve([&](Call& call) { graph_of(call, graph)->destroy(call); });
+  return serve([&](Call& call) {
+    call.require(!graph_of(call, graph)->is_child, "is given a graph that a child node owns");
+    graph_of(call, graph)->destroy(call);
+  });
 }
 
 WARPGRIND_API cudaError_t cudaGraphClone(cudaGraph_t* clone, cudaGraph_t graph) {
-  return serve([&](Call& call) { call.at(clone) = graph_of(call, graph)->clone()->as<cudaGraph_t>(); });
+  return serve([&](Call& call) {
+    forbid_with_memory_nodes(call, *graph_of(call, graph), "cannot clone");
+    call.at(clone) = graph_of(call, graph)->clone()->as<cudaGraph_t>();
+  });
 }
 
 WARPGRIND_API cudaError_t cudaGraphNodeFindInClone(cudaGraphNode_t* node, cudaGraphNode_t original, cudaGraph_t clone) {
@@ -140,6 +154,7 @@ WARPGRIND_API cudaError_t cudaGraphDestroyNode(cudaGraphNode_t handle) {
   return serve([&](Call& call) {
     const std::shared_ptr<Node> node = node_of(call, handle);
     const std::shared_ptr<Graph> graph = node->graph.lock();
+    forbid_with_memory_nodes(call, *graph, "cannot take a node from");
     std::erase(graph->nodes, node);
     for (const auto& other : graph->nodes) std::erase(other->dependencies, node.get());
     runtime().handles.destroy(call, *node);
@@ -232,7 +247,7 @@ WARPGRIND_API cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t* execut
   return serve([&](Call& call) {
     call.at(parameters).result_out = cudaGraphInstantiateError;
     parameters->errNode_out = nullptr;
-    instantiate(call, executable, graph, parameters->flags);
+    instantiate(call, executable, graph, parameters->flags & ~uint64_t{cudaGraphInstantiateFlagUpload});
     parameters->result_out = cudaGraphInstantiateSuccess;
   });
 }
@@ -275,6 +290,7 @@ WARPGRIND_API cudaError_t cudaGraphLaunch(cudaGraphExec_t handle, cudaStream_t s
     const auto executable = runtime().handles.get<Executable>(call, handle);
     const std::shared_ptr<Stream> stream = stream_of(call, stream_handle);
     if (stream->capture) call.unsupported("into a stream that is being captured");
+    check_memory_at_launch(call, *executable);
     begin_work(call, *stream);
     Lane lane = stream->lane;
     lane.clock.add(executable->last_launch);

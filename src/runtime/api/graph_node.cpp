@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "runtime/graph.h"
+#include "runtime/graph_memory.h"
 #include "runtime/host_task.h"
 #include "runtime/kernel_task.h"
 #include "runtime/memory_tasks.h"
@@ -21,7 +22,10 @@ TaskPointer kernel_task(Call& call, const Parameters& given) {
       call, LaunchRequest{given.func, given.gridDim, given.blockDim, given.sharedMemBytes, given.kernelParams});
 }
 
-TaskPointer copy_task(Call& call, const CopyRequest& request) { return std::make_shared<CopyTask>(call, request); }
+TaskPointer copy_task(Call& call, const CopyRequest& request) {
+  call.require(!request.to.empty(), "is given a copy of no bytes");
+  return std::make_shared<CopyTask>(call, request);
+}
 
 TaskPointer copy_task(Call& call, const cudaMemcpy3DParms& given) { return copy_task(call, copy_in_3d(call, given)); }
 
@@ -30,6 +34,8 @@ TaskPointer fill_task(Call& call, const Parameters& given) {
   call.require(given.elementSize == 1 || given.elementSize == 2 || given.elementSize == 4,
                "is given an element size other than 1, 2 or 4");
   const Box to{address_of(given.dst), given.width * given.elementSize, given.height, 1, given.pitch};
+  call.require(!to.empty(), "is given a memset of no bytes");
+  call.require(to.begin % given.elementSize == 0, "is given an address that is not aligned to the element size");
   return std::make_shared<FillTask>(call, FillRequest{to, given.value, given.elementSize});
 }
 
@@ -39,6 +45,7 @@ TaskPointer host_task(Call& call, const Parameters& given) {
 }
 
 TaskPointer child_task(Call& call, cudaGraph_t graph) {
+  forbid_with_memory_nodes(call, *runtime().handles.get<Graph>(call, graph), "cannot make a child of");
   return std::make_shared<ChildGraphTask>(call, *runtime().handles.get<Graph>(call, graph));
 }
 
@@ -84,14 +91,18 @@ struct Position {
 void add(Call& call, const Position& position, TaskPointer task) {
   cudaGraphNode_t& result = call.at(position.node);
   const auto graph = runtime().handles.get<Graph>(call, position.graph);
+  check_new_node(call, *graph, *task);
   result = graph->add(std::move(task), nodes_of(call, *graph, position.after, position.count)).as<cudaGraphNode_t>();
 }
 
 Node& node_of(Call& call, cudaGraphNode_t handle) { return *runtime().handles.get<Node>(call, handle); }
 
-void replace(Call& call, TaskPointer& old_task, TaskPointer task) {
+void replace(Call& call, TaskPointer& old_task, TaskPointer task, bool sets_attribute = false) {
   call.require(old_task->node_type() == task->node_type(), "is given a node of another type");
-  old_task = std::move(task);
+  // It is an attribute of the node, which new parameters leave alone.
+  const std::optional<Launch>& launch = old_task->work()->launch;
+  const bool stays_cooperative = launch && launch->cooperative && !sets_attribute;
+  old_task = stays_cooperative ? static_cast<const KernelTask&>(*task).with_cooperation(call, true) : std::move(task);
 }
 
 void set(Call& call, cudaGraphNode_t node, TaskPointer task) {
@@ -107,6 +118,12 @@ Plan::Step& step_of(Call& call, cudaGraphExec_t executable, cudaGraphNode_t node
 
 void set_in(Call& call, cudaGraphExec_t executable, cudaGraphNode_t node, TaskPointer task) {
   Plan::Step& step = step_of(call, executable, node);
+  const auto* before = dynamic_cast<const CopyTask*>(step.task.get());
+  if (const auto* after = dynamic_cast<const CopyTask*>(task.get()); before != nullptr && after != nullptr) {
+    call.require(before->source().is_on_host() == after->source().is_on_host() &&
+                     before->destination().is_on_host() == after->destination().is_on_host(),
+                 "cannot change the direction of an instantiated copy");
+  }
   replace(call, step.task, std::move(task));
   if (step.child) step.child = std::make_shared<Plan>(call, *static_cast<const ChildGraphTask&>(*step.task).graph);
 }
@@ -269,7 +286,8 @@ WARPGRIND_API cudaError_t cudaGraphKernelNodeSetAttribute(cudaGraphNode_t node, 
                                                           const cudaLaunchAttributeValue* value) {
   return serve([&](Call& call) {
     if (id == cudaLaunchAttributeCooperative) {
-      set(call, node, task_of<KernelTask>(call, node).with_cooperation(call, call.at(value).cooperative != 0));
+      replace(call, node_of(call, node).task,
+              task_of<KernelTask>(call, node).with_cooperation(call, call.at(value).cooperative != 0), true);
     }
     node_of(call, node).attributes[id] = call.at(value);
   });
@@ -285,7 +303,13 @@ WARPGRIND_API cudaError_t cudaGraphKernelNodeCopyAttributes(cudaGraphNode_t to, 
 }
 
 WARPGRIND_API cudaError_t cudaGraphNodeSetEnabled(cudaGraphExec_t executable, cudaGraphNode_t node, unsigned enabled) {
-  return serve([&](Call& call) { step_of(call, executable, node).is_enabled = enabled != 0; });
+  return serve([&](Call& call) {
+    Plan::Step& step = step_of(call, executable, node);
+    const cudaGraphNodeType type = step.task->node_type();
+    call.require(type == cudaGraphNodeTypeKernel || type == cudaGraphNodeTypeMemcpy || type == cudaGraphNodeTypeMemset,
+                 "is given a node that is no kernel, copy or memset");
+    step.is_enabled = enabled != 0;
+  });
 }
 
 WARPGRIND_API cudaError_t cudaGraphNodeGetEnabled(cudaGraphExec_t executable, cudaGraphNode_t node, unsigned* enabled) {

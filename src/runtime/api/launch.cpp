@@ -3,8 +3,10 @@
 #include <array>
 #include <span>
 
+#include "checks/wording.h"
 #include "gpu/gpu.h"
 #include "runtime/kernel_task.h"
+#include "runtime/newer_gpu.h"
 #include "runtime/presented_device.h"
 #include "runtime/runtime.h"
 #include "runtime/streams.h"
@@ -64,6 +66,8 @@ int blocks_that_fit(Call& call, const void* kernel, int threads, size_t shared_b
   const bool allowed =
       shared_bytes <= function.dynamic_shared_limit && static_cast<uint32_t>(threads) <= function.kernel->max_threads;
   if (!allowed) return 0;
+  if (runtime().gpu == nullptr)
+    runtime().log.note({GapReason::assumed_occupancy, checks::stack_of(call.about().stack)});
   return static_cast<int>(runtime().gpu != nullptr
                               ? gpu::Gpu::blocks_that_fit(*function.kernel, threads, shared_bytes)
                               : presented::blocks_that_fit(*function.kernel, threads, shared_bytes));
@@ -150,7 +154,8 @@ WARPGRIND_API cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttri
     Function& function = Modules::instance().function(call, kernel);
     if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize) {
       const uint32_t most = presented::dimensions().shared_per_block_opted_in;
-      call.require(value >= 0 && uint64_t{function.kernel->static_shared_bytes} + value <= most,
+      const uint64_t wanted = uint64_t{function.kernel->static_shared_bytes} + value;
+      call.require(value >= 0 && (wanted <= most || allow_newer_shared_size(call, wanted)),
                    fmt::format("asks for more shared memory than a block can have, which is {} KiB", most >> 10));
       function.dynamic_shared_limit = value;
     } else if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout) {
@@ -162,8 +167,11 @@ WARPGRIND_API cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttri
   });
 }
 
-WARPGRIND_API cudaError_t cudaFuncSetCacheConfig(const void* kernel, cudaFuncCache /*config*/) {
-  return serve([&](Call& call) { Modules::instance().function(call, kernel); });
+WARPGRIND_API cudaError_t cudaFuncSetCacheConfig(const void* kernel, cudaFuncCache config) {
+  return serve([&](Call& call) {
+    Modules::instance().function(call, kernel);
+    call.require(static_cast<unsigned>(config) <= cudaFuncCachePreferEqual, "is given an unknown preference");
+  });
 }
 
 WARPGRIND_API cudaError_t cudaFuncSetSharedMemConfig(const void* kernel, cudaSharedMemConfig /*config*/) {

@@ -40,14 +40,23 @@ cudaMemLocation location_of_number(cudaMemLocation misread) {
   return {device == cudaCpuDeviceId ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice, device};
 }
 
-void prefetch(Call& call, const void* pointer, size_t size, cudaMemLocation location, cudaStream_t stream) {
+void enqueue_hint(Call& call, cudaStream_t handle) {
+  const std::shared_ptr<Stream> stream = stream_of(call, handle);
+  if (stream->capture) spoil(call, *stream->capture, cudaErrorStreamCaptureUnsupported, "cannot be captured");
+  enqueue(call, *stream, std::make_shared<Task>(Work{call.about()}));
+}
+
+void prefetch(Call& call, const void* pointer, size_t size, cudaMemLocation location, unsigned flags,
+              cudaStream_t stream) {
+  call.require_flags(flags, 0);
   advice_on(call, pointer, size)[cudaMemRangeAttributeLastPrefetchLocation] = device_at(call, location);
-  enqueue(call, *stream_of(call, stream), std::make_shared<Task>(Work{call.about()}));
+  enqueue_hint(call, stream);
   if (gpu::Gpu* gpu = runtime().gpu)
     gpu->memory().prefetch(address_of(pointer), size, location.type != cudaMemLocationTypeDevice);
 }
 
 void advise(Call& call, const void* pointer, size_t size, cudaMemoryAdvise advice, cudaMemLocation location) {
+  forbid_during_capture(call);
   std::map<int, int>& known = advice_on(call, pointer, size);
   const auto bit = [&] { return 1 << ((device_at(call, location) + 1) % 31); };
   switch (advice) {
@@ -82,14 +91,14 @@ WARPGRIND_API_AS("cudaMemPrefetchAsync", prefetch_by_version,
                  (const void* pointer, size_t size, cudaMemLocation location, uintptr_t flags, cudaStream_t stream)) {
   if (Modules::is_before_cuda_13()) {
     location = location_of_number(location);
-    stream = static_cast<cudaStream_t>(pointer_to(flags));
+    stream = static_cast<cudaStream_t>(pointer_to(std::exchange(flags, 0)));
   }
-  return serve([&](Call& call) { prefetch(call, pointer, size, location, stream); }, "cudaMemPrefetchAsync");
+  return serve([&](Call& call) { prefetch(call, pointer, size, location, flags, stream); }, "cudaMemPrefetchAsync");
 }
 
 WARPGRIND_API cudaError_t cudaMemPrefetchAsync_v2(const void* pointer, size_t size, cudaMemLocation location,
-                                                  unsigned /*flags*/, cudaStream_t stream) {
-  return serve([&](Call& call) { prefetch(call, pointer, size, location, stream); });
+                                                  unsigned flags, cudaStream_t stream) {
+  return serve([&](Call& call) { prefetch(call, pointer, size, location, flags, stream); });
 }
 
 WARPGRIND_API_AS("cudaMemAdvise", advise_by_version,
@@ -124,7 +133,12 @@ WARPGRIND_API cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* po
     call.require(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost || flags == cudaMemAttachSingle,
                  "is given an unknown flag");
     advice_on(call, pointer, std::max<size_t>(size, 1));
-    enqueue(call, *stream_of(call, stream), std::make_shared<Task>(Work{call.about()}));
+    const Allocation& allocation = *AddressSpace::instance().find(address_of(pointer));
+    call.require(address_of(pointer) == allocation.base && (size == 0 || size == allocation.size),
+                 "is given only a part of an allocation");
+    call.require(flags != cudaMemAttachSingle || stream_of(call, stream)->kind() != StreamFacts::Kind::legacy,
+                 "cannot attach memory to the default stream alone");
+    enqueue_hint(call, stream);
   });
 }
 

@@ -5,6 +5,7 @@
 #include "runtime/modules.h"
 #include "runtime/runtime.h"
 #include "runtime/streams.h"
+#include "runtime/transfers.h"
 
 namespace warpgrind::runtime {
 namespace {
@@ -27,12 +28,17 @@ void allocate_rows(Call& call, void** pointer, size_t& pitch, cudaExtent extent)
   allocate(call, pointer, {.size = Box{0, pitch, extent.height, extent.depth}.span(), .pitch = pitch});
 }
 
-// Measured: each of these calls waits for the device.
+// Measured: each of these calls waits for the device, but not for memory from a pool.
 void free_now(Call& call, void* pointer, std::span<const MemoryKind> kinds) {
-  if (pointer == nullptr) return;
   forbid_during_capture(call);
+  if (pointer == nullptr) return;
   const std::shared_ptr<Allocation> allocation = allocation_to_free(call, address_of(pointer), kinds);
   Ledger& ledger = runtime().ledger;
+  if (Ledger::Entry* entry = ledger.entry_of(allocation.get()); entry != nullptr && entry->pool) {
+    entry->is_live_when_issued = false;
+    runtime().races.on_destroyed(*allocation, call.about());
+    return ledger.free(*allocation, call.about().stack);
+  }
   try {
     wait_for_device(allocation->device);
     if (allocation->device != this_thread().device) wait_for_device(this_thread().device);
@@ -101,13 +107,20 @@ WARPGRIND_API cudaError_t cudaHostRegister(void* pointer, size_t size, unsigned 
     const Address begin = address_of(pointer);
     call.require_flags(
         flags, cudaHostRegisterPortable | cudaHostRegisterMapped | cudaHostRegisterIoMemory | cudaHostRegisterReadOnly);
+    forbid_during_capture(call);
     call.require(size != 0, "is given a size of 0");
     call.require(!AddressSpace::contains(begin) && host::is_mapped(begin, size), "is given no ordinary host memory");
     // Libraries try this without knowing, and pass over the code.
     if (AddressSpace::instance().registered_within(begin, size) != nullptr) {
       throw Failure{cudaErrorHostMemoryAlreadyRegistered};
     }
-    runtime().ledger.allocate(call, {.kind = MemoryKind::registered, .base = begin, .size = size}).flags = flags;
+    runtime()
+        .ledger
+        .allocate(call, {.kind = MemoryKind::registered,
+                         .base = begin,
+                         .size = size,
+                         .is_read_only = (flags & cudaHostRegisterReadOnly) != 0})
+        .flags = flags;
   });
 }
 
@@ -147,8 +160,8 @@ WARPGRIND_API cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attrib
     // Field by field, since the structure is shorter in CUDA 12.
     call.at(reinterpret_cast<char*>(attributes));
     const Allocation* allocation = AddressSpace::instance().find(address_of(pointer));
-    const bool known =
-        allocation != nullptr && !allocation->freed && address_of(pointer) - allocation->base < allocation->size;
+    const bool known = allocation != nullptr && (!allocation->freed || may_come_to_life(*allocation)) &&
+                       address_of(pointer) - allocation->base < allocation->size;
     attributes->type = !known                                    ? cudaMemoryTypeUnregistered
                        : allocation->kind == MemoryKind::managed ? cudaMemoryTypeManaged
                        : is_host_visible(allocation->kind)       ? cudaMemoryTypeHost

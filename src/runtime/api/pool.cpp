@@ -18,6 +18,7 @@ void allocate(Call& call, void** pointer, size_t size, const std::shared_ptr<Poo
   result = nullptr;
   if (size == 0) return;
   const bool in_graph = stream.capture != nullptr;
+  if (!in_graph) forbid_during_capture(call);
   const auto task = std::make_shared<AllocateTask>(call, size, in_graph ? graph_pool(pool->device) : pool, in_graph);
   enqueue(call, stream, task);
   result = pointer_to(task->allocation().base);
@@ -41,7 +42,9 @@ WARPGRIND_API cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t size, c
 
 WARPGRIND_API cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
   return serve([&](Call& call) {
-    if (pointer != nullptr) enqueue(call, *stream_of(call, stream), std::make_shared<FreeTask>(call, pointer));
+    if (pointer == nullptr) return;
+    if (!stream_of(call, stream)->capture) forbid_during_capture(call);
+    enqueue(call, *stream_of(call, stream), std::make_shared<FreeTask>(call, pointer));
   });
 }
 
@@ -72,6 +75,7 @@ WARPGRIND_API cudaError_t cudaMemPoolCreate(cudaMemPool_t* handle, const cudaMem
     const bool on_device = properties->location.type == cudaMemLocationTypeDevice;
     if (on_device) runtime().device(call, properties->location.id);
     const auto pool = runtime().handles.create<Pool>();
+    pool->max_size = properties->maxSize;
     if (on_device) pool->device = properties->location.id;
     if (!on_device) pool->kind = MemoryKind::pinned;
     if (properties->allocType != cudaMemAllocationTypePinned) pool->kind = MemoryKind::managed;
@@ -134,6 +138,9 @@ WARPGRIND_API cudaError_t cudaMemPoolSetAccess(cudaMemPool_t handle, const cudaM
     for (size_t i = 0; i < count; ++i) {
       const auto& [location, flags] = call.at(grants + i);
       runtime().device(call, location.id);
+      call.require(
+          location.id != pool->device || pool->kind != MemoryKind::device || flags == cudaMemAccessFlagsProtReadWrite,
+          "cannot take access away from the pool's own device", cudaErrorInvalidDevice);
       pool->peers.erase(location.id);
       if (flags != cudaMemAccessFlagsProtNone) pool->peers.insert(location.id);
     }

@@ -47,6 +47,8 @@ WARPGRIND_API cudaError_t cudaStreamQuery(cudaStream_t handle) {
   return serve([&](Call& call) {
     const std::shared_ptr<Stream> stream = stream_of(call, handle);
     if (stream->capture) wait_for_stream(call, *stream);
+    check_implicit_dependency(call, *stream);
+    forbid_during_capture(call);
     if (!runtime().scheduler.poll(work_before_next(*stream))) throw Failure{cudaErrorNotReady};
   });
 }

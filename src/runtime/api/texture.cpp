@@ -54,7 +54,7 @@ Texture of_arrays(std::span<const std::shared_ptr<Array>> arrays, Texture::Resou
 // Where the texels end is checked when they are read, as a program may describe more than it uses.
 Texture of_memory(Call& call, Texture::Resource resource, TexelFormat format, TextureLevel level) {
   const auto operand = checks::Operand::locate("texture's memory", {level.base, 1}, false);
-  check_operand(call, operand);
+  check_operand_for_later(call, operand);
   fail_on(checks::check_reachable_from_device(call.about(), operand, Kind::host_pointer_on_device));
   call.require(level.base % presented::texture_alignment == 0, "is given memory that is not aligned to 512 bytes");
   return {.resource = resource, .format = format, .levels = {level}};
@@ -81,6 +81,9 @@ Texture describe(Call& call, const cudaResourceDesc& resource) {
       const auto& [pointer, channels, width, height, pitch] = resource.res.pitch2D;
       call.require(pitch % presented::texture_pitch_alignment == 0, "is given a pitch that is no multiple of 32 bytes");
       call.require(width != 0 && height != 0, "is given a texture with no texels");
+      call.require(width <= static_cast<size_t>(*presented::attribute(cudaDevAttrMaxTexture2DLinearWidth, 0)) &&
+                       height <= static_cast<size_t>(*presented::attribute(cudaDevAttrMaxTexture2DLinearHeight, 0)),
+                   "is given more rows or columns than the device allows");
       return of_memory(
           call, Texture::Resource::pitched, texel_format(call, channels),
           {address_of(pointer), static_cast<uint32_t>(width), static_cast<uint32_t>(height), 1, pitch, pitch * height});
@@ -155,7 +158,7 @@ Description& description_of(Call& call, TextureHandle handle) {
 }
 
 TextureHandle create(Call& call, Texture texture) {
-  if (runtime().gpu == nullptr) return create_texture_object(std::move(texture));
+  if (runtime().gpu == nullptr) return create_texture_object(std::move(texture), call.about().stack);
   const TextureHandle handle = runtime().gpu->textures().create(texture);
   call.require(handle != 0, "is given a description that the GPU refuses");
   return handle;
@@ -166,7 +169,9 @@ void destroy(Call& call, TextureHandle handle) {
   description_of(call, handle);
   descriptions.erase(handle);
   if (runtime().gpu != nullptr) return runtime().gpu->textures().destroy(handle);
-  find_texture_object(handle)->destroyed = true;
+  TextureObject& object = *find_texture_object(handle);
+  runtime().races.on_destroyed(*object.descriptor, call.about());
+  object.destroyed = true;
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include <exception>
 #include <functional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -94,6 +95,9 @@ Context& context_of(Call& call, const void* handle);
 void run(Call& call, const Context& context, const void* output, std::function<void(Memory&)> routine);
 // As `run`, for a routine that calls `give_result`. It waits where the result goes to the host.
 void run_for_result(Call& call, const Context& context, void* result, std::function<void(Memory&)> routine);
+
+// Reports an output that overlaps an input or another output. To be called once all have been found in bounds.
+void check_apart(const ApiCall& about, std::span<const Matrix> inputs, std::span<const Matrix> outputs);
 
 // alpha * op(a) * op(b)
 Values product(double alpha, const Values& a, bool transpose_a, const Values& b, bool transpose_b);

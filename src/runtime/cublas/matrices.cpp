@@ -1,4 +1,6 @@
 // Level 3: products and sums of matrices.
+#include <fmt/format.h>
+
 #include "runtime/cublas/blas.h"
 
 namespace warpgrind::runtime::blas {
@@ -46,7 +48,9 @@ void gemm(Call& call, void* handle, const Gemm& given) {
   const Scalar alpha(call, context, given.alpha, given.scalar_type);
   const Scalar beta(call, context, given.beta, given.scalar_type);
   if (given.m == 0 || given.n == 0) return;
-  run(call, context, given.c.pointer, [=](Memory& memory) {
+  run(call, context, given.c.pointer, [=, about = call.about()](Memory& memory) {
+    std::vector<Matrix> inputs;
+    std::vector<Matrix> outputs;
     for (int index = 0; index < given.batch; ++index) {
       const auto in_batch = [&](Matrix matrix, const Factor& factor) {
         matrix.pointer = given.by_pointers
@@ -54,11 +58,13 @@ void gemm(Call& call, void* handle, const Gemm& given) {
                              : pointer_to(address_of(factor.pointer) + (index * factor.stride * size_of(factor.type)));
         return matrix;
       };
-      const Values left = memory.load(in_batch(a, given.a));
-      const Values right = memory.load(in_batch(b, given.b));
+      const Values left = memory.load(inputs.emplace_back(in_batch(a, given.a)));
+      const Values right = memory.load(inputs.emplace_back(in_batch(b, given.b)));
       accumulate(memory, product(alpha.value(memory), left, transpose_a, right, transpose_b), beta.value(memory),
-                 in_batch(c, given.c));
+                 outputs.emplace_back(in_batch(c, given.c)));
     }
+    if (alpha.value(memory) == 0) inputs.clear();
+    check_apart(about, inputs, outputs);
   });
 }
 
@@ -73,6 +79,13 @@ void geam(Call& call, void* handle, const Gemm& given) {
   const Matrix c = stored(call, "matrix C", given.c, false, given.m, given.n);
   const Scalar alpha(call, context, given.alpha, given.scalar_type);
   const Scalar beta(call, context, given.beta, given.scalar_type);
+  for (const auto& [input, transposed] : {std::pair(a, transpose_a), std::pair(b, transpose_b)}) {
+    if (input.pointer != c.pointer || (!transposed && input.leading == c.leading)) continue;
+    call.fail(cudaErrorInvalidValue,
+              fmt::format("works in place on {}, which it may do only with no transpose and the same leading dimension",
+                          input.role),
+              "write the result to a buffer of its own");
+  }
   run(call, context, c.pointer, [=](Memory& memory) {
     Values sum{c.rows, c.columns, std::vector<double>(c.rows * c.columns)};
     const auto add = [&](double scale, const Matrix& matrix, bool transposed) {

@@ -112,11 +112,12 @@ void gemv(const Routine& r, int operation, const Matrix& a, const void* alpha_at
   const bool transposed = transposes(r.call, operation);
   if (a.rows == 0 || a.columns == 0) return;
   run(r.call, r.context, to.pointer,
-      [=, alpha = r.scalar(alpha_at), beta = r.scalar(beta_at),
+      [=, about = r.call.about(), alpha = r.scalar(alpha_at), beta = r.scalar(beta_at),
        x = r.vector("vector x", transposed ? a.rows : a.columns, from),
        y = r.vector("vector y", transposed ? a.columns : a.rows, to)](Memory& memory) {
         accumulate(memory, product(alpha.value(memory), memory.load(a), transposed, memory.load(x), true),
                    beta.value(memory), y);
+        if (alpha.value(memory) != 0) check_apart(about, std::array{a, x}, std::array{y});
       });
 }
 

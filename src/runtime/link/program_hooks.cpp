@@ -1,6 +1,8 @@
 // What the program calls in place of the functions that `host::linker_flags` wraps.
 #include <dlfcn.h>
 
+#include <bit>
+#include <cerrno>
 #include <cstdlib>
 #include <cstring>
 
@@ -21,7 +23,12 @@ void* move_bytes(void* to, const void* from, size_t size, const void* frame) {
 }
 
 bool refuses(std::string_view function, void* pointer, const void* frame) {
-  if (!AddressSpace::contains(address_of(pointer))) return false;
+  // To free registered memory counts as a write, where work may still be using it.
+  if (!AddressSpace::contains(address_of(pointer))) {
+    if (host::is_watched(address_of(pointer), host::Watch::pending_writes))
+      host::observe({address_of(pointer), 1, true, true, frame});
+    return false;
+  }
   const host::Running scope(host::Running::ours);
   host::watcher().on_foreign_free(function, address_of(pointer), host::callers_of(frame));
   return true;
@@ -80,6 +87,25 @@ WARPGRIND_API void* __wrap_memmove(void* to, const void* from, size_t size) {
 
 WARPGRIND_API void* __wrap_memset(void* to, int value, size_t size) {
   return std::memset(to, value, host::observe({address_of(to), size, true, true, __builtin_frame_address(0)}));
+}
+
+// The sanitizer does not see into these two, and the compiler makes them of other calls.
+WARPGRIND_API void* __wrap_mempcpy(void* to, const void* from, size_t size) {
+  return static_cast<char*>(move_bytes(to, from, size, __builtin_frame_address(0))) + size;
+}
+
+WARPGRIND_API char* __wrap_stpcpy(char* to, const char* from) {
+  const size_t length = std::strlen(from);
+  return static_cast<char*>(move_bytes(to, from, length + 1, __builtin_frame_address(0))) + length;
+}
+
+// The sanitizer refuses a size that is no multiple of the alignment, and the C library does not.
+WARPGRIND_API void* __wrap_aligned_alloc(size_t alignment, size_t size) {
+  void* block = nullptr;
+  if (const int error =
+          posix_memalign(&block, std::has_single_bit(alignment) ? std::max(alignment, sizeof block) : alignment, size))
+    errno = error;
+  return block;
 }
 
 WARPGRIND_API void __wrap_free(void* pointer) {

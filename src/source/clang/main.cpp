@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <set>
 
 #include "finding/files.h"
 #include "finding/wire.h"
@@ -43,9 +44,12 @@ WARPGRIND_MIN_MAX(double, float) WARPGRIND_MIN_MAX(double, double)
 // Clang's CUDA wrapper reads headers that nvcc does not, and they use names such as `N`. So a program's own macros are
 // set in this file, which is read after them.
 constexpr const char* macros_path = "/warpgrind-macros.h";
+constexpr const char* host_side = "--cuda-host-only";
 
-// Reserved names such as `_GNU_SOURCE`, and `NDEBUG`, are meant for the system's headers.
+// Reserved names such as `_GNU_SOURCE`, and `NDEBUG`, are meant for the system's headers. nvcc's own names would make
+// those take Clang for nvcc.
 bool sets_own_macro(const std::string& flag) {
+  if (flag.starts_with("-D__NVCC__") || flag.starts_with("-D__CUDACC_")) return true;
   return (flag.starts_with("-D") || flag.starts_with("-U")) && flag[2] != '_' && !flag.starts_with("-DNDEBUG");
 }
 
@@ -61,7 +65,11 @@ std::string own_macros(const Strings& flags) {
   return text;
 }
 
-void emit(const Record& record) { write_all(STDOUT_FILENO, encode(record)); }
+// A source may be read twice, for the device and for the host.
+void emit(const Record& record) {
+  static std::set<std::string> emitted;
+  if (const auto [line, is_new] = emitted.insert(encode(record)); is_new) write_all(STDOUT_FILENO, *line);
+}
 
 Strings clang_arguments(const std::string& language, const std::string& toolkit, const Strings& flags) {
   Strings arguments = {"-x", language, "-ferror-limit=0", "-fno-spell-checking", "-Wno-everything", "-Warray-bounds"};
@@ -70,8 +78,9 @@ Strings clang_arguments(const std::string& language, const std::string& toolkit,
   if (language != "c") arguments.emplace_back("-std=c++17");
   // The device's side sees host functions too, and the code under `__CUDA_ARCH__` besides.
   if (language == "cuda") {
-    arguments.insert(arguments.end(),
-                     {"--cuda-device-only", "--cuda-gpu-arch=sm_80", "-nocudalib", "--cuda-path=" + toolkit});
+    const bool for_host = std::ranges::count(flags, host_side) != 0;
+    arguments.insert(arguments.end(), {for_host ? host_side : "--cuda-device-only", "--cuda-gpu-arch=sm_80",
+                                       "-nocudalib", "--cuda-path=" + toolkit});
     // Without the device library Clang would assume a toolkit too old to launch kernels as today's do.
     arguments.insert(arguments.end(), {"-Xclang", "-target-sdk-version=12.0", "-include", prelude_path});
   }
@@ -86,16 +95,21 @@ Strings clang_arguments(const std::string& language, const std::string& toolkit,
   return arguments;
 }
 
+Strings include_folders_in(const Strings& flags) {
+  Strings folders;
+  for (const std::string& flag : flags) {
+    if (flag.starts_with("-I")) folders.push_back(flag.substr(2));
+  }
+  return folders;
+}
+
 TranslationUnit parse(CXIndex index, const std::string& language, const std::string& path, const std::string& toolkit,
                       const Strings& flags) {
   const Strings arguments = clang_arguments(language, toolkit, flags);
-  Strings include_folders;
   std::vector<const char*> argv;
-  for (const std::string& argument : arguments) {
-    argv.push_back(argument.c_str());
-    if (argument.starts_with("-I")) include_folders.push_back(argument.substr(2));
-  }
-  std::vector<SourceFile> files = read_unit(path, include_folders);
+  argv.reserve(arguments.size());
+  for (const std::string& argument : arguments) argv.push_back(argument.c_str());
+  std::vector<SourceFile> files = read_unit(path, include_folders_in(flags));
   for (SourceFile& file : files) file.text = with_joined_launches(std::move(file.text));
   files.push_back({prelude_path, prelude});
   files.push_back({macros_path, own_macros(flags)});
@@ -164,10 +178,17 @@ int run(const Strings& arguments) {
   const std::string& toolkit = arguments[0];
   const Strings flags(arguments.begin() + 2, separator);
   const std::unique_ptr<void, decltype(&clang_disposeIndex)> index(clang_createIndex(0, 0), clang_disposeIndex);
+  const Strings folders = include_folders_in(flags);
   Outline outline;
   for (auto source = separator + 1; source != arguments.end(); source += 2) {
     const TranslationUnit unit = parse(index.get(), source[0], source[1], toolkit, flags);
     std::ranges::move(check(unit.get(), source[1]), std::back_inserter(outline));
+    if (source[0] != std::string_view("cuda") || !mentions(read_unit(source[1], folders), "__CUDA_ARCH__")) continue;
+    Strings host_flags = flags;
+    host_flags.emplace_back(host_side);
+    if (const TranslationUnit host_unit = parse(index.get(), source[0], source[1], toolkit, host_flags)) {
+      for (const Finding& finding : suspicious_sizes(Program(host_unit.get()))) emit(finding);
+    }
   }
   return write_file(arguments[1], encode_outline(outline)) ? 0 : 1;
 }

@@ -24,7 +24,8 @@ void BlockOrder::begin(uint32_t block) {
   if (!std::exchange(has_fine_order_, false)) return;
   forget_threads();
   common_ = {};
-  block_releases_.clear();
+  block_releases_ = {};
+  locks_.clear();
   phases_.clear();
 }
 
@@ -44,15 +45,18 @@ BlockOrder::Knowledge& BlockOrder::knowledge_of(uint32_t warp, uint32_t lane) {
   return by_thread_[warp * warp_size + lane];
 }
 
-Order BlockOrder::fine_order(const Actor& earlier, Stamp stamp, uint32_t warp, uint32_t lane) const {
+Order BlockOrder::fine_order(const Actor& earlier, Stamp stamp, uint32_t warp, uint32_t lane, bool is_strong) const {
   if (earlier.block == block_ && earlier.warp == warp && warp < lane_stamps_.size() && lane_stamps_[warp] &&
       stamp < (*lane_stamps_[warp])[lane][earlier.lane]) {
     return Order::ordered;
   }
   const auto knows = [&](const Clock& clock) { return clock.knows(earlier.block, earlier.warp, earlier.lane, stamp); };
+  if (!locks_.empty() && locks_.disagree(earlier, stamp, {block_, warp, lane})) return Order::half_fenced_lock;
   if (knows(common_.acquired)) return Order::ordered;
   const Knowledge& own = known_by(warp, lane);
   if (knows(own.acquired)) return Order::ordered;
+  if (is_strong && (std::ranges::any_of(own.observed, knows) || std::ranges::any_of(common_.observed, knows)))
+    return Order::ordered;
   return knows(common_.counted) || knows(own.counted) ? Order::unfenced : Order::none;
 }
 
@@ -90,7 +94,7 @@ void BlockOrder::join_lanes(uint32_t warp, LaneMask lanes) {
     any |= by_thread_.contains(warp * warp_size + lane);
     pooled.join(known_by(warp, lane));
   }
-  if (!pooled.acquired.empty()) before_learning_();
+  if (any) before_learning_();
   for (const uint32_t lane : EachLane(any ? lanes : 0)) knowledge_of(warp, lane) = pooled;
 }
 
@@ -122,6 +126,10 @@ Clock BlockOrder::snapshot(uint32_t warp, LaneMask lanes) {
 void BlockOrder::on_fence(uint32_t warp, LaneMask lanes, Scope scope) {
   const size_t scopes = scope == Scope::block ? 1 : 2;
   ++now_;
+  if (!locks_.empty()) {
+    before_learning_();
+    locks_.on_fence(warp, lanes, scope, now_);
+  }
   for (const uint32_t lane : EachLane(lanes)) {
     for (size_t i = 0; i < scopes; ++i) {
       learn(warp, lane, common_.observed[i]);
@@ -149,20 +157,23 @@ void BlockOrder::on_pass(uint64_t barrier, uint32_t warp, LaneMask lanes) {
 
 void BlockOrder::observe(const AccessSite& site, Address address, uint32_t warp, uint32_t lane, bool device_wide) {
   for (size_t scope = 0; scope < (device_wide ? 2 : 1); ++scope) {
-    const Releases& releases = scope == 0 ? block_releases_ : device_releases_;
+    const auto& releases = (scope == 0 ? block_releases_ : device_releases_).clocks;
     const auto released = releases.find(address);
     if (released == releases.end()) continue;
     if (site.acquires) learn(warp, lane, released->second);
     Knowledge& own = knowledge_of(warp, lane);
-    own.observed[scope].join(released->second);
-    if (site.counts) own.counted.join(released->second);
+    if (Clock observed = own.observed[scope]; observed.join(released->second)) {
+      before_learning_();
+      own.observed[scope] = std::move(observed);
+    }
+    if (site.purpose == AccessSite::Purpose::ticket) own.counted.join(released->second);
   }
 }
 
 // A read-modify-write carries on what was released before it; a store starts anew.
 void BlockOrder::publish(const AccessSite& site, Address address, uint32_t warp, uint32_t lane, bool device_wide) {
   for (size_t scope = 0; scope < (device_wide ? 2 : 1); ++scope) {
-    Releases& releases = scope == 0 ? block_releases_ : device_releases_;
+    auto& releases = (scope == 0 ? block_releases_ : device_releases_).clocks;
     if (site.action == AccessSite::Action::write) releases.erase(address);
     Clock clock = site.releases ? snapshot(warp, lane_bit(lane)) : known_by(warp, lane).released[scope];
     clock.join(common_.released[scope]);
@@ -178,6 +189,24 @@ void BlockOrder::on_strong_access(const WarpAccess& access, Address base, bool g
     const Address address = base + access.offset_of(lane);
     if (site.action != AccessSite::Action::write) observe(site, address, access.warp, lane, device_wide);
     if (site.writes()) publish(site, address, access.warp, lane, device_wide);
+  }
+}
+
+void BlockOrder::on_lock_access(const WarpAccess& access, Address base, bool global) {
+  LockHistories& histories = (global ? device_releases_ : block_releases_).locks;
+  before_learning_();
+  has_fine_order_ = true;
+  ++now_;
+  for (const uint32_t lane : EachLane(access.lanes)) {
+    const Actor actor{block_, access.warp, lane};
+    const Address lock = base + access.offset_of(lane);
+    if (access.site->unlocks) {
+      locks_.on_unlock(actor, lock, now_, histories);
+      continue;
+    }
+    Clock known = known_by(access.warp, lane).acquired;
+    known.join(common_.acquired);
+    locks_.on_attempt(actor, lock, now_, histories, std::move(known));
   }
 }
 

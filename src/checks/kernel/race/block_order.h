@@ -3,9 +3,10 @@
 // Barriers of the whole block or a whole warp are single stamps. Vector clocks appear only when a kernel uses fences,
 // acquire and release, or barriers of some threads.
 //
-// Two things are more lenient than the PTX model, because working programs rely on them. A fence on one side of a
-// barrier pairs with another thread's atomic on the other side. And a thread that exits counts as having arrived at
-// the later barriers of its block and warp.
+// Three things are more lenient than the PTX model, because working programs rely on them. A fence on one side of a
+// barrier pairs with another thread's atomic on the other side. A thread that exits counts as having arrived at the
+// later barriers of its block and warp. And an atomic or volatile access needs no fence after the flag that it has
+// seen, since it cannot come from a stale cache.
 #pragma once
 
 #include <array>
@@ -16,6 +17,7 @@
 #include <vector>
 
 #include "checks/kernel/race/clock.h"
+#include "checks/kernel/race/locks.h"
 #include "model/allocation.h"
 #include "model/warp_access.h"
 
@@ -23,19 +25,18 @@ namespace warpgrind::checks {
 
 enum class Order : uint8_t {
   none,
-  // The writer fenced and then counted itself done, and the other thread saw that count but has no fence of its own.
+  // Both threads held the same lock, but only one of them fenced after taking it.
+  half_fenced_lock,
+  // The writer fenced and then counted itself done, and the other thread drew its ticket but has no fence of its own.
   unfenced,
   ordered,
 };
 
-struct Actor {
-  uint32_t block = 0;
-  uint32_t warp = 0;
-  uint32_t lane = 0;
+// What the threads of a block or of the whole device have left at each address.
+struct Releases {
+  std::unordered_map<Address, Clock> clocks;
+  LockHistories locks;
 };
-
-// What has been released through each address, to the whole device.
-using Releases = std::unordered_map<Address, Clock>;
 
 class BlockOrder {
  public:
@@ -53,7 +54,7 @@ class BlockOrder {
   // Whether anything but the stamps above orders accesses.
   bool has_fine_order() const { return has_fine_order_; }
   // By that alone: is the access that `earlier` made at `stamp` before what this lane does now?
-  Order fine_order(const Actor& earlier, Stamp stamp, uint32_t warp, uint32_t lane) const;
+  Order fine_order(const Actor& earlier, Stamp stamp, uint32_t warp, uint32_t lane, bool is_strong) const;
 
   void on_block_barrier();
   void on_warp_barrier(uint32_t warp, LaneMask lanes);
@@ -64,8 +65,14 @@ class BlockOrder {
   // For an atomic or volatile access in a kernel that orders memory. `base` is the address of its object.
   void on_strong_access(const WarpAccess& access, Address base, bool global);
 
-  // A thread that has read an address atomically is after the strong accesses to that very address, with no fence:
-  // so the last to take a ticket may reset the counter. Only recent observations are remembered.
+  // These two are for a kernel that both takes and releases locks.
+  void on_lock_access(const WarpAccess& access, Address base, bool global);
+  void on_other_access(const WarpAccess& access) {
+    if (!locks_.empty()) locks_.on_access(access.warp, access.lanes);
+  }
+
+  // A thread that has waited on an address or drawn a ticket from it is after the strong accesses to that very address,
+  // with no fence: so the last to take a ticket may reset the counter. Only recent observations are remembered.
   void on_observation(const WarpAccess& access, Address base);
   bool has_observed(Address address, uint32_t warp, uint32_t lane) const;
 
@@ -84,7 +91,7 @@ class BlockOrder {
   struct Knowledge {
     Clock acquired;
     std::array<Clock, 2> observed;  // Through relaxed reads; the next fence acquires it.
-    Clock counted;                  // The part of that which came through counting atomics.
+    Clock counted;                  // The part of that which came with a ticket.
     std::array<Clock, 2> released;  // By the last fence; the next strong write publishes it.
 
     void join(const Knowledge& other);
@@ -119,6 +126,7 @@ class BlockOrder {
   std::unordered_map<uint32_t, Knowledge> by_thread_;  // Learned since the last block barrier.
   std::vector<Observation> observations_;
   Releases block_releases_;
+  HeldLocks locks_;
   std::unordered_map<uint64_t, Phases> phases_;
 };
 

@@ -1,6 +1,7 @@
 #include "checks/kernel/race/comparison.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace warpgrind::checks {
 namespace {
@@ -35,9 +36,10 @@ class Comparison {
         ++i;
       }
     }
-    if (merged_ || peers_ >= max_unordered) return false;
     const bool only_full_barriers = !context_.facts.orders_memory && !context_.facts.has_partial_barriers;
-    if (only_full_barriers && several_blocks_ && !met_conflict_ && !class_.writes && !class_.strong &&
+    arrival_.spills = !merged_ && peers_ >= max_unordered && !only_full_barriers;
+    if (merged_ || peers_ >= max_unordered) return false;
+    if (only_full_barriers && several_blocks_ && !met_conflict_ && !class_.writes && !class_.is_strong() &&
         extent_.is_solid()) {
       arrival_.saturated |= byte_pairs((extent_.begin + 1) / 2, extent_.end() / 2);
     }
@@ -55,9 +57,7 @@ class Comparison {
   // True where `old` can be dropped.
   bool meet(Record& old) {
     const AccessClass old_class = context_.classes[old.access()];
-    const bool excused = old_class.strong && class_.strong && old_class.width == class_.width &&
-                         (old.block == new_.block || !(old_class.block_scope || class_.block_scope));
-    const bool conflicts = (old_class.writes || class_.writes) && !excused;
+    const bool conflicts = class_.conflicts_with(old_class, old.block == new_.block);
     const bool stands_in = class_.stands_in_for(old_class);
     if (!conflicts && !stands_in) return false;
     const Extent old_extent(old, old_class.width, arrival_.line_stride);
@@ -68,6 +68,7 @@ class Comparison {
     const bool covered = overlap.bytes == old_bytes;
     const bool ordered = is_plainly_ordered(overlap) ||
                          ((conflicts || (covered && may_have_passed(old))) && check_pairs(overlap, conflicts));
+    if (ordered && class_.may_be_stale && old_class.writes) report_if_stale(overlap);
     if (ordered) return stands_in && covered;
     return old_class == class_ && overlap.bytes == bytes_ && note_peer(old, covered);
   }
@@ -78,7 +79,7 @@ class Comparison {
     constexpr uint32_t patience = 4;
     constexpr uint32_t shares = 16;
     if (!order_.has_fine_order()) return false;
-    return !class_.strong || peers_ < patience || (old.block + old.warp() + new_.block + new_.stamp) % shares == 0;
+    return !class_.is_strong() || peers_ < patience || (old.block + old.warp() + new_.block + new_.stamp) % shares == 0;
   }
 
   bool is_plainly_ordered(const Overlap& overlap) const {
@@ -93,19 +94,31 @@ class Comparison {
            overlap.extent.lanes_at(at) == extent_.lanes_at(at);
   }
 
-  Order order_of(const Record& old, uint32_t old_lane, uint32_t new_lane) const {
+  Order order_of(const Overlap& overlap, uint32_t old_lane, uint32_t new_lane) const {
+    const Record& old = overlap.old;
     if (old.is_by_warp_of(new_) && old_lane == new_lane) return Order::ordered;
-    if (!order_.has_fine_order()) return Order::none;
-    return order_.fine_order({old.block, old.warp(), old_lane}, old.stamp, new_.warp(), new_lane);
+    if (!order_.has_fine_order() || are_claims(overlap.old_class)) return Order::none;
+    return order_.fine_order({old.block, old.warp(), old_lane}, old.stamp, new_.warp(), new_lane, class_.is_strong());
   }
 
-  bool has_observed(uint32_t at, uint32_t width, uint32_t lane) const {
-    return order_.has_observed(arrival_.object.base + arrival_.line_offset + uint64_t{at / width} * width, new_.warp(),
-                               lane);
+  bool are_claims(AccessClass old_class) const {
+    return class_.sort == AccessClass::Sort::claim && old_class.sort == AccessClass::Sort::claim;
+  }
+
+  // Whether the new access is a plain or volatile one to a word whose strong accesses its thread has seen.
+  bool follows_observation(AccessClass old_class, uint32_t at, uint32_t lane) {
+    const bool is_volatile = class_.sort == AccessClass::Sort::volatile_data;
+    if (!old_class.is_strong() || !(is_volatile || (!class_.is_strong() && context_.allows_exemptions))) return false;
+    const Address word =
+        arrival_.object.base + arrival_.line_offset + (uint64_t{at / old_class.width} * old_class.width);
+    if (!order_.has_observed(word, new_.warp(), lane)) return false;
+    if (!is_volatile && !std::exchange(is_exempt_, true))
+      context_.gaps.add(GapReason::last_ticket, arrival_.access.site->site);
+    return true;
   }
 
   // True where every pair of threads that share a byte is ordered. Reports the first that is not, if they conflict.
-  bool check_pairs(const Overlap& overlap, bool conflicts) const {
+  bool check_pairs(const Overlap& overlap, bool conflicts) {
     const AccessClass old_class = overlap.old_class;
     const uint32_t step = std::min(old_class.width, class_.width);
     bool ordered = true;
@@ -117,32 +130,50 @@ class Comparison {
         const LaneMask new_lanes = extent_.lanes_at(at);
         const LaneMask witness = has_lane(new_lanes, old_lane) ? lane_bit(old_lane) : new_lanes & -new_lanes;
         for (const uint32_t new_lane : EachLane(conflicts ? new_lanes : witness)) {
-          const Order order = order_of(overlap.old, old_lane, new_lane);
+          const Order order = order_of(overlap, old_lane, new_lane);
           if (order == Order::ordered) continue;
           ordered = false;
-          if (conflicts && old_class.strong && !class_.strong && has_observed(at, old_class.width, new_lane)) continue;
-          if (!conflicts || report(overlap.old, old_lane, new_lane, {at, at + step}, order)) return false;
+          if (conflicts && follows_observation(old_class, at, new_lane)) continue;
+          if (!conflicts || report(overlap, old_lane, new_lane, {at, at + step}, order)) return false;
         }
       }
     }
     return ordered;
   }
 
-  // False where the race is of a mild sort, so that a worse one may follow.
-  bool report(const Record& old, uint32_t old_lane, uint32_t new_lane, ByteRange bytes, Order order) const {
-    const WarpAccess& access = arrival_.access;
-    const AccessSite* old_site = context_.facts.accesses[old.access()];
-    Race race{.first = {old_site, old.block, old.warp() * warp_size + old_lane},
-              .second = {access.site, new_.block, new_.warp() * warp_size + new_lane},
-              .object = &arrival_.object,
-              .offset = arrival_.line_offset + bytes.begin,
-              .unfenced = order == Order::unfenced};
-    race.same_value = old_site->action == AccessSite::Action::write && access.site->action == AccessSite::Action::write;
-    for (uint64_t at = bytes.begin; race.same_value && at < bytes.end; ++at) {
-      race.same_value = arrival_.values[arrival_.line_offset + at] == stored_byte(access, new_lane, at % class_.width);
+  Race race_with(const Record& old, uint32_t old_lane, uint32_t new_lane, uint64_t at) const {
+    return {.first = {context_.facts.accesses[old.access()], old.block, (old.warp() * warp_size) + old_lane},
+            .second = {arrival_.access.site, new_.block, (new_.warp() * warp_size) + new_lane},
+            .object = &arrival_.object,
+            .offset = arrival_.line_offset + at};
+  }
+
+  // False where both store the same value, so that a worse race may follow.
+  bool report(const Overlap& overlap, uint32_t old_lane, uint32_t new_lane, ByteRange bytes, Order order) const {
+    Race race = race_with(overlap.old, old_lane, new_lane, bytes.begin);
+    const auto stores = [](const Race::Side& side) { return side.access->action == AccessSite::Action::write; };
+    bool same_value = stores(race.first) && stores(race.second) && !are_claims(overlap.old_class);
+    for (uint64_t at = bytes.begin; same_value && at < bytes.end; ++at) {
+      same_value =
+          arrival_.values[arrival_.line_offset + at] == stored_byte(arrival_.access, new_lane, at % class_.width);
     }
+    if (are_claims(overlap.old_class)) race.sort = Race::Sort::volatile_lock;
+    if (order == Order::half_fenced_lock) race.sort = Race::Sort::half_fenced_lock;
+    if (order == Order::unfenced) race.sort = Race::Sort::unfenced;
+    if (same_value) race.sort = Race::Sort::same_value;
+    // A volatile word into which all store the same value is a flag.
+    if (!same_value || !class_.is_strong() || !overlap.old_class.is_strong()) context_.races.add(race);
+    return !same_value;
+  }
+
+  void report_if_stale(const Overlap& overlap) const {
+    const bool is_cached = arrival_.access.site->non_coherent;
+    const uint16_t written_through = overlap.old_class.parameter;
+    if (!is_cached && (written_through == AccessSite::no_parameter || written_through == class_.parameter)) return;
+    const uint32_t at = first_byte(overlap.bytes);
+    Race race = race_with(overlap.old, first_lane(overlap.extent.lanes_at(at)), first_lane(extent_.lanes_at(at)), at);
+    race.sort = is_cached ? Race::Sort::stale_cache : Race::Sort::stale_if_restricted;
     context_.races.add(race);
-    return !race.same_value;
   }
 
   // `old` is of the same class, holds all the new bytes, and is not known to be before them.
@@ -176,6 +207,7 @@ class Comparison {
   bool several_warps_ = false;
   bool merged_ = false;
   bool met_conflict_ = false;
+  bool is_exempt_ = false;
 };
 
 }  // namespace

@@ -2,14 +2,16 @@
 //
 // A record is dropped when a later access covers it, is ordered after it, and conflicts with whatever it conflicts
 // with. Unordered accesses of one class to the same bytes saturate. With only full barriers that loses nothing, since
-// two blocks, or two warps of one block, leave one that any later access is unordered with. With finer order, a race
-// can be missed if more than `max_unordered` others share its bytes and all that are kept are ordered.
+// two blocks, or two warps of one block, leave one that any later access is unordered with. With finer order, the
+// records beyond `max_unordered` are set aside, where only a conflicting access looks at them.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 
+#include "checks/exemptions.h"
 #include "checks/kernel/race/block_order.h"
 #include "checks/kernel/race/races.h"
 #include "checks/kernel/race/record.h"
@@ -25,6 +27,9 @@ struct BlockContext {
   const KernelFacts& facts;
   const BlockOrder& order;
   Races& races;
+  GapCounts& gaps;
+  std::atomic<int64_t>& spill_budget;  // Of the launch: records that may still be set aside, or looked at there.
+  bool allows_exemptions;
 };
 
 // When an access was made, which may be a while before it is checked.
@@ -42,6 +47,7 @@ struct Arrival {
   uint64_t line_offset = 0;
   uint32_t line_stride = 0;
   uint64_t saturated = 0;  // What the comparisons have found to add to `Line::saturated`.
+  bool spills = false;     // The last comparison turned its record away for having too many peers.
 };
 
 // Reports the races of `record` with the first `count` of `records`, drops what it makes needless, and tells whether

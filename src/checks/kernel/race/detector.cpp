@@ -1,25 +1,20 @@
 #include "checks/kernel/race/detector.h"
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <tuple>
 #include <utility>
 
+#include "checks/kernel/race/classes.h"
 #include "checks/kernel/race/shared_log.h"
 
 namespace warpgrind::checks {
 namespace {
 
-constexpr std::chrono::seconds longest_hold{2};
-
 std::atomic<uint32_t> launches = 0;
 
-Line* shadow_of(Allocation& allocation) {
-  static std::mutex mutex;
-  const std::lock_guard lock(mutex);
-  if (allocation.race_shadow.size() == 0) allocation.race_shadow = Pages(Region::shadow_bytes(allocation.size));
-  return allocation.race_shadow.data<Line>();
-}
+std::mutex lending_shadows;
 
 }  // namespace
 
@@ -28,8 +23,18 @@ class RaceDetector::Watcher final : public BlockWatcher {
   explicit Watcher(RaceDetector& launch)
       : launch_(launch),
         order_(launch.block_threads_, launch.releases_, [this] { shared_.settle(); }),
-        global_({launch.global_classes_, launch.facts_, order_, races_}, true),
-        shared_({launch.shared_classes_, launch.facts_, order_, races_}) {}
+        global_(context_for(launch.global_classes_), true),
+        shared_(context_for(launch.shared_classes_)) {}
+  Watcher(const Watcher&) = delete;
+  Watcher& operator=(const Watcher&) = delete;
+
+  ~Watcher() override {
+    for (const auto& [site, count] : lenient_) {
+      const std::optional<GapReason> reason = exemption_for(*site.first, site.second);
+      if (reason && launch_.allows_exemptions_) gaps_.add(*reason, site.first->site, count);
+    }
+    launch_.collect(races_, gaps_);
+  }
 
   void begin_block(uint64_t block, std::span<const MemoryObject* const> shared) override {
     last_poll_ = {};
@@ -39,13 +44,18 @@ class RaceDetector::Watcher final : public BlockWatcher {
 
   void end_block() override {
     shared_.close_epoch();
-    if (!races_.empty()) launch_.collect(races_);
+    if (!races_.empty()) launch_.collect(races_, gaps_);
+  }
+
+  void on_pause() override {
+    shared_.look_ahead();
+    if (!races_.empty()) launch_.collect(races_, gaps_);
   }
 
   void on_global_access(const WarpAccess& access, Allocation& allocation) override {
     Region& region = regions_[access.site->id % regions_.size()];
     if (region.object != &allocation)
-      region = {shadow_of(allocation), &allocation, allocation.data, launch_.generation_};
+      region = {launch_.shadow_of(allocation), &allocation, allocation.data, launch_.generation_};
     if (!repeats_poll(access, allocation))
       global_.check(region, access, {order_.now(), order_.warp_barrier(access.warp)});
     note_if_strong(access, allocation, true);
@@ -67,6 +77,10 @@ class RaceDetector::Watcher final : public BlockWatcher {
   void on_pass(uint64_t barrier, uint32_t warp, LaneMask lanes) override { order_.on_pass(barrier, warp, lanes); }
 
  private:
+  BlockContext context_for(std::span<const AccessClass> classes) {
+    return {classes, launch_.facts_, order_, races_, gaps_, launch_.spill_budget_, launch_.allows_exemptions_};
+  }
+
   // A thread that reads the same word again has released nothing in between if its block's time stands still, so
   // whatever races with this read also races with the last.
   bool repeats_poll(const WarpAccess& access, const Allocation& allocation) {
@@ -78,15 +92,30 @@ class RaceDetector::Watcher final : public BlockWatcher {
   }
 
   void note_if_strong(const WarpAccess& access, const MemoryObject& object, bool global) {
-    if (!access.site->atomic && !access.site->is_volatile) return;
-    if (access.site->observes) order_.on_observation(access, object.base);
-    if (launch_.facts_.orders_memory) order_.on_strong_access(access, object.base, global);
+    const AccessSite& site = *access.site;
+    if (site.is_strong() || site.seeds_swap) return note_strong(access, object, global);
+    order_.on_other_access(access);
+  }
+
+  void note_strong(const WarpAccess& access, const MemoryObject& object, bool global) {
+    using enum AccessSite::Purpose;
+    const AccessSite& site = *access.site;
+    if (!site.atomic || site.is_widened) lenient_[{&site, global}] += lane_count(access.lanes);
+    if (!site.is_strong()) return;
+    if (site.purpose == wait || site.purpose == ticket) order_.on_observation(access, object.base);
+    if (!launch_.facts_.orders_memory) return;
+    if (launch_.has_locks_ && (site.locks || site.unlocks)) order_.on_lock_access(access, object.base, global);
+    if (!site.locks) order_.on_other_access(access);
+    order_.on_strong_access(access, object.base, global);
   }
 
   using Poll = std::tuple<const AccessSite*, Address, uint32_t, LaneMask, Stamp>;
 
   RaceDetector& launch_;
   Races races_;
+  GapCounts gaps_;
+  // How often each access ran that may be exempt, and whether in global memory.
+  std::map<std::pair<const AccessSite*, bool>, uint64_t> lenient_;
   BlockOrder order_;
   ShadowChecker global_;
   SharedLog shared_;
@@ -95,31 +124,45 @@ class RaceDetector::Watcher final : public BlockWatcher {
   Poll last_poll_;
 };
 
-RaceDetector::RaceDetector(uint32_t block_threads, const KernelFacts& facts, Report report)
-    : block_threads_(block_threads), facts_(facts), report_(std::move(report)), generation_(++launches) {
-  for (const AccessSite* access : facts.accesses) {
-    global_classes_.push_back(AccessClass::of(*access, true));
-    shared_classes_.push_back(AccessClass::of(*access, false));
+RaceDetector::RaceDetector(const Launch& launch, const KernelFacts& facts, bool allows_exemptions, Visit on_news)
+    : block_threads_(launch.block.count()),
+      facts_(facts),
+      allows_exemptions_(allows_exemptions),
+      on_news_(std::move(on_news)),
+      generation_(++launches),
+      global_classes_(classify(launch, facts, true, allows_exemptions)),
+      shared_classes_(classify(launch, facts, false, allows_exemptions)),
+      has_locks_(facts.has_locks()) {}
+
+RaceDetector::~RaceDetector() {
+  const std::lock_guard lock(lending_shadows);
+  for (const auto& [base, shadow] : shadows_) {
+    if (shadow.lender) shadow.lender->is_race_shadow_taken = false;
   }
+}
+
+Line* RaceDetector::shadow_of(Allocation& allocation) {
+  const std::lock_guard lock(lending_shadows);
+  const auto [entry, is_new] = shadows_.try_emplace(allocation.base);
+  Shadow& shadow = entry->second;
+  if (is_new && !std::exchange(allocation.is_race_shadow_taken, true)) shadow.lender = allocation.shared_from_this();
+  Pages& pages = shadow.lender ? allocation.race_shadow : shadow.own;
+  if (pages.size() == 0) pages = Pages(Region::shadow_bytes(allocation.size));
+  return pages.data<Line>();
 }
 
 std::unique_ptr<BlockWatcher> RaceDetector::watch_blocks() { return std::make_unique<Watcher>(*this); }
 
-void RaceDetector::collect(Races& races) {
-  for (const auto& [key, group] : races.groups()) harmful_races_ += group.example.is_mild() ? 0 : group.count;
-  {
-    const std::lock_guard lock(mutex_);
-    const auto now = std::chrono::steady_clock::now();
-    if (races_.empty()) held_since_ = now;
-    races_.absorb(races);
-    if (now - held_since_ < longest_hold) return;
-  }
-  flush();
+void RaceDetector::collect(Races& races, GapCounts& gaps) {
+  const std::lock_guard lock(mutex_);
+  gaps_.absorb(gaps);
+  if (races_.absorb(races)) on_news_(races_);
 }
 
-void RaceDetector::flush() {
+void RaceDetector::flush(const Visit& visit, GapCounts& gaps) {
   const std::lock_guard lock(mutex_);
-  if (!races_.empty()) report_(std::exchange(races_, {}));
+  gaps.absorb(gaps_);
+  if (!races_.empty()) visit(std::exchange(races_, {}));
 }
 
 }  // namespace warpgrind::checks

@@ -2,47 +2,64 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <unordered_map>
 #include <vector>
 
-#include "checks/kernel/race/shadow.h"
+#include "checks/exemptions.h"
+#include "checks/kernel/race/block_order.h"
+#include "checks/kernel/race/races.h"
+#include "checks/kernel/race/record.h"
 #include "model/events.h"
 
 namespace warpgrind::checks {
 
+struct Line;
+
 // For one launch. It outlives its block watchers.
 class RaceDetector {
  public:
-  using Report = std::function<void(const Races&)>;
+  using Visit = std::function<void(const Races&)>;
 
-  RaceDetector(uint32_t block_threads, const KernelFacts& facts, Report report);
+  // `on_news` gets all races so far, whenever there is one of a new sort. Later blocks may yet show another cure.
+  RaceDetector(const Launch& launch, const KernelFacts& facts, bool allows_exemptions, Visit on_news);
+  RaceDetector(const RaceDetector&) = delete;
+  RaceDetector& operator=(const RaceDetector&) = delete;
+  ~RaceDetector();
 
   std::unique_ptr<BlockWatcher> watch_blocks();
-  // Races are held back for a while, since later blocks may show that a barrier would be no cure.
-  void flush();
-  bool is_flooded() const { return harmful_races_.load(std::memory_order_relaxed) > race_budget; }
+  // Hands over the races and gaps so far, and forgets them.
+  void flush(const Visit& visit, GapCounts& gaps);
 
  private:
   class Watcher;
-  static constexpr uint64_t race_budget = 1U << 24;
 
-  void collect(Races& races);
+  // An allocation keeps its shadow for the next launch. One that runs beside another needs a shadow of its own.
+  struct Shadow {
+    std::shared_ptr<Allocation> lender;
+    Pages own;
+  };
+
+  Line* shadow_of(Allocation& allocation);
+  void collect(Races& races, GapCounts& gaps);
 
   uint32_t block_threads_;
   const KernelFacts& facts_;
-  Report report_;
+  bool allows_exemptions_;
+  Visit on_news_;
   uint32_t generation_;
   std::vector<AccessClass> global_classes_;
   std::vector<AccessClass> shared_classes_;
+  bool has_locks_;
   Releases releases_;  // Guarded by the device, which lets one strong access through at a time.
+  std::unordered_map<Address, Shadow> shadows_;
+  std::atomic<int64_t> spill_budget_ = 1 << 22;
 
-  std::atomic<uint64_t> harmful_races_ = 0;
   std::mutex mutex_;
   Races races_;
-  std::chrono::steady_clock::time_point held_since_;
+  GapCounts gaps_;
 };
 
 }  // namespace warpgrind::checks

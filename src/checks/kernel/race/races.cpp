@@ -13,7 +13,8 @@ Race::Distance Race::distance() const {
 
 bool is_better_example(const Race& a, const Race& b) {
   const auto rank = [](const Race& race) {
-    return std::tuple(race.is_mild(), -static_cast<int>(race.distance()), race.second.block, race.first.block);
+    return std::tuple(race.is_mild() ? race.sort : Race::Sort::unordered, -static_cast<int>(race.distance()),
+                      race.second.block, race.first.block);
   };
   return rank(a) < rank(b);
 }
@@ -24,19 +25,23 @@ void Races::add(const Race& race) {
   add({low, high, race.object->kind == MemoryKind::heap ? 0 : race.object->base}, race, *race.object, 1);
 }
 
-void Races::add(const Key& key, const Race& race, const MemoryObject& object, uint64_t count) {
+bool Races::add(const Key& key, const Race& race, const MemoryObject& object, uint64_t count) {
   RaceGroup& group = groups_[key];
+  const bool is_news = group.count == 0 || (group.example.is_mild() && race.sort < group.example.sort);
   if (group.count == 0 || is_better_example(race, group.example)) {
     group.example = race;
     group.object = object;
     group.example.object = &group.object;
   }
   group.count += count;
+  return is_news;
 }
 
-void Races::absorb(Races& other) {
-  for (const auto& [key, group] : other.groups_) add(key, group.example, group.object, group.count);
+bool Races::absorb(Races& other) {
+  bool is_news = false;
+  for (const auto& [key, group] : other.groups_) is_news |= add(key, group.example, group.object, group.count);
   other.groups_.clear();
+  return is_news;
 }
 
 }  // namespace warpgrind::checks

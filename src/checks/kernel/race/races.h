@@ -19,15 +19,27 @@ struct Race {
   };
   enum class Distance : uint8_t { same_warp, same_block, other_block };
 
+  enum class Sort : uint8_t {
+    unordered,
+    half_fenced_lock,
+    volatile_lock,
+    // The remaining ones are mild: see `is_mild`.
+    unfenced,
+    same_value,
+    // The write is ordered before the read, which need not see it.
+    stale_cache,
+    stale_if_restricted,
+  };
+
   Side first;
   Side second;
   const MemoryObject* object = nullptr;
   uint64_t offset = 0;
-  bool same_value = false;
-  bool unfenced = false;
+  Sort sort = Sort::unordered;
 
   Distance distance() const;
-  bool is_mild() const { return same_value || unfenced; }
+  // Such a race explains no other finding, and gives way to a worse one between the same lines.
+  bool is_mild() const { return sort >= Sort::unfenced; }
 };
 
 // The races between two accesses of the source on one object, shown by the one that says most about the cure.
@@ -42,13 +54,13 @@ class Races {
   using Key = std::tuple<uint32_t, uint32_t, Address>;
 
   void add(const Race& race);
-  // Empties `other`.
-  void absorb(Races& other);
+  // Empties `other`. Gives whether that brought a new group, or a worse race for a known one.
+  bool absorb(Races& other);
   bool empty() const { return groups_.empty(); }
   const std::map<Key, RaceGroup>& groups() const { return groups_; }
 
  private:
-  void add(const Key& key, const Race& race, const MemoryObject& object, uint64_t count);
+  bool add(const Key& key, const Race& race, const MemoryObject& object, uint64_t count);
 
   std::map<Key, RaceGroup> groups_;
 };

@@ -22,18 +22,38 @@ constexpr uint64_t byte_pairs(uint32_t begin, uint32_t end) {
 
 // All that decides whether two accesses conflict.
 struct AccessClass {
+  enum class Sort : uint8_t {
+    plain,
+    flag,           // An atomic load, or an atomic or volatile access with which threads wait and signal.
+    atomic,         // Any other atomic.
+    volatile_data,  // It races with volatile stores, and its stores race with atomics too.
+    claim,          // See `AccessSite::Purpose::claim`. Two of them race, whatever order this run gave them.
+  };
+
   uint8_t width = 0;
   bool writes = false;
-  bool strong = false;
+  Sort sort = Sort::plain;
   bool block_scope = false;
+  // A read that need not see the launch's earlier writes, however well they are ordered.
+  bool may_be_stale = false;
+  // Set where another parameter of the launch points into the same buffer.
+  uint16_t parameter = AccessSite::no_parameter;
 
-  static AccessClass of(const AccessSite& site, bool global) {
-    const bool strong = site.atomic || (site.is_volatile && global);
-    return {site.width, site.writes(), strong, strong && global && site.scope == Scope::block};
-  }
   bool operator==(const AccessClass&) const = default;
+  bool is_strong() const { return sort != Sort::plain; }
+  bool is_volatile_store() const { return sort == Sort::volatile_data && writes; }
+
+  // For accesses that share bytes and are not ordered.
+  bool conflicts_with(AccessClass other, bool same_block) const {
+    if (!writes && !other.writes) return false;
+    if (!is_strong() || !other.is_strong() || width != other.width) return true;
+    if (!same_block && (block_scope || other.block_scope)) return true;
+    if (sort == Sort::claim || other.sort == Sort::claim) return sort == other.sort;
+    return (is_volatile_store() && other.sort != Sort::flag) || (other.is_volatile_store() && sort != Sort::flag);
+  }
+
   // Whether this conflicts with everything that `other` conflicts with.
-  bool stands_in_for(AccessClass other) const { return strong ? *this == other : writes || !other.writes; }
+  bool stands_in_for(AccessClass other) const { return is_strong() ? *this == other : writes || !other.writes; }
 };
 
 struct Record {

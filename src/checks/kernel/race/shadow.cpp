@@ -112,12 +112,37 @@ void ShadowChecker::recycle() {
   spare_lists_.clear();
 }
 
-void ShadowChecker::append(Bucket& bucket, const Record& record) {
-  if (bucket.count == bucket.capacity) {
-    bucket.capacity *= 2;
-    bucket.records = std::copy_n(bucket.records, bucket.count, arena_.allocate<Record>(bucket.capacity)) - bucket.count;
+template <class List>
+void ShadowChecker::append(List& list, const Record& record) {
+  if (list.count == list.capacity) {
+    list.capacity = std::max(2 * list.capacity, 4U);
+    list.records = std::copy_n(list.records, list.count, arena_.allocate<Record>(list.capacity)) - list.count;
   }
-  bucket.records[bucket.count++] = record;
+  list.records[list.count++] = record;
+}
+
+[[gnu::noinline]] void ShadowChecker::spill(Bucket& bucket, const Record& record) {
+  const AccessClass ours = context_.classes[record.access()];
+  if (bucket.spill == nullptr) *(bucket.spill = arena_.allocate<Bucket::Spill>(1)) = {.access_class = ours};
+  Bucket::Spill& spill = *bucket.spill;
+  if (spill.access_class != ours) {
+    const bool are_flags = spill.access_class.is_strong() && ours.is_strong() && ours.width == spill.access_class.width;
+    spill.access_class = {ours.width, true, are_flags ? AccessClass::Sort::atomic : AccessClass::Sort::plain};
+  }
+  // Threads that poll would use up any budget.
+  const bool is_kept = ours.sort != AccessClass::Sort::flag && context_.spill_budget.load(relaxed) > 0;
+  spill.is_partial |= !is_kept;
+  if (!is_kept) return;
+  context_.spill_budget.fetch_sub(1, relaxed);
+  append(spill, record);
+}
+
+[[gnu::noinline]] void ShadowChecker::check_spill(Arrival& arrival, Bucket::Spill& spill, const Record& record) {
+  constexpr uint32_t looks_per_record = 16;
+  if (!context_.classes[record.access()].conflicts_with(spill.access_class, true)) return;
+  const bool may_look = context_.spill_budget.fetch_sub(spill.count / looks_per_record, relaxed) > 0;
+  if (may_look) compare(context_, arrival, record, spill.records, spill.count);
+  if (spill.is_partial || !may_look) context_.gaps.add(GapReason::too_many_unordered, arrival.access.site->site);
 }
 
 [[gnu::noinline]] void ShadowChecker::make_room(Line& line) {
@@ -135,6 +160,7 @@ void ShadowChecker::append(Bucket& bucket, const Record& record) {
   for (Bucket& bucket : std::span(line.buckets, line_bytes / Bucket::bytes)) {
     bucket.records = bucket.first_records.data();
     bucket.count = 0;
+    bucket.spill = nullptr;
     bucket.capacity = bucket.first_records.size();
   }
   for (const Record& record : records) {
@@ -149,6 +175,8 @@ inline bool ShadowChecker::should_add(Arrival& arrival, const Record& record, Re
   const Extent extent(record, ours.width, arrival.line_stride);
   const uint32_t end = extent.end();
   const uint32_t origin = extent.begin_of(0);
+  if (ours.may_be_stale) [[unlikely]]
+    return compare(context_, arrival, record, records, count);
   for (uint32_t i = 0; i < count; ++i) {
     Record& old = records[i];
     if (end <= old.begin()) continue;
@@ -175,7 +203,10 @@ inline bool ShadowChecker::should_add(Arrival& arrival, const Record& record, Re
 [[gnu::noinline, gnu::flatten]] void ShadowChecker::check_buckets(Arrival& arrival, Line& line, const Record& record) {
   for_each_part(record, Extent(record, arrival.access.site->width, arrival.line_stride), [&](const Record& part) {
     Bucket& bucket = line.buckets[part.begin() / Bucket::bytes];
+    if (bucket.spill != nullptr) check_spill(arrival, *bucket.spill, part);
+    arrival.spills = false;
     if (should_add(arrival, part, bucket.records, bucket.count)) append(bucket, part);
+    if (arrival.spills) spill(bucket, part);
   });
 }
 

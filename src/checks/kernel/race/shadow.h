@@ -19,9 +19,19 @@ namespace warpgrind::checks {
 struct Bucket {
   static constexpr uint32_t bytes = 16;
 
+  // The records that `compare` turned away for having too many peers.
+  struct Spill {
+    Record* records;
+    uint32_t count;
+    uint32_t capacity;
+    AccessClass access_class;  // Of them all, or that of a plain write where they differ.
+    bool is_partial;           // Some were not kept.
+  };
+
   Record* records;
   uint32_t count;
   uint32_t capacity;
+  Spill* spill;
   std::array<Record, 4> first_records;
 };
 
@@ -72,7 +82,10 @@ class ShadowChecker {
   void check_buckets(Arrival& arrival, Line& line, const Record& record);
   bool should_add(Arrival& arrival, const Record& record, Record* records, uint32_t& count) const;
   void make_room(Line& line);
-  void append(Bucket& bucket, const Record& record);
+  template <class List>
+  void append(List& list, const Record& record);
+  void spill(Bucket& bucket, const Record& record);
+  void check_spill(Arrival& arrival, Bucket::Spill& spill, const Record& record);
 
   BlockContext context_;
   bool global_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 namespace warpgrind::checks {
 namespace {
@@ -15,7 +16,8 @@ constexpr uint32_t max_payload_per_entry = 5 * warp_size;
 uint16_t use_of(AccessClass access) {
   constexpr uint32_t plain_read = 0x20;
   constexpr uint32_t plain_write = 0xC0;
-  return (access.strong ? access.width : access.writes ? plain_write : plain_read) << 8 | access.width;
+  const bool is_atomic = access.sort == AccessClass::Sort::flag || access.sort == AccessClass::Sort::atomic;
+  return (is_atomic ? access.width : access.writes ? plain_write : plain_read) << 8 | access.width;
 }
 
 bool may_race(uint32_t uses) { return (uses >> 8 & ((uses >> 8) - 1)) != 0; }
@@ -99,7 +101,7 @@ void SharedLog::check_exactly() {
     }
     checker_.check(object.region, access, entry.moment);
   }
-  count_ = payload_used_ = 0;
+  count_ = payload_used_ = count_at_pause_ = count_at_look_ = 0;
 }
 
 void SharedLog::settle() {
@@ -107,6 +109,15 @@ void SharedLog::settle() {
   for (Object& object : objects_) object.exact = object.uses != 0;
   check_exactly();
   settled_ = true;
+}
+
+// A log that keeps growing is looked at each time that it has doubled, so that the looks cost no more than two would.
+void SharedLog::look_ahead() {
+  const bool has_grown = std::exchange(count_at_pause_, count_) != count_;
+  if (count_ == count_at_look_ || (has_grown && count_ < 2 * count_at_look_)) return;
+  count_at_look_ = count_;
+  find_suspects();
+  if (std::ranges::any_of(objects_, &Object::exact)) settle();
 }
 
 void SharedLog::close_epoch() {

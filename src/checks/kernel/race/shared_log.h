@@ -35,6 +35,8 @@ class SharedLog {
   }
   // Checks all that is in the log exactly. Needed before the block's order changes in a way that stamps do not record.
   void settle();
+  // Settles a log that may hold a race, for a block that gives way and may never come to a barrier.
+  void look_ahead();
   // At a block barrier or the block's end, before the order learns of it.
   void close_epoch();
 
@@ -76,6 +78,8 @@ class SharedLog {
   std::vector<Entry> entries_;
   uint32_t count_ = 0;
   uint32_t capacity_ = 0;
+  uint32_t count_at_pause_ = 0;
+  uint32_t count_at_look_ = 0;
   std::vector<uint32_t> payload_;
   uint32_t payload_used_ = 0;
   uint32_t generation_ = 1;
