@@ -18,7 +18,7 @@ constexpr auto facts = std::to_array<GapFacts>({
     {launch_ended, "launch-ended", ending, any_kind,
      "a deadlock, a failed assertion, a trap or an endless recursion ended a launch before all its threads had run"},
     {launch_cut_short, "launch-cut-short", ending, any_kind,
-     "a launch kept faulting while none of its blocks came to an end, so it was stopped"},
+     "a launch went on and on after its faults, so it was stopped"},
 
     {swap_seed, "swap-seed", exemption, Kind::data_race,
      "a plain read only starts or skips an `atomicCAS` loop on the same address, so it counts as atomic"},

@@ -110,15 +110,25 @@ TEST_F(Log, FoldsAcrossThreadsAndNumbersButNotAcrossNames) {
   EXPECT_EQ(stream().findings[0].count, 1000);
 }
 
-TEST_F(Log, AFloodOfOneKindLeavesRoomForOthers) {
+TEST_F(Log, KeepsEveryFindingOfAFlood) {
+  constexpr uint32_t flood = 1000;
   settings_.skipped_kinds = {Kind::api_error};
   ProcessLog log(settings_);
-  for (uint32_t line = 0; line < max_findings_per_kind + 7; ++line) log.report(at_line(line, Kind::leak));
+  for (uint32_t line = 0; line < flood; ++line) log.report(at_line(line, Kind::leak));
   log.report(at_line(1, Kind::api_error));
   log.report(at_line(1, Kind::data_race));
-  EXPECT_EQ(stream().findings.size(), max_findings_per_kind + 1);
+  EXPECT_EQ(stream().findings.size(), flood + 1);
   EXPECT_EQ(stream().findings.back().kind, Kind::data_race);
-  EXPECT_EQ(stream().dropped_warnings, 7);
+}
+
+TEST_F(Log, AHeldFindingStandsUnlessItIsWithdrawn) {
+  ProcessLog log(settings_);
+  const FindingSink::Ticket first = log.hold(at_line(1, Kind::data_race));
+  log.hold(at_line(2, Kind::data_race));
+  EXPECT_EQ(stream().findings.size(), 2);
+  log.withdraw(first);
+  ASSERT_EQ(stream().findings.size(), 1);
+  EXPECT_EQ(stream().findings[0].stack[0].line, 2);
 }
 
 TEST_F(Log, OwnsUpToAFindingThatItCouldNotWrite) {

@@ -18,6 +18,7 @@ constexpr auto patience = 20ms;
 constexpr auto patience_beside_libraries = 3000ms;
 constexpr auto time_between_looks = 1s;
 constexpr uint32_t looks_before_abandoning = 3;
+constexpr uint32_t looks_after_skipped_access = 10;
 
 StoppedByGpu::Cause cause_of(CUresult result) {
   using enum StoppedByGpu::Cause;
@@ -46,10 +47,12 @@ GpuExecution::GpuExecution(Gpu& gpu, Launch launch)
   }
 }
 
-void GpuExecution::report(const Fault& fault) {
+LaunchWatcher& GpuExecution::watcher() {
   if (!watcher_) watcher_ = gpu_.watcher_.watch(launch_, facts_);
-  watcher_->on_fault(fault);
+  return *watcher_;
 }
+
+void GpuExecution::report(const Fault& fault) { has_shown_fault_ |= watcher().on_fault(fault); }
 
 void GpuExecution::launch() {
   const Instrumented& code = kernel().code();
@@ -58,6 +61,7 @@ void GpuExecution::launch() {
   // Blocks that may wait for one another must all be resident if they would be without our registers.
   const bool may_wait = code.may_poll && !is_library_kernel(launch_);
   const bool needs_all = launch_.cooperative || (may_wait && grid.count() <= launch_.resident_blocks);
+  if (code.unchecked_access != nullptr) watcher().on_gap(GapReason::unchecked_on_gpu, code.unchecked_access);
   if (code.uses_heap) gpu_.make_heap(launch_.heap_bytes);
   if (code.uses_arrays) gpu_.textures_.update_arrays();
   if (code.may_recurse) gpu_.make_stack(launch_.stack_bytes);
@@ -87,13 +91,21 @@ void GpuExecution::launch() {
   next_look_ = started_ + time_between_looks;
 }
 
-// Reports the faults so far, so that they survive a program that is killed. Threads that were stopped may leave others
-// waiting for ever, and only the end of the process ends such a kernel.
+// Reports the faults so far, so that they survive a program that is killed. A thread that was stopped, or whose access
+// was skipped, may leave others waiting for ever, and only the end of the process ends such a kernel. The run has
+// failed by then, so the time decides no verdict.
 bool GpuExecution::should_be_abandoned(Clock::time_point now) {
   if (now < next_look_) return false;
   next_look_ = now + time_between_looks;
   reader_.read_faults(channel_->faults());
-  return reader_.result.ending != LaunchResult::Ending::completed && ++looks_since_stop_ >= looks_before_abandoning;
+  LaunchResult& result = reader_.result;
+  const bool has_skipped = has_shown_fault_ && (result.illegal_address || result.misaligned_address);
+  if (result.ending == LaunchResult::Ending::completed && has_skipped &&
+      ++looks_since_fault_ >= looks_after_skipped_access) {
+    result.ending = LaunchResult::Ending::too_many_faults;
+    return true;
+  }
+  return result.ending != LaunchResult::Ending::completed && ++looks_since_stop_ >= looks_before_abandoning;
 }
 
 Execution::State GpuExecution::advance() {

@@ -23,6 +23,7 @@ class GpuExecution final : public Execution {
   using Clock = std::chrono::steady_clock;
 
   const GpuKernel& kernel() const { return static_cast<const GpuKernel&>(*launch_.kernel); }
+  LaunchWatcher& watcher();
   void report(const Fault& fault);
   void launch();
   bool should_be_abandoned(Clock::time_point now);
@@ -37,6 +38,8 @@ class GpuExecution final : public Execution {
   Clock::time_point started_;
   Clock::time_point next_look_;
   uint32_t looks_since_stop_ = 0;
+  bool has_shown_fault_ = false;
+  uint32_t looks_since_fault_ = 0;
 };
 
 }  // namespace warpgrind::gpu

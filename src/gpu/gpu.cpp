@@ -7,6 +7,7 @@
 
 #include "gpu/driver.h"
 #include "gpu/execution.h"
+#include "gpu/messages.h"
 
 namespace warpgrind::gpu {
 namespace {
@@ -100,6 +101,17 @@ void Gpu::make_heap(uint64_t bytes) {
   if (!map) throw std::bad_alloc();
   memory_.fill({map->base, map->size}, std::array{std::byte{0}});
   heap_ = {.heap_map = map->base, .heap_mask = map->size - heap_granule, .heap_bytes = bytes};
+}
+
+std::shared_ptr<Allocation> Gpu::heap_block_at(Address address) {
+  if (heap_.heap_map == 0 || memory_.is_lost()) return nullptr;
+  HeapGranule granule;
+  memory_.copy({reinterpret_cast<Address>(&granule), sizeof granule},
+               {heap_.heap_map + (address & heap_.heap_mask), sizeof granule});
+  if (address - granule.base >= granule.size) return nullptr;
+  auto block = std::make_shared<Allocation>();
+  describe(granule, probes_, *block);
+  return block;
 }
 
 // Our frames are larger than the program's own, so take as much more as there is room for.

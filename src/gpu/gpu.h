@@ -35,6 +35,9 @@ class Gpu final : public Device {
   // From now on, launches have footprints: a few of the bytes that they touched through their arguments.
   void take_samples();
 
+  // A description of the block of the device heap that holds `address`, or null.
+  std::shared_ptr<Allocation> heap_block_at(Address address);
+
   bool has_libraries() const { return has_libraries_; }
   void wait_for_libraries();
   // A handle that the libraries accept. It is never reused.

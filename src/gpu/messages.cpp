@@ -60,8 +60,12 @@ std::string MessageReader::literal_at(Address address) const {
 void MessageReader::describe_heap_block(const Received& message, Allocation& block) const {
   const auto granule = read_as<HeapGranule>(message.payload);
   if (message.header.value + heap_granule - granule.base >= granule.size + (uint64_t{3} * heap_granule)) return;
+  describe(granule, probes_, block);
+}
+
+void describe(const HeapGranule& granule, const Probes& probes, Allocation& block) {
   const auto place = [&](uint32_t index) {
-    return index < probes_.heap_places.size() ? probes_.heap_places[index] : nullptr;
+    return index < probes.heap_places.size() ? probes.heap_places[index] : nullptr;
   };
   block.kind = MemoryKind::heap;
   block.base = granule.base;
@@ -135,7 +139,7 @@ void MessageReader::report_fault(const Received& message, const Threads& threads
 }
 
 size_t MessageReader::read_faults(std::span<const std::byte> log, std::span<const Tally> tallies) {
-  constexpr Address near_null = Address{1} << 32;
+  constexpr Address near_null = Address{16} << 20;
   size_t used = 0;
   std::map<uint64_t, Received> lowest;  // By site.
   // Threads that were given a null pointer in place of one that they could not load.

@@ -59,4 +59,6 @@ class MessageReader {
   std::map<uint64_t, uint64_t> reported_;  // Counts, by site.
 };
 
+void describe(const HeapGranule& granule, const Probes& probes, Allocation& block);
+
 }  // namespace warpgrind::gpu

@@ -210,7 +210,7 @@ TEST(Json, KeepsTheWholeReport) {
   EXPECT_EQ(run_table(merged), R"(program  outcome      exit  kernels  findings
 a        errors       0     2        1 out-of-bounds
 b        not-checked  -     0
-c        clean        134   0
+c        failed       134   0
 
 kind           programs  findings
 out-of-bounds  1         1

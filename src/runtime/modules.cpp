@@ -135,6 +135,7 @@ LoadedModule& Modules::load(Call& call, Module& module) {
   }
   ptx::Module parsed = parse_container(call, module.container);
   survey(parsed, module);
+  if (runtime().gpu != nullptr && !parsed.debug) runtime().log.skip_check("accesses that the optimiser removed");
   module.constant_bytes = 0;
   std::vector<std::string> variables;
   for (const ptx::Variable& variable : parsed.variables) {

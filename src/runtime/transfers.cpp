@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "checks/api/checks.h"
+#include "gpu/gpu.h"
 #include "host/shadow.h"
 #include "model/address_space.h"
 #include "runtime/modules.h"
@@ -13,6 +14,14 @@ namespace warpgrind::runtime {
 namespace {
 
 using checks::Operand;
+
+// On a GPU, only the device knows the blocks of its heap.
+Operand locate(std::string_view role, const Box& box, bool is_write) {
+  Operand operand = Operand::locate(role, box, is_write);
+  if (runtime().gpu != nullptr && !operand.allocation && !operand.is_pageable)
+    operand.allocation = runtime().gpu->heap_block_at(box.begin);
+  return operand;
+}
 
 // How many leading bytes of a pageable operand may be touched.
 uint64_t existing_bytes(const Operand& operand) {
@@ -136,8 +145,8 @@ CopyTask::CopyTask(Call& call, const CopyRequest& request) : Task({call.about()}
   call.require(static_cast<unsigned>(request.kind) <= cudaMemcpyDefault, "is given an unknown `cudaMemcpyKind`",
                cudaErrorInvalidMemcpyDirection);
   if (request.to.empty()) return;
-  source_ = Operand::locate("source", request.from, false);
-  destination_ = Operand::locate("destination", request.to, true);
+  source_ = locate("source", request.from, false);
+  destination_ = locate("destination", request.to, true);
   try {
     check(call);
   } catch (const Failure&) {
@@ -226,7 +235,7 @@ void CopyTask::conclude() const {
 
 FillTask::FillTask(Call& call, const FillRequest& request) : Task({call.about()}), request(request) {
   if (request.to.empty()) return;
-  destination_ = Operand::locate("destination", request.to, true);
+  destination_ = locate("destination", request.to, true);
   try {
     if (request.to.rows() > 1) fail_on(checks::check_pitch(call.about(), destination_));
     check_operand_for_later(call, destination_);

@@ -44,7 +44,11 @@ ld.param.u64 %data, [data]; ld.param.u64 %cell, [cell]; ld.param.u32 %n, [n]; mo
 
 class Findings final : public FindingSink {
  public:
+  void note(Gap /*gap*/) override {}
+  Ticket hold(Finding /*finding*/) override { return no_ticket; }
+  void withdraw(Ticket /*ticket*/) override {}
   void report(Finding finding) override {
+    if (!wants(finding.kind)) return;
     counts[fmt::format("{}: {}", finding.stack.empty() ? 0 : finding.stack[0].line, finding.message)] += finding.count;
   }
   bool wants(Kind kind) const override { return kind != Kind::data_race && kind != Kind::same_value_race; }

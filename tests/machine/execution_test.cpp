@@ -118,7 +118,10 @@ constexpr const char* store_factorial = R"({ .param .b32 a; .param .b32 r; st.pa
 TEST_P(Machine, LanesRecurseToDifferentDepths) {
   rig.run(1, 6, store_factorial, factorial);
   EXPECT_THAT(rig.words(6), ElementsAre(1, 1, 2, 6, 24, 120));
-  EXPECT_EQ(rig.run(1, 100, store_factorial, factorial).ending, LaunchResult::Ending::stack_overflow);
+  EXPECT_EQ(rig.run(1, 100, store_factorial, factorial).ending, LaunchResult::Ending::completed);
+  EXPECT_THAT(rig.kinds(), ElementsAre("stack-overflow"));
+  EXPECT_EQ(rig.run(1, 1, std::string("mov.u32 %t, -1;") + store_factorial, factorial).ending,
+            LaunchResult::Ending::stack_overflow);
 }
 
 TEST_P(Machine, ALocalKeepsItsBytesAcrossAccessesOfOtherWidths) {
@@ -133,7 +136,10 @@ TEST_P(Machine, UndefinedBitsMatterOnlyWhereTheyDecide) {
   rig.run(1, 1, half_set + "shl.b32 %r0, %r0, 8; and.b32 %r0, %r0, 0xFFFF00; shr.u32 %r0, %r0, 8;" + branch);
   EXPECT_THAT(rig.words(1), ElementsAre(1));
   EXPECT_THAT(rig.kinds(), IsEmpty());
-  rig.run(1, 1, half_set + "shr.u32 %r0, %r0, 1; and.b32 %r0, %r0, 0xFFFF;" + branch);
+  // The bits that are set already differ from 5.
+  rig.run(1, 1, half_set + "shr.u32 %r0, %r0, 1;" + branch);
+  EXPECT_THAT(rig.kinds(), IsEmpty());
+  rig.run(1, 1, half_set + "and.b32 %r0, %r0, 0x1FFFF;" + branch);
   EXPECT_THAT(rig.kinds(), ElementsAre("uninitialized-value"));
 }
 
@@ -207,10 +213,18 @@ TEST(OneWorker, AReadAfterAWriteRacesAlthoughManyBlocksHadReadBefore) {
   EXPECT_THAT(lines, testing::UnorderedElementsAre(3, 4));
 }
 
-TEST(Floods, FourBillionRacingThreadsEndTheirLaunch) {
+TEST(Floods, RacesEndNoLaunch) {
   Rig rig;
-  EXPECT_EQ(rig.run(1U << 22, 1024, "st.u32 [%out], %t;").ending, LaunchResult::Ending::too_many_faults);
+  EXPECT_EQ(rig.run(1U << 12, 1024, "st.u32 [%out], %t;").ending, LaunchResult::Ending::completed);
   EXPECT_THAT(rig.kinds(), ElementsAre("data-race"));
+}
+
+TEST(Floods, ALoopThatRunsOnPastItsBufferEndsItsLaunch) {
+  Rig rig;
+  const std::string search =
+      "NEXT: add.s64 %mine, %mine, 4; ld.u32 %r0, [%mine]; setp.eq.u32 %p0, %r0, 0; @%p0 bra NEXT;";
+  EXPECT_EQ(rig.run(1, 1, search).ending, LaunchResult::Ending::too_many_faults);
+  EXPECT_THAT(rig.kinds(), ElementsAre("out-of-bounds"));
 }
 
 TEST_P(Machine, AnAsynchronousCopyMustBeWaitedFor) {

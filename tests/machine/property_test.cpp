@@ -29,7 +29,10 @@ class ReferenceWatcher final : public KernelWatcher {
  private:
   struct OfLaunch final : LaunchWatcher {
     OfLaunch(const Launch& launch, RaceSet& races) : launch(launch), races(races) {}
-    void on_fault(const Fault& fault) override { ADD_FAILURE() << "fault " << fault.what.index(); }
+    bool on_fault(const Fault& fault) override {
+      ADD_FAILURE() << "fault " << fault.what.index();
+      return true;
+    }
     std::unique_ptr<BlockWatcher> watch_blocks() override {
       return std::make_unique<ReferenceRaces>(launch.grid.x, launch.block.x, races);
     }
@@ -68,13 +71,16 @@ TEST(RandomKernels, RacesAgreeWithPlainVectorClocks) {
   for (uint32_t seed = 0; seed < seeds; ++seed) {
     const RandomKernel kernel = random_kernel(seed);
     ReferenceWatcher reference;
-    Rig plain({.jobs = 1}, &reference);
+    // This way no access is left out for being unable to race.
+    Rig plain({.jobs = 1, .fast_access = false}, &reference);
     run(plain, kernel);
     Rig rig;
     run(rig, kernel);
     const RaceSet reported = reported_races(rig);
     ASSERT_THAT(reported, testing::IsSubsetOf(reference.races)) << "seed " << seed << "\n" << kernel.body;
-    ASSERT_EQ(objects_of(reported), objects_of(reference.races)) << "seed " << seed << "\n" << kernel.body;
+    ASSERT_EQ(objects_of(reported), objects_of(reference.races))
+        << "seed " << seed << ", " << testing::PrintToString(reference.races) << "\n"
+        << kernel.body;
     racy += reported.empty() ? 0 : 1;
   }
   EXPECT_GT(racy, seeds / 5);

@@ -73,8 +73,14 @@ void ReferenceRaces::on_pass(uint64_t barrier, uint32_t warp, LaneMask lanes) {
   for (const uint32_t thread : threads_of(warp, lanes)) join(threads_[thread].now, completed_[barrier]);
 }
 
-bool ReferenceRaces::conflict(const Access& a, const Access& b, bool global) const {
-  const auto strong = [&](const Access& x) { return x.site->atomic || (global && x.site->is_volatile); };
+// The random kernels never test what a volatile access reads, so each is one to data.
+bool ReferenceRaces::conflict(const Access& a, const Access& b) const {
+  const auto strong = [&](const Access& x) { return x.site->is_strong(); };
+  const auto overwrites = [&](const Access& x, const Access& y) {
+    const bool is_flag = y.site->atomic && (!y.site->writes() || y.site->purpose == AccessSite::Purpose::wait);
+    return x.site->is_volatile && x.site->writes() && !is_flag;
+  };
+  if (overwrites(a, b) || overwrites(b, a)) return true;
   const bool covered = a.thread / block_threads_ == b.thread / block_threads_ ||
                        (a.site->scope != Scope::block && b.site->scope != Scope::block);
   return (a.site->writes() || b.site->writes()) &&
@@ -102,7 +108,11 @@ void ReferenceRaces::on_access(const WarpAccess& access, const MemoryObject& obj
     for (Address byte = address; byte < address + site.width; ++byte) {
       std::vector<Access>& earlier = history_[global ? 1 : 0][byte];
       for (const Access& old : earlier) {
-        if (old.time <= threads_[thread].now[old.thread] || !conflict(old, now, global)) continue;
+        if (old.time <= threads_[thread].now[old.thread] || !conflict(old, now)) continue;
+        const auto has_seen = [&](const std::vector<uint32_t>& seen) {
+          return old.thread < seen.size() && old.time <= seen[old.thread];
+        };
+        if (site.is_strong() && std::ranges::any_of(threads_[thread].observed, has_seen)) continue;
         races_.emplace(object.source.name, std::min(old.site->site->line, site.site->line),
                        std::max(old.site->site->line, site.site->line));
       }

@@ -52,7 +52,7 @@ class ReferenceRaces final : public BlockWatcher {
   std::vector<uint32_t> threads_of(uint32_t warp, LaneMask lanes) const;
   void meet(const std::vector<uint32_t>& threads);
   void on_access(const WarpAccess& access, const MemoryObject& object, bool global);
-  bool conflict(const Access& a, const Access& b, bool global) const;
+  bool conflict(const Access& a, const Access& b) const;
   void synchronize(const AccessSite& site, Address address, uint32_t thread, bool global);
 
   uint32_t block_threads_;

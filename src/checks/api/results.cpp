@@ -96,7 +96,7 @@ std::pair<std::string, std::string> explain_hole(Finding& finding, const Hole& h
 Finding unwritten_read(const host::Access& access, Hole hole) {
   Finding finding{
       .kind = Kind::unwritten_result, .label = "reads an arbitrary value", .stack = stack_of(access.stack())};
-  if (!loads_number(access)) finding.severity = Severity::warning;
+  if (loads_number(access)) finding.severity = Severity::error;
   if (access.is_exact()) hole.value_size = access.size;
   const auto [phrase, moved] = explain_hole(finding, hole);
   finding.message = fmt::format("host code reads a part of {} that {}", phrase,
@@ -113,7 +113,7 @@ Finding wholly_unwritten_copy(const ApiCall& call, const Operand& source, const 
       fmt::format("`{}` fetches {} of {}, {}", call.name, counted(source.box.width * source.box.rows(), "byte"), phrase,
                   moved.empty() ? "and nothing wrote any of them" : "which were filled from " + moved);
   finding.label = "the host gets arbitrary values";
-  finding.severity = Severity::warning;
+
   if (last_launch == nullptr && moved.empty()) {
     finding.notes = {"no kernel has written to this buffer"};
     finding.help = "check that the kernel is given this buffer as its output, and that its stores are reached";

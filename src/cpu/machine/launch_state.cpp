@@ -12,6 +12,8 @@ namespace {
 // here. Faults that the user sees have made their point sooner than those that may be hidden.
 constexpr uint64_t fault_budget = 1U << 26;
 constexpr uint64_t weight_of_shown_fault = 128;
+// In all blocks together, as when the grid is far too large.
+constexpr uint64_t most_shown_faults = 1U << 22;
 constexpr size_t max_assertion_output = 1U << 20;
 
 }  // namespace
@@ -45,7 +47,7 @@ void LaunchState::make_grid_workspace() {
 
 bool LaunchState::may_race(const Allocation& allocation, const AccessSite& access) const {
   if (allocation.kind == MemoryKind::constant || allocation.kind == MemoryKind::parameter) return false;
-  if (!options.optimize) return true;
+  if (!options.optimize || !options.fast_access) return true;
   const Uses uses = reach_.uses_of(allocation);
   // Where the kernel orders memory, atomics that cannot race still order other accesses.
   if (uses.is_all_atomic() && !program.facts.orders_memory) return false;
@@ -65,7 +67,7 @@ std::unique_lock<std::mutex> LaunchState::lock_for(const AccessSite& access) {
 }
 
 void LaunchState::report(const Fault& fault) {
-  const uint64_t weight = watcher_->on_fault(fault) ? weight_of_shown_fault : 1;
+  const bool is_shown = watcher_->on_fault(fault);
   const auto* bad = std::get_if<BadAccess>(&fault.what);
   if ((bad != nullptr && bad->problem == BadAccess::Problem::misaligned) ||
       std::holds_alternative<MisalignedMatrix>(fault.what)) {
@@ -73,7 +75,9 @@ void LaunchState::report(const Fault& fault) {
   } else if (bad != nullptr) {
     note_skipped_access();
   }
-  if (faults_.fetch_add(weight, std::memory_order_relaxed) >= fault_budget) end(LaunchResult::Ending::too_many_faults);
+  if (faults_.fetch_add(is_shown ? weight_of_shown_fault : 1, std::memory_order_relaxed) >= fault_budget ||
+      (is_shown && shown_faults_.fetch_add(1, std::memory_order_relaxed) >= most_shown_faults))
+    end(LaunchResult::Ending::too_many_faults);
 }
 
 void LaunchState::note_missed_store(Allocation* buffer) {

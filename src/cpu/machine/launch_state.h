@@ -78,6 +78,7 @@ class LaunchState {
 
   alignas(64) std::mutex strong_access_mutex_;
   std::atomic<uint64_t> faults_ = 0;  // Weighted, since a block last finished.
+  std::atomic<uint64_t> shown_faults_ = 0;
   std::atomic<bool> may_have_missed_others_ = false;
   std::atomic<bool> illegal_address_ = false;
   std::atomic<bool> misaligned_address_ = false;

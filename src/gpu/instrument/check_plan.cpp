@@ -102,7 +102,10 @@ class StretchPlanner {
     for (uint32_t position = begin; position < end; ++position) {
       const ptx::Instruction& instruction = function_.instructions[position];
       for (const MemoryOperand& operand : memory_operands(instruction)) {
-        const Access access{position, operand, provenances_.of(*operand.address)};
+        Access access{position, operand, provenances_.of(*operand.address)};
+        // The word around a buffer's last byte may reach past its end.
+        if (access.provenance.rounded_to == operand.width && operand.action != AccessSite::Action::write)
+          access.operand.width = 1;
         if (needs_check(function_, access)) place(access);
       }
       step_over(instruction, position);

@@ -92,6 +92,14 @@ std::vector<MemoryOperand> memory_operands(const ptx::Instruction& instruction) 
   return {{&*address, space, access_width(spelling), action}};
 }
 
+bool is_unchecked_access(const ptx::Instruction& instruction) {
+  const Spelling spelling(instruction);
+  if (spelling.opcode() == "cp" && (spelling.has("ca") || spelling.has("cg")))
+    return operands_of_copy(instruction.operands).size() < 2;
+  return spelling.is_any_of({"tex", "tld4", "suld", "sust", "sured", "ldmatrix", "mbarrier"}) ||
+         (spelling.opcode() == "wmma" && !spelling.has("mma"));
+}
+
 bool is_plain_access(const ptx::Instruction& instruction) {
   const Spelling spelling(instruction);
   const auto has = [&](std::string_view modifier) { return spelling.has(modifier); };

@@ -38,6 +38,9 @@ struct MemoryOperand {
 };
 std::vector<MemoryOperand> memory_operands(const ptx::Instruction& instruction);
 
+// It accesses memory whose bounds are not checked.
+bool is_unchecked_access(const ptx::Instruction& instruction);
+
 // A load or store that is neither guarded, volatile nor atomic.
 bool is_plain_access(const ptx::Instruction& instruction);
 

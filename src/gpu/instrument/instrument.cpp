@@ -35,6 +35,15 @@ std::string signature_of(const ptx::Function& function) {
                      fmt::join(parameters, ", "));
 }
 
+// A local at a fixed offset, such as an argument of `printf`, cannot be out of bounds.
+bool is_unchecked(const ptx::Instruction& instruction, const Provenances& provenances) {
+  const auto address = std::ranges::find(instruction.operands, Kind::address, &ptx::Operand::kind);
+  if (address == instruction.operands.end()) return false;
+  if (is_unchecked_access(instruction)) return true;
+  const Provenance pointer = provenances.of(*address);
+  return pointer.source.kind == Source::Kind::tainted || (Spelling(instruction).has("local") && !pointer.is_exact());
+}
+
 class ModuleWriter {
  public:
   ModuleWriter(const Surroundings& surroundings, uint32_t kernel, bool wants_samples)
@@ -157,6 +166,8 @@ class ModuleWriter {
       if (Spelling(instruction).opcode() == "call" && call_counts_[instruction.operands[1].name] == 1) {
         only_callers_[instruction.operands[1].name] = out.site_of(instruction);
       }
+      if (result_.unchecked_access == nullptr && is_unchecked(instruction, out.provenances))
+        result_.unchecked_access = out.site_of(instruction);
       checks.before(position);
       if (!calls.emit(position)) out.copy(instruction);
       checks.after(position);

@@ -62,6 +62,7 @@ struct Instrumented {
   bool may_print = false;
   bool may_poll = false;
   bool may_recurse = false;
+  const Site* unchecked_access = nullptr;  // One of those whose bounds are not checked, if it has any.
 
   // `tuning` holds directives such as `.maxntid`.
   std::string text(std::string_view tuning) const { return before_tuning + std::string(tuning) + after_tuning; }

@@ -37,10 +37,16 @@ uint32_t smaller_stride(const Provenance& a, const Provenance& b) {
 
 Provenance either(const Provenance& a, const Provenance& b) {
   if (is(a, Kind::unset) || is(b, Kind::unset)) return is(a, Kind::unset) ? b : a;
-  if (a.source != b.source) return unknown(touches_shared(a) || touches_shared(b) ? Kind::tainted : Kind::mixed);
+  // No member may ever go back to what it was, or the analysis would not end.
+  if (a.source != b.source)
+    return {{touches_shared(a) || touches_shared(b) ? Kind::tainted : Kind::mixed}, 1, {}, smaller_stride(a, b)};
   // Giving up a range that changes keeps the analysis of loops short.
-  return {a.source, std::min(a.alignment, b.alignment), a.offset == b.offset ? a.offset : std::nullopt,
-          smaller_stride(a, b), a.is_global && b.is_global};
+  return {a.source,
+          std::min(a.alignment, b.alignment),
+          a.offset == b.offset ? a.offset : std::nullopt,
+          smaller_stride(a, b),
+          a.is_global && b.is_global,
+          std::min(a.rounded_to, b.rounded_to)};
 }
 
 Provenance sum(Provenance a, Provenance b) {
@@ -50,6 +56,7 @@ Provenance sum(Provenance a, Provenance b) {
     if (!a.is_global || b.is_global) return unknown(Kind::mixed);
     b = integer();
   }
+  if (b.offset != Range{}) a.rounded_to = 0;
   a.alignment = std::min(a.alignment, b.alignment);
   a.stride = smaller_stride(a, b);
   a.offset =
@@ -57,7 +64,16 @@ Provenance sum(Provenance a, Provenance b) {
   return a;
 }
 
+// Only to a word or half of one, as code does that builds a narrow atomic from a wider one.
+Provenance rounded_down(const Provenance& address, uint64_t low_bits) {
+  Provenance result = sum(address, integer());
+  if (low_bits == 1 || low_bits == 3) result.rounded_to = low_bits + 1;
+  return result;
+}
+
 Provenance difference(const Provenance& a, const Provenance& b) {
+  if (is(b, Kind::integer) && !is(a, Kind::integer) && b.offset && !b.is_exact())
+    return rounded_down(a, b.offset->most);
   if (is(b, Kind::integer)) return sum(a, integer(b.alignment));
   if (a.source == b.source && is(a, Kind::variable)) return integer();
   if (touches_shared(a) || touches_shared(b)) return unknown(Kind::tainted);
@@ -203,7 +219,7 @@ Provenance Provenances::result_of(const ptx::Instruction& instruction, size_t pa
     // Rounding an address down.
     if (opcode == "and" && !is(inputs[0], Kind::integer) && is_constant(instruction, 2) &&
         instruction.operands[2].value < 0) {
-      return sum(inputs[0], integer());
+      return rounded_down(inputs[0], ~instruction.operands[2].value);
     }
     if (opcode == "mad" && inputs.size() == 3 && !spelling.has("hi") && !touches_shared(inputs[0]) &&
         !touches_shared(inputs[1])) {

@@ -50,6 +50,8 @@ struct Provenance {
   uint32_t stride = 0;                  // The smallest constant that an index in it is multiplied by, or 0.
   bool is_global = false;               // The compiler has treated it as a pointer to global memory.
 
+  uint32_t rounded_to = 0;  // Not 0 for an address that has just been rounded down to a multiple of this.
+
   bool is_exact() const { return offset && offset->least == offset->most; }
   bool operator==(const Provenance&) const = default;
 };

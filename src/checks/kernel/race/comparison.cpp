@@ -94,11 +94,14 @@ class Comparison {
            overlap.extent.lanes_at(at) == extent_.lanes_at(at);
   }
 
-  Order order_of(const Overlap& overlap, uint32_t old_lane, uint32_t new_lane) const {
+  // To have seen a release with no fence orders a strong access, but nothing that comes after it. So that excuses a
+  // conflict, and is no reason to drop a record.
+  Order order_of(const Overlap& overlap, uint32_t old_lane, uint32_t new_lane, bool conflicts) const {
     const Record& old = overlap.old;
     if (old.is_by_warp_of(new_) && old_lane == new_lane) return Order::ordered;
     if (!order_.has_fine_order() || are_claims(overlap.old_class)) return Order::none;
-    return order_.fine_order({old.block, old.warp(), old_lane}, old.stamp, new_.warp(), new_lane, class_.is_strong());
+    return order_.fine_order({old.block, old.warp(), old_lane}, old.stamp, new_.warp(), new_lane,
+                             conflicts && class_.is_strong());
   }
 
   bool are_claims(AccessClass old_class) const {
@@ -130,7 +133,7 @@ class Comparison {
         const LaneMask new_lanes = extent_.lanes_at(at);
         const LaneMask witness = has_lane(new_lanes, old_lane) ? lane_bit(old_lane) : new_lanes & -new_lanes;
         for (const uint32_t new_lane : EachLane(conflicts ? new_lanes : witness)) {
-          const Order order = order_of(overlap, old_lane, new_lane);
+          const Order order = order_of(overlap, old_lane, new_lane, conflicts);
           if (order == Order::ordered) continue;
           ordered = false;
           if (conflicts && follows_observation(old_class, at, new_lane)) continue;

@@ -127,7 +127,8 @@ void ShadowChecker::append(List& list, const Record& record) {
   Bucket::Spill& spill = *bucket.spill;
   if (spill.access_class != ours) {
     const bool are_flags = spill.access_class.is_strong() && ours.is_strong() && ours.width == spill.access_class.width;
-    spill.access_class = {ours.width, true, are_flags ? AccessClass::Sort::atomic : AccessClass::Sort::plain};
+    spill.access_class = {ours.width, true, are_flags ? AccessClass::Sort::atomic : AccessClass::Sort::plain,
+                          ours.block_scope || spill.access_class.block_scope};
   }
   // Threads that poll would use up any budget.
   const bool is_kept = ours.sort != AccessClass::Sort::flag && context_.spill_budget.load(relaxed) > 0;
@@ -139,7 +140,8 @@ void ShadowChecker::append(List& list, const Record& record) {
 
 [[gnu::noinline]] void ShadowChecker::check_spill(Arrival& arrival, Bucket::Spill& spill, const Record& record) {
   constexpr uint32_t looks_per_record = 16;
-  if (!context_.classes[record.access()].conflicts_with(spill.access_class, true)) return;
+  const AccessClass ours = context_.classes[record.access()];
+  if (!ours.conflicts_with(spill.access_class, ours.block_scope == spill.access_class.block_scope)) return;
   const bool may_look = context_.spill_budget.fetch_sub(spill.count / looks_per_record, relaxed) > 0;
   if (may_look) compare(context_, arrival, record, spill.records, spill.count);
   if (spill.is_partial || !may_look) context_.gaps.add(GapReason::too_many_unordered, arrival.access.site->site);
