@@ -67,8 +67,10 @@ class HostWatcher final : public host::Watcher {
       const host::Running scope(host::Running::ours);
       // After a stray write, or just after any bad access, a crash is most likely its consequence.
       const bool follows = has_overwritten_ || crash.address - last_bad_address_ < 4096;
+      const bool may_be_hidden = ProcessLog::get().may_hide(Kind::host_memory_error);
       // To abort is the program's own verdict, as is an exit status.
-      if (crash.signal != SIGABRT && (!follows || AddressSpace::contains(crash.address) || !excuses(crash.stack)))
+      if (crash.signal != SIGABRT &&
+          (!follows || AddressSpace::contains(crash.address) || may_be_hidden || !excuses(crash.stack)))
         report(crash_finding(crash));
     } else if (state != nullptr && state->following_pointers_of != nullptr) {
       report(checks::inaccessible_host_memory(*state->following_pointers_of, crash));
@@ -114,11 +116,8 @@ class HostWatcher final : public host::Watcher {
   }
 
  private:
-  // An overrun that the user may not get to see explains nothing.
   static bool excuses(const HostStack& stack) {
-    ProcessLog& log = ProcessLog::get();
-    return !log.may_hide(Kind::host_memory_error) &&
-           log.exempts({GapReason::crash_after_overrun, checks::stack_of(stack)});
+    return ProcessLog::get().exempts({GapReason::crash_after_overrun, checks::stack_of(stack)});
   }
 
   // The sanitizer keeps its record of a heap block just before it. An address of 0 is unknown.

@@ -20,6 +20,9 @@ class Recordings(ToolTest):
         run = self.replay("error_codes")
         self.assertEqual((run.verdict, run.report["program_exit"]), ((1, "errors"), 0))
 
+    def test_rules_that_depend_on_earlier_calls(self) -> None:
+        self.assertEqual(self.replay("rules").verdict, (1, "errors"))
+
     def test_correct_use_is_silent(self) -> None:
         self.assertEqual(self.replay("features").kinds, [])
 
@@ -61,8 +64,8 @@ class Demands(ToolTest):
         run = self.check("./demands", "fork", "0")
         self.assertEqual((run.kinds, run.stdout), (["api-error"], "cudaErrorInitializationError\n"))
 
-    def test_aborting_is_the_programs_own_verdict(self) -> None:
-        self.assertEqual(self.check("./demands", "abort", "0").verdict, (134, "clean"))
+    def test_an_aborted_run_keeps_its_status_and_is_not_clean(self) -> None:
+        self.assertEqual(self.check("./demands", "abort", "0").verdict, (134, "incomplete"))
 
 
 if __name__ == "__main__":

@@ -61,6 +61,11 @@ class OnTheCpu(ToolTest):
     def test_valid(self) -> None:
         self.assert_prints(self.run_program(HERE / "valid.cu", code="debug"), (HERE / "valid.out").read_text())
 
+    def test_edges(self) -> None:
+        for code in ("optimized", "debug"):
+            with self.subTest(code):
+                self.assert_prints(self.run_program(HERE / "edges.cu", code=code), "9 7 7 8\n")
+
     def test_fast_examples(self) -> None:
         for source in FAST_EXAMPLES:
             with self.subTest(source.parent.name):
@@ -78,6 +83,11 @@ class OnAGpu(OnTheCpu):
 
     def test_valid_optimized_code(self) -> None:
         self.assert_prints(self.run_program(HERE / "valid.cu"), (HERE / "valid.out").read_text())
+
+    def test_a_wait_after_a_skipped_store_is_given_up(self) -> None:
+        run = self.run_program(HERE / "skipped_flag.cu")
+        self.assertEqual(run.kinds, ["out-of-bounds"])
+        self.assertIn("launch-cut-short", [gap["reason"] for gap in run.report["gaps"]])
 
     def test_libraries(self) -> None:
         run = self.run_program(HERE / "libraries.cu", "-lcublas")

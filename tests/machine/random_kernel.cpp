@@ -106,8 +106,12 @@ class Generator {
     if (choice == 0 && width == 4)
       return fmt::format("@%p0 red.{}.{}.add.u32 [%d0], %r10;", pick({"cta", "gpu"}), space);
     if (choice < 4) return fmt::format("@%p0 ld.{}.{} {}, [%d0];", space, type, values("%r1", "%r2"));
-    return fmt::format("mov.u32 %r3, 3; mov.u32 %r4, 4; @%p0 st{}.{}.{} [%d0], {};", choice == 4 ? ".volatile" : "",
-                       space, type, values("%r10", "%b"));
+    // Volatile stores of one value are a flag, so here no two threads have the same.
+    if (choice == 4 && width > 1) {
+      return fmt::format("mad.lo.u32 %r3, %b, 128, %r10; mov.u32 %r4, 4; @%p0 st.volatile.{}.{} [%d0], {};", space,
+                         type, values("%r3", "%b"));
+    }
+    return fmt::format("mov.u32 %r3, 3; mov.u32 %r4, 4; @%p0 st.{}.{} [%d0], {};", space, type, values("%r10", "%b"));
   }
 
   void partial_barrier() {

@@ -23,6 +23,8 @@ SCRUBS = {
     r"/[^\s`'\"]*/warpgrind-\w{6}": "$SCRATCH",
     r"(?<![\w.$])/[^\s`'\"]*/include/": "$INCLUDE/",
 }
+NEVER_HIDDEN = {"compile-error", "unsupported", "timeout"}
+ENDINGS = {"killed", "launch-ended"}
 
 Finding = dict[str, Any]
 
@@ -33,6 +35,8 @@ class Result:
     stdout: str
     stderr: str
     findings: list[Finding]
+    outcome: str
+    gaps: set[str]
 
 
 class Case:
@@ -73,8 +77,9 @@ class Case:
         stderr = done.stderr.replace(f"{self.folder}/", "")
         for pattern, replacement in SCRUBS.items():
             stderr = re.sub(pattern, replacement, stderr)
-        findings = json.loads((self.folder / "report.json").read_text())["findings"]
-        return Result(done.returncode, done.stdout, stderr, findings)
+        report = json.loads((self.folder / "report.json").read_text())
+        gaps = {gap["reason"] for gap in report["gaps"]}
+        return Result(done.returncode, done.stdout, stderr, report["findings"], report["outcome"], gaps)
 
     def lines_of(self, finding: Finding) -> set[int]:
         places = [finding["location"], *finding["stack"], *(related["location"] for related in finding["related"])]
@@ -96,6 +101,22 @@ class Case:
         kinds = {f["kind"] for f in findings if f["severity"] == "error"}
         return 125 if "unsupported" in kinds else 124 if "timeout" in kinds else 1 if kinds else 0
 
+    def hiding_faults(self, whole: Result) -> Iterator[str]:
+        """Hiding any one kind, in either way, must leave the other findings and the program's output as they were."""
+
+        def others(result: Result, kind: str) -> list[tuple[str, str, str]]:
+            rest = (f for f in result.findings if f["kind"] != kind)
+            return sorted((f["kind"], f["severity"], str(f["location"])) for f in rest)
+
+        for kind in sorted({f["kind"] for f in whole.findings} - NEVER_HIDDEN):
+            (self.folder / "hidden.supp").write_text(f"warpgrind suppressions 1\nkind={kind}\n")
+            for option in (f"--checks=no-{kind}", "--suppressions=hidden.supp"):
+                result = self.run(option)
+                if others(result, "") != others(whole, kind) or result.stdout != whole.stdout:
+                    yield f"hiding {kind} with {option} changes more than that:\n{result.stdout}{result.stderr}"
+                if whole.gaps & ENDINGS and result.outcome == "clean":
+                    yield f"hiding {kind} with {option} makes a run clean that ended early"
+
     def compare(self, suffix: str, actual: str, bless: bool) -> Iterator[str]:
         path = self.source.with_suffix(suffix)
         if bless:
@@ -113,6 +134,7 @@ class Case:
             return
         is_correct = not self.expectations()
         yield from self.compare(*((".stdout", result.stdout) if is_correct else (".stderr", result.stderr)), bless)
+        yield from self.hiding_faults(result)
         if re.search(r"^// also optimized$", self.text, re.M):
             optimized = self.run("--device-code=optimized")
             yield from (f"optimized: {fault}\n{optimized.stderr}" for fault in self.judge(optimized))

@@ -26,6 +26,14 @@ bool only_computes(const Instruction& instruction) {
   }
 }
 
+// libcu++ asserts that the time for which it sleeps is in range. The program's own assertion may be its time limit.
+bool is_library_assertion(const Instruction& instruction) {
+  if (!instruction.is(&Effect::fails_assertion)) return false;
+  const Site* site = instruction.site;
+  while (site != nullptr && (site->line == 0 || site->function.starts_with("__assert"))) site = site->caller;
+  return site != nullptr && is_library_file(site->file);
+}
+
 // `passed` is sorted.
 std::vector<Value> outcomes_at(const Block& join, const std::vector<BlockId>& passed) {
   std::vector<Value> outcomes;
@@ -48,6 +56,7 @@ ChoiceFinder::ChoiceFinder(const Function& function, Time time) : function_(func
   };
   for (const Block& block : function.blocks) {
     only_computes_.push_back(!block.successors.empty() && std::ranges::all_of(block.code, is_harmless));
+    is_never_reached_.push_back(time == Time::may_pass && std::ranges::any_of(block.code, is_library_assertion));
   }
 }
 
@@ -60,6 +69,7 @@ std::optional<Choice> ChoiceFinder::find(BlockId start) const {
     if (id != start && !only_computes_[id]) return std::nullopt;
     passed.push_back(id);
     for (const BlockId next : function_.blocks[id].successors) {
+      if (is_never_reached_[next]) continue;
       if (next > id) {
         ahead.insert(next);
       } else if (!may_loop && !is_built_in(function_.blocks[id].site)) {

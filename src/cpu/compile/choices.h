@@ -29,7 +29,9 @@ class ChoiceFinder {
 
  private:
   const Function& function_;
-  std::vector<bool> only_computes_;  // By block.
+  // By block.
+  std::vector<bool> only_computes_;
+  std::vector<bool> is_never_reached_;
 };
 
 }  // namespace warpgrind::cpu::ir

@@ -57,6 +57,7 @@ struct Effect {
   bool compares = false;         // Its first data input is compared with memory, as in compare-and-swap.
   bool sums = false;             // It adds integers to memory, so the order of several does not matter.
   bool prints = false;
+  bool fails_assertion = false;
   bool exchanges = false;  // It swaps its data input for what memory holds, whatever that is.
   bool sets_bits = false;
   bool clears_bits = false;

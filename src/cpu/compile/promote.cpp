@@ -1,6 +1,7 @@
 // A promoted local is cut into pieces at the edges of its accesses, and each piece becomes a variable.
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <set>
 #include <utility>
 
@@ -16,7 +17,13 @@ class Promoter {
   explicit Promoter(Function& function) : function_(function), plans_(function.locals.size()) {}
 
   bool run() {
+    for (Block& block : function_.blocks) forward_addresses(block);
+    function_.apply_replacements();
+    function_.sweep_removed();
     function_.for_each_instruction([&](const Instruction& instruction) { survey(instruction); });
+    while (std::ranges::count_if(stored_addresses_,
+                                 [&](const StoredAddress& stored) { return escapes_anew(stored); }) != 0) {
+    }
     bool any = false;
     for (uint32_t local = 0; local < plans_.size(); ++local) any |= cut(local);
     if (!any) return false;
@@ -36,8 +43,58 @@ class Promoter {
     bool mentioned = false;
     bool must_stay = false;
     std::set<std::pair<uint64_t, uint32_t>> spans;  // Offset and size of each value accessed.
+    std::set<uint64_t> loaded_words;                // Of 8 bytes, by their number.
     std::map<uint64_t, Piece> pieces;
   };
+  // A local, and an offset in it.
+  using Place = std::pair<uint32_t, uint64_t>;
+  struct StoredAddress {
+    uint32_t of = 0;
+    Place in;
+  };
+
+  // For an access to exactly one pointer in a local.
+  std::optional<Place> slot_of(const Instruction& access) const {
+    const ValueInfo& address = function_.values[function_.resolve(access.inputs[0])];
+    const uint64_t offset = address.bits + access.immediate;
+    const bool fits = address.kind == Kind::local_address && access.memory.access.width == sizeof(Address) &&
+                      access.memory.value_count() == 1 && offset % sizeof(Address) == 0 &&
+                      offset / sizeof(Address) < function_.locals[address.index]->size / sizeof(Address);
+    return fits ? std::optional(Place{address.index, offset}) : std::nullopt;
+  }
+
+  // A reference to a temporary often lies in the same nameless local as that temporary, which would then never be free
+  // of its own address.
+  void forward_addresses(Block& block) {
+    std::map<Place, Value> held;
+    for (Instruction& instruction : block.code) {
+      if (instruction.opcode == Opcode::compute) continue;
+      const bool moves = instruction.opcode == Opcode::load || instruction.opcode == Opcode::store;
+      const std::optional<Place> slot = moves ? slot_of(instruction) : std::nullopt;
+      if (instruction.opcode == Opcode::load) {
+        if (!slot || !held.contains(*slot)) continue;
+        function_.replace(instruction.results[0], held[*slot]);
+        instruction.opcode = Opcode::removed;
+      } else if (slot) {
+        const Value stored = function_.resolve(instruction.inputs[2]);
+        function_.is(stored, Kind::local_address) ? void(held[*slot] = stored) : void(held.erase(*slot));
+      } else if (moves || instruction.opcode == Opcode::fresh) {
+        const ValueInfo& target = function_.values[function_.resolve(instruction.inputs[0])];
+        std::erase_if(held, [&](const auto& entry) {
+          return target.kind != Kind::local_address || entry.first.first == target.index;
+        });
+      } else {
+        held.clear();
+      }
+    }
+  }
+
+  // An address that nothing can load again goes nowhere.
+  bool escapes_anew(const StoredAddress& stored) {
+    const Plan& holder = plans_[stored.in.first];
+    const bool escapes = holder.must_stay || holder.loaded_words.contains(stored.in.second / sizeof(Address));
+    return escapes && !std::exchange(plans_[stored.of].must_stay, true);
+  }
 
   void survey(const Instruction& instruction) {
     for (size_t i = 0; i < instruction.inputs.size(); ++i) {
@@ -46,6 +103,10 @@ class Promoter {
       Plan& plan = plans_[address.index];
       plan.mentioned = true;
       if (instruction.opcode == Opcode::fresh) continue;
+      if (const auto slot = instruction.opcode == Opcode::store && i == 2 ? slot_of(instruction) : std::nullopt) {
+        stored_addresses_.push_back({address.index, *slot});
+        continue;
+      }
       const AccessSite& access = instruction.memory.access;
       const uint64_t offset = address.bits + instruction.immediate;
       const uint64_t size = function_.locals[address.index]->size;
@@ -54,8 +115,10 @@ class Promoter {
         plan.must_stay = true;
         continue;
       }
-      for (uint32_t at = 0; at < access.width; at += access.value_width)
+      for (uint32_t at = 0; at < access.width; at += access.value_width) {
         plan.spans.emplace(offset + at, access.value_width);
+        if (instruction.opcode == Opcode::load) plan.loaded_words.insert((offset + at) / sizeof(Address));
+      }
     }
   }
 
@@ -123,6 +186,7 @@ class Promoter {
 
   Function& function_;
   std::vector<Plan> plans_;
+  std::vector<StoredAddress> stored_addresses_;
   std::vector<Variable> variables_;
 };
 

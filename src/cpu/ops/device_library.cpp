@@ -143,7 +143,10 @@ struct LibraryFunction {
 bool lower_library_call(Lowering& lowering, std::string_view name, std::span<const ir::Value> addresses) {
   static const auto* const library = new std::vector<LibraryFunction>{
       {"vprintf", Type::u32, {Type::u64, Type::u64}, {.run = run_printf, .prints = true}},
-      {"__assertfail", {}, {Type::u64, Type::u64, Type::u32, Type::u64, Type::u64}, {.run = run_assertion_failure}},
+      {"__assertfail",
+       {},
+       {Type::u64, Type::u64, Type::u32, Type::u64, Type::u64},
+       {.run = run_assertion_failure, .fails_assertion = true}},
       {"malloc", Type::u64, {Type::u64}, {.run = run_malloc}},
       {"free", {}, {Type::u64}, {.run = run_free}},
   };

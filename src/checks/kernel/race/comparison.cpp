@@ -165,7 +165,10 @@ class Comparison {
     if (order == Order::unfenced) race.sort = Race::Sort::unfenced;
     if (same_value) race.sort = Race::Sort::same_value;
     // A volatile word into which all store the same value is a flag.
-    if (!same_value || !class_.is_strong() || !overlap.old_class.is_strong()) context_.races.add(race);
+    const bool is_flag = class_.is_strong() && overlap.old_class.is_strong() &&
+                         class_.width == overlap.old_class.width &&
+                         (race.first.access->is_volatile || race.second.access->is_volatile);
+    if (!same_value || !is_flag) context_.races.add(race);
     return !same_value;
   }
 
