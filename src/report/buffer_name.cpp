@@ -129,7 +129,8 @@ std::string allocated_variable(std::string_view code) {
     if (word == "malloc" || word == "calloc" || word == "new") {
       found.push_back(receiver(code, at));
     } else if (open != npos &&
-               (word.starts_with("cudaMalloc") || word == "cudaHostAlloc" || word == "cudaHostRegister")) {
+               (word.starts_with("cudaMalloc") || word == "cudaHostAlloc" || word == "cudaHostRegister" ||
+                word == "cudaCreateTextureObject" || word == "cudaCreateSurfaceObject")) {
       found.push_back(argument(code, open, 0));
     }
   }

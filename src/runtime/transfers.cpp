@@ -18,8 +18,9 @@ using checks::Operand;
 // On a GPU, only the device knows the blocks of its heap.
 Operand locate(std::string_view role, const Box& box, bool is_write) {
   Operand operand = Operand::locate(role, box, is_write);
-  if (runtime().gpu != nullptr && !operand.allocation && !operand.is_pageable)
-    operand.allocation = runtime().gpu->heap_block_at(box.begin);
+  if (runtime().gpu == nullptr || operand.allocation) return operand;
+  operand.allocation = runtime().gpu->heap_block_at(box.begin);
+  operand.is_pageable &= !operand.allocation;
   return operand;
 }
 

@@ -157,7 +157,7 @@ class Atomic {
   }
 
   // Bytes that were never written read as a pattern that they do not hold, so the operation is done on that.
-  Datum update_undefined(LaneAccess& access, uint32_t lane) {
+  [[gnu::noinline]] Datum update_undefined(LaneAccess& access, uint32_t lane) {
     const std::lock_guard lock(updating_undefined_words);
     const OpDetails& details = *op_->details;
     const Target& target = access.target(lane);
@@ -189,7 +189,7 @@ class Atomic {
     return x.old;
   }
 
-  void run_plain() {
+  [[gnu::noinline]] void run_plain() {
     LaneAccess access(op_, warp_);
     const LaneMask spoiled = warp_.undefined_inputs(op_);
     for (const uint32_t lane : EachLane(warp_.active)) {

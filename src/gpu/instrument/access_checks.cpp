@@ -27,7 +27,8 @@ AccessChecks::AccessChecks(Emitter& out, Instrumented& kernel)
     : out_(out),
       hints_(kernel.hints),
       takes_samples_(kernel.takes_samples),
-      stretches_(plan_checks(out.function, out.provenances)) {
+      stretches_(
+          plan_checks(out.function, out.provenances, kernel.passes_rounded_addresses && !out.function.is_kernel)) {
   for (const Stretch& stretch : stretches_) {
     for (const auto& [position, access] : stretch.accesses) {
       const Source& source = access.provenance.source;

@@ -98,14 +98,15 @@ class StretchPlanner {
   StretchPlanner(const ptx::Function& function, const Provenances& provenances)
       : function_(function), provenances_(provenances), forms_(function) {}
 
-  Stretch plan(uint32_t begin, uint32_t end) && {
+  Stretch plan(uint32_t begin, uint32_t end, bool may_be_given_rounded) && {
     for (uint32_t position = begin; position < end; ++position) {
       const ptx::Instruction& instruction = function_.instructions[position];
       for (const MemoryOperand& operand : memory_operands(instruction)) {
         Access access{position, operand, provenances_.of(*operand.address)};
         // The word around a buffer's last byte may reach past its end.
-        if (access.provenance.rounded_to == operand.width && operand.action != AccessSite::Action::write)
-          access.operand.width = 1;
+        const bool is_rounded = access.provenance.rounded_to == operand.width ||
+                                (may_be_given_rounded && operand.width <= 4 && is_atomic(instruction));
+        if (is_rounded && operand.action != AccessSite::Action::write) access.operand.width = 1;
         if (needs_check(function_, access)) place(access);
       }
       step_over(instruction, position);
@@ -157,7 +158,8 @@ class StretchPlanner {
 
 }  // namespace
 
-std::vector<Stretch> plan_checks(const ptx::Function& function, const Provenances& provenances) {
+std::vector<Stretch> plan_checks(const ptx::Function& function, const Provenances& provenances,
+                                 bool may_be_given_rounded) {
   std::set<uint32_t> labelled;
   for (const ptx::Label& label : function.labels) labelled.insert(label.instruction);
   const auto is_plain = [&](uint32_t position) {
@@ -168,7 +170,7 @@ std::vector<Stretch> plan_checks(const ptx::Function& function, const Provenance
     end = begin + 1;
     if (!is_plain(begin)) continue;
     while (is_plain(end) && !labelled.contains(end) && end - begin < longest_stretch) ++end;
-    Stretch stretch = StretchPlanner(function, provenances).plan(begin, end);
+    Stretch stretch = StretchPlanner(function, provenances).plan(begin, end, may_be_given_rounded);
     if (!stretch.points.empty()) stretches.push_back(std::move(stretch));
   }
   return stretches;

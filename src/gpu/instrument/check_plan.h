@@ -46,6 +46,8 @@ struct Stretch {
 };
 
 // In the order of the code.
-std::vector<Stretch> plan_checks(const ptx::Function& function, const Provenances& provenances);
+// With `may_be_given_rounded`, any atomic may be on an address that another function has rounded down.
+std::vector<Stretch> plan_checks(const ptx::Function& function, const Provenances& provenances,
+                                 bool may_be_given_rounded = false);
 
 }  // namespace warpgrind::gpu

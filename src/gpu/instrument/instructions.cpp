@@ -92,6 +92,19 @@ std::vector<MemoryOperand> memory_operands(const ptx::Instruction& instruction) 
   return {{&*address, space, access_width(spelling), action}};
 }
 
+bool is_atomic(const ptx::Instruction& instruction) {
+  const Spelling spelling(instruction);
+  return spelling.is_any_of({"atom", "red"}) || spelling.has("relaxed") || spelling.has("acquire");
+}
+
+bool may_round_to_word(const ptx::Instruction& instruction) {
+  if (instruction.spelling != "and.b64" || instruction.operands.size() != 3 ||
+      instruction.operands[2].kind != Kind::integer)
+    return false;
+  const int64_t mask = instruction.operands[2].value;
+  return mask == -4 || mask == 3 || mask == 2;
+}
+
 bool is_unchecked_access(const ptx::Instruction& instruction) {
   const Spelling spelling(instruction);
   if (spelling.opcode() == "cp" && (spelling.has("ca") || spelling.has("cg")))

@@ -38,6 +38,9 @@ struct MemoryOperand {
 };
 std::vector<MemoryOperand> memory_operands(const ptx::Instruction& instruction);
 
+bool is_atomic(const ptx::Instruction& instruction);
+// It keeps or drops the two lowest bits of what may be an address.
+bool may_round_to_word(const ptx::Instruction& instruction);
 // It accesses memory whose bounds are not checked.
 bool is_unchecked_access(const ptx::Instruction& instruction);
 

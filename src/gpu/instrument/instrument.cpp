@@ -103,6 +103,7 @@ class ModuleWriter {
         for (const ptx::Operand& operand : instruction.operands) note_shared(operand);
         const Spelling spelling(instruction);
         result_.uses_arrays |= spelling.is_any_of({"tex", "tld4", "suld", "sust", "sured"});
+        result_.passes_rounded_addresses |= module_.source().debug && may_round_to_word(instruction);
         result_.writes_surfaces |= spelling.is_any_of({"sust", "sured"});
         if (spelling.opcode() != "call") continue;
         calls_through_pointers_ |= instruction.operands[1].kind == Kind::reg;

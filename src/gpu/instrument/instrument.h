@@ -62,6 +62,7 @@ struct Instrumented {
   bool may_print = false;
   bool may_poll = false;
   bool may_recurse = false;
+  bool passes_rounded_addresses = false;   // Unoptimised code calls a function for each atomic.
   const Site* unchecked_access = nullptr;  // One of those whose bounds are not checked, if it has any.
 
   // `tuning` holds directives such as `.maxntid`.
