@@ -69,6 +69,8 @@ constexpr auto facts = std::to_array<GapFacts>({
 
     {assumed_occupancy, "assumed-occupancy", assumption, any_kind,
      "the program asked how many blocks fit, and the answer takes each thread to need 32 registers"},
+    {carried_on_after_fault, "carried-on-after-fault", assumption, any_kind,
+     "a kernel faulted and later calls succeeded, where on a GPU they fail; `--sticky-errors` checks that path"},
 });
 
 static_assert(std::ranges::all_of(facts,

@@ -41,6 +41,7 @@ enum class GapReason : uint8_t {
   unchecked_on_gpu,
 
   assumed_occupancy,
+  carried_on_after_fault,
 };
 
 struct GapFacts {

@@ -166,7 +166,8 @@ template <size_t Index = 0>
 std::optional<Record> read_alternative(uint64_t index, Reader& reader) {
   if constexpr (Index < std::variant_size_v<Record>) {
     if (index != Index) return read_alternative<Index + 1>(index, reader);
-    if (auto value = reader.finish<std::variant_alternative_t<Index, Record>>()) return Record(std::move(*value));
+    if (auto value = reader.finish<std::variant_alternative_t<Index, Record>>())
+      return std::optional<Record>(std::in_place, std::in_place_index<Index>, std::move(*value));
   }
   return std::nullopt;
 }

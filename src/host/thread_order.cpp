@@ -67,12 +67,15 @@ bool is_worth_noting() { return has_threads.load(std::memory_order_relaxed) && R
 }  // namespace
 
 Issuer issue_work() {
-  slept = false;
   if (!has_threads && gettid() == getpid()) return {};
   has_threads = true;
+  ++OpenBooks().self().last_work.serial;
+  return this_issuer();
+}
+
+Issuer this_issuer() {
   const OpenBooks books;
   Thread& self = books.self();
-  ++self.last_work.serial;
   self.knows.add(self.last_work);
   self.knows.add(books->known_to_all);
   return {self.last_work, self.knows, self.is_followed && follows_threads};
@@ -128,7 +131,7 @@ void stop_following_threads() { follows_threads = false; }
 
 void learn_from(const Issuer& issuer) { OpenBooks().self().knows = issuer.knows; }
 
-void note_sleep() { slept = true; }
+void note_sleep(bool has_slept) { slept = has_slept; }
 bool has_slept() { return slept; }
 
 }  // namespace warpgrind::host

@@ -10,8 +10,9 @@ namespace warpgrind::host {
 
 struct Thread;
 
-// Counts one more piece of work for the calling thread.
+// Counts one more piece of work, or a wait, for the calling thread.
 Issuer issue_work();
+Issuer this_issuer();
 
 // What the calling thread has done so far comes before whatever follows a later `acquire` of the same object.
 void release(const void* object);
@@ -34,7 +35,7 @@ void stop_following_threads();
 // For a host function in a stream, which comes after what its issuer knew.
 void learn_from(const Issuer& issuer);
 
-void note_sleep();
+void note_sleep(bool has_slept = true);
 // Whether the calling thread has slept since it last asked for work.
 bool has_slept();
 

@@ -169,6 +169,10 @@ void KernelTask::finish(Run& run) const {
   }
   if (has_ended_early || result.may_have_missed_others) excuse_what_arguments_reach(launch);
   for (const auto& buffer : result.missed) excuse_results_in(*buffer, launch);
+  const bool fails_on_gpu = result.illegal_address || result.misaligned_address || error_of(result) != cudaSuccess;
+  if (fails_on_gpu && !runtime().settings.sticky_errors && !result.is_device_lost) {
+    runtime().log.note({GapReason::carried_on_after_fault, checks::stack_of(launch.launched_at)});
+  }
   run.occurrence->has_fences = result.has_fences;
   run.delivery = {.printed_at = result.printed_at, .error = error_of(result)};
   run.delivery.output = std::move(result.output);

@@ -40,6 +40,7 @@ class HostWatcher final : public host::Watcher {
     if (state == nullptr || !(found.pending || found.undefined)) return;
     const std::scoped_lock lock(state->mutex);
     if (Allocation* allocation = found.pending ? AddressSpace::instance().find(access.address) : nullptr) {
+      if (state->thread_races.on_host_access(*allocation, access)) state->races.renew_watches(*allocation);
       const Clock learned = state->races.on_host_access(*allocation, access);
       if (!learned.stamps().empty()) state->scheduler.host_learned_of(learned);
     }

@@ -50,6 +50,7 @@ void Scheduler::submit(std::shared_ptr<const Task> task, Lane& lane) {
   auto occurrence =
       std::make_shared<Occurrence>(task->work(), lane.facts, lane.graph_launch, stamp, lane.clock, origin_count());
   occurrence->issuer = host::issue_work();
+  host::note_sleep(false);
   Run run{std::move(task), std::move(occurrence)};
   stalled_rounds_ = 0;
   if (is_finished(lane.clock) && advance(run) == Progress::finished) return finish(run);
@@ -194,8 +195,7 @@ void Scheduler::wait_for(Clock clock) {  // NOLINT(performance-unnecessary-value
     if (!is_finished(clock)) pause();
     waiting_threads_.erase(waiting);
   }
-  host_learned_of(clock);
-  fail_if_kernel_failed();
+  end_wait(clock);
 }
 
 bool Scheduler::has_run(const Clock& clock) {
@@ -210,20 +210,29 @@ bool Scheduler::poll(const Clock& clock) {
   asked_about_.add(clock);
   order_.prune(asked_about_);
   if (!has_run(clock) || is_news) return false;
-  host_learned_of(clock);
-  fail_if_kernel_failed();
+  end_wait(clock);
   return true;
 }
 
+void Scheduler::end_wait(const Clock& clock) {
+  runtime().thread_races.on_wait(host::issue_work(), learn_of(clock));
+  fail_if_kernel_failed();
+}
+
 void Scheduler::host_learned_of(const Clock& clock) {
+  learn_of(clock);
+  runtime().thread_races.forget_waits();
+}
+
+std::vector<checks::FinishedUse> Scheduler::learn_of(const Clock& clock) {
   runtime().wait_for_libraries();
-  if (!order_.host_waited_for(runtime().races.with_signalled(clock))) return;
-  runtime().races.on_host_waited();
+  if (!order_.host_waited_for(runtime().races.with_signalled(clock))) return {};
   std::erase_if(undelivered_, [&](const Undelivered& entry) {
     if (order_.is_pending(entry.from->stamp)) return false;
     deliver(entry.delivery);
     return true;
   });
+  return runtime().races.on_host_waited();
 }
 
 void Scheduler::fail_if_kernel_failed() {

@@ -16,6 +16,7 @@
 #include <optional>
 #include <set>
 
+#include "checks/api/uses.h"
 #include "model/stream_order.h"
 #include "runtime/task.h"
 
@@ -54,6 +55,8 @@ class Scheduler {
     Delivery delivery;
   };
 
+  std::vector<checks::FinishedUse> learn_of(const Clock& clock);
+  void end_wait(const Clock& clock);
   bool is_finished(const Clock& clock, uint64_t ignored_timeline = 0) const;
   Progress advance(Run& run);
   void finish(Run& run);

@@ -2,15 +2,12 @@
 #include <thrust/device_vector.h>
 #include <thrust/scan.h>
 #include <thrust/sequence.h>
+#include <thrust/set_operations.h>
 #include <thrust/sort.h>
 #include <thrust/transform.h>
 #include <thrust/unique.h>
 
 #include <string>
-
-struct Less {
-  __device__ bool operator()(int a, int b) const { return a < b; }
-};
 
 struct Third {
   __device__ int operator()(int a) const { return a / 3; }
@@ -37,7 +34,7 @@ int main(int count, char** words) {
 
   if (name == "tile-padding") {
     int* keys = misses ? unset : numbers.data().get();
-    thrust::sort(thrust::device, keys, keys + 100, Less());
+    thrust::set_intersection(thrust::device, keys, keys + 40, keys + 30, keys + 100, numbers.data().get() + 100);
   } else if (name == "selection-in-place") {
     thrust::transform(numbers.begin(), numbers.end(), numbers.begin(), Third());
     if (misses) thrust::transform(numbers.begin() + 1, numbers.end(), numbers.begin(), Third());

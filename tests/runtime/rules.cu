@@ -5,7 +5,7 @@
 #include "try.cuh"
 
 // Makes the call while `stream` is being captured, and shows whether the capture survives.
-#define CAPTURED(...)                                                          \
+#define CAPTURED(...)                                                             \
   (cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), TRY(__VA_ARGS__), \
    show("  its capture", cudaStreamEndCapture(stream, &graph)))
 

@@ -24,11 +24,6 @@ bool supersedes(const MemoryUse& later, const MemoryUse& earlier) {
          later.extent.end >= earlier.extent.end;
 }
 
-void watch(const MemoryUse& use) {
-  host::watch(use.allocation->base + use.extent.begin, use.extent.size(),
-              use.is_write ? host::Watch::pending_accesses : host::Watch::pending_writes);
-}
-
 void end_watch(const MemoryUse& use) {
   host::end_watch(use.allocation->base + use.extent.begin, use.extent.size(), host::Watch::pending_accesses);
 }
@@ -167,7 +162,17 @@ void StreamRaceCheck::remember(Entry entry) {
   entries.push_back(std::move(entry));
 }
 
-void StreamRaceCheck::on_host_waited() {
+void StreamRaceCheck::renew_watches(const Allocation& allocation) const {
+  host::end_watch(allocation.base, allocation.size, host::Watch::pending_accesses);
+  const auto entries = pending_.find(&allocation);
+  if (entries == pending_.end()) return;
+  for (const Entry& entry : entries->second) {
+    if (entry.host_may_race) watch(entry.use);
+  }
+}
+
+std::vector<FinishedUse> StreamRaceCheck::on_host_waited() {
+  std::vector<FinishedUse> finished;
   for (auto& [timeline, signal] : signals_) order_.prune(signal.senders);
   std::erase_if(signals_, [](const auto& signal) { return signal.second.senders.stamps().empty(); });
   for (auto next = pending_.begin(); next != pending_.end();) {
@@ -176,6 +181,7 @@ void StreamRaceCheck::on_host_waited() {
     std::erase_if(entries, [&](const Entry& entry) {
       if (order_.is_pending(entry.by->stamp)) return false;
       if (entry.host_may_race) end_watch(entry.use);
+      if (entry.host_may_race) finished.push_back({entry.use, entry.by});
       ended_watch |= entry.host_may_race;
       return true;
     });
@@ -184,6 +190,7 @@ void StreamRaceCheck::on_host_waited() {
     }
     next = entries.empty() ? pending_.erase(next) : std::next(next);
   }
+  return finished;
 }
 
 void StreamRaceCheck::on_destroyed(const Allocation& allocation, const ApiCall& call) {
@@ -199,7 +206,7 @@ Clock StreamRaceCheck::on_host_access(Allocation& allocation, const host::Access
   const ByteRange range{offset, offset + (access.is_exact() ? access.size : 1)};
   const auto entries = pending_.find(&allocation);
   if (entries == pending_.end()) {
-    host::end_watch(allocation.base, allocation.size, host::Watch::pending_accesses);
+    renew_watches(allocation);
     return {};
   }
   for (Entry& entry : entries->second | std::views::reverse) {
@@ -217,10 +224,7 @@ Clock StreamRaceCheck::on_host_access(Allocation& allocation, const host::Access
     }
     // One finding for the missing wait, rather than one for each element and each earlier use.
     for (Entry& other : entries->second) other.host_may_race &= !culprit->clock.includes(other.by->stamp);
-    host::end_watch(allocation.base, allocation.size, host::Watch::pending_accesses);
-    for (const Entry& other : entries->second) {
-      if (other.host_may_race) watch(other.use);
-    }
+    renew_watches(allocation);
     break;
   }
   return {};

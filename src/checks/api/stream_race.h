@@ -14,6 +14,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "checks/api/uses.h"
 #include "finding/finding.h"
 #include "host/events.h"
 #include "model/work.h"
@@ -28,7 +29,10 @@ class StreamRaceCheck {
   bool on_finished(const std::shared_ptr<const Occurrence>& occurrence, std::span<const MemoryUse> uses);
   // Gives the work that the host thereby learns to be finished.
   Clock on_host_access(Allocation& allocation, const host::Access& access);
-  void on_host_waited();
+  // Gives the uses whose bytes were watched until now.
+  std::vector<FinishedUse> on_host_waited();
+  // Ends every watch on it but those of pending work.
+  void renew_watches(const Allocation& allocation) const;
   // For a call that frees or destroys it without waiting.
   void on_destroyed(const Allocation& allocation, const ApiCall& call);
   void on_free(const Allocation& allocation) { pending_.erase(&allocation); }

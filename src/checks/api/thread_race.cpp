@@ -5,6 +5,7 @@
 
 #include "checks/api/uses.h"
 #include "checks/wording.h"
+#include "host/thread_order.h"
 
 namespace warpgrind::checks {
 
@@ -22,6 +23,37 @@ bool ThreadRaceCheck::compare(const Entry& earlier, const Entry& later) {
     return true;
   }
   sink_.report(race_between_threads({earlier.use, *earlier.by}, {later.use, *later.by}, *bytes));
+  return true;
+}
+
+void ThreadRaceCheck::on_wait(const Issuer& waiter, std::span<const FinishedUse> finished) {
+  if (waiter.stamp.timeline == 0 || !waiter.is_seen) return forget_waits();
+  for (const FinishedUse& one : finished) awaited_.erase(one.use.allocation.get());
+  for (const FinishedUse& one : finished) {
+    awaited_[one.use.allocation.get()].uses.push_back(one);
+    watch(one.use);
+  }
+  for (auto& [allocation, awaited] : awaited_) {
+    if (std::ranges::count(awaited.waits, waiter.stamp.timeline, &Stamp::timeline) == 0)
+      awaited.waits.push_back(waiter.stamp);
+  }
+}
+
+bool ThreadRaceCheck::on_host_access(const Allocation& allocation, const host::Access& access) {
+  const auto awaited = awaited_.extract(&allocation);
+  if (!awaited) return false;
+  const Issuer thread = host::this_issuer();
+  if (!thread.is_seen ||
+      std::ranges::any_of(awaited.mapped().waits, [&](Stamp wait) { return thread.knows.includes(wait); }))
+    return true;
+  const uint64_t offset = access.address - allocation.base;
+  for (const auto& [use, by] : awaited.mapped().uses) {
+    const std::optional<ByteRange> bytes =
+        overlap(use, ByteRange{offset, offset + (access.is_exact() ? access.size : 1)});
+    if (!bytes || use.is_strong || !(use.is_write || access.is_write)) continue;
+    sink_.report(race_with_other_threads_wait({use, *by}, access, *bytes));
+    break;
+  }
   return true;
 }
 

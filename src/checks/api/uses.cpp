@@ -7,6 +7,7 @@
 #include "checks/api/operand.h"
 #include "checks/wording.h"
 #include "finding/text.h"
+#include "host/shadow.h"
 
 namespace warpgrind::checks {
 namespace {
@@ -100,6 +101,11 @@ std::optional<ByteRange> overlap(const MemoryUse& a, const MemoryUse& b) {
   return a.bytes->first_overlap(*b.bytes);
 }
 
+void watch(const MemoryUse& use) {
+  host::watch(use.allocation->base + use.extent.begin, use.extent.size(),
+              use.is_write ? host::Watch::pending_accesses : host::Watch::pending_writes);
+}
+
 bool allocates(const Occurrence& occurrence) {
   return contains(occurrence.work->call.name, "Malloc") || contains(occurrence.work->call.name, "MemAlloc");
 }
@@ -169,6 +175,15 @@ Finding race_with_host(UseBy earlier, const host::Access& access, ByteRange byte
                    {"the host", fmt::format("{} {}", verb, phrase)},
                    "",
                    wait};
+  return finding;
+}
+
+Finding race_with_other_threads_wait(UseBy earlier, const host::Access& access, ByteRange bytes) {
+  Finding finding = race_with_host(earlier, access, bytes);
+  finding.severity = Severity::warning;
+  finding.notes = {"another host thread has waited for that work, but nothing is seen to order this thread after it",
+                   "this is a warning, since an atomic flag between the threads would not be seen"};
+  finding.help = "join that thread first, or wait for the stream in this thread too";
   return finding;
 }
 

@@ -22,6 +22,14 @@ inline bool conflict(const MemoryUse& a, const MemoryUse& b) {
   return (a.is_write || b.is_write) && !(a.is_strong && b.is_strong);
 }
 
+struct FinishedUse {
+  MemoryUse use;
+  std::shared_ptr<const Occurrence> by;
+};
+
+// Makes the host's accesses that conflict with it reach the checks.
+void watch(const MemoryUse& use);
+
 struct UseBy {
   const MemoryUse& use;
   const Occurrence& by;
@@ -32,6 +40,8 @@ bool allocates(const Occurrence& occurrence);
 Finding race_between_streams(UseBy earlier, UseBy later, ByteRange bytes);
 Finding race_between_threads(UseBy earlier, UseBy later, ByteRange bytes);
 Finding race_with_host(UseBy earlier, const host::Access& access, ByteRange bytes);
+// Another thread has waited for the work.
+Finding race_with_other_threads_wait(UseBy earlier, const host::Access& access, ByteRange bytes);
 // `call` frees or destroys the object, and does not wait.
 Finding race_with_destruction(UseBy earlier, const ApiCall& call);
 
