@@ -46,6 +46,7 @@ const Op* run_roll_call(const Op* op, Registers& registers) {
     launch.report({warp.threads(op->details->site, warp.active),
                    BadWarpMask{BadWarpMask::Problem::needs_whole_warp, all_lanes, ~warp.live()}});
     launch.note_skipped_access();
+    launch.note_missed_store(nullptr);
   }
   return op + 1;
 }
