@@ -61,13 +61,17 @@ void GpuExecution::launch() {
   // Blocks that may wait for one another must all be resident if they would be without our registers.
   const bool may_wait = code.may_poll && !is_library_kernel(launch_);
   const bool needs_all = launch_.cooperative || (may_wait && grid.count() <= launch_.resident_blocks);
-  if (code.unchecked_access != nullptr) watcher().on_gap(GapReason::unchecked_on_gpu, code.unchecked_access);
+
   if (code.uses_heap) gpu_.make_heap(launch_.heap_bytes);
   if (code.uses_arrays) gpu_.textures_.update_arrays();
   if (code.may_recurse) gpu_.make_stack(launch_.stack_bytes);
   CUfunction function =
       kernel().function_for({static_cast<uint32_t>(block.count()), launch_.dynamic_shared_bytes},
                             (grid.count() + gpu_.multiprocessors_ - 1) / gpu_.multiprocessors_, needs_all);
+  // We make any block fit, so the checks must ask whether the program's own build would.
+  facts_.live_words = kernel().registers({static_cast<uint32_t>(block.count()), launch_.dynamic_shared_bytes}) / 2;
+  LaunchWatcher& checks = watcher();
+  if (code.unchecked_access != nullptr) checks.on_gap(GapReason::unchecked_on_gpu, code.unchecked_access);
   if (may_wait) kernel().module.compile_own_kernels();
 
   channel_ = gpu_.take_channel();

@@ -31,7 +31,7 @@ class GpuExecution final : public Execution {
 
   Gpu& gpu_;
   Launch launch_;
-  const KernelFacts facts_;
+  KernelFacts facts_;
   std::unique_ptr<LaunchWatcher> watcher_;
   MessageReader reader_;
   std::unique_ptr<Channel> channel_;  // While it runs.

@@ -194,8 +194,8 @@ TEST(Twins, ConstantOffsetsShareACheck) {
 }
 
 TEST(Twins, APointerMayComeFromSeveralSortsOfSource) {
-  Twins twins(R"(setp.eq.s32 %p0, %n, -1000; mov.u64 %d1, %data; @%p0 mov.u64 %d1, 0;
-    add.s32 %r0, %t, %n; mul.wide.s32 %d2, %r0, 4; add.s64 %d0, %d1, %d2; @%p0 mov.u64 %d0, 0;
+  Twins twins(R"(setp.eq.s32 %p, %n, -1000; mov.u64 %d1, %data; @%p mov.u64 %d1, 0;
+    add.s32 %r0, %t, %n; mul.wide.s32 %d2, %r0, 4; add.s64 %d0, %d1, %d2; @%p mov.u64 %d0, 0;
     st.global.u32 [%d0], %t;)");
   EXPECT_EQ(faults_among(twins, {0, 224, 225}), (std::set{225}));
 }

@@ -127,7 +127,7 @@ __global__ void crowd(float* values, int* arrivals, bool meets) {
 void many_registers() {
   Managed<float> values(73);
   Managed<int> arrivals(1);
-  crowd<<<1, 1024>>>(values.at, arrivals.at, false);
+  crowd<<<1, 640>>>(values.at, arrivals.at, false);
   verdict("largest block", finished() && values.at[72] == 1);
   int blocks = 0, multiprocessors = 0;
   cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, crowd, 512, 0);
