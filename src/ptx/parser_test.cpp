@@ -355,5 +355,13 @@ TEST(DebugInfo, KeepsTheLinesWhereDwarfIsDamaged) {
   EXPECT_EQ(module.variables.at(0).source.value().name, "s");
 }
 
+TEST(Lines, AModuleWithNoneGetsThoseOfItsText) {
+  const Module module = parse(".version 8.0\n.target sm_80\n.address_size 64\n.entry k() {\n\nret;\n}\n");
+  const Function& kernel = module.functions[0];
+  const Location& place = kernel.locations[kernel.instructions[0].location];
+  EXPECT_EQ(place.file, "<ptx>");
+  EXPECT_EQ(place.line, 6);
+}
+
 }  // namespace
 }  // namespace warpgrind::ptx

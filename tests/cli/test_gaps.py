@@ -64,6 +64,15 @@ class Waits(ToolTest):
         run = self.check("--tool=memcheck", "./waits", "flood")
         self.assertEqual((run.stdout, run.kinds), ("1024\n", ["out-of-bounds"]))
 
+    def test_the_tool_that_ctest_adds_hides_nothing(self) -> None:
+        added = ("--log-file", "MemoryChecker.1.log", "--tool", "memcheck", "--leak-check", "full")
+        self.call(WARPGRIND, *added, "./waits", "flood", check=False)
+        self.assertIn("error[uninitialized-value]", (self.folder / "MemoryChecker.1.log").read_text())
+
+    def test_a_run_with_no_kernel_shows_in_a_merged_report(self) -> None:
+        self.assertEqual(self.check("./waits", "nothing").verdict, CLEAN)
+        self.assertRegex(self.call(WARPGRIND, "report", "report.json", "report.json").stderr, r"report +no-kernel ")
+
     def test_suppressed_findings_fill_no_cap(self) -> None:
         (self.folder / "known").write_text("warpgrind suppressions 1\nkernel=overrun\n")
         findings = self.check("--suppressions=known", "./waits", "many-places").report["findings"]

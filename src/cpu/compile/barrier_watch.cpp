@@ -48,8 +48,6 @@ class BarrierWatch {
   }
 
  private:
-  static bool holds(const Loop& loop, BlockId block) { return loop.header <= block && block <= loop.latch; }
-
   bool touches_common_memory(const Instruction& instruction) const {
     const ptx::Space space = instruction.memory.space;
     return instruction.accesses_memory() &&
@@ -67,7 +65,7 @@ class BarrierWatch {
   // since any other way out may be a `return`.
   std::vector<BlockId> ways_on(BlockId barrier) const {
     const auto outermost =
-        std::find_if(loops_.rbegin(), loops_.rend(), [&](const Loop& loop) { return holds(loop, barrier); });
+        std::find_if(loops_.rbegin(), loops_.rend(), [&](const Loop& loop) { return loop.holds(barrier); });
     if (outermost == loops_.rend()) return function_.blocks[barrier].successors;
     for (BlockId id = outermost->header; id < barrier; ++id) {
       for (const BlockId next : function_.blocks[id].successors) {
@@ -96,7 +94,7 @@ class BarrierWatch {
   // Whether the loop goes on to do something after the barrier, also in a turn that skips it. A wait at the very top
   // of another loop looks like a skipped turn of that one, but does nothing more.
   bool may_skip(const Loop& loop, BlockId barrier) const {
-    if (!holds(loop, barrier) || !dominators_.dominates(loop.header, loop.latch) ||
+    if (!loop.holds(barrier) || !dominators_.dominates(loop.header, loop.latch) ||
         dominators_.dominates(barrier, loop.latch))
       return false;
     for (BlockId id = loop.latch; id > barrier; id = dominators_.parent(id)) {
@@ -110,9 +108,9 @@ class BarrierWatch {
     Value turn = no_value;
     for (size_t index = loops_.size(); index-- > 0;) {
       if (!may_skip(loops_[index], barrier) || !dominators_.dominates(loops_[index].header, barrier)) continue;
-      Counter& counter = counters_[{index, turn}];
-      if (counter.turn == no_value) counter.turn = function_.new_result(false);
-      turn = counter.turn;
+      Value& counter = counters_[{index, turn}];
+      if (counter == no_value) counter = function_.new_result(false);
+      turn = counter;
     }
     return turn;
   }
@@ -143,7 +141,7 @@ class BarrierWatch {
   }
 
   void add_code() {
-    for (const auto& [key, counter] : counters_) add_counter(loops_[key.first], key.second, counter.turn);
+    for (const auto& [key, counter] : counters_) add_counter(loops_[key.first], key.second, counter);
     for (BlockId id = 0; id < function_.blocks.size(); ++id) {
       if (behind_[id].barriers.empty() || is_noted_earlier(id)) continue;
       std::vector<Instruction>& code = function_.blocks[id].code;
@@ -158,16 +156,13 @@ class BarrierWatch {
     const Site* site = nullptr;
     std::vector<uint32_t> barriers;
   };
-  struct Counter {
-    Value turn = no_value;
-  };
 
   Function& function_;
   const std::vector<Loop>& loops_;
   Dominators dominators_;
   const std::vector<Instruction*> definitions_ = function_.definitions();
-  std::vector<Behind> behind_;                            // By block.
-  std::map<std::pair<size_t, Value>, Counter> counters_;  // By the loop, and the counter of the next one out.
+  std::vector<Behind> behind_;                          // By block.
+  std::map<std::pair<size_t, Value>, Value> counters_;  // By the loop, and the counter of the next one out.
 };
 
 }  // namespace

@@ -32,6 +32,8 @@ class Dominators {
 struct Loop {
   BlockId header = 0;
   BlockId latch = 0;
+
+  bool holds(BlockId block) const { return header <= block && block <= latch; }
 };
 
 // Orders the blocks so that running the lanes at the earliest block first makes diverged lanes meet again: the blocks

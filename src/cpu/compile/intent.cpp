@@ -26,8 +26,6 @@ struct Access {
   Value stored() const { return instruction->inputs.back(); }
 };
 
-bool holds(const Loop& loop, BlockId block) { return loop.header <= block && block <= loop.latch; }
-
 class IntentMarker {
  public:
   IntentMarker(Function& function, const std::vector<Loop>& loops, std::vector<Access> accesses)
@@ -78,7 +76,7 @@ class IntentMarker {
   }
 
   bool is_invariant(Value value, const Loop& loop, int depth = max_depth) const {
-    if (!holds(loop, fates_.home(value))) return true;
+    if (!loop.holds(fates_.home(value))) return true;
     const Instruction* computation = computation_of(value);
     return depth != 0 && computation != nullptr &&
            std::ranges::all_of(computation->inputs, [&](Value input) { return is_invariant(input, loop, depth - 1); });
@@ -92,10 +90,10 @@ class IntentMarker {
   const Loop* loop_steered_by(const Access& access) const {
     const auto loop = std::ranges::find_if(loops_, [&](const Loop& candidate) {
       const auto leaves = [&](BlockId branch) {
-        return holds(candidate, branch) && std::ranges::max(function_.blocks[branch].successors) > candidate.latch;
+        return candidate.holds(branch) && std::ranges::max(function_.blocks[branch].successors) > candidate.latch;
       };
       const auto looks_again = [&](const Access& other) {
-        return holds(candidate, other.block) && other.site().action != Action::write &&
+        return candidate.holds(other.block) && other.site().action != Action::write &&
                is_invariant(other.instruction->inputs[0], candidate) &&
                share_address(*other.instruction, *access.instruction);
       };
@@ -134,7 +132,7 @@ class IntentMarker {
 
   bool is_only_tested(const Access& access) const {
     const bool is_in_loop = std::ranges::any_of(loops_, [&](const Loop& loop) {
-      return holds(loop, access.block) && is_invariant(access.instruction->inputs[0], loop);
+      return loop.holds(access.block) && is_invariant(access.instruction->inputs[0], loop);
     });
     const Fate& fate = access.fate;
     return fate.is_complete && (!fate.branches.empty() || !fate.ends.empty()) &&
@@ -226,7 +224,7 @@ class IntentMarker {
     };
     const bool has_loop = std::ranges::any_of(accesses_, [&](const Access& swap) {
       return is_its_swap(swap.instruction) &&
-             std::ranges::any_of(loops_, [&](const Loop& loop) { return holds(loop, swap.block); });
+             std::ranges::any_of(loops_, [&](const Loop& loop) { return loop.holds(swap.block); });
     });
     // Where the seed merges with what a swap gave back, a stale value only costs another turn.
     const Fate fate = fates_.of(*seed.instruction, [&](const Instruction& use) {

@@ -25,7 +25,7 @@ struct BarrierForm {
   bool aligned = false;  // All threads must reach the same instruction, as for `__syncthreads`.
 
   bool counts_turns = false;
-  bool unused = false;
+  uint8_t padding = 0;
   uint32_t id = 0;  // Unique in the kernel, or 0.
 
   // The inputs are the barrier's number, the thread count or 0 for the whole block, a number for the turn of the loops
