@@ -98,6 +98,7 @@ class LaunchChecks final : public LaunchWatcher {
       rest.finding.count += count;
       return rest.is_shown;
     }
+    in_order_seen_.push_back(&rest);
     rest.finding = std::visit([&](const auto& what) { return explain(what, fault.threads, launch_); }, fault.what);
     add_launch(launch_, rest.finding);
     rest.finding.count = count;
@@ -170,7 +171,8 @@ class LaunchChecks final : public LaunchWatcher {
     GapCounts gaps;
     if (races_) races_->flush([&](const Races& races) { report(races, gaps); }, gaps);
     const std::lock_guard lock(mutex_);
-    for (auto& [key, rest] : repeats_) {
+    for (Unreported* each : in_order_seen_) {
+      Unreported& rest = *each;
       if (rest.finding.count != 0 && !(rest.origin && is_poison(*rest.origin))) sink_.report(rest.finding);
       sink_.withdraw(std::exchange(rest.ticket, FindingSink::no_ticket));
       rest.finding.count = 0;
@@ -187,6 +189,8 @@ class LaunchChecks final : public LaunchWatcher {
   std::vector<FindingSink::Ticket> held_races_;
   std::mutex mutex_;
   std::map<FaultKey, Unreported> repeats_;
+  // The keys hold addresses, and of findings that fold into one, the first is shown.
+  std::vector<Unreported*> in_order_seen_;
   std::map<OriginId, bool> is_padding_;
   GapCounts gaps_;
 };
