@@ -1,6 +1,6 @@
 // Two host threads scale a buffer each, passing their factor through one constant on one stream.
+#include <atomic>
 #include <cstdio>
-#include <mutex>
 #include <thread>
 
 __constant__ int factor;
@@ -17,7 +17,16 @@ int main() {
   cudaStream_t stream;
   cudaStreamCreate(&stream);
   cudaMalloc(&out, sizeof host);
-  std::thread first(job, 2, out, stream), second(job, 7, out + 32, stream);
+  // A relaxed flag orders nothing. It only picks one interleaving, on which the report depends.
+  std::atomic<bool> first_is_through = false;
+  std::thread first([&] {
+    job(2, out, stream);
+    first_is_through.store(true, std::memory_order_relaxed);
+  });
+  std::thread second([&] {
+    while (!first_is_through.load(std::memory_order_relaxed)) std::this_thread::yield();
+    job(7, out + 32, stream);
+  });
   first.join();
   second.join();
   cudaStreamSynchronize(stream);
