@@ -47,9 +47,8 @@ std::string suite_of(const Report& report, const Run& run) {
     if (!is_merged || failure.starts_with(run.name + ": ")) reasons += failure + '\n';
   }
   for (const GapEntry& gap : report.gaps) {
-    const GapFacts* facts = gap_named(gap.reason);
-    if (facts != nullptr && facts->sort == GapFacts::Sort::ending && (!is_merged || gap.run == run.name))
-      reasons += std::string(facts->description) + '\n';
+    if (is_ending(gap) && (!is_merged || gap.run == run.name))
+      reasons += std::string(gap_named(gap.reason)->description) + '\n';
   }
   const bool is_incomplete =
       run.outcome == Outcome::errors ? failures == 0 || !reasons.empty() : run.outcome > Outcome::no_kernel;

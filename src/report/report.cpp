@@ -51,15 +51,16 @@ std::string_view name_of(Severity severity) { return severity == Severity::error
 
 bool is_launch(const Related& related) { return contains(related.message, "launched"); }
 
+bool is_ending(const GapEntry& gap) {
+  const GapFacts* facts = gap_named(gap.reason);
+  return facts != nullptr && facts->sort == GapFacts::Sort::ending;
+}
+
 Outcome outcome_of(const Report& report) {
   const auto is_unsupported = [](const Entry& entry) { return entry.finding.kind == Kind::unsupported; };
   if (!report.failures.empty() || std::ranges::any_of(report.entries, is_unsupported)) return Outcome::not_checked;
   if (report.timed_out) return Outcome::timeout;
   if (count_of(report, Severity::error) > 0) return Outcome::errors;
-  const auto is_ending = [](const GapEntry& gap) {
-    const GapFacts* facts = gap_named(gap.reason);
-    return facts != nullptr && facts->sort == GapFacts::Sort::ending;
-  };
   Outcome worst = std::ranges::any_of(report.gaps, is_ending) ? Outcome::incomplete : Outcome::clean;
   // The errors of a run may have been suppressed since.
   for (const Run& run : report.runs) worst = std::max(worst, run.outcome < Outcome::errors ? run.outcome : worst);

@@ -94,6 +94,8 @@ struct Report {
 };
 
 bool is_launch(const Related& related);
+// False for a reason that this version does not know.
+bool is_ending(const GapEntry& gap);
 
 Outcome outcome_of(const Report& report);
 uint64_t count_of(const Report& report, Severity severity);

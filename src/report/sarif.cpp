@@ -90,9 +90,8 @@ std::string render_sarif(const Report& report) {
   Json invocation = {{"commandLine", report.command}, {"executionSuccessful", is_successful}};
   for (const GapEntry& gap : report.gaps) {
     const GapFacts* facts = gap_named(gap.reason);
-    const bool is_ending = facts != nullptr && facts->sort == GapFacts::Sort::ending;
     invocation["toolExecutionNotifications"].push_back(
-        {{"level", is_ending ? "error" : "note"},
+        {{"level", is_ending(gap) ? "error" : "note"},
          {"message", message_of(facts != nullptr ? std::string(facts->description) : gap.reason)}});
   }
   for (const std::string& failure : report.failures) {

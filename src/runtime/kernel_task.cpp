@@ -128,7 +128,7 @@ KernelTask::KernelTask(Call& call, const LaunchRequest& request)
     : KernelTask(call, request, Modules::instance().function(call, request.function)) {}
 
 KernelTask::KernelTask(Call& call, const LaunchRequest& request, const Function& function)
-    : Task(checked_work(call, request, function)), host_function_(request.function), module_(function.module) {}
+    : Task(checked_work(call, request, function)), module_(function.module) {}
 
 void KernelTask::issue(Lane& lane) const {
   const Launch& launch = *work()->launch;
@@ -204,7 +204,7 @@ cudaKernelNodeParams KernelTask::parameters() const {
   for (const Kernel::Parameter& parameter : launch.kernel->parameters) {
     argument_pointers_.push_back(const_cast<std::byte*>(launch.arguments.data()) + parameter.offset);
   }
-  return {const_cast<void*>(host_function_),
+  return {pointer_to(launch.host_function),
           {launch.grid.x, launch.grid.y, launch.grid.z},
           {launch.block.x, launch.block.y, launch.block.z},
           launch.dynamic_shared_bytes,

@@ -35,7 +35,6 @@ class KernelTask final : public Task {
   KernelTask(Call& call, const LaunchRequest& request, const Function& function);
   void finish(Run& run) const;
 
-  const void* host_function_;
   const Module* module_;
   mutable std::vector<void*> argument_pointers_;
 };

@@ -70,11 +70,6 @@ void Rig::report(Finding finding) {
   findings_.push_back(std::move(finding));
 }
 
-void Rig::note(Gap gap) {
-  const std::lock_guard lock(mutex_);
-  gaps_.insert(gap.reason);
-}
-
 std::vector<cpu::Options> all_settings() {
   std::vector<cpu::Options> settings{{.jobs = 1}, {.jobs = 1, .optimize = false}, {.jobs = 1, .fast_access = false}};
   for (const cpu::SimdLevel level : {cpu::SimdLevel::avx2, cpu::SimdLevel::baseline}) {

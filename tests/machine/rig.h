@@ -33,20 +33,18 @@ class Rig : private FindingSink {
   Allocation& buffer() const { return *buffer_; }
   const std::vector<Finding>& findings() const { return findings_; }
   std::set<std::string> kinds() const;
-  const std::set<GapReason>& gaps() const { return gaps_; }
 
   uint64_t resident_blocks = 64;
 
  private:
   void report(Finding finding) override;
-  void note(Gap gap) override;
+  void note(Gap /*gap*/) override {}
   // Whatever is held is reported in the end, or withdrawn.
   Ticket hold(Finding /*finding*/) override { return no_ticket; }
   void withdraw(Ticket /*ticket*/) override {}
 
   std::mutex mutex_;
   std::vector<Finding> findings_;
-  std::set<GapReason> gaps_;
   std::unique_ptr<KernelWatcher> checks_;
   std::unique_ptr<Device> device_;
   std::shared_ptr<Allocation> buffer_;

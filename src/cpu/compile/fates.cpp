@@ -29,8 +29,7 @@ Fates::Fates(Function& function)
     for (const auto* list : {&block.phis, &block.code}) {
       for (const Instruction& instruction : *list) {
         for (const Value result : instruction.results) homes_[result] = id;
-        for (size_t i = 0; i < instruction.inputs.size(); ++i)
-          uses_[instruction.inputs[i]].push_back({&instruction, i, id});
+        for (const Value input : instruction.inputs) uses_[input].push_back({&instruction, id});
       }
     }
     if (block.end == Block::End::branch) uses_[block.condition].push_back({.block = id});
@@ -59,7 +58,7 @@ Fate Fates::of(const Instruction& source, const std::function<bool(const Instruc
         if (compares(*use.instruction) && !is_verdict) fate.comparisons.push_back(use.instruction);
         follow(use.instruction->results, is_verdict || compares(*use.instruction));
       } else {
-        fate.ends.push_back({use.instruction, use.input, is_verdict});
+        fate.ends.push_back({use.instruction, is_verdict});
       }
     }
   }

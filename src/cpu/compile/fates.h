@@ -12,7 +12,6 @@ namespace warpgrind::cpu::ir {
 struct Fate {
   struct End {
     const Instruction* instruction = nullptr;
-    size_t input = 0;
     bool is_verdict = false;  // What arrives is only the outcome of a comparison.
   };
 
@@ -37,7 +36,6 @@ class Fates {
  private:
   struct Use {
     const Instruction* instruction = nullptr;  // Null for the branch at the end of the block.
-    size_t input = 0;
     BlockId block = no_block;
   };
 

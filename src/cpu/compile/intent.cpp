@@ -159,7 +159,7 @@ class IntentMarker {
                                                            : is_nonzero(access.stored());
   }
 
-  bool waits_for_zero(const Access& wait) const {
+  bool waits_for_constant(const Access& wait) const {
     return wait.site().is_volatile && std::ranges::any_of(wait.fate.comparisons, [&](const Instruction* test) {
              return test->semantics->rule == ShadowRule::equality && function_.is_constant(test->inputs[1]);
            });
@@ -190,7 +190,7 @@ class IntentMarker {
              (later.block != store.block || later.instruction > store.instruction);
     };
     if (is_nonzero(store.stored()) &&
-        any([&](const Access& wait) { return is_awaited(wait) && waits_for_zero(wait); }) && any(releases))
+        any([&](const Access& wait) { return is_awaited(wait) && waits_for_constant(wait); }) && any(releases))
       return Purpose::claim;
     return any([](const Access& other) { return other.site().purpose == Purpose::wait; }) ? Purpose::signal
                                                                                           : Purpose::data;
