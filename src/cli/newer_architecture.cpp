@@ -32,7 +32,7 @@ std::map<Place, std::string> own_lines(std::string_view preprocessed, const std:
       const size_t flags = line.rfind('"');
       place = {std::string(line.substr(name, flags - name)), number_in(std::string(line.substr(2)))};
       if (is_own.contains(place.first)) continue;
-      const bool is_toolkits = !toolkit.empty() && real_path(place.first).starts_with(toolkit);
+      const bool is_toolkits = real_path(place.first).starts_with(toolkit + '/');
       is_own[place.first] = !is_toolkits && !contains(line.substr(flags), "3");
       continue;
     }
@@ -44,7 +44,8 @@ std::map<Place, std::string> own_lines(std::string_view preprocessed, const std:
 
 std::optional<Place> first_newer_line(const BuildRequest& request, const NvccLine& line,
                                       const std::string& architecture) {
-  const std::string toolkit = real_path(toolkit_of(request.nvcc) + "/include");
+  // Some installations link each header into /usr/local/include, so the folder is found by way of a header.
+  const std::string toolkit(folder_of(real_path(toolkit_of(request.nvcc) + "/include/cuda_runtime.h")));
   for (const std::string& source : line.cuda_sources()) {
     const auto lines_for = [&](const std::string& which) {
       return own_lines(run_nvcc(request, device_code_step(line, source, "-E", which)).output, toolkit);

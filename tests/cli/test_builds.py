@@ -1,7 +1,10 @@
 """Unchanged projects, built the ways that people build them."""
 
+import re
 import shutil
 import unittest
+from pathlib import Path
+from unittest import mock
 
 from support import HERE, WARPGRIND, Run, ToolTest
 
@@ -39,6 +42,20 @@ class Builds(ToolTest):
 
     def test_several_sources_with_flags_and_arguments(self) -> None:
         self.assert_overrun(self.check("fill.cu", "value.cu", "main.cpp", "-rdc=true", "-arch=sm_90", "--", "9"))
+
+    def test_a_toolkit_reached_through_a_script_and_links(self) -> None:
+        nvcc = shutil.which("nvcc")
+        steps = self.call("nvcc", "--dryrun", "-E", "fill.cu").stderr
+        headers = Path(re.findall(r'INCLUDES="-I([^"]+)"', steps)[0])
+        prefix = self.folder / "prefix"
+        (prefix / "bin").mkdir(parents=True)
+        (prefix / "include").mkdir()
+        for header in headers.iterdir():
+            (prefix / "include" / header.name).symlink_to(header)
+        (prefix / "bin/nvcc").write_text(f'#!/bin/sh\nexec {nvcc} "$@"\n')
+        (prefix / "bin/nvcc").chmod(0o700)
+        with mock.patch.dict(self.environment, WARPGRIND_NVCC=str(prefix / "bin/nvcc")):
+            self.assert_overrun(self.check("fill.cu", "value.cu", "main.cpp", "-rdc=true", "-arch=sm_90", "--", "9"))
 
     def test_the_cache_spares_the_compiler_until_a_header_changes(self) -> None:
         spy = self.folder / "spy"
