@@ -4,10 +4,10 @@
 #include <initializer_list>
 #include <string_view>
 
-#include "checks/kernel/race/races.h"
 #include "checks/wording.h"
-#include "finding/text.h"
 #include "model/library_code.h"
+#include "race/races.h"
+#include "support/text.h"
 
 namespace warpgrind::checks {
 namespace {

@@ -7,8 +7,8 @@
 #include <optional>
 
 #include "finding/finding.h"
+#include "memory/origin.h"
 #include "model/launch.h"
-#include "model/origin.h"
 #include "model/warp_access.h"
 
 namespace warpgrind::checks {

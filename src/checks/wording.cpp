@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "finding/code_text.h"
+#include "support/code_text.h"
 
 namespace warpgrind::checks {
 namespace {

@@ -6,10 +6,10 @@
 #include <string_view>
 
 #include "finding/finding.h"
-#include "model/allocation.h"
+#include "memory/allocation.h"
+#include "memory/origin.h"
+#include "memory/place.h"
 #include "model/launch.h"
-#include "model/origin.h"
-#include "model/place.h"
 
 namespace warpgrind::checks {
 

@@ -8,10 +8,10 @@
 #include "cli/nvcc_steps.h"
 #include "cli/source_checks.h"
 #include "cli/staging.h"
-#include "finding/exit_status.h"
-#include "finding/files.h"
-#include "finding/text.h"
 #include "source/errors/explain.h"
+#include "support/files.h"
+#include "support/text.h"
+#include "wire/exit_status.h"
 
 namespace warpgrind {
 namespace {

@@ -13,9 +13,9 @@
 
 #include "cli/installation.h"
 #include "cli/nvcc_steps.h"
-#include "finding/files.h"
-#include "finding/text.h"
-#include "finding/wire.h"
+#include "support/files.h"
+#include "support/text.h"
+#include "wire/wire.h"
 
 namespace warpgrind {
 namespace {

@@ -7,7 +7,7 @@
 #include "cli/options.h"
 #include "cli/outputs.h"
 #include "cli/scratch_folder.h"
-#include "finding/text.h"
+#include "support/text.h"
 
 namespace warpgrind {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "finding/files.h"
+#include "support/files.h"
 
 namespace warpgrind {
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/options.h"
-#include "finding/text.h"
+#include "support/text.h"
 
 namespace warpgrind {
 namespace {

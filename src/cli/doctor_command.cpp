@@ -9,9 +9,9 @@
 #include "cli/nvcc_steps.h"
 #include "cli/scratch_folder.h"
 #include "cli/source_checks.h"
-#include "finding/files.h"
-#include "finding/text.h"
 #include "report/characters.h"
+#include "support/files.h"
+#include "support/text.h"
 
 namespace warpgrind {
 namespace {

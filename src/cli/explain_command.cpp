@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include "cli/commands.h"
-#include "finding/text.h"
 #include "report/lessons.h"
 #include "report/report.h"
+#include "support/text.h"
 
 namespace warpgrind {
 

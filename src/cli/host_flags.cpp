@@ -8,9 +8,9 @@
 #include <cstring>
 
 #include "cli/installation.h"
-#include "finding/files.h"
-#include "finding/text.h"
-#include "host/build_flags.h"
+#include "support/files.h"
+#include "support/text.h"
+#include "wire/build_flags.h"
 
 namespace warpgrind {
 namespace {

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "cli/process.h"
-#include "finding/settings.h"
+#include "wire/settings.h"
 
 namespace warpgrind {
 

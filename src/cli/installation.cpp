@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "cli/process.h"
-#include "finding/files.h"
+#include "support/files.h"
 
 namespace warpgrind {
 namespace {

@@ -9,10 +9,10 @@
 
 #include "cli/commands.h"
 #include "cli/completion.h"
-#include "finding/exit_status.h"
-#include "finding/files.h"
 #include "report/characters.h"
 #include "report/report.h"
+#include "support/files.h"
+#include "wire/exit_status.h"
 
 namespace warpgrind {
 namespace {

@@ -8,8 +8,8 @@
 
 #include "cli/installation.h"
 #include "cli/nvcc_steps.h"
-#include "finding/files.h"
-#include "finding/text.h"
+#include "support/files.h"
+#include "support/text.h"
 
 namespace warpgrind {
 namespace {

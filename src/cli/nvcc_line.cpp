@@ -5,8 +5,8 @@
 #include <cctype>
 
 #include "cli/host_flags.h"
-#include "finding/files.h"
-#include "finding/text.h"
+#include "support/files.h"
+#include "support/text.h"
 
 namespace warpgrind {
 namespace {

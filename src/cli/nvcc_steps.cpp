@@ -7,9 +7,9 @@
 #include <array>
 
 #include "cli/newer_architecture.h"
-#include "finding/files.h"
-#include "finding/text.h"
-#include "host/build_flags.h"
+#include "support/files.h"
+#include "support/text.h"
+#include "wire/build_flags.h"
 
 namespace warpgrind {
 namespace {

@@ -6,10 +6,10 @@
 #include <array>
 
 #include "cli/nvcc_line.h"
-#include "finding/files.h"
-#include "finding/launch_filter.h"
-#include "finding/text.h"
+#include "core/launch_filter.h"
 #include "report/check_groups.h"
+#include "support/files.h"
+#include "support/text.h"
 
 namespace warpgrind {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "cli/host_flags.h"
 #include "cli/process.h"
-#include "finding/exit_status.h"
-#include "finding/settings.h"
+#include "wire/exit_status.h"
+#include "wire/settings.h"
 
 namespace warpgrind {
 

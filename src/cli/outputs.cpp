@@ -10,13 +10,13 @@
 #include <cstring>
 
 #include "cli/nvcc_line.h"
-#include "finding/encoding.h"
-#include "finding/text.h"
 #include "report/html/page.h"
 #include "report/json.h"
 #include "report/junit.h"
 #include "report/sarif.h"
 #include "report/terminal.h"
+#include "support/encoding.h"
+#include "support/text.h"
 
 namespace warpgrind {
 namespace {

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "cli/options.h"
-#include "finding/files.h"
 #include "report/report.h"
 #include "report/suppressions.h"
+#include "support/files.h"
 
 namespace warpgrind {
 

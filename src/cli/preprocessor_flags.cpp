@@ -6,9 +6,9 @@
 #include <array>
 
 #include "cli/nvcc_steps.h"
-#include "finding/files.h"
-#include "finding/text.h"
 #include "source/unit.h"
+#include "support/files.h"
+#include "support/text.h"
 
 namespace warpgrind {
 namespace {

@@ -16,9 +16,9 @@
 #include <map>
 #include <thread>
 
-#include "finding/exit_status.h"
-#include "finding/files.h"
-#include "finding/text.h"
+#include "support/files.h"
+#include "support/text.h"
+#include "wire/exit_status.h"
 
 namespace warpgrind {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "cli/nvcc_steps.h"
 #include "cli/staging.h"
-#include "finding/text.h"
+#include "support/text.h"
 
 namespace warpgrind {
 namespace {

@@ -5,9 +5,9 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/outputs.h"
-#include "finding/encoding.h"
-#include "finding/text.h"
 #include "report/json.h"
+#include "support/encoding.h"
+#include "support/text.h"
 
 namespace warpgrind {
 namespace {

@@ -14,10 +14,10 @@
 #include "cli/register_counts.h"
 #include "cli/scratch_folder.h"
 #include "cli/supervisor.h"
-#include "finding/text.h"
 #include "report/characters.h"
 #include "report/resolver.h"
 #include "source/size_links.h"
+#include "support/text.h"
 
 namespace warpgrind {
 namespace {

@@ -9,8 +9,8 @@
 #include <cstring>
 #include <stdexcept>
 
-#include "finding/files.h"
-#include "finding/text.h"
+#include "support/files.h"
+#include "support/text.h"
 
 namespace warpgrind {
 namespace {

@@ -9,9 +9,9 @@
 #include "cli/nvcc_steps.h"
 #include "cli/preprocessor_flags.h"
 #include "cli/staging.h"
-#include "finding/files.h"
-#include "finding/text.h"
-#include "finding/wire.h"
+#include "support/files.h"
+#include "support/text.h"
+#include "wire/wire.h"
 
 namespace warpgrind {
 namespace {

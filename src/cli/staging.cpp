@@ -9,8 +9,8 @@
 #include <ranges>
 
 #include "cli/installation.h"
-#include "finding/files.h"
-#include "finding/text.h"
+#include "support/files.h"
+#include "support/text.h"
 
 namespace warpgrind {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cli/process.h"
-#include "finding/wire.h"
+#include "wire/wire.h"
 
 namespace warpgrind {
 

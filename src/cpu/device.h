@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "cpu/simd_level.h"
+#include "cpu/base/simd_level.h"
 #include "model/device.h"
 #include "model/events.h"
 

@@ -1,8 +1,8 @@
 #include "cpu/module.h"
 
+#include "cpu/base/addresses.h"
 #include "cpu/compile/compiler.h"
-#include "cpu/machine/addresses.h"
-#include "model/address_space.h"
+#include "memory/address_space.h"
 
 namespace warpgrind::cpu {
 

@@ -7,7 +7,7 @@
 #include <unordered_map>
 
 #include "cpu/device.h"
-#include "cpu/machine/program.h"
+#include "cpu/program/program.h"
 #include "model/declarations.h"
 #include "model/device.h"
 

@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "gpu/object_table.h"
-#include "model/address_space.h"
-#include "model/box.h"
+#include "memory/address_space.h"
+#include "memory/box.h"
 
 namespace warpgrind::gpu {
 

@@ -7,8 +7,8 @@
 #include <cstring>
 #include <set>
 
-#include "model/address_space.h"
-#include "model/host_memory.h"
+#include "memory/address_space.h"
+#include "memory/host_memory.h"
 
 namespace warpgrind::gpu {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <new>
 
-#include "model/address_space.h"
+#include "memory/address_space.h"
 
 namespace warpgrind::gpu {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "gpu/protocol.h"
-#include "model/pages.h"
+#include "support/pages.h"
 
 namespace warpgrind::gpu {
 

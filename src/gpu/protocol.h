@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "model/allocation.h"
+#include "memory/allocation.h"
 
 namespace warpgrind::gpu {
 

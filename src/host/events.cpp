@@ -11,8 +11,8 @@
 #include <cstring>
 #include <utility>
 
+#include "attach/signals.h"
 #include "host/sanitizer.h"
-#include "host/signals.h"
 #include "host/stack.h"
 
 namespace warpgrind::host {

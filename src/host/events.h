@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "host/shadow.h"
-#include "model/allocation.h"
+#include "memory/allocation.h"
 
 namespace warpgrind::host {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "model/allocation.h"
+#include "memory/allocation.h"
 
 namespace warpgrind::host {
 

@@ -7,7 +7,7 @@
 #include <cstring>
 
 #include "host/sanitizer.h"
-#include "model/address_space.h"
+#include "memory/address_space.h"
 
 namespace warpgrind::host {
 namespace {

@@ -13,7 +13,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "model/allocation.h"
+#include "memory/allocation.h"
 
 namespace warpgrind::host {
 

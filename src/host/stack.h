@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/place.h"
+#include "memory/place.h"
 
 namespace warpgrind::host {
 

@@ -9,7 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "model/allocation.h"
+#include "memory/allocation.h"
 #include "model/launch.h"
 #include "ptx/module.h"
 

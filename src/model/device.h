@@ -4,7 +4,7 @@
 #include <memory>
 #include <string_view>
 
-#include "model/allocation.h"
+#include "memory/allocation.h"
 #include "model/launch.h"
 #include "ptx/module.h"
 

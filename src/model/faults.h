@@ -7,9 +7,9 @@
 #include <variant>
 #include <vector>
 
-#include "model/allocation.h"
+#include "memory/allocation.h"
+#include "memory/origin.h"
 #include "model/lanes.h"
-#include "model/origin.h"
 #include "model/warp_access.h"
 
 namespace warpgrind {

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "model/allocation.h"
-#include "model/byte_set.h"
-#include "model/place.h"
+#include "memory/allocation.h"
+#include "memory/place.h"
+#include "support/byte_set.h"
 
 namespace warpgrind {
 

@@ -7,7 +7,7 @@
 #include <memory>
 #include <vector>
 
-#include "model/allocation.h"
+#include "memory/allocation.h"
 
 namespace warpgrind {
 

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <utility>
 
-#include "model/bit_range.h"
+#include "memory/place.h"
 #include "model/lanes.h"
-#include "model/place.h"
+#include "support/bit_range.h"
 
 namespace warpgrind {
 

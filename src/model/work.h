@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "model/byte_set.h"
 #include "model/launch.h"
 #include "model/stream_order.h"
+#include "support/byte_set.h"
 
 namespace warpgrind {
 

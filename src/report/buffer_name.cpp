@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <optional>
 
-#include "finding/code_text.h"
-#include "finding/text.h"
 #include "report/symbolizer.h"
+#include "support/code_text.h"
+#include "support/text.h"
 
 namespace warpgrind {
 namespace {

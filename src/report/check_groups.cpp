@@ -4,7 +4,7 @@
 
 #include <stdexcept>
 
-#include "finding/text.h"
+#include "support/text.h"
 
 namespace warpgrind {
 namespace {

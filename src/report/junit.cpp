@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "finding/text.h"
 #include "report/characters.h"
 #include "report/terminal.h"
+#include "support/text.h"
 
 namespace warpgrind {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "finding/text.h"
+#include "support/text.h"
 
 namespace warpgrind {
 namespace {

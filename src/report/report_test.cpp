@@ -3,8 +3,6 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
-#include "finding/files.h"
-#include "finding/text.h"
 #include "report/buffer_name.h"
 #include "report/characters.h"
 #include "report/check_groups.h"
@@ -16,6 +14,8 @@
 #include "report/suppressions.h"
 #include "report/terminal.h"
 #include "report/underline.h"
+#include "support/files.h"
+#include "support/text.h"
 
 namespace warpgrind {
 namespace {

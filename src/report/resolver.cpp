@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "finding/text.h"
 #include "report/buffer_name.h"
 #include "report/characters.h"
 #include "report/underline.h"
+#include "support/text.h"
 
 namespace warpgrind {
 namespace {

@@ -6,8 +6,8 @@
 #include <cctype>
 #include <nlohmann/json.hpp>
 
-#include "finding/text.h"
 #include "report/lessons.h"
+#include "support/text.h"
 
 namespace warpgrind {
 namespace {

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <array>
 
-#include "finding/encoding.h"
-#include "finding/files.h"
-#include "finding/text.h"
+#include "support/encoding.h"
+#include "support/files.h"
+#include "support/text.h"
 
 namespace warpgrind {
 namespace {

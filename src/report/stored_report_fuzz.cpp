@@ -2,12 +2,12 @@
 #include <cstdlib>
 #include <stdexcept>
 
-#include "finding/text.h"
 #include "report/html/page.h"
 #include "report/json.h"
 #include "report/junit.h"
 #include "report/sarif.h"
 #include "report/terminal.h"
+#include "support/text.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace warpgrind;

@@ -6,9 +6,9 @@
 #include <map>
 #include <set>
 
-#include "finding/text.h"
 #include "report/characters.h"
 #include "report/check_groups.h"
+#include "support/text.h"
 
 namespace warpgrind {
 namespace {

@@ -7,10 +7,10 @@
 #include <array>
 #include <stdexcept>
 
-#include "finding/text.h"
 #include "report/characters.h"
 #include "report/check_groups.h"
 #include "report/symbolizer.h"
+#include "support/text.h"
 
 namespace warpgrind {
 namespace {

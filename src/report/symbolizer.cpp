@@ -8,8 +8,8 @@
 #include <array>
 #include <cstdlib>
 
-#include "finding/files.h"
-#include "finding/text.h"
+#include "support/files.h"
+#include "support/text.h"
 
 namespace warpgrind {
 namespace {

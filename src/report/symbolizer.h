@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "finding/code_text.h"
 #include "finding/finding.h"
+#include "support/code_text.h"
 
 namespace warpgrind {
 

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <cctype>
 
-#include "finding/text.h"
 #include "report/characters.h"
 #include "report/excerpt.h"
 #include "report/summary.h"
 #include "report/symbolizer.h"
+#include "support/text.h"
 
 namespace warpgrind {
 namespace {

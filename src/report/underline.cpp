@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "finding/code_text.h"
-#include "finding/text.h"
+#include "support/code_text.h"
+#include "support/text.h"
 
 namespace warpgrind {
 namespace {

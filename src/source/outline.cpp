@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "finding/text.h"
+#include "support/text.h"
 
 namespace warpgrind::source {
 

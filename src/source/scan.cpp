@@ -4,7 +4,7 @@
 #include <array>
 #include <cctype>
 
-#include "finding/text.h"
+#include "support/text.h"
 
 namespace warpgrind::source {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "finding/code_text.h"
+#include "support/code_text.h"
 
 namespace warpgrind::source {
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "finding/files.h"
-#include "finding/text.h"
+#include "support/files.h"
+#include "support/text.h"
 
 namespace warpgrind::source {
 namespace {

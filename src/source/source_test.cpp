@@ -1,11 +1,11 @@
 #include <gmock/gmock.h>
 
-#include "finding/encoding.h"
 #include "source/errors/diagnostic.h"
 #include "source/errors/explain.h"
 #include "source/outline.h"
 #include "source/scan.h"
 #include "source/size_links.h"
+#include "support/encoding.h"
 
 namespace warpgrind::source {
 namespace {

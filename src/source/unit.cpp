@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <map>
 
-#include "finding/encoding.h"
-#include "finding/files.h"
-#include "finding/text.h"
+#include "support/encoding.h"
+#include "support/files.h"
+#include "support/text.h"
 
 namespace warpgrind::source {
 namespace {

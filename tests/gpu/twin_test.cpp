@@ -12,7 +12,7 @@
 #include "gpu/instrument/check_plan.h"
 #include "gpu/messages.h"
 #include "gpu/object_table.h"
-#include "model/address_space.h"
+#include "memory/address_space.h"
 #include "ptx/parser.h"
 
 namespace warpgrind::gpu {

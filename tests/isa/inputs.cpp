@@ -6,7 +6,7 @@
 
 #include "cases.h"
 #include "cpu/isa/matrix_product.h"
-#include "cpu/isa/small_float.h"
+#include "support/small_float.h"
 
 namespace warpgrind::isa_tests {
 namespace {

@@ -10,7 +10,7 @@
 #include <numbers>
 #include <sstream>
 
-#include "cpu/isa/small_float.h"
+#include "support/small_float.h"
 
 namespace warpgrind::isa_tests {
 namespace {

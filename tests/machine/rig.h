@@ -9,7 +9,7 @@
 
 #include "cpu/device.h"
 #include "finding/finding.h"
-#include "model/address_space.h"
+#include "memory/address_space.h"
 
 namespace warpgrind::test {
 

@@ -4,7 +4,7 @@
 
 #include "checks/api/checks.h"
 #include "checks/wording.h"
-#include "model/address_space.h"
+#include "memory/address_space.h"
 
 namespace warpgrind::checks {
 namespace {

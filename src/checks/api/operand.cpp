@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "checks/wording.h"
-#include "model/address_space.h"
+#include "memory/address_space.h"
 
 namespace warpgrind::checks {
 

@@ -7,7 +7,7 @@
 
 #include "finding/finding.h"
 #include "host/object.h"
-#include "model/box.h"
+#include "memory/box.h"
 #include "model/work.h"
 
 namespace warpgrind::checks {

@@ -6,7 +6,7 @@
 
 #include "checks/wording.h"
 #include "host/shadow.h"
-#include "model/address_space.h"
+#include "memory/address_space.h"
 
 namespace warpgrind::checks {
 namespace {

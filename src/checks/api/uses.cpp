@@ -6,8 +6,8 @@
 
 #include "checks/api/operand.h"
 #include "checks/wording.h"
-#include "finding/text.h"
 #include "host/shadow.h"
+#include "support/text.h"
 
 namespace warpgrind::checks {
 namespace {

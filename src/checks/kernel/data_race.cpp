@@ -5,8 +5,8 @@
 
 #include "checks/kernel/explain.h"
 #include "checks/kernel/phrases.h"
+#include "memory/origin.h"
 #include "model/library_code.h"
-#include "model/origin.h"
 
 namespace warpgrind::checks {
 namespace {

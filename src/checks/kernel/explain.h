@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "checks/kernel/race/races.h"
 #include "finding/finding.h"
 #include "model/events.h"
+#include "race/races.h"
 
 namespace warpgrind::checks {
 

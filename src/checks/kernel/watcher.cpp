@@ -11,9 +11,9 @@
 #include "checks/exemptions.h"
 #include "checks/kernel/explain.h"
 #include "checks/kernel/phrases.h"
-#include "checks/kernel/race/detector.h"
 #include "checks/wording.h"
 #include "model/library_code.h"
+#include "race/detector.h"
 
 namespace warpgrind::checks {
 namespace {

@@ -3,11 +3,11 @@
 
 #include <map>
 
+#include "cpu/base/addresses.h"
+#include "cpu/base/float_mode.h"
 #include "cpu/compile/emit.h"
-#include "cpu/compile/lowering.h"
-#include "cpu/compile/passes.h"
-#include "cpu/machine/addresses.h"
-#include "cpu/machine/float_mode.h"
+#include "cpu/ir/passes.h"
+#include "cpu/lower/lowering.h"
 
 namespace warpgrind::cpu {
 namespace {

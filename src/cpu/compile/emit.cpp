@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <optional>
 
-#include "cpu/compile/choices.h"
-#include "cpu/compile/passes.h"
 #include "cpu/compile/prepare.h"
 #include "cpu/compile/registers.h"
+#include "cpu/ir/choices.h"
+#include "cpu/ir/passes.h"
+#include "cpu/machine/handlers.h"
 #include "cpu/machine/register_shadow.h"
-#include "cpu/memory/handlers.h"
 #include "cpu/ops/control.h"
 
 namespace warpgrind::cpu {

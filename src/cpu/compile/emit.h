@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <map>
 
-#include "cpu/compile/ir.h"
 #include "cpu/device.h"
+#include "cpu/ir/ir.h"
 
 namespace warpgrind::cpu {
 

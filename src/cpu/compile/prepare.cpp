@@ -3,7 +3,7 @@
 #include <map>
 #include <utility>
 
-#include "cpu/machine/addresses.h"
+#include "cpu/base/addresses.h"
 #include "cpu/ops/control.h"
 
 namespace warpgrind::cpu {

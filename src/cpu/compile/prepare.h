@@ -1,7 +1,7 @@
 // Leaves that stand for something only the finished routine knows are replaced here with what ops can work with.
 #pragma once
 
-#include "cpu/compile/ir.h"
+#include "cpu/ir/ir.h"
 
 namespace warpgrind::cpu {
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "cpu/compile/flow.h"
+#include "cpu/ir/flow.h"
 
 namespace warpgrind::cpu::ir {
 namespace {

@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "cpu/compile/ir.h"
+#include "cpu/ir/ir.h"
 
 namespace warpgrind::cpu::ir {
 

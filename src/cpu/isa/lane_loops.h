@@ -6,10 +6,10 @@
 #include <cstring>
 #include <utility>
 
+#include "cpu/base/op.h"
+#include "cpu/base/simd_level.h"
 #include "cpu/isa/lane_values.h"
 #include "cpu/isa/modifiers.h"
-#include "cpu/op.h"
-#include "cpu/simd_level.h"
 
 #define WARPGRIND_AVX2 gnu::target("avx2,fma,bmi,bmi2,lzcnt,popcnt,f16c")
 #define WARPGRIND_AVX512 gnu::target("avx512f,avx512vl,avx512bw,avx512dq,avx512cd,fma,bmi,bmi2,lzcnt,popcnt,f16c")

@@ -1,4 +1,4 @@
-// The C++ type that stands for each PTX type in a form's function, and how it lies in a lane (see cpu/op.h).
+// The C++ type that stands for each PTX type in a form's function, and how it lies in a lane (see cpu/base/op.h).
 #pragma once
 
 #include <bit>
@@ -7,8 +7,8 @@
 #include <tuple>
 #include <type_traits>
 
-#include "cpu/isa/small_float.h"
 #include "ptx/module.h"
+#include "support/small_float.h"
 
 namespace warpgrind::cpu::isa {
 

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
+#include "cpu/base/op.h"
 #include "cpu/isa/fragment.h"
 #include "cpu/isa/modifiers.h"
-#include "cpu/op.h"
 
 namespace warpgrind::cpu::isa {
 

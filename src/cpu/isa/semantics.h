@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "cpu/op.h"
-#include "cpu/simd_level.h"
+#include "cpu/base/op.h"
+#include "cpu/base/simd_level.h"
 #include "ptx/module.h"
 
 namespace warpgrind::cpu {

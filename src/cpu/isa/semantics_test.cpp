@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "cpu/isa/small_float.h"
+#include "support/small_float.h"
 
 namespace warpgrind::cpu {
 namespace {

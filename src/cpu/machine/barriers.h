@@ -8,8 +8,8 @@
 #include <optional>
 #include <vector>
 
+#include "cpu/base/op.h"
 #include "cpu/machine/register_shadow.h"
-#include "cpu/op.h"
 #include "model/faults.h"
 
 namespace warpgrind::cpu {

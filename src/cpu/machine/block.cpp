@@ -4,8 +4,8 @@
 #include <bit>
 #include <utility>
 
+#include "cpu/machine/collective.h"
 #include "cpu/machine/prologue.h"
-#include "cpu/ops/collective.h"
 #include "model/library_code.h"
 
 namespace warpgrind::cpu {

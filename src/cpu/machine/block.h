@@ -6,11 +6,11 @@
 #include <vector>
 
 #include "cpu/machine/barriers.h"
+#include "cpu/machine/footprints.h"
 #include "cpu/machine/launch_state.h"
+#include "cpu/machine/tallies.h"
+#include "cpu/machine/target.h"
 #include "cpu/machine/warp.h"
-#include "cpu/memory/footprints.h"
-#include "cpu/memory/tallies.h"
-#include "cpu/memory/target.h"
 
 namespace warpgrind::cpu {
 

@@ -1,7 +1,7 @@
 #include "cpu/machine/copies.h"
 
 #include "cpu/machine/block.h"
-#include "cpu/memory/lane_access.h"
+#include "cpu/machine/lane_access.h"
 
 namespace warpgrind::cpu {
 

@@ -6,9 +6,9 @@
 #include <deque>
 #include <unordered_map>
 
-#include "cpu/memory/local_memory.h"
-#include "cpu/op.h"
-#include "model/allocation.h"
+#include "cpu/base/op.h"
+#include "cpu/machine/local_memory.h"
+#include "memory/allocation.h"
 
 namespace warpgrind::cpu {
 

@@ -4,7 +4,7 @@
 #include <thread>
 #include <utility>
 
-#include "cpu/machine/float_mode.h"
+#include "cpu/base/float_mode.h"
 
 namespace warpgrind::cpu {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "cpu/machine/addresses.h"
+#include "cpu/base/addresses.h"
 
 namespace warpgrind::cpu {
 namespace {

@@ -9,10 +9,10 @@
 #include <vector>
 
 #include "cpu/device.h"
-#include "cpu/machine/program.h"
-#include "cpu/memory/heap.h"
-#include "cpu/memory/private_pointers.h"
-#include "model/address_space.h"
+#include "cpu/machine/heap.h"
+#include "cpu/machine/private_pointers.h"
+#include "cpu/program/program.h"
+#include "memory/address_space.h"
 #include "model/events.h"
 
 namespace warpgrind::cpu {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cpu/machine/program.h"
-#include "cpu/ops/special_registers.h"
+#include "cpu/program/program.h"
+#include "cpu/program/special_registers.h"
 
 namespace warpgrind::cpu {
 

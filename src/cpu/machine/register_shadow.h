@@ -6,8 +6,8 @@
 #include <memory>
 #include <vector>
 
-#include "cpu/machine/program.h"
-#include "model/origin.h"
+#include "cpu/program/program.h"
+#include "memory/origin.h"
 
 namespace warpgrind::cpu {
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "cpu/machine/addresses.h"
+#include "cpu/base/addresses.h"
 #include "cpu/machine/block.h"
+#include "cpu/machine/collective.h"
 #include "cpu/machine/prologue.h"
 #include "cpu/ops/async_copy.h"
-#include "cpu/ops/collective.h"
 #include "cpu/ops/control.h"
 
 namespace warpgrind::cpu {

@@ -10,10 +10,10 @@
 #include <vector>
 
 #include "cpu/machine/copies.h"
-#include "cpu/machine/program.h"
+#include "cpu/machine/dynamic_stack.h"
+#include "cpu/machine/local_memory.h"
 #include "cpu/machine/register_shadow.h"
-#include "cpu/memory/dynamic_stack.h"
-#include "cpu/memory/local_memory.h"
+#include "cpu/program/program.h"
 
 namespace warpgrind::cpu {
 

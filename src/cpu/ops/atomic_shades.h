@@ -1,8 +1,8 @@
 // Which bits of a word are undefined after an atomic operation, where some were before it or in its operands.
 #pragma once
 
-#include "cpu/machine/program.h"
-#include "cpu/memory/local_memory.h"
+#include "cpu/machine/local_memory.h"
+#include "cpu/program/program.h"
 
 namespace warpgrind::cpu {
 

@@ -6,12 +6,12 @@
 #include <mutex>
 
 #include "cpu/isa/float_values.h"
-#include "cpu/isa/small_float.h"
 #include "cpu/machine/block.h"
-#include "cpu/memory/handlers.h"
-#include "cpu/memory/lane_access.h"
+#include "cpu/machine/handlers.h"
+#include "cpu/machine/lane_access.h"
 #include "cpu/ops/atomic_shades.h"
 #include "cpu/ops/rules.h"
+#include "support/small_float.h"
 
 namespace warpgrind::cpu {
 namespace {

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <array>
 
-#include "cpu/machine/addresses.h"
+#include "cpu/base/addresses.h"
 #include "cpu/machine/block.h"
 #include "cpu/ops/rules.h"
 

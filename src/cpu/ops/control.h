@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "cpu/compile/ir.h"
+#include "cpu/ir/ir.h"
 #include "cpu/machine/warp.h"
 
 namespace warpgrind::cpu {

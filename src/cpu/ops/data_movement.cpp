@@ -1,7 +1,7 @@
 // PTX ISA, "Data Movement and Conversion Instructions", without `cvt` and `prmt`, which only compute.
 #include <array>
 
-#include "cpu/machine/addresses.h"
+#include "cpu/base/addresses.h"
 #include "cpu/machine/block.h"
 #include "cpu/ops/rules.h"
 

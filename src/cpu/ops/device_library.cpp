@@ -4,7 +4,7 @@
 #include <atomic>
 
 #include "cpu/machine/block.h"
-#include "cpu/memory/target.h"
+#include "cpu/machine/target.h"
 #include "cpu/ops/control.h"
 #include "cpu/ops/rules.h"
 #include "model/printf_format.h"

@@ -5,7 +5,7 @@
 
 #include "cpu/isa/fragment.h"
 #include "cpu/machine/block.h"
-#include "cpu/memory/target.h"
+#include "cpu/machine/target.h"
 #include "cpu/ops/rules.h"
 
 namespace warpgrind::cpu {

@@ -2,7 +2,7 @@
 #include <array>
 
 #include "cpu/machine/block.h"
-#include "cpu/memory/lane_access.h"
+#include "cpu/machine/lane_access.h"
 #include "cpu/ops/rules.h"
 
 namespace warpgrind::cpu {

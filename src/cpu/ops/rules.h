@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "cpu/compile/lowering.h"
+#include "cpu/lower/lowering.h"
 
 namespace warpgrind::cpu {
 

@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "cpu/machine/block.h"
-#include "cpu/memory/lane_access.h"
+#include "cpu/machine/lane_access.h"
 #include "cpu/ops/control.h"
 #include "cpu/ops/rules.h"
 #include "cpu/ops/texture_operands.h"

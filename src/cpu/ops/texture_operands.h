@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <functional>
 
-#include "cpu/compile/lowering.h"
+#include "cpu/lower/lowering.h"
 #include "cpu/machine/warp.h"
 #include "model/texture.h"
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <functional>
 
-#include "cpu/ops/collective.h"
+#include "cpu/machine/collective.h"
 #include "cpu/ops/rules.h"
 
 namespace warpgrind::cpu {

@@ -10,7 +10,7 @@
 #include "gpu/instrument/access_checks.h"
 #include "gpu/instrument/calls.h"
 #include "gpu/instrument/routines.h"
-#include "model/address_space.h"
+#include "memory/address_space.h"
 
 namespace warpgrind::gpu {
 namespace {

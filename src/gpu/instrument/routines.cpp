@@ -6,7 +6,7 @@
 #include <cstddef>
 
 #include "gpu/protocol.h"
-#include "model/address_space.h"
+#include "memory/address_space.h"
 
 namespace warpgrind::gpu {
 namespace {

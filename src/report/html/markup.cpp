@@ -1,7 +1,7 @@
 #include "report/html/markup.h"
 
-#include "finding/text.h"
 #include "report/characters.h"
+#include "support/text.h"
 
 namespace warpgrind::html {
 

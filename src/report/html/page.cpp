@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <map>
 
-#include "finding/text.h"
 #include "report/html/listing.h"
 #include "report/html/markup.h"
 #include "report/html/pictures.h"
 #include "report/summary.h"
+#include "support/text.h"
 
 namespace warpgrind {
 namespace html {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "finding/text.h"
 #include "report/html/markup.h"
+#include "support/text.h"
 
 namespace warpgrind::html {
 namespace {

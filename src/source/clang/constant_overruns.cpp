@@ -7,8 +7,8 @@
 
 #include <algorithm>
 
-#include "finding/text.h"
 #include "source/clang/checks.h"
+#include "support/text.h"
 
 namespace warpgrind::source {
 namespace {

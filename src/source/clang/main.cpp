@@ -9,10 +9,10 @@
 #include <memory>
 #include <set>
 
-#include "finding/files.h"
-#include "finding/wire.h"
 #include "source/clang/checks.h"
 #include "source/unit.h"
+#include "support/files.h"
+#include "wire/wire.h"
 
 namespace warpgrind::source {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <memory>
 
-#include "finding/text.h"
 #include "source/scan.h"
+#include "support/text.h"
 
 namespace warpgrind::source {
 namespace {

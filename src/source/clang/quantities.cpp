@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "finding/text.h"
+#include "support/text.h"
 
 namespace warpgrind::source {
 namespace {

@@ -3,10 +3,10 @@
 
 #include <algorithm>
 
-#include "finding/text.h"
 #include "source/clang/checks.h"
 #include "source/clang/quantities.h"
 #include "source/size_links.h"
+#include "support/text.h"
 
 namespace warpgrind::source {
 namespace {

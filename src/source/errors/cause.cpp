@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "finding/encoding.h"
-#include "finding/files.h"
-#include "finding/text.h"
 #include "source/scan.h"
+#include "support/encoding.h"
+#include "support/files.h"
+#include "support/text.h"
 
 namespace warpgrind::source {
 

@@ -4,9 +4,9 @@
 #include <charconv>
 #include <optional>
 
-#include "finding/encoding.h"
-#include "finding/text.h"
 #include "source/scan.h"
+#include "support/encoding.h"
+#include "support/text.h"
 
 namespace warpgrind::source {
 namespace {

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <array>
 
-#include "finding/text.h"
 #include "source/errors/cause.h"
+#include "support/text.h"
 
 namespace warpgrind::source {
 namespace {

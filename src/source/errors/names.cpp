@@ -7,9 +7,9 @@
 #include <set>
 #include <utility>
 
-#include "finding/text.h"
 #include "source/errors/cause.h"
 #include "source/scan.h"
+#include "support/text.h"
 
 namespace warpgrind::source {
 namespace {

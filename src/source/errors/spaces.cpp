@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
-#include "finding/text.h"
 #include "source/errors/cause.h"
 #include "source/scan.h"
+#include "support/text.h"
 
 namespace warpgrind::source {
 namespace {

@@ -5,10 +5,10 @@
 #include <optional>
 #include <regex>
 
-#include "finding/text.h"
 #include "source/errors/cause.h"
 #include "source/errors/explain.h"
 #include "source/scan.h"
+#include "support/text.h"
 
 namespace warpgrind::source {
 namespace {

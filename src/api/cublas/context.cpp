@@ -1,0 +1,170 @@
+// Handles, their settings, and the helpers that move vectors and matrices.
+#include <algorithm>
+#include <array>
+
+#include "api/cublas/blas.h"
+#include "core/modules.h"
+#include "core/runtime.h"
+#include "core/streams.h"
+#include "core/transfers.h"
+
+namespace warpgrind::runtime::blas {
+namespace {
+
+struct LightContext : Resource {
+  static constexpr std::string_view noun = "a cuBLASLt context";
+};
+
+int version() { return Modules::instance().cuda_major_version() * 10000; }
+
+struct StatusText {
+  Status status;
+  const char* name;
+  const char* text;
+};
+
+// As a real cuBLAS gives them.
+const StatusText& text_of(Status status) {
+  static constexpr auto texts = std::to_array<StatusText>({
+      {0, "CUBLAS_STATUS_SUCCESS", "success"},
+      {1, "CUBLAS_STATUS_NOT_INITIALIZED", "the library was not initialized"},
+      {7, "CUBLAS_STATUS_INVALID_VALUE", "an unsupported value or parameter was passed to the function"},
+      {11, "CUBLAS_STATUS_MAPPING_ERROR", "an access to GPU memory space failed"},
+      {13, "CUBLAS_STATUS_EXECUTION_FAILED", "the function failed to launch on the GPU"},
+      {15, "CUBLAS_STATUS_NOT_SUPPORTED", "the requested functionality is not supported"},
+      {-1, "<unknown>", "<unknown>"},
+  });
+  return *std::ranges::find(texts.begin(), texts.end() - 1, status, &StatusText::status);
+}
+
+// Copies `columns` stretches of `rows` elements; a vector has one element in each.
+void move(Call& call, int rows, int columns, int size, const void* from, int from_step, void* to, int to_step,
+          cudaMemcpyKind kind, AsyncStream stream = std::nullopt) {
+  call.require(rows >= 0 && columns >= 0 && size > 0 && from_step > 0 && to_step > 0,
+               "is given a negative size, or a step that is not positive");
+  const auto box = [&](const void* pointer, uint64_t step) {
+    return Box{address_of(pointer), uint64_t{1} * rows * size, static_cast<uint64_t>(columns), 1, step * size};
+  };
+  try {
+    copy(call, {box(to, to_step), box(from, from_step), kind}, stream);
+  } catch (const Failure&) {
+    // Becomes CUBLAS_STATUS_MAPPING_ERROR, as measured.
+    throw Failure{cudaErrorInvalidPitchValue};
+  }
+}
+
+}  // namespace
+
+WARPGRIND_BLAS(cublasCreate_v2, (void** handle)) {
+  return serve([&](Call& call) { call.at(handle) = runtime().handles.create<Context>()->as<void*>(); });
+}
+
+WARPGRIND_BLAS(cublasDestroy_v2, (void* handle)) {
+  return serve([&](Call& call) {
+    const Context& context = context_of(call, handle);
+    // The cuBLAS manual: releasing its resources waits for the device.
+    if (runtime().captures.empty()) wait_for_device(context.device);
+    runtime().handles.destroy(call, context_of(call, handle));
+  });
+}
+
+WARPGRIND_BLAS(cublasLtCreate, (void** handle)) {
+  return serve([&](Call& call) { call.at(handle) = runtime().handles.create<LightContext>()->as<void*>(); });
+}
+
+WARPGRIND_BLAS(cublasLtDestroy, (void* handle)) {
+  return serve(
+      [&](Call& call) { runtime().handles.destroy(call, *runtime().handles.get<LightContext>(call, handle)); });
+}
+
+WARPGRIND_BLAS(cublasGetVersion_v2, (void* /*handle*/, int* number)) {
+  return serve([&](Call& call) { call.at(number) = version(); });
+}
+
+WARPGRIND_BLAS_GIVING(size_t, cublasLtGetVersion, ()) { return version(); }
+WARPGRIND_BLAS_GIVING(const char*, cublasGetStatusName, (Status status)) { return text_of(status).name; }
+WARPGRIND_BLAS_GIVING(const char*, cublasGetStatusString, (Status status)) { return text_of(status).text; }
+
+WARPGRIND_BLAS(cublasSetWorkspace_v2, (void* handle, void* /*workspace*/, size_t /*size*/)) {
+  return serve([&](Call& call) { context_of(call, handle); });
+}
+
+WARPGRIND_BLAS(cublasSetStream_v2, (void* handle, cudaStream_t stream)) {
+  return serve([&](Call& call) { context_of(call, handle).stream = stream; });
+}
+
+WARPGRIND_BLAS(cublasGetStream_v2, (void* handle, cudaStream_t* stream)) {
+  return serve([&](Call& call) { call.at(stream) = context_of(call, handle).stream; });
+}
+
+WARPGRIND_BLAS(cublasSetPointerMode_v2, (void* handle, int mode)) {
+  return serve([&](Call& call) { context_of(call, handle).pointer_mode = mode; });
+}
+
+WARPGRIND_BLAS(cublasGetPointerMode_v2, (void* handle, int* mode)) {
+  return serve([&](Call& call) { call.at(mode) = context_of(call, handle).pointer_mode; });
+}
+
+WARPGRIND_BLAS(cublasSetMathMode, (void* handle, int mode)) {
+  return serve([&](Call& call) { context_of(call, handle).math_mode = mode; });
+}
+
+WARPGRIND_BLAS(cublasGetMathMode, (void* handle, int* mode)) {
+  return serve([&](Call& call) { call.at(mode) = context_of(call, handle).math_mode; });
+}
+
+WARPGRIND_BLAS(cublasSetAtomicsMode, (void* handle, int mode)) {
+  return serve([&](Call& call) { context_of(call, handle).atomics_mode = mode; });
+}
+
+WARPGRIND_BLAS(cublasGetAtomicsMode, (void* handle, int* mode)) {
+  return serve([&](Call& call) { call.at(mode) = context_of(call, handle).atomics_mode; });
+}
+
+WARPGRIND_BLAS(cublasSetVector, (int count, int size, const void* from, int from_step, void* to, int to_step)) {
+  return serve([&](Call& call) { move(call, 1, count, size, from, from_step, to, to_step, cudaMemcpyHostToDevice); });
+}
+
+WARPGRIND_BLAS(cublasSetVectorAsync,
+               (int count, int size, const void* from, int from_step, void* to, int to_step, cudaStream_t stream)) {
+  return serve(
+      [&](Call& call) { move(call, 1, count, size, from, from_step, to, to_step, cudaMemcpyHostToDevice, stream); });
+}
+
+WARPGRIND_BLAS(cublasSetMatrix,
+               (int rows, int columns, int size, const void* from, int from_step, void* to, int to_step)) {
+  return serve(
+      [&](Call& call) { move(call, rows, columns, size, from, from_step, to, to_step, cudaMemcpyHostToDevice); });
+}
+
+WARPGRIND_BLAS(cublasSetMatrixAsync, (int rows, int columns, int size, const void* from, int from_step, void* to,
+                                      int to_step, cudaStream_t stream)) {
+  return serve([&](Call& call) {
+    move(call, rows, columns, size, from, from_step, to, to_step, cudaMemcpyHostToDevice, stream);
+  });
+}
+
+WARPGRIND_BLAS(cublasGetVector, (int count, int size, const void* from, int from_step, void* to, int to_step)) {
+  return serve([&](Call& call) { move(call, 1, count, size, from, from_step, to, to_step, cudaMemcpyDeviceToHost); });
+}
+
+WARPGRIND_BLAS(cublasGetVectorAsync,
+               (int count, int size, const void* from, int from_step, void* to, int to_step, cudaStream_t stream)) {
+  return serve(
+      [&](Call& call) { move(call, 1, count, size, from, from_step, to, to_step, cudaMemcpyDeviceToHost, stream); });
+}
+
+WARPGRIND_BLAS(cublasGetMatrix,
+               (int rows, int columns, int size, const void* from, int from_step, void* to, int to_step)) {
+  return serve(
+      [&](Call& call) { move(call, rows, columns, size, from, from_step, to, to_step, cudaMemcpyDeviceToHost); });
+}
+
+WARPGRIND_BLAS(cublasGetMatrixAsync, (int rows, int columns, int size, const void* from, int from_step, void* to,
+                                      int to_step, cudaStream_t stream)) {
+  return serve([&](Call& call) {
+    move(call, rows, columns, size, from, from_step, to, to_step, cudaMemcpyDeviceToHost, stream);
+  });
+}
+
+}  // namespace warpgrind::runtime::blas

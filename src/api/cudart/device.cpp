@@ -1,0 +1,255 @@
+#include <bit>
+#include <cstdio>
+#include <cstring>
+
+#include "api/cudart/presented_device.h"
+#include "core/modules.h"
+#include "core/runtime.h"
+#include "core/streams.h"
+
+namespace warpgrind::runtime {
+namespace {
+
+void get_properties(Call& call, void* properties, int device, int cuda_major_version) {
+  call.at(static_cast<char*>(properties), presented::size_of_properties(cuda_major_version));
+  runtime().device(call, device);
+  presented::write_properties(properties, cuda_major_version, device, runtime().ledger.capacity());
+}
+
+size_t& limit_of(Call& call, cudaLimit limit) {
+  auto& limits = runtime().current_device().limits;
+  call.require(limits.contains(limit), "is given an unknown limit");
+  return limits[limit];
+}
+
+int version() { return Modules::instance().cuda_major_version() * 1000; }
+
+}  // namespace
+
+// The one name or the other, as the program's toolkit has it.
+WARPGRIND_API_AS("cudaGetDeviceProperties", get_properties_13, (void* properties, int device)) {
+  return serve([&](Call& call) { get_properties(call, properties, device, 13); }, "cudaGetDeviceProperties");
+}
+
+WARPGRIND_API_AS("cudaGetDeviceProperties_v2", get_properties_12, (void* properties, int device)) {
+  return serve([&](Call& call) { get_properties(call, properties, device, 12); }, "cudaGetDeviceProperties");
+}
+
+WARPGRIND_API cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
+  return serve([&](Call& call) {
+    int& result = call.at(value);
+    runtime().device(call, device);
+    const std::optional<int> known = presented::attribute(attribute, device);
+    call.require(known.has_value(), "is given an unknown attribute");
+    result = *known;
+  });
+}
+
+WARPGRIND_API cudaError_t cudaGetDeviceCount(int* count) {
+  return serve([&](Call& call) { call.at(count) = static_cast<int>(runtime().devices.size()); });
+}
+
+WARPGRIND_API cudaError_t cudaGetDevice(int* device) {
+  return serve([&](Call& call) { call.at(device) = this_thread().device; });
+}
+
+WARPGRIND_API cudaError_t cudaSetDevice(int device) {
+  return serve([&](Call& call) {
+    runtime().device(call, device);
+    this_thread().device = device;
+  });
+}
+
+WARPGRIND_API cudaError_t cudaInitDevice(int device, unsigned device_flags, unsigned flags) {
+  return serve([&](Call& call) {
+    DeviceState& state = runtime().device(call, device);
+    if ((flags & cudaInitDeviceFlagsAreValid) != 0) state.flags = device_flags | cudaDeviceMapHost;
+  });
+}
+
+// All devices are alike.
+WARPGRIND_API cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp* wanted) {
+  return serve([&](Call& call) {
+    call.at(wanted);
+    call.at(device) = 0;
+  });
+}
+
+WARPGRIND_API cudaError_t cudaSetValidDevices(int* devices, int count) {
+  return serve([&](Call& call) {
+    call.require(count >= 0, "is given a negative count");
+    for (const int device : std::span(count != 0 ? &call.at(devices, count) : devices, count)) {
+      runtime().device(call, device);
+    }
+    if (count != 0) this_thread().device = devices[0];
+  });
+}
+
+WARPGRIND_API cudaError_t cudaSetDeviceFlags(unsigned flags) {
+  return serve([&](Call& call) {
+    call.require_flags(flags, cudaDeviceMask);
+    call.require(std::popcount(flags & cudaDeviceScheduleMask) <= 1, "is given more than one way of scheduling");
+    runtime().current_device().flags = flags | cudaDeviceMapHost;
+  });
+}
+
+WARPGRIND_API cudaError_t cudaGetDeviceFlags(unsigned* flags) {
+  return serve([&](Call& call) { call.at(flags) = runtime().current_device().flags; });
+}
+
+WARPGRIND_API cudaError_t cudaDeviceSynchronize() {
+  return serve([&](Call& call) {
+    for (const auto& capture : runtime().captures) {
+      if (capture->graph->device != this_thread().device) continue;
+      spoil(call, *capture, cudaErrorStreamCaptureUnsupported, "is called while a stream is being captured");
+    }
+    wait_for_device(this_thread().device);
+  });
+}
+
+WARPGRIND_API cudaError_t cudaDeviceReset() {
+  return serve([&](Call& call) {
+    Runtime& state = runtime();
+    const int device = this_thread().device;
+    try {
+      wait_for_device(device);
+    } catch (const Failure&) {  // NOLINT(bugprone-empty-catch): resetting is the way to get over a kernel's error
+    }
+    state.sticky_error = this_thread().last_error = cudaSuccess;
+    std::erase_if(state.captures, [&](const auto& capture) { return capture->graph->device == device; });
+    state.handles.destroy_all_on(call, device);
+    state.ledger.free_all_on(device, call.about().stack);
+    DeviceState& own = state.devices[device];
+    own = {.default_pool = own.default_pool, .current_pool = own.current_pool};
+    Modules::instance().reset(device);
+  });
+}
+
+WARPGRIND_API cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
+  return serve([&](Call& call) {
+    constexpr size_t largest_stack = 512 << 10;
+    call.require(limit != cudaLimitStackSize || value <= largest_stack, "asks for more than 512 KiB of stack a thread");
+    constexpr size_t largest_fetch = 128;
+    call.require(limit != cudaLimitMaxL2FetchGranularity || value <= largest_fetch,
+                 "asks for fetches of more than 128 bytes");
+    forbid_during_capture(call);
+    const DeviceState& device = runtime().current_device();
+    if ((limit == cudaLimitMallocHeapSize && device.has_used_heap) ||
+        (limit == cudaLimitPrintfFifoSize && device.has_used_printf)) {
+      call.fail(cudaErrorInvalidValue,
+                limit == cudaLimitMallocHeapSize
+                    ? "sizes the heap after a kernel that uses `malloc` or `free` has been launched"
+                    : "sizes the buffer of `printf` after a kernel that prints has been launched",
+                "set this limit once, before the first launch");
+    }
+    limit_of(call, limit) = value;
+    if (limit == cudaLimitStackSize) wait_for_device(this_thread().device);
+  });
+}
+
+WARPGRIND_API cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
+  return serve([&](Call& call) { call.at(value) = limit_of(call, limit); });
+}
+
+WARPGRIND_API cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache config) {
+  return serve([&](Call& call) {
+    call.require(static_cast<unsigned>(config) <= cudaFuncCachePreferEqual, "is given an unknown preference");
+    runtime().current_device().cache_config = config;
+  });
+}
+
+WARPGRIND_API cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* config) {
+  return serve([&](Call& call) { call.at(config) = runtime().current_device().cache_config; });
+}
+
+// Banks are four bytes wide, whatever is asked for.
+WARPGRIND_API cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig /*config*/) {
+  return serve([](Call&) {});
+}
+
+WARPGRIND_API cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig* config) {
+  return serve([&](Call& call) { call.at(config) = cudaSharedMemBankSizeFourByte; });
+}
+
+WARPGRIND_API cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
+  return serve([&](Call& call) {
+    call.give_if_wanted(least, presented::least_priority);
+    call.give_if_wanted(greatest, presented::greatest_priority);
+  });
+}
+
+WARPGRIND_API cudaError_t cudaDeviceGetPCIBusId(char* text, int length, int device) {
+  return serve([&](Call& call) {
+    call.require(length > 0, "is given no room for the text");
+    runtime().device(call, device);
+    std::snprintf(&call.at(text, length), length, "0000:%02X:00.0", *presented::attribute(cudaDevAttrPciBusId, device));
+  });
+}
+
+WARPGRIND_API cudaError_t cudaDeviceGetByPCIBusId(int* device, const char* text) {
+  return serve([&](Call& call) {
+    const char* first = std::strchr(&call.at(text), ':');
+    call.require(first != nullptr, "is given no PCI bus id");
+    const char* bus = first != std::strrchr(text, ':') ? first + 1 : text;
+    const int index = static_cast<int>(std::strtol(bus, nullptr, 16)) - *presented::attribute(cudaDevAttrPciBusId, 0);
+    runtime().device(call, index);
+    call.at(device) = index;
+  });
+}
+
+WARPGRIND_API cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
+  return serve([&](Call& call) {
+    runtime().device(call, device);
+    runtime().device(call, peer);
+    call.at(can) = device != peer ? 1 : 0;
+  });
+}
+
+WARPGRIND_API cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
+  return serve([&](Call& call) {
+    runtime().device(call, peer);
+    call.require_flags(flags, 0);
+    call.require(peer != this_thread().device, "is given the current device", cudaErrorPeerAccessUnsupported);
+    // Programs try this without knowing, and pass over the code.
+    if (!runtime().current_device().peers.insert(peer).second) throw Failure{cudaErrorPeerAccessAlreadyEnabled};
+  });
+}
+
+WARPGRIND_API cudaError_t cudaDeviceDisablePeerAccess(int peer) {
+  return serve([&](Call& call) {
+    runtime().device(call, peer);
+    if (runtime().current_device().peers.erase(peer) == 0) throw Failure{cudaErrorPeerAccessNotEnabled};
+  });
+}
+
+WARPGRIND_API cudaError_t cudaDeviceGetP2PAttribute(int* value, cudaDeviceP2PAttr attribute, int from, int to) {
+  return serve([&](Call& call) {
+    runtime().device(call, from);
+    runtime().device(call, to);
+    call.require(from != to, "is given the same device twice", cudaErrorInvalidDevice);
+    const bool holds = attribute == cudaDevP2PAttrAccessSupported || attribute == cudaDevP2PAttrNativeAtomicSupported ||
+                       attribute == cudaDevP2PAttrCudaArrayAccessSupported;
+    call.at(value) = holds ? 1 : 0;
+  });
+}
+
+WARPGRIND_API cudaError_t cudaDriverGetVersion(int* number) {
+  return serve([&](Call& call) { call.at(number) = version(); });
+}
+
+WARPGRIND_API cudaError_t cudaRuntimeGetVersion(int* number) {
+  return serve([&](Call& call) { call.at(number) = version(); });
+}
+
+// There is no cache to reset and no profiler to tell.
+WARPGRIND_API cudaError_t cudaCtxResetPersistingL2Cache() {
+  return serve([](Call&) {});
+}
+WARPGRIND_API cudaError_t cudaProfilerStart() {
+  return serve([](Call&) {});
+}
+WARPGRIND_API cudaError_t cudaProfilerStop() {
+  return serve([](Call&) {});
+}
+
+}  // namespace warpgrind::runtime

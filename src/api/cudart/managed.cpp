@@ -1,0 +1,145 @@
+// Hints about managed memory. They are checked and remembered, and only a prefetch on a GPU moves anything.
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <span>
+
+#include "checks/api/checks.h"
+#include "core/modules.h"
+#include "core/runtime.h"
+#include "core/streams.h"
+#include "core/transfers.h"
+#include "gpu/gpu.h"
+
+namespace warpgrind::runtime {
+namespace {
+
+// By `cudaMemRangeAttribute`, for the allocation as a whole.
+std::map<int, int>& advice_on(Call& call, const void* pointer, size_t size) {
+  call.require(size != 0, "is given a size of 0");
+  const auto operand = checks::Operand::locate("range", {address_of(pointer), size}, false);
+  check_operand(call, operand);
+  if (!operand.allocation || operand.allocation->kind != MemoryKind::managed) {
+    call.fail(cudaErrorInvalidValue, "is given memory that is not managed", "allocate it with `cudaMallocManaged`");
+  }
+  static std::map<Address, std::map<int, int>> of_variables;
+  Ledger::Entry* entry = runtime().ledger.entry_of(operand.allocation.get());
+  return entry != nullptr ? entry->advice : of_variables[operand.allocation->base];
+}
+
+int device_at(Call& call, cudaMemLocation location) {
+  call.require(location.type != cudaMemLocationTypeInvalid, "is given a location with no type");
+  if (location.type != cudaMemLocationTypeDevice) return cudaCpuDeviceId;
+  runtime().device(call, location.id);
+  return location.id;
+}
+
+// CUDA 12 passes a device's number where CUDA 13 passes a location, under the same name.
+cudaMemLocation location_of_number(cudaMemLocation misread) {
+  const auto device = std::bit_cast<std::array<int, 2>>(misread)[0];
+  return {device == cudaCpuDeviceId ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice, device};
+}
+
+void enqueue_hint(Call& call, cudaStream_t handle) {
+  const std::shared_ptr<Stream> stream = stream_of(call, handle);
+  if (stream->capture) spoil(call, *stream->capture, cudaErrorStreamCaptureUnsupported, "cannot be captured");
+  enqueue(call, *stream, std::make_shared<Task>(Work{call.about()}));
+}
+
+void prefetch(Call& call, const void* pointer, size_t size, cudaMemLocation location, unsigned flags,
+              cudaStream_t stream) {
+  call.require_flags(flags, 0);
+  advice_on(call, pointer, size)[cudaMemRangeAttributeLastPrefetchLocation] = device_at(call, location);
+  enqueue_hint(call, stream);
+  if (gpu::Gpu* gpu = runtime().gpu)
+    gpu->memory().prefetch(address_of(pointer), size, location.type != cudaMemLocationTypeDevice);
+}
+
+void advise(Call& call, const void* pointer, size_t size, cudaMemoryAdvise advice, cudaMemLocation location) {
+  forbid_during_capture(call);
+  std::map<int, int>& known = advice_on(call, pointer, size);
+  const auto bit = [&] { return 1 << ((device_at(call, location) + 1) % 31); };
+  switch (advice) {
+    case cudaMemAdviseSetReadMostly: known[cudaMemRangeAttributeReadMostly] = 1; return;
+    case cudaMemAdviseUnsetReadMostly: known[cudaMemRangeAttributeReadMostly] = 0; return;
+    case cudaMemAdviseSetPreferredLocation:
+      known[cudaMemRangeAttributePreferredLocation] = device_at(call, location);
+      return;
+    case cudaMemAdviseUnsetPreferredLocation: known.erase(cudaMemRangeAttributePreferredLocation); return;
+    case cudaMemAdviseSetAccessedBy: known[cudaMemRangeAttributeAccessedBy] |= bit(); return;
+    case cudaMemAdviseUnsetAccessedBy: known[cudaMemRangeAttributeAccessedBy] &= ~bit(); return;
+  }
+  call.fail(cudaErrorInvalidValue, "is given unknown advice");
+}
+
+void get_attribute(Call& call, void* data, size_t size, cudaMemRangeAttribute attribute, std::map<int, int>& known) {
+  call.require(size != 0 && size % sizeof(int) == 0, "needs room for a whole number of `int`s");
+  const std::span values(&call.at(static_cast<int*>(data), size / sizeof(int)), size / sizeof(int));
+  if (attribute > cudaMemRangeAttributeLastPrefetchLocation) call.unsupported("for the type or id of a location");
+  std::ranges::fill(values, cudaInvalidDeviceId);
+  if (attribute == cudaMemRangeAttributeAccessedBy) {
+    unsigned bits = known[attribute];
+    for (size_t i = 0; i < values.size() && bits != 0; ++i, bits &= bits - 1) values[i] = std::countr_zero(bits) - 1;
+  } else if (attribute == cudaMemRangeAttributeReadMostly || known.contains(attribute)) {
+    values[0] = known[attribute];
+  }
+}
+
+}  // namespace
+
+WARPGRIND_API_AS("cudaMemPrefetchAsync", prefetch_by_version,
+                 (const void* pointer, size_t size, cudaMemLocation location, uintptr_t flags, cudaStream_t stream)) {
+  if (Modules::is_before_cuda_13()) {
+    location = location_of_number(location);
+    stream = static_cast<cudaStream_t>(pointer_to(std::exchange(flags, 0)));
+  }
+  return serve([&](Call& call) { prefetch(call, pointer, size, location, flags, stream); }, "cudaMemPrefetchAsync");
+}
+
+WARPGRIND_API cudaError_t cudaMemPrefetchAsync_v2(const void* pointer, size_t size, cudaMemLocation location,
+                                                  unsigned flags, cudaStream_t stream) {
+  return serve([&](Call& call) { prefetch(call, pointer, size, location, flags, stream); });
+}
+
+WARPGRIND_API_AS("cudaMemAdvise", advise_by_version,
+                 (const void* pointer, size_t size, cudaMemoryAdvise advice, cudaMemLocation location)) {
+  if (Modules::is_before_cuda_13()) location = location_of_number(location);
+  return serve([&](Call& call) { advise(call, pointer, size, advice, location); }, "cudaMemAdvise");
+}
+
+WARPGRIND_API cudaError_t cudaMemAdvise_v2(const void* pointer, size_t size, cudaMemoryAdvise advice,
+                                           cudaMemLocation location) {
+  return serve([&](Call& call) { advise(call, pointer, size, advice, location); });
+}
+
+WARPGRIND_API cudaError_t cudaMemRangeGetAttribute(void* data, size_t data_size, cudaMemRangeAttribute attribute,
+                                                   const void* pointer, size_t size) {
+  return serve([&](Call& call) { get_attribute(call, data, data_size, attribute, advice_on(call, pointer, size)); });
+}
+
+WARPGRIND_API cudaError_t cudaMemRangeGetAttributes(void** data, size_t* data_sizes, cudaMemRangeAttribute* attributes,
+                                                    size_t count, const void* pointer, size_t size) {
+  return serve([&](Call& call) {
+    for (size_t i = 0; i < count; ++i) {
+      get_attribute(call, call.at(data + i), call.at(data_sizes + i), call.at(attributes + i),
+                    advice_on(call, pointer, size));
+    }
+  });
+}
+
+// With concurrent managed access, attaching restricts nobody.
+WARPGRIND_API cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, size_t size, unsigned flags) {
+  return serve([&](Call& call) {
+    call.require(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost || flags == cudaMemAttachSingle,
+                 "is given an unknown flag");
+    advice_on(call, pointer, std::max<size_t>(size, 1));
+    const Allocation& allocation = *AddressSpace::instance().find(address_of(pointer));
+    call.require(address_of(pointer) == allocation.base && (size == 0 || size == allocation.size),
+                 "is given only a part of an allocation");
+    call.require(flags != cudaMemAttachSingle || stream_of(call, stream)->kind() != StreamFacts::Kind::legacy,
+                 "cannot attach memory to the default stream alone");
+    enqueue_hint(call, stream);
+  });
+}
+
+}  // namespace warpgrind::runtime

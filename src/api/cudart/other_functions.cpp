@@ -1,0 +1,52 @@
+// The functions of the toolkit's headers that need no code of their own. The build lists their names.
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "core/call.h"
+#include "wire/exit_status.h"
+
+namespace warpgrind::runtime {
+namespace {
+
+[[gnu::noinline]] cudaError_t refuse(std::string_view name, const void* frame) {
+  return serve_from(name, frame, [](const void*, Call& call) { call.unsupported(); }, nullptr);
+}
+
+}  // namespace
+
+// For the stand-ins of other libraries. There is no telling what their functions should return, so the program ends.
+WARPGRIND_API [[noreturn]] void warpgrind_refuse_function(const char* name) {
+  const std::string_view symbol = name;
+  refuse(symbol.substr(0, symbol.find("_v")), __builtin_frame_address(0));
+  std::fflush(stdout);
+  _exit(exit_not_checked);
+}
+
+// Every function is `unsupported`, unless another file defines it.
+#define WARPGRIND_FUNCTION(name)                                                 \
+  WARPGRIND_API [[gnu::weak]] cudaError_t refuse_##name() asm(#name);            \
+  cudaError_t refuse_##name() {                                                  \
+    const volatile cudaError_t code = refuse(#name, __builtin_frame_address(0)); \
+    return code;                                                                 \
+  }
+#include "runtime_functions.inc"
+
+// With `--default-stream per-thread`, programs call these twins. Each leaves word and jumps to the plain function.
+#define WARPGRIND_TWIN(name, suffix)                               \
+  asm(".pushsection .text\n.globl " #name #suffix                  \
+      "\n"                                                         \
+      ".type " #name #suffix ", @function\n" #name #suffix         \
+      ":\n"                                                        \
+      "  endbr64\n"                                                \
+      "  movq warpgrind_per_thread_default@gottpoff(%rip), %r11\n" \
+      "  movb $1, %fs:(%r11)\n"                                    \
+      "  jmp " #name "@PLT\n.popsection");
+#include "per_thread_twins.inc"
+WARPGRIND_TWIN(__cudaLaunchKernel, _ptsz)
+#if CUDART_VERSION >= 13000
+WARPGRIND_TWIN(cudaStreamGetCaptureInfo_v2, _ptsz)
+WARPGRIND_TWIN(cudaMemPrefetchAsync_v2, _ptsz)
+#endif
+
+}  // namespace warpgrind::runtime

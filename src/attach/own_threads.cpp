@@ -1,0 +1,95 @@
+#include "attach/own_threads.h"
+
+#include <fmt/format.h>
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <filesystem>
+#include <memory>
+#include <mutex>
+#include <sstream>
+
+#include "attach/this_process.h"
+#include "host/events.h"
+#include "support/files.h"
+
+extern "C" int __real_pthread_create(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*);
+
+namespace warpgrind::runtime {
+namespace {
+
+std::mutex own_mutex;
+std::set<pid_t> own_threads;
+
+struct Start {
+  void* (*function)(void*);
+  void* argument;
+};
+
+void note_own(bool is_alive) {
+  const std::scoped_lock lock(own_mutex);
+  is_alive ? void(own_threads.insert(gettid())) : void(own_threads.erase(gettid()));
+}
+
+bool is_own(pid_t thread) {
+  const std::scoped_lock lock(own_mutex);
+  return own_threads.contains(thread);
+}
+
+void* run_own_thread(void* erased) {
+  const host::Running scope(host::Running::ours);
+  const std::unique_ptr<Start> start(static_cast<Start*>(erased));
+  note_own(true);
+  void* result = start->function(start->argument);
+  note_own(false);
+  return result;
+}
+
+// proc(5): the file holds the number of the system call that the thread is in, and then its arguments.
+bool waits_for_other_thread(const std::string& folder, const void* own_lock) {
+  std::istringstream call(read_file(folder + "/syscall").value_or(""));
+  long number = -1;
+  uint64_t word = 0;
+  uint64_t operation = 0;
+  uint64_t value = 0;
+  uint64_t timeout = 0;
+  call >> number >> std::hex >> word >> operation >> value >> timeout;
+  const uint64_t command = operation & FUTEX_CMD_MASK;
+  if (!call || number != SYS_futex || (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET)) return false;
+  // A join waits on the other thread's id, in a word that is not marked as private to the process.
+  const bool is_private =
+      (operation & FUTEX_PRIVATE_FLAG) != 0 || std::filesystem::exists(fmt::format("/proc/self/task/{}", value));
+  return is_private && timeout == 0 && word != reinterpret_cast<uintptr_t>(own_lock);
+}
+
+}  // namespace
+
+int start_own_thread(pthread_t* name, const pthread_attr_t* attributes, void* (*function)(void*), void* argument) {
+  sigset_t blocked;
+  sigset_t before;
+  sigfillset(&blocked);
+  for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGPROF}) sigdelset(&blocked, signal);
+  pthread_sigmask(SIG_BLOCK, &blocked, &before);
+  auto* start = new Start{function, argument};
+  const int error = __real_pthread_create(name, attributes, run_own_thread, start);
+  if (error != 0) delete start;
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return error;
+}
+
+std::optional<std::string> picture_if_all_blocked(const std::multiset<pid_t>& waiting, const void* own_lock) {
+  std::string picture;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/task", error)) {
+    const std::string folder = entry.path();
+    const pid_t thread = std::stoi(entry.path().filename());
+    if (waiting.contains(thread) || is_own(thread)) continue;
+    if (!waits_for_other_thread(folder, own_lock)) return std::nullopt;
+    picture += fmt::format("{}:{} ", thread, status_field(folder, "voluntary_ctxt_switches"));
+  }
+  return error ? std::nullopt : std::optional(picture);
+}
+
+}  // namespace warpgrind::runtime

@@ -1,0 +1,142 @@
+#include "core/arrays.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "api/cudart/presented_device.h"
+#include "checks/api/operand.h"
+#include "core/runtime.h"
+#include "core/streams.h"
+#include "core/transfers.h"
+
+namespace warpgrind::runtime {
+namespace {
+
+uint64_t at_least_one(uint64_t size) { return std::max<uint64_t>(size, 1); }
+
+cudaExtent largest_extent(cudaExtent extent, unsigned flags) {
+  const auto limit = [](cudaDeviceAttr attribute) { return static_cast<size_t>(*presented::attribute(attribute, 0)); };
+  if ((flags & (cudaArrayLayered | cudaArrayCubemap)) != 0) {
+    constexpr size_t faces = 6;
+    return {limit(cudaDevAttrMaxTexture2DLayeredWidth), limit(cudaDevAttrMaxTexture2DLayeredHeight),
+            limit(cudaDevAttrMaxTexture2DLayeredLayers) * ((flags & cudaArrayCubemap) != 0 ? faces : 1)};
+  }
+  if (extent.depth == 0) return {limit(cudaDevAttrMaxTexture2DWidth), limit(cudaDevAttrMaxTexture2DHeight), 0};
+  return {limit(cudaDevAttrMaxTexture3DWidth), limit(cudaDevAttrMaxTexture3DHeight),
+          limit(cudaDevAttrMaxTexture3DDepthAlt)};
+}
+
+void check_shape(Call& call, cudaExtent extent, unsigned flags) {
+  constexpr unsigned modelled =
+      cudaArrayLayered | cudaArraySurfaceLoadStore | cudaArrayCubemap | cudaArrayTextureGather;
+  if ((flags & (cudaArraySparse | cudaArrayDeferredMapping)) != 0) call.unsupported("for sparse or deferred arrays");
+  call.require_flags(flags, modelled);
+  const bool layered = (flags & cudaArrayLayered) != 0;
+  call.require(extent.width != 0 && (layered ? extent.depth != 0 : extent.depth == 0 || extent.height != 0),
+               "is given an extent that lacks a dimension");
+  const cudaExtent largest = largest_extent(extent, flags);
+  call.require(extent.width <= largest.width && extent.height <= largest.height && extent.depth <= largest.depth,
+               "asks for a larger array than the device allows");
+  if ((flags & cudaArrayCubemap) == 0) return;
+  call.require(extent.width == extent.height && (layered ? extent.depth % 6 == 0 : extent.depth == 6),
+               "is given a cube map that does not have six square faces a layer");
+}
+
+Box side_of(Call& call, cudaArray_t array, cudaPitchedPtr pointer, cudaPos position, cudaExtent bytes) {
+  if (array != nullptr) {
+    const auto known = runtime().handles.get<Array>(call, array);
+    position.x *= known->format.size();
+    return known->part(call, position, bytes);
+  }
+  const uint64_t slice_pitch = pointer.pitch * pointer.ysize;
+  // A single row needs no pitch.
+  const uint64_t pitch = bytes.height * bytes.depth == 1 ? std::max(pointer.pitch, bytes.width) : pointer.pitch;
+  return {address_of(pointer.ptr) + (position.z * slice_pitch) + (position.y * pointer.pitch) + position.x,
+          bytes.width,
+          bytes.height,
+          bytes.depth,
+          pitch,
+          slice_pitch};
+}
+
+}  // namespace
+
+TextureLevel Array::level() const {
+  return {allocation->base,
+          static_cast<uint32_t>(extent.width),
+          static_cast<uint32_t>(at_least_one(extent.height)),
+          static_cast<uint32_t>(at_least_one(extent.depth)),
+          row_bytes(),
+          row_bytes() * at_least_one(extent.height)};
+}
+
+Box Array::part(Call& call, cudaPos position, cudaExtent size) const {
+  const TextureLevel whole = level();
+  const auto check = [&](uint64_t begin, uint64_t count, uint64_t limit, std::string_view unit) {
+    if (begin <= limit && count <= limit - begin) return;
+    Finding finding = checks::finding_at(Kind::copy_out_of_bounds, call.about());
+    finding.message = fmt::format("`{}` takes {} {} from offset {} of {}, an array that has {}", call.about().name,
+                                  count, unit, begin, checks::phrase_for(*allocation, finding), limit);
+    finding.help = "the width of a 3D copy counts elements where an array takes part; that of a 2D copy counts bytes";
+    allocation->definedness.excuse_unwritten();
+    fail_with(std::move(finding));
+  };
+  check(position.x, size.width, whole.row_pitch, "bytes a row");
+  check(position.y, size.height, whole.height, "rows");
+  check(position.z, size.depth, whole.depth, "slices");
+  return {whole.base + (position.z * whole.slice_pitch) + (position.y * whole.row_pitch) + position.x,
+          size.width,
+          size.height,
+          size.depth,
+          whole.row_pitch,
+          whole.slice_pitch};
+}
+
+TexelFormat texel_format(Call& call, const cudaChannelFormatDesc& channels) {
+  if (channels.f > cudaChannelFormatKindNone) call.unsupported("with a compressed, planar or normalized format");
+  const std::array bits = {channels.x, channels.y, channels.z, channels.w};
+  const auto count = std::ranges::find(bits, 0) - bits.begin();
+  const bool is_float = channels.f == cudaChannelFormatKindFloat;
+  const bool valid = channels.f != cudaChannelFormatKindNone && count != 3 &&
+                     (channels.x == 32 || channels.x == 16 || (channels.x == 8 && !is_float)) &&
+                     std::ranges::count(bits, channels.x) == count && std::ranges::count(bits, 0) == 4 - count;
+  call.require(valid, "is given a format other than 1, 2 or 4 equal channels of 8, 16 or 32 bits",
+               cudaErrorInvalidChannelDescriptor);
+  using Kinds = TexelFormat::Kind;
+  const Kinds integer = channels.f == cudaChannelFormatKindSigned ? Kinds::signed_integer : Kinds::unsigned_integer;
+  return {is_float ? Kinds::floating : integer, static_cast<uint8_t>(channels.x / 8), static_cast<uint8_t>(count)};
+}
+
+std::shared_ptr<Array> create_array(Call& call, const cudaChannelFormatDesc& channels, cudaExtent extent,
+                                    unsigned flags) {
+  const TexelFormat format = texel_format(call, channels);
+  check_shape(call, extent, flags);
+  call.require((flags & cudaArrayTextureGather) == 0 || (extent.height != 0 && extent.depth == 0),
+               "takes `cudaArrayTextureGather` only for two dimensions");
+  forbid_during_capture(call);
+  const uint64_t size = extent.width * format.size() * at_least_one(extent.height) * at_least_one(extent.depth);
+  std::shared_ptr<Allocation> allocation = runtime().ledger.allocate(call, {.size = size}).allocation;
+  auto array = runtime().handles.create<Array>();
+  array->allocation = std::move(allocation);
+  array->channels = channels;
+  array->format = format;
+  array->extent = extent;
+  array->flags = flags;
+  return array;
+}
+
+CopyRequest copy_in_3d(Call& call, const cudaMemcpy3DParms& parameters) {
+  call.require((parameters.srcArray == nullptr) != (parameters.srcPtr.ptr == nullptr) &&
+                   (parameters.dstArray == nullptr) != (parameters.dstPtr.ptr == nullptr),
+               "needs either an array or a pointer on each side, and the other null");
+  cudaExtent bytes = parameters.extent;
+  if (cudaArray_t array = parameters.srcArray != nullptr ? parameters.srcArray : parameters.dstArray) {
+    bytes.width *= runtime().handles.get<Array>(call, array)->format.size();
+  }
+  return {side_of(call, parameters.dstArray, parameters.dstPtr, parameters.dstPos, bytes),
+          side_of(call, parameters.srcArray, parameters.srcPtr, parameters.srcPos, bytes), parameters.kind, parameters};
+}
+
+}  // namespace warpgrind::runtime

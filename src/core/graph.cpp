@@ -1,0 +1,118 @@
+#include "core/graph.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "core/runtime.h"
+
+namespace warpgrind::runtime {
+namespace {
+
+// Each node comes after those that it depends on. Leaves out the nodes of cycles.
+std::vector<const Node*> in_running_order(const Graph& graph) {
+  std::vector<const Node*> order;
+  std::unordered_map<const Node*, size_t> unmet;
+  std::unordered_map<const Node*, std::vector<const Node*>> dependents;
+  for (const auto& node : graph.nodes) {
+    unmet[node.get()] = node->dependencies.size();
+    for (const Node* dependency : node->dependencies) dependents[dependency].push_back(node.get());
+    if (node->dependencies.empty()) order.push_back(node.get());
+  }
+  for (size_t next = 0; next < order.size(); ++next) {
+    for (const Node* dependent : dependents[order[next]]) {
+      if (--unmet[dependent] == 0) order.push_back(dependent);
+    }
+  }
+  return order;
+}
+
+}  // namespace
+
+Node& Graph::add(std::shared_ptr<const Task> task, std::vector<Node*> dependencies) {
+  Node& node = *nodes.emplace_back(runtime().handles.create<Node>());
+  node.device = device;
+  node.graph = weak_from_this();
+  node.task = std::move(task);
+  node.dependencies = std::move(dependencies);
+  return node;
+}
+
+std::shared_ptr<Graph> Graph::clone() const {
+  auto copy = runtime().handles.create<Graph>();
+  copy->user_objects = user_objects;
+  std::unordered_map<const Node*, Node*> twin_of;
+  for (const auto& node : nodes) {
+    Node* twin = twin_of[node.get()] = &copy->add(node->task, node->dependencies);
+    twin->cloned_from = node->handle;
+    twin->attributes = node->attributes;
+  }
+  for (const auto& twin : copy->nodes) {
+    for (Node*& dependency : twin->dependencies) dependency = twin_of[dependency];
+  }
+  return copy;
+}
+
+void Graph::destroy(Call& call) {
+  for (const auto& node : nodes) runtime().handles.destroy(call, *node);
+  runtime().handles.destroy(call, *this);
+}
+
+Plan::Plan(Call& call, const Graph& graph) : user_objects(graph.user_objects) {
+  const std::vector<const Node*> order = in_running_order(graph);
+  call.require(order.size() == graph.nodes.size(), "is given a graph whose dependencies form a cycle");
+  std::unordered_map<const Node*, size_t> step_of;
+  std::vector<bool> is_continued(order.size());
+  for (const Node* node : order) {
+    Step step{node->handle, node->task};
+    for (const Node* dependency : node->dependencies) {
+      const size_t earlier = step.after.emplace_back(step_of[dependency]);
+      if (step.timeline != 0 || is_continued[earlier]) continue;
+      is_continued[earlier] = true;
+      step.timeline = steps[earlier].timeline;
+    }
+    if (step.timeline == 0) step.timeline = runtime().scheduler.order().new_timeline();
+    if (const auto* child = dynamic_cast<const ChildGraphTask*>(node->task.get())) {
+      step.child = std::make_shared<Plan>(call, *child->graph);
+    }
+    step_of[node] = steps.size();
+    steps.push_back(std::move(step));
+  }
+}
+
+void Plan::issue(Lane& lane) const {
+  std::vector<Clock> clocks;
+  clocks.reserve(steps.size());
+  Clock all = lane.clock;
+  for (const Step& step : steps) {
+    Lane own{step.timeline, lane.clock, lane.facts, lane.graph_launch};
+    for (const size_t earlier : step.after) own.clock.add(clocks[earlier]);
+    if (step.child) {
+      step.child->issue(own);
+    } else if (step.is_enabled) {
+      step.task->reissue(own);
+    }
+    all.add(own.clock);
+    clocks.push_back(std::move(own.clock));
+  }
+  lane.clock = std::move(all);
+}
+
+void require_plain_edges(Call& call, const void* edge_data, size_t count) {
+  if (edge_data == nullptr || count == 0) return;
+  const std::span edges(&call.at(static_cast<const uint64_t*>(edge_data), count), count);
+  if (std::ranges::any_of(edges, [](uint64_t edge) { return edge != 0; })) call.unsupported("with programmatic edges");
+}
+
+std::vector<Node*> nodes_of(Call& call, const Graph& graph, const cudaGraphNode_t* handles, size_t count) {
+  std::vector<Node*> nodes;
+  if (count != 0) call.at(handles, count);
+  for (const cudaGraphNode_t handle : std::span(handles, count)) {
+    Node* node = runtime().handles.get<Node>(call, handle).get();
+    call.require(node->graph.lock().get() == &graph, "is given a node of another graph");
+    call.require(std::ranges::find(nodes, node) == nodes.end(), "is given the same dependency twice");
+    nodes.push_back(node);
+  }
+  return nodes;
+}
+
+}  // namespace warpgrind::runtime

@@ -1,0 +1,72 @@
+#include "core/graph_memory.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/memory_tasks.h"
+#include "core/runtime.h"
+
+namespace warpgrind::runtime {
+namespace {
+
+// Null for a task of another type.
+template <class MemoryTask>
+const Allocation* allocation_of(const Task& task) {
+  const auto* wanted = dynamic_cast<const MemoryTask*>(&task);
+  return wanted != nullptr ? &wanted->allocation() : nullptr;
+}
+
+template <class MemoryTask>
+bool has_node_for(const Graph& graph, const Allocation* allocation) {
+  return std::ranges::any_of(graph.nodes,
+                             [&](const auto& node) { return allocation_of<MemoryTask>(*node->task) == allocation; });
+}
+
+bool is_live(const Allocation* allocation) {
+  const Ledger::Entry* entry = runtime().ledger.entry_of(allocation);
+  return entry != nullptr && entry->is_live_when_issued;
+}
+
+}  // namespace
+
+void check_new_node(Call& call, const Graph& graph, const Task& task) {
+  const Allocation* freed = allocation_of<FreeTask>(task);
+  if (freed == nullptr) return;
+  Ledger::Entry& entry = *runtime().ledger.entry_of(freed);
+  if (!entry.pool || !entry.pool->is_for_graphs) {
+    entry.is_leak_excused = true;
+    call.fail(cudaErrorInvalidValue, "makes a graph free memory that no graph allocated",
+              "free it outside the graph or the capture");
+  }
+  call.require(!entry.is_freed_by_own_graph && !has_node_for<FreeTask>(graph, freed),
+               "makes a graph free memory that a node frees already");
+  entry.is_freed_by_own_graph = has_node_for<AllocateTask>(graph, freed);
+}
+
+void forbid_with_memory_nodes(Call& call, const Graph& graph, std::string_view what) {
+  const auto is_memory_node = [](const auto& node) {
+    return node->task->node_type() == cudaGraphNodeTypeMemAlloc || node->task->node_type() == cudaGraphNodeTypeMemFree;
+  };
+  if (std::ranges::none_of(graph.nodes, is_memory_node)) return;
+  call.fail(cudaErrorNotSupported, fmt::format("{} a graph that allocates or frees memory", what),
+            "build or capture a second graph, or allocate outside the graph");
+}
+
+void check_memory_at_launch(Call& call, const Executable& executable) {
+  std::set<const Allocation*> own;
+  for (const Plan::Step& step : executable.plan->steps) {
+    if (const Allocation* made = allocation_of<AllocateTask>(*step.task)) {
+      own.insert(made);
+      if (!is_live(made) || (executable.flags & cudaGraphInstantiateFlagAutoFreeOnLaunch) != 0) continue;
+      call.fail(cudaErrorInvalidValue, "launches a graph again while what it allocated has not been freed",
+                "free that memory first, or instantiate with `cudaGraphInstantiateFlagAutoFreeOnLaunch`");
+    }
+    const Allocation* freed = allocation_of<FreeTask>(*step.task);
+    call.require(freed == nullptr || own.contains(freed) || is_live(freed),
+                 "launches a graph that frees memory which is not allocated");
+  }
+}
+
+}  // namespace warpgrind::runtime

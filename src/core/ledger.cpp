@@ -1,0 +1,148 @@
+#include "core/ledger.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "checks/api/checks.h"
+#include "core/runtime.h"
+#include "host/shadow.h"
+#include "memory/address_space.h"
+#include "support/files.h"
+#include "support/text.h"
+
+namespace warpgrind::runtime {
+namespace {
+
+constexpr int host_account = -1;
+
+uint64_t number_in(const std::string& path) {
+  const uint64_t number = std::strtoull(read_file(path).value_or("").c_str(), nullptr, 10);
+  return number != 0 ? number : UINT64_MAX;
+}
+
+// The tightest limit of this process's control group and those above it, in either version's layout.
+uint64_t cgroup_limit() {
+  uint64_t limit = UINT64_MAX;
+  const std::string groups = read_file("/proc/self/cgroup").value_or("");
+  for (const std::string_view line : split(groups, '\n')) {
+    const bool unified = line.starts_with("0::");
+    if (!unified && !contains(line, ":memory:")) continue;
+    for (std::string_view path = line.substr(line.rfind(':') + 1);; path = path.substr(0, path.rfind('/'))) {
+      limit = std::min(limit, number_in(unified ? fmt::format("/sys/fs/cgroup{}/memory.max", path)
+                                                : fmt::format("/sys/fs/cgroup/memory{}/memory.limit_in_bytes", path)));
+      if (!path.starts_with('/')) break;
+    }
+  }
+  return limit;
+}
+
+bool has_fence(const Allocation& allocation) {
+  return allocation.kind == MemoryKind::pinned || allocation.kind == MemoryKind::managed;
+}
+
+// The other half is for the program's host data and the checks' records.
+uint64_t fitting_capacity() {
+  const uint64_t physical = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  return std::min(physical, cgroup_limit()) / 2 >> 20 << 20;
+}
+
+}  // namespace
+
+Ledger::Ledger(std::unique_ptr<Storage> storage, uint64_t capacity)
+    : storage_(std::move(storage)),
+      host_capacity_(fitting_capacity()),
+      capacity_(capacity != 0 ? capacity : host_capacity_) {}
+
+uint64_t& Ledger::account_of(MemoryKind kind, int device) {
+  return used_[is_host_visible(kind) ? host_account : device];
+}
+
+Ledger::Entry& Ledger::allocate(Call& call, MemoryObject description, int device) {
+  description.allocated_at = call.about().stack;
+  const uint64_t cost = description.kind == MemoryKind::registered ? 0 : description.size;
+  uint64_t& used = account_of(description.kind, device);
+  const bool on_host = is_host_visible(description.kind);
+  const uint64_t limit = on_host ? std::max(capacity_, host_capacity_) : capacity_;
+  const bool fits = cost <= limit - used;
+  const std::shared_ptr<Allocation> allocation = fits ? storage_->allocate(description) : nullptr;
+  if (!allocation) {
+    const std::string shortage =
+        fmt::format("{} of the {} {} were free (`--device-memory` sets that size)", limit - used,
+                    counted(limit, "byte"), on_host ? "for pinned and managed memory" : "of the device");
+    const std::string reason =
+        static_cast<int64_t>(cost) < 0
+            ? "that is a negative number, so an `int` may have overflowed: compute the size as a `size_t`"
+        : fits ? "the system refused it"
+               : shortage;
+    runtime().log.remark(
+        fmt::format("`{}` of {} failed as out of memory: {}", call.about().name, counted(cost, "byte"), reason));
+    throw Failure{cudaErrorMemoryAllocation};
+  }
+  used += cost;
+  if (has_fence(*allocation)) host::fence(*allocation);
+  runtime().results.on_allocated(*allocation);
+  allocation->device = device;
+  return entries_[allocation.get()] = {.allocation = allocation, .serial = serials_++};
+}
+
+void Ledger::free(Allocation& allocation, const HostStack& where) {
+  Entry* entry = entry_of(&allocation);
+  if (entry == nullptr) return;
+  if (!allocation.freed) allocation.freed_at = where;
+  runtime().races.on_free(allocation);
+  runtime().thread_races.on_free(allocation);
+  runtime().results.on_free(allocation);
+  if (entry->belongs_to_graph) {
+    allocation.freed = true;
+    return storage_->note_liveness(allocation);
+  }
+  if (allocation.kind != MemoryKind::registered) account_of(allocation.kind, allocation.device) -= allocation.size;
+  if (entry->pool) entry->pool->used -= allocation.size;
+  if (has_fence(allocation)) host::remove_fence(allocation);
+  storage_->release(allocation);
+  entries_.erase(&allocation);
+}
+
+void Ledger::free_all_on(int device, const HostStack& where) {
+  for (const auto& allocation : AddressSpace::instance().live_allocations()) {
+    const Entry* entry = entry_of(allocation.get());
+    if (allocation->device != device || (entry != nullptr && entry->pool && !entry->pool->is_for_graphs)) continue;
+    if (allocation->kind == MemoryKind::heap) {
+      allocation->freed_at = where;
+      AddressSpace::instance().release(*allocation);
+    }
+    free(*allocation, where);
+  }
+}
+
+Ledger::Entry* Ledger::entry_of(const Allocation* allocation) {
+  const auto found = entries_.find(allocation);
+  return found != entries_.end() ? &found->second : nullptr;
+}
+
+std::vector<std::shared_ptr<Allocation>> Ledger::leaked() const {
+  std::map<uint64_t, std::shared_ptr<Allocation>> by_age;
+  for (const auto& [allocation, entry] : entries_) {
+    if (allocation->freed || entry.is_leak_excused || allocation->kind == MemoryKind::registered) continue;
+    by_age[entry.serial] = entry.allocation;
+  }
+  std::vector<std::shared_ptr<Allocation>> allocations;
+  allocations.reserve(by_age.size());
+  for (auto& [serial, allocation] : by_age) allocations.push_back(std::move(allocation));
+  return allocations;
+}
+
+std::shared_ptr<Allocation> allocation_to_free(Call& call, Address address, std::span<const MemoryKind> kinds) {
+  Runtime& state = runtime();
+  Allocation* allocation = AddressSpace::instance().find(address);
+  std::optional<Finding> finding = checks::check_free(call.about(), address, kinds);
+  if (!finding) return allocation->shared_from_this();
+  if (Ledger::Entry* entry = state.ledger.entry_of(allocation)) entry->is_leak_excused = true;
+  if (state.reported_pointers.contains(address)) throw Failure{cudaErrorInvalidValue};
+  fail_with(std::move(*finding));
+}
+
+}  // namespace warpgrind::runtime

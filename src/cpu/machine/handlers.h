@@ -1,0 +1,21 @@
+// The handlers with SIMD code of their own. Each takes the common case and leaves the rest to its plain twin.
+#pragma once
+
+#include "cpu/device.h"
+#include "cpu/machine/target.h"
+
+namespace warpgrind::cpu {
+
+// An access with every lane's offset in the window spelled out, whether it is scattered or not.
+struct MeasuredAccess : WarpAccess {
+  alignas(64) std::array<uint32_t, warp_size> offsets;
+};
+
+Handler access_handler(const MemoryForm& form, const Options& options);
+Handler branch_handler(const Options& options);
+
+// For an atomic whose lanes all touch defined bytes of one global or shared object with defined operands: fills in
+// `access` and tells the checks. Null in any other case, and then nothing has happened.
+const CachedTarget* begin_fast_update(const Op* op, Warp& warp, MeasuredAccess& access);
+
+}  // namespace warpgrind::cpu

@@ -1,0 +1,35 @@
+// PTX ISA, "Special Registers".
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "cpu/program/program.h"
+
+namespace warpgrind::cpu {
+
+namespace ir {
+struct Effect;
+}
+class LaunchState;
+
+struct Position {
+  const LaunchState& launch;
+  uint64_t block = 0;
+  uint32_t warp = 0;
+};
+
+// One that never changes while a thread runs.
+struct SpecialRegister {
+  std::string_view name;
+  Tier tier;
+  uint32_t (*value)(const Position& position, uint32_t lane);
+};
+
+std::optional<uint32_t> find_special_register(std::string_view name);
+const SpecialRegister& special_register(uint32_t index);
+// The effect that reads a clock register into a wide result; null for any other name.
+const ir::Effect* find_clock(std::string_view name);
+
+}  // namespace warpgrind::cpu

@@ -1,0 +1,133 @@
+// What happens before what, as the threads of one block know it. PTX ISA, "Memory Consistency Model".
+//
+// Barriers of the whole block or a whole warp are single stamps. Vector clocks appear only when a kernel uses fences,
+// acquire and release, or barriers of some threads.
+//
+// Three things are more lenient than the PTX model, because working programs rely on them. A fence on one side of a
+// barrier pairs with another thread's atomic on the other side. A thread that exits counts as having arrived at the
+// later barriers of its block and warp. And an atomic or volatile access needs no fence after the flag that it has
+// seen, since it cannot come from a stale cache.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+#include "memory/allocation.h"
+#include "model/warp_access.h"
+#include "race/clock.h"
+#include "race/locks.h"
+
+namespace warpgrind::checks {
+
+enum class Order : uint8_t {
+  none,
+  // Both threads held the same lock, but only one of them fenced after taking it.
+  half_fenced_lock,
+  // The writer fenced and then counted itself done, and the other thread drew its ticket but has no fence of its own.
+  unfenced,
+  ordered,
+};
+
+// What the threads of a block or of the whole device have left at each address.
+struct Releases {
+  std::unordered_map<Address, Clock> clocks;
+  LockHistories locks;
+};
+
+class BlockOrder {
+ public:
+  // `before_learning` is called before a thread comes to know more than its barrier stamps tell.
+  BlockOrder(uint32_t threads, Releases& device_releases, std::function<void()> before_learning);
+
+  void begin(uint32_t block);
+  uint32_t block() const { return block_; }
+  Stamp now() const { return now_; }
+  // Accesses of this block with an earlier stamp are before everything that it does from now on.
+  Stamp barrier() const { return barrier_; }
+  // The same within one warp.
+  Stamp warp_barrier(uint32_t warp) const { return warp_barriers_[warp]; }
+
+  // Whether anything but the stamps above orders accesses.
+  bool has_fine_order() const { return has_fine_order_; }
+  // By that alone: is the access that `earlier` made at `stamp` before what this lane does now?
+  Order fine_order(const Actor& earlier, Stamp stamp, uint32_t warp, uint32_t lane, bool is_strong) const;
+
+  void on_block_barrier();
+  void on_warp_barrier(uint32_t warp, LaneMask lanes);
+  void on_fence(uint32_t warp, LaneMask lanes, Scope scope);
+  void on_arrive(uint64_t barrier, uint32_t warp, LaneMask lanes);
+  void on_phase_complete(uint64_t barrier);
+  void on_pass(uint64_t barrier, uint32_t warp, LaneMask lanes);
+  // For an atomic or volatile access in a kernel that orders memory. `base` is the address of its object.
+  void on_strong_access(const WarpAccess& access, Address base, bool global);
+
+  // These two are for a kernel that both takes and releases locks.
+  void on_lock_access(const WarpAccess& access, Address base, bool global);
+  void on_other_access(const WarpAccess& access) {
+    if (!locks_.empty()) locks_.on_access(access.warp, access.lanes);
+  }
+
+  // A thread that has waited on an address or drawn a ticket from it is after the strong accesses to that very address,
+  // with no fence: so the last to take a ticket may reset the counter. Only recent observations are remembered.
+  void on_observation(const WarpAccess& access, Address base);
+  bool has_observed(Address address, uint32_t warp, uint32_t lane) const;
+
+ private:
+  struct Observation {
+    Address address = 0;
+    uint32_t block = 0;
+    uint32_t warp = 0;
+    LaneMask lanes = 0;
+    Stamp stamp = 0;
+  };
+  static constexpr size_t observation_bits = 10;
+  static size_t place_of(Address address) { return address * 0x9E37'79B9'7F4A'7C15 >> (64 - observation_bits); }
+
+  // The arrays are for block scope, then for any wider one.
+  struct Knowledge {
+    Clock acquired;
+    std::array<Clock, 2> observed;  // Through relaxed reads; the next fence acquires it.
+    Clock counted;                  // The part of that which came with a ticket.
+    std::array<Clock, 2> released;  // By the last fence; the next strong write publishes it.
+
+    void join(const Knowledge& other);
+  };
+  struct Phases {
+    Clock arriving;
+    Clock completed;
+  };
+
+  const Knowledge& known_by(uint32_t warp, uint32_t lane) const;
+  Knowledge& knowledge_of(uint32_t warp, uint32_t lane);
+  void learn(uint32_t warp, uint32_t lane, const Clock& clock);
+  Clock snapshot(uint32_t warp, LaneMask lanes);
+  void observe(const AccessSite& site, Address address, uint32_t warp, uint32_t lane, bool device_wide);
+  void publish(const AccessSite& site, Address address, uint32_t warp, uint32_t lane, bool device_wide);
+  void join_lanes(uint32_t warp, LaneMask lanes);
+  void forget_threads();
+
+  uint32_t thread_count_;
+  Releases& device_releases_;
+  std::function<void()> before_learning_;
+  uint32_t block_ = 0;
+  Stamp now_ = 0;
+  Stamp barrier_ = 0;
+  LaneStamps warp_barriers_{};
+  bool has_fine_order_ = false;
+
+  // By warp, then by the lane that knows: what barriers of part of a warp have told it of the other lanes.
+  std::vector<std::unique_ptr<std::array<LaneStamps, warp_size>>> lane_stamps_;
+  Knowledge common_;  // Known to every thread.
+  Stamp barrier_in_common_ = 0;
+  std::unordered_map<uint32_t, Knowledge> by_thread_;  // Learned since the last block barrier.
+  std::vector<Observation> observations_;
+  Releases block_releases_;
+  HeldLocks locks_;
+  std::unordered_map<uint64_t, Phases> phases_;
+};
+
+}  // namespace warpgrind::checks

@@ -1,0 +1,118 @@
+#include "race/clock.h"
+
+#include <algorithm>
+#include <bit>
+#include <mutex>
+#include <tuple>
+#include <utility>
+
+namespace warpgrind::checks {
+
+// The keys below a branch agree with `key` above `bit`, and `bit` tells its two sides apart. A leaf has no `bit`.
+struct Clock::Node {
+  uint64_t key = 0;
+  uint64_t bit = 0;
+};
+
+namespace {
+
+using Tree = std::shared_ptr<const Clock::Node>;
+
+struct Leaf : Clock::Node {
+  LaneStamps stamps;
+};
+struct Branch : Clock::Node {
+  std::array<Tree, 2> sides;
+};
+
+// What all threads of a block did is filed under one more warp.
+constexpr uint32_t whole_block = 32;
+constexpr uint64_t key_of(uint32_t block, uint32_t warp) { return uint64_t{block} << 6 | warp; }
+
+const LaneStamps& stamps_of(const Clock::Node& node) { return static_cast<const Leaf&>(node).stamps; }
+const std::array<Tree, 2>& sides_of(const Clock::Node& node) { return static_cast<const Branch&>(node).sides; }
+size_t side_for(uint64_t key, uint64_t bit) { return (key & bit) != 0 ? 1 : 0; }
+
+Tree join_leaves(const Tree& a, const Tree& b) {
+  LaneStamps latest;
+  std::ranges::transform(stamps_of(*a), stamps_of(*b), latest.begin(), [](Stamp x, Stamp y) { return std::max(x, y); });
+  if (latest == stamps_of(*b)) return b;
+  return latest == stamps_of(*a) ? a : std::make_shared<const Leaf>(Leaf{{a->key}, latest});
+}
+
+Tree join_trees(const Tree& a, const Tree& b);
+
+// Gives one of its arguments where it can, preferring `b`, so that later joins find the trees identical.
+Tree join_nodes(const Tree& a, const Tree& b) {
+  const uint64_t difference = std::bit_floor(a->key ^ b->key);
+  const uint64_t bit = std::max({a->bit, b->bit, difference});
+  if (bit == 0) return join_leaves(a, b);
+  const auto split = [&](const Tree& tree) {
+    if (tree->bit == bit) return std::array{&sides_of(*tree)[0], &sides_of(*tree)[1]};
+    static const Tree none;
+    return side_for(tree->key, bit) == 0 ? std::array{&tree, &none} : std::array{&none, &tree};
+  };
+  const auto of_a = split(a);
+  const auto of_b = split(b);
+  std::array sides{join_trees(*of_a[0], *of_b[0]), join_trees(*of_a[1], *of_b[1])};
+  if (b->bit == bit && sides == sides_of(*b)) return b;
+  if (a->bit == bit && sides == sides_of(*a)) return a;
+  return std::make_shared<const Branch>(Branch{{a->key, bit}, std::move(sides)});
+}
+
+// At a barrier of the grid, every block joins nearly the same two trees, so recent joins of large subtrees are
+// remembered.
+Tree join_trees(const Tree& a, const Tree& b) {
+  constexpr uint64_t smallest_remembered = key_of(2, 0);
+  constexpr uint32_t memory_bits = 12;
+  if (!a || a == b) return b;
+  if (!b) return a;
+  if (std::min(a->bit, b->bit) < smallest_remembered) return join_nodes(a, b);
+  struct Join {
+    std::mutex mutex;
+    Tree a;
+    Tree b;
+    Tree result;
+  };
+  // Never destroyed: programs call CUDA from static destructors.
+  static auto& recent = *new std::array<Join, size_t{1} << memory_bits>;
+  const auto mix = [](uint64_t hash, const Tree& tree) {
+    return (hash ^ reinterpret_cast<uintptr_t>(tree.get())) * 0x9E37'79B9'7F4A'7C15;
+  };
+  Join& join = recent[mix(mix(0, a), b) >> (64 - memory_bits)];
+  std::unique_lock lock(join.mutex);
+  if (join.a == a && join.b == b) return join.result;
+  lock.unlock();
+  Tree result = join_nodes(a, b);
+  lock.lock();
+  std::tie(join.a, join.b, join.result) = std::tie(a, b, result);
+  return result;
+}
+
+Stamp look_up(const Clock::Node* node, uint64_t key, uint32_t lane) {
+  while (node->bit != 0) node = sides_of(*node)[side_for(key, node->bit)].get();
+  return node->key == key ? stamps_of(*node)[lane] : 0;
+}
+
+}  // namespace
+
+Clock Clock::of_warp(uint32_t block, uint32_t warp, const LaneStamps& stamps) {
+  Clock clock;
+  clock.root_ = std::make_shared<const Leaf>(Leaf{{key_of(block, warp)}, stamps});
+  return clock;
+}
+
+Clock Clock::of_block(uint32_t block, Stamp stamp) { return of_warp(block, whole_block, {stamp}); }
+
+bool Clock::join(const Clock& other) {
+  if (other.empty() || root_ == other.root_) return false;
+  const Tree before = std::exchange(root_, join_trees(root_, other.root_));
+  return before != root_;
+}
+
+bool Clock::knows(uint32_t block, uint32_t warp, uint32_t lane, Stamp stamp) const {
+  return root_ && (stamp < look_up(root_.get(), key_of(block, whole_block), 0) ||
+                   stamp < look_up(root_.get(), key_of(block, warp), lane));
+}
+
+}  // namespace warpgrind::checks

@@ -1,0 +1,168 @@
+#include "race/detector.h"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <tuple>
+#include <utility>
+
+#include "race/classes.h"
+#include "race/shared_log.h"
+
+namespace warpgrind::checks {
+namespace {
+
+std::atomic<uint32_t> launches = 0;
+
+std::mutex lending_shadows;
+
+}  // namespace
+
+class RaceDetector::Watcher final : public BlockWatcher {
+ public:
+  explicit Watcher(RaceDetector& launch)
+      : launch_(launch),
+        order_(launch.block_threads_, launch.releases_, [this] { shared_.settle(); }),
+        global_(context_for(launch.global_classes_), true),
+        shared_(context_for(launch.shared_classes_)) {}
+  Watcher(const Watcher&) = delete;
+  Watcher& operator=(const Watcher&) = delete;
+
+  ~Watcher() override {
+    for (const auto& [site, count] : lenient_) {
+      const std::optional<GapReason> reason = exemption_for(*site.first, site.second);
+      if (reason && launch_.allows_exemptions_) gaps_.add(*reason, site.first->site, count);
+    }
+    launch_.collect(races_, gaps_);
+  }
+
+  void begin_block(uint64_t block, std::span<const MemoryObject* const> shared) override {
+    last_poll_ = {};
+    order_.begin(static_cast<uint32_t>(block));
+    shared_.use_objects(shared_objects_ = shared);
+  }
+
+  void end_block() override {
+    shared_.close_epoch();
+    if (!races_.empty()) launch_.collect(races_, gaps_);
+  }
+
+  void on_pause() override {
+    shared_.look_ahead();
+    if (!races_.empty()) launch_.collect(races_, gaps_);
+  }
+
+  void on_global_access(const WarpAccess& access, Allocation& allocation) override {
+    Region& region = regions_[access.site->id % regions_.size()];
+    if (region.object != &allocation)
+      region = {launch_.shadow_of(allocation), &allocation, allocation.data, launch_.generation_};
+    if (!repeats_poll(access, allocation))
+      global_.check(region, access, {order_.now(), order_.warp_barrier(access.warp)});
+    note_if_strong(access, allocation, true);
+  }
+
+  void on_shared_access(const WarpAccess& access, uint32_t object) override {
+    shared_.add(access, object);
+    note_if_strong(access, *shared_objects_[object], false);
+  }
+
+  void on_block_barrier() override {
+    shared_.close_epoch();
+    order_.on_block_barrier();
+  }
+  void on_warp_barrier(uint32_t warp, LaneMask lanes) override { order_.on_warp_barrier(warp, lanes); }
+  void on_fence(uint32_t warp, LaneMask lanes, Scope scope) override { order_.on_fence(warp, lanes, scope); }
+  void on_arrive(uint64_t barrier, uint32_t warp, LaneMask lanes) override { order_.on_arrive(barrier, warp, lanes); }
+  void on_phase_complete(uint64_t barrier) override { order_.on_phase_complete(barrier); }
+  void on_pass(uint64_t barrier, uint32_t warp, LaneMask lanes) override { order_.on_pass(barrier, warp, lanes); }
+
+ private:
+  BlockContext context_for(std::span<const AccessClass> classes) {
+    return {classes, launch_.facts_, order_, races_, gaps_, launch_.spill_budget_, launch_.allows_exemptions_};
+  }
+
+  // A thread that reads the same word again has released nothing in between if its block's time stands still, so
+  // whatever races with this read also races with the last.
+  bool repeats_poll(const WarpAccess& access, const Allocation& allocation) {
+    const AccessSite& site = *access.site;
+    if (!site.observes || site.writes() || !is_one_lane(access.lanes)) return false;
+    const Poll poll{&site, allocation.base + access.offset_of(first_lane(access.lanes)), access.warp, access.lanes,
+                    order_.now()};
+    return std::exchange(last_poll_, poll) == poll;
+  }
+
+  void note_if_strong(const WarpAccess& access, const MemoryObject& object, bool global) {
+    const AccessSite& site = *access.site;
+    if (site.is_strong() || site.seeds_swap) return note_strong(access, object, global);
+    order_.on_other_access(access);
+  }
+
+  void note_strong(const WarpAccess& access, const MemoryObject& object, bool global) {
+    using enum AccessSite::Purpose;
+    const AccessSite& site = *access.site;
+    if (!site.atomic || site.is_widened) lenient_[{&site, global}] += lane_count(access.lanes);
+    if (!site.is_strong()) return;
+    if (site.purpose == wait || site.purpose == ticket) order_.on_observation(access, object.base);
+    if (!launch_.facts_.orders_memory) return;
+    if (launch_.has_locks_ && (site.locks || site.unlocks)) order_.on_lock_access(access, object.base, global);
+    if (!site.locks) order_.on_other_access(access);
+    order_.on_strong_access(access, object.base, global);
+  }
+
+  using Poll = std::tuple<const AccessSite*, Address, uint32_t, LaneMask, Stamp>;
+
+  RaceDetector& launch_;
+  Races races_;
+  GapCounts gaps_;
+  // How often each access ran that may be exempt, and whether in global memory.
+  std::map<std::pair<const AccessSite*, bool>, uint64_t> lenient_;
+  BlockOrder order_;
+  ShadowChecker global_;
+  SharedLog shared_;
+  std::span<const MemoryObject* const> shared_objects_;
+  std::array<Region, 32> regions_;
+  Poll last_poll_;
+};
+
+RaceDetector::RaceDetector(const Launch& launch, const KernelFacts& facts, bool allows_exemptions, Visit on_news)
+    : block_threads_(launch.block.count()),
+      facts_(facts),
+      allows_exemptions_(allows_exemptions),
+      on_news_(std::move(on_news)),
+      generation_(++launches),
+      global_classes_(classify(launch, facts, true, allows_exemptions)),
+      shared_classes_(classify(launch, facts, false, allows_exemptions)),
+      has_locks_(facts.has_locks()) {}
+
+RaceDetector::~RaceDetector() {
+  const std::lock_guard lock(lending_shadows);
+  for (const auto& [base, shadow] : shadows_) {
+    if (shadow.lender) shadow.lender->is_race_shadow_taken = false;
+  }
+}
+
+Line* RaceDetector::shadow_of(Allocation& allocation) {
+  const std::lock_guard lock(lending_shadows);
+  const auto [entry, is_new] = shadows_.try_emplace(allocation.base);
+  Shadow& shadow = entry->second;
+  if (is_new && !std::exchange(allocation.is_race_shadow_taken, true)) shadow.lender = allocation.shared_from_this();
+  Pages& pages = shadow.lender ? allocation.race_shadow : shadow.own;
+  if (pages.size() == 0) pages = Pages(Region::shadow_bytes(allocation.size));
+  return pages.data<Line>();
+}
+
+std::unique_ptr<BlockWatcher> RaceDetector::watch_blocks() { return std::make_unique<Watcher>(*this); }
+
+void RaceDetector::collect(Races& races, GapCounts& gaps) {
+  const std::lock_guard lock(mutex_);
+  gaps_.absorb(gaps);
+  if (races_.absorb(races)) on_news_(races_);
+}
+
+void RaceDetector::flush(const Visit& visit, GapCounts& gaps) {
+  const std::lock_guard lock(mutex_);
+  gaps.absorb(gaps_);
+  if (!races_.empty()) visit(std::exchange(races_, {}));
+}
+
+}  // namespace warpgrind::checks

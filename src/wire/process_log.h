@@ -1,0 +1,74 @@
+// A checked process's end of the wire to the command line.
+#pragma once
+
+#include <sys/types.h>
+
+#include <mutex>
+#include <set>
+#include <string>
+#include <unordered_map>
+
+#include "finding/finding.h"
+#include "wire/settings.h"
+#include "wire/wire.h"
+
+namespace warpgrind {
+
+// Safe from any thread. It holds no descriptor and uses an absolute path, so the program may close descriptors and
+// change directory; the child of a fork gets a stream of its own once it has something to say. Where nobody collects
+// streams, each finding is printed to stderr in brief.
+class ProcessLog final : public FindingSink {
+ public:
+  // The log of this process, set up from the environment and never destroyed. Make the first call from a constructor
+  // of the runtime library: a program that was started on its own is then started afresh under `warpgrind run`.
+  static ProcessLog& get();
+
+  explicit ProcessLog(Settings settings);
+  ProcessLog(const ProcessLog&) = delete;
+  ProcessLog& operator=(const ProcessLog&) = delete;
+  ~ProcessLog() override;
+
+  const Settings& settings() const { return settings_; }
+
+  // Host frames come with absolute addresses. A finding that differs from an earlier one in neither kind, stacks nor
+  // message (numbers aside) only adds its count.
+  void report(Finding finding) override;
+  void note(Gap gap) override;
+  Ticket hold(Finding finding) override;
+  void withdraw(Ticket ticket) override;
+  bool wants(Kind kind) const override { return !settings_.skipped_kinds.contains(kind); }
+  bool may_hide(Kind kind) const override { return !wants(kind) || settings_.suppressed_kinds.contains(kind); }
+  bool allows_exemptions() const override { return settings_.exemptions; }
+
+  void kernel_ran();
+  // Something that the user should know but that is no fault, such as why `cudaMalloc` ran out of memory. Said once.
+  void remark(std::string text);
+  // Names a check that this process cannot make, for the summary and `checks_skipped`.
+  void skip_check(std::string name);
+  // warpgrind itself cannot do its job, so the run ends as `not-checked`. Ending the process is up to the caller.
+  void own_failure(std::string text);
+  // After the last checks at exit. Gives the status to exit with, which differs only where nobody collects findings.
+  int end(int exit_status);
+
+ private:
+  Tally& tally();
+  void open_stream();
+  void close_stream();
+  void append(const Record& record);
+  void append_once(const Record& record);
+  // Gives the number of the record at `place`, and whether the caller is to append it. Counts a repeat otherwise.
+  std::pair<size_t, bool> number_for(std::string place, uint64_t count);
+  size_t enter(std::string place, Finding finding);
+  void add_to_count(size_t number, uint64_t count);
+
+  const Settings settings_;
+  std::recursive_mutex mutex_;  // A signal handler may report while its thread is in here.
+  pid_t owner_ = 0;             // The process that the members below belong to.
+  std::string path_;            // Empty where there is no stream.
+  Tally* tally_ = nullptr;
+  std::unordered_map<std::string, size_t> number_at_place_;
+  std::set<std::string> said_;
+  int status_if_uncollected_ = 0;
+};
+
+}  // namespace warpgrind

@@ -1,0 +1,79 @@
+// How values travel between our processes.
+//
+// Each checked process keeps one stream file: a `Tally`, which it maps and updates in place, and then records, which
+// it appends. So even SIGKILL loses neither a finding nor a count, and a full disk can still be owned up to.
+// A record is one line of tab-terminated fields, with backslash escapes for tabs, newlines and backslashes.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "finding/finding.h"
+#include "wire/settings.h"
+
+namespace warpgrind {
+
+struct Tally {
+  static constexpr std::array<char, 24> current_format = {"warpgrind stream 2\n"};
+
+  std::array<char, 24> format = current_format;
+  uint64_t kernels_run = 0;
+  uint64_t ended = 0;        // Nonzero once the process has made its last checks.
+  uint64_t write_error = 0;  // The `errno` with which a record was lost.
+  // Findings and gaps are numbered as they are appended. This is added to their counts, modulo 2^64; a finding whose
+  // count comes to 0 has been withdrawn.
+  std::array<uint64_t, 8000> repeats = {};
+};
+
+struct ProcessStart {
+  uint64_t pid = 0;
+  uint64_t parent_pid = 0;
+  std::string directory;
+  std::vector<std::string> command;
+};
+struct Remark {
+  std::string text;
+};
+struct SkippedCheck {
+  std::string text;
+};
+struct OwnFailure {
+  std::string text;
+};
+// The same as an entry of `Tally::repeats`, for a number that has no room there.
+struct Repeat {
+  uint64_t number = 0;
+  uint64_t count = 0;
+};
+
+using Record = std::variant<ProcessStart, Finding, Remark, SkippedCheck, OwnFailure, Gap, Repeat>;
+
+// One line, with its newline.
+std::string encode(const Record& record);
+std::optional<Record> decode_record(std::string_view line);
+
+// The value of `settings_variable`.
+std::string encode_settings(const Settings& settings);
+std::optional<Settings> decode_settings(std::string_view text);
+
+// All that one process said.
+struct ProcessStream {
+  ProcessStart start;
+  std::vector<Finding> findings;
+  std::vector<Gap> gaps;
+  std::vector<std::string> remarks;
+  std::vector<std::string> skipped_checks;
+  std::vector<std::string> failures;  // Its own, and whatever is wrong with the stream.
+  uint64_t kernels_run = 0;
+  bool ended = false;
+};
+
+// Takes any bytes. What can be read of a damaged stream is kept.
+ProcessStream read_stream(std::string_view bytes);
+
+}  // namespace warpgrind
