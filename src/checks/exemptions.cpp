@@ -6,7 +6,6 @@
 
 #include "checks/wording.h"
 #include "model/library_code.h"
-#include "race/races.h"
 #include "support/text.h"
 
 namespace warpgrind::checks {
@@ -36,7 +35,7 @@ std::optional<GapReason> exemption_for(const AccessSite& access, bool global) {
   return std::nullopt;
 }
 
-std::optional<GapReason> exemption_for(const Race& race, const Launch& launch) {
+std::optional<GapReason> exemption_for(const race::Race& race, const Launch& launch) {
   if (is_reserved_shared(*race.object)) return GapReason::group_scratch;
   // A block overwrites what earlier blocks have read once it has seen their counts, which they publish with no fence.
   const auto [reader, writer] =
@@ -59,19 +58,17 @@ bool is_tile_padding(const Origin& origin, const Launch& launch) {
                                                   : is_done_by(origin.site, {"/cub/block/", "/cub/warp/"}));
 }
 
-void GapCounts::absorb(GapCounts& other) {
-  for (const auto& [key, count] : other.counts_) counts_[key] += count;
-  other.counts_.clear();
-}
-
-void GapCounts::hand_in(FindingSink& sink, const Launch& launch) {
-  for (const auto& [key, count] : counts_) {
+void hand_in(GapCounts& gaps, FindingSink& sink, const Launch& launch) {
+  std::vector<Gap> all;
+  for (const auto& [key, count] : gaps.take()) {
     // Where a kernel is all library code, the user's own line is the call that launched it.
     Stack stack = stack_of(key.second);
     if (stack.empty() || is_library_kernel(launch)) stack = stack_of(launch.launched_at);
-    sink.note({key.first, std::move(stack), count});
+    all.push_back({key.first, std::move(stack), count});
   }
-  counts_.clear();
+  // The counts are in the order of their sites' addresses, which differs from run to run.
+  std::ranges::sort(all, {}, [](const Gap& gap) { return std::tie(gap.reason, gap.stack); });
+  for (Gap& gap : all) sink.note(std::move(gap));
 }
 
 }  // namespace warpgrind::checks

@@ -21,7 +21,7 @@ struct Frame {
   uint64_t host_address = 0;
   std::string module;
 
-  bool operator==(const Frame&) const = default;
+  auto operator<=>(const Frame&) const = default;
 };
 
 // Innermost frame first. A report points at the innermost frame that lies in the user's own files.

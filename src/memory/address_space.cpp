@@ -197,7 +197,7 @@ struct AddressSpace::Books {
     }
     allocation->data = nullptr;
     allocation->storage = {};
-    allocation->race_shadow = {};
+    allocation->shadow.pages = {};
     allocation->definedness.reset(0);
     auto& freed = on_host ? freed_on_host : freed_on_device;
     freed.push_back(std::move(allocation));

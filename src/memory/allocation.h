@@ -61,6 +61,12 @@ struct MemoryObject {
   bool is_read_only = false;        // Host memory that was registered so.
 };
 
+// Room for an observer's records of some bytes, which goes with them. Keeping it saves mapping it for each launch.
+struct ShadowMemory {
+  Pages pages;
+  bool is_taken = false;  // By a launch that has not ended.
+};
+
 // Memory that outlives a launch.
 struct Allocation : MemoryObject, std::enable_shared_from_this<Allocation> {
   // Where the bytes are kept; equal to `base` for host-visible memory. Never-written bytes of host-visible memory
@@ -74,9 +80,7 @@ struct Allocation : MemoryObject, std::enable_shared_from_this<Allocation> {
   HostStack freed_at;  // Empty for a graph's allocation that no launch has made yet.
   const Site* freed_on_device = nullptr;
 
-  // The race check's records for these bytes, made when a kernel first may write them.
-  Pages race_shadow;
-  bool is_race_shadow_taken = false;  // By a launch that has not ended.
+  ShadowMemory shadow;
 };
 
 // Host code writes pinned and managed memory unobserved. Defines the never-written bytes of `range` that, judged by

@@ -10,7 +10,6 @@
 #include <tuple>
 
 #include "memory/allocation.h"
-#include "model/library_code.h"
 
 namespace warpgrind {
 namespace {

@@ -10,7 +10,8 @@ namespace warpgrind {
 // Return addresses in the checked program, innermost first.
 using HostStack = std::vector<uintptr_t>;
 
-// A line of device source with the calls that led to it. Sites belong to their module and live as long as the process.
+// A line of device source with the calls that led to it. Findings and unset values refer to sites after their module
+// has gone, so all sites live in one table of the process. Loading the same code again adds none.
 struct Site {
   std::string_view function;
   std::string_view file;
@@ -19,7 +20,13 @@ struct Site {
   const Site* caller = nullptr;
 };
 
-// The chain of `site`, continued with that of `caller`. Equal arguments give the same object.
+// The compiler's built-in functions, such as `sinf`, which unoptimised code calls and which have no source. PTX with no
+// line information at all gets its own lines from the parser, so it does not count.
+inline bool is_built_in(const Site* site) { return site != nullptr && site->line == 0 && site->file.empty(); }
+
+// Equal sites give the same object, with copies of their texts. The caller must come from here too.
+const Site* intern_site(Site site);
+// The chain of `site`, continued with that of `caller`.
 const Site* site_called_from(const Site* site, const Site* caller);
 
 }  // namespace warpgrind

@@ -16,7 +16,7 @@ void for_each_symbol(const ptx::Function& function, Visit visit) {
     for (const ptx::Operand& operand : instruction.operands) {
       const bool nested = operand.kind == ptx::Operand::Kind::address && !operand.parts.empty();
       const ptx::Operand& named = nested ? operand.parts[0] : operand;
-      if (named.kind == ptx::Operand::Kind::symbol) visit(named.name, instruction.spelling.starts_with("call"));
+      if (named.kind == ptx::Operand::Kind::symbol) visit(named.name, instruction.opcode() == "call");
     }
   }
 }

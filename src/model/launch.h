@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "arch/architecture.h"
 #include "memory/allocation.h"
 #include "memory/place.h"
 #include "support/byte_set.h"
@@ -27,7 +28,7 @@ struct Dim3 {
   bool operator==(const Dim3&) const = default;
 };
 
-// Owned by its module, which lives as long as the process. A device derives from it to attach its code.
+// Owned by its module. A device derives from it to attach its code.
 struct Kernel {
   struct Parameter {
     uint32_t offset = 0;
@@ -48,7 +49,7 @@ struct Kernel {
 
 // A launch whose configuration has been found valid.
 struct Launch {
-  const Kernel* kernel = nullptr;
+  std::shared_ptr<const Kernel> kernel;  // Shares the ownership of its module.
   Dim3 grid;
   Dim3 block;
   uint32_t dynamic_shared_bytes = 0;
@@ -60,7 +61,8 @@ struct Launch {
   uint64_t printf_bytes = 1 << 20;
   int device = 0;
   HostStack launched_at;
-  uintptr_t host_function = 0;
+  uintptr_t host_function = 0;  // What stands for the kernel in host code, if anything does.
+  const Architecture* architecture = &modelled_architecture();
 };
 
 // The exact bytes of one allocation that a launch touched.

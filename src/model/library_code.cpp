@@ -38,6 +38,13 @@ bool is_library_file(std::string_view path) {
   return entry->second;
 }
 
+const Site* innermost_of_user(const Site* site) {
+  for (const Site* frame = site; frame != nullptr; frame = frame->caller) {
+    if (frame->line != 0 && !is_library_file(frame->file)) return frame;
+  }
+  return site;
+}
+
 bool is_library_kernel(const Launch& launch) {
   return launch.kernel->name.starts_with("cub::") || launch.kernel->name.starts_with("thrust::");
 }

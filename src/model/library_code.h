@@ -10,9 +10,8 @@ namespace warpgrind {
 // A header of Thrust, CUB or libcu++: it lies below a folder that holds that library's version header.
 bool is_library_file(std::string_view path);
 
-// The compiler's built-in functions, such as `sinf`, which unoptimised code calls and which have no source. PTX with no
-// line information at all gets its own lines from the parser, so it does not count.
-inline bool is_built_in(const Site* site) { return site != nullptr && site->line == 0 && site->file.empty(); }
+// The innermost frame in a file of the user's; `site` itself where all of it is library code.
+const Site* innermost_of_user(const Site* site);
 
 // A kernel of Thrust or CUB. Its threads and guards are not the user's to change.
 bool is_library_kernel(const Launch& launch);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -68,16 +67,5 @@ struct Texture {
 
 // `cudaTextureObject_t` and `cudaSurfaceObject_t`. A handle is never 0 and never reused.
 using TextureHandle = uint64_t;
-
-struct TextureObject {
-  Texture texture;
-  std::atomic<bool> destroyed = false;
-  std::shared_ptr<Allocation> descriptor;  // One byte that every fetch reads, so that its uses have a footprint.
-};
-
-// Both are safe to call from any thread. An object lives as long as the process; to destroy it, set its flag.
-TextureHandle create_texture_object(Texture texture, HostStack created_at = {});
-// Null for a handle that was never created.
-TextureObject* find_texture_object(TextureHandle handle);
 
 }  // namespace warpgrind

@@ -7,11 +7,12 @@
 
 #include "memory/place.h"
 #include "model/lanes.h"
+#include "ptx/spelling.h"
 #include "support/bit_range.h"
 
 namespace warpgrind {
 
-enum class Scope : uint8_t { block, device, system };
+using ptx::Scope;
 
 // One instruction that touches memory.
 struct AccessSite {
@@ -146,5 +147,8 @@ struct WarpAccess {
     });
   }
 };
+
+// Writes what these lanes of a plain store hold to their offsets from `to`.
+void copy_stored_values(const WarpAccess& access, const Run& run, std::byte* to);
 
 }  // namespace warpgrind

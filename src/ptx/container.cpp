@@ -3,6 +3,8 @@
 #include <cstring>
 #include <optional>
 
+#include "arch/architecture.h"
+
 namespace warpgrind::ptx {
 namespace {
 
@@ -55,7 +57,7 @@ std::optional<std::span<const std::byte>> take_payload(std::span<const std::byte
 }
 
 bool suits_better(uint32_t architecture, uint32_t other) {
-  constexpr uint32_t modelled = 80;
+  const uint32_t modelled = newest_modelled_architecture().number;
   if (other > modelled) return architecture < other;
   return architecture > other && architecture <= modelled;
 }

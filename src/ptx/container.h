@@ -27,7 +27,7 @@ struct EmbeddedPtx {
 // when it is reached. The sizes that the container states are trusted: it is part of the running program.
 EmbeddedPtx find_embedded_ptx(const void* wrapper);
 
-// Reads one unit's container, never beyond `bytes`. Of several texts it takes the newest up to compute_80, or failing
+// Reads one unit's container, never beyond `bytes`. Of several texts it takes the newest that is modelled, or failing
 // that the oldest.
 EmbeddedPtx read_container(std::span<const std::byte> bytes);
 

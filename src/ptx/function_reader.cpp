@@ -261,7 +261,7 @@ class FunctionReader {
     } catch (const ParseError&) {
       give_up_on(instruction, start);
     }
-    if (instruction.spelling.starts_with("bra") || instruction.spelling.starts_with("brx")) note_target(instruction);
+    if (instruction.opcode() == "bra" || instruction.opcode() == "brx") note_target(instruction);
   }
 
   void note_target(const Instruction& branch) {

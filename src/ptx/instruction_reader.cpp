@@ -142,7 +142,7 @@ void read_instruction(Lexer& lexer, const Scopes& scopes, Instruction& instructi
   instruction.spelling = lexer.expect_name();
   while (lexer.at(Token::Kind::directive)) instruction.spelling += lexer.take();
   OperandReader reader(lexer, scopes);
-  const bool is_call = instruction.spelling == "call" || instruction.spelling.starts_with("call.");
+  const bool is_call = instruction.opcode() == "call";
   instruction.operands = is_call ? reader.read_call() : reader.read_until(';', 0);
 }
 

@@ -114,6 +114,9 @@ struct Instruction {
   uint32_t location = 0;  // Index in `Function::locations`.
   // The statement could not be read: `spelling` quotes it, matches no opcode, and there are no operands.
   bool unreadable = false;
+
+  // `ptx/spelling.h` tells the rest.
+  std::string_view opcode() const;
 };
 
 struct Label {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
-namespace warpgrind::checks {
+namespace warpgrind::race {
 namespace {
 
 constexpr size_t first_chunk = size_t{16} << 10;
@@ -52,4 +52,4 @@ void Arena::grow(size_t size) {
   chunks_.emplace_back(size);
 }
 
-}  // namespace warpgrind::checks
+}  // namespace warpgrind::race

@@ -6,7 +6,7 @@
 
 #include "support/pages.h"
 
-namespace warpgrind::checks {
+namespace warpgrind::race {
 
 // Uninitialised memory that is given back all at once. Large chunks pass from one launch to the next, since the system
 // takes longer to clear them than a kernel takes to fill them.
@@ -32,4 +32,4 @@ class Arena {
   size_t used_ = 0;
 };
 
-}  // namespace warpgrind::checks
+}  // namespace warpgrind::race

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace warpgrind::checks {
+namespace warpgrind::race {
 
 void BlockOrder::Knowledge::join(const Knowledge& other) {
   acquired.join(other.acquired);
@@ -230,4 +230,4 @@ bool BlockOrder::has_observed(Address address, uint32_t warp, uint32_t lane) con
          (last.warp == warp && (has_lane(last.lanes, lane) || last.stamp < warp_barriers_[warp]));
 }
 
-}  // namespace warpgrind::checks
+}  // namespace warpgrind::race

@@ -21,7 +21,7 @@
 #include "race/clock.h"
 #include "race/locks.h"
 
-namespace warpgrind::checks {
+namespace warpgrind::race {
 
 enum class Order : uint8_t {
   none,
@@ -130,4 +130,4 @@ class BlockOrder {
   std::unordered_map<uint64_t, Phases> phases_;
 };
 
-}  // namespace warpgrind::checks
+}  // namespace warpgrind::race

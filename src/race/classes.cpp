@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "checks/exemptions.h"
 #include "memory/address_space.h"
 
-namespace warpgrind::checks {
+namespace warpgrind::race {
 namespace {
 
 using Sort = AccessClass::Sort;
@@ -41,14 +40,14 @@ std::vector<uint32_t> aliased_parameters(const Launch& launch) {
 
 }  // namespace
 
-std::vector<AccessClass> classify(const Launch& launch, const KernelFacts& facts, bool global, bool allows_exemptions) {
+std::vector<AccessClass> classify(const Launch& launch, const KernelFacts& facts, bool global,
+                                  const ExemptionRule& exemption_for) {
   const std::vector<uint32_t> aliased = global ? aliased_parameters(launch) : std::vector<uint32_t>();
   std::vector<AccessClass> classes;
   classes.reserve(facts.accesses.size());
   for (const AccessSite* access : facts.accesses) {
     AccessClass& result = classes.emplace_back(AccessClass{access->width, access->writes(), sort_of(*access)});
-    const std::optional<GapReason> exemption = allows_exemptions ? exemption_for(*access, global) : std::nullopt;
-    if (exemption && !access->atomic) result.sort = Sort::flag;
+    if (exemption_for && exemption_for(*access, global) && !access->atomic) result.sort = Sort::flag;
     result.block_scope = global && result.is_strong() && access->scope == Scope::block;
     if (!global || result.is_strong()) continue;
     if (std::ranges::count(aliased, access->parameter) != 0) result.parameter = access->parameter;
@@ -57,4 +56,4 @@ std::vector<AccessClass> classify(const Launch& launch, const KernelFacts& facts
   return classes;
 }
 
-}  // namespace warpgrind::checks
+}  // namespace warpgrind::race

@@ -6,7 +6,7 @@
 #include <tuple>
 #include <utility>
 
-namespace warpgrind::checks {
+namespace warpgrind::race {
 
 // The keys below a branch agree with `key` above `bit`, and `bit` tells its two sides apart. A leaf has no `bit`.
 struct Clock::Node {
@@ -115,4 +115,4 @@ bool Clock::knows(uint32_t block, uint32_t warp, uint32_t lane, Stamp stamp) con
                    stamp < look_up(root_.get(), key_of(block, warp), lane));
 }
 
-}  // namespace warpgrind::checks
+}  // namespace warpgrind::race

@@ -6,7 +6,7 @@
 
 #include "model/lanes.h"
 
-namespace warpgrind::checks {
+namespace warpgrind::race {
 
 // A block's own time. It advances at each of its synchronisations, and every access carries the current one.
 using Stamp = uint32_t;
@@ -32,4 +32,4 @@ class Clock {
   std::shared_ptr<const Node> root_;
 };
 
-}  // namespace warpgrind::checks
+}  // namespace warpgrind::race

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace warpgrind::checks {
+namespace warpgrind::race {
 namespace {
 
 uint32_t first_byte(LineBytes bytes) {
@@ -222,4 +222,4 @@ bool compare(const BlockContext& context, Arrival& arrival, const Record& record
   return Comparison(context, arrival, record).run(records, count);
 }
 
-}  // namespace warpgrind::checks
+}  // namespace warpgrind::race

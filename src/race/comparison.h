@@ -11,13 +11,13 @@
 #include <cstdint>
 #include <span>
 
-#include "checks/exemptions.h"
 #include "model/events.h"
+#include "model/gap_counts.h"
 #include "race/block_order.h"
 #include "race/races.h"
 #include "race/record.h"
 
-namespace warpgrind::checks {
+namespace warpgrind::race {
 
 inline constexpr uint32_t max_unordered = 48;
 
@@ -54,4 +54,4 @@ struct Arrival {
 // it should be added.
 bool compare(const BlockContext& context, Arrival& arrival, const Record& record, Record* records, uint32_t& count);
 
-}  // namespace warpgrind::checks
+}  // namespace warpgrind::race

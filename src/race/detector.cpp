@@ -9,7 +9,7 @@
 #include "race/classes.h"
 #include "race/shared_log.h"
 
-namespace warpgrind::checks {
+namespace warpgrind::race {
 namespace {
 
 std::atomic<uint32_t> launches = 0;
@@ -18,20 +18,20 @@ std::mutex lending_shadows;
 
 }  // namespace
 
-class RaceDetector::Watcher final : public BlockWatcher {
+class RaceDetector::Observer final : public BlockObserver {
  public:
-  explicit Watcher(RaceDetector& launch)
+  explicit Observer(RaceDetector& launch)
       : launch_(launch),
         order_(launch.block_threads_, launch.releases_, [this] { shared_.settle(); }),
         global_(context_for(launch.global_classes_), true),
         shared_(context_for(launch.shared_classes_)) {}
-  Watcher(const Watcher&) = delete;
-  Watcher& operator=(const Watcher&) = delete;
+  Observer(const Observer&) = delete;
+  Observer& operator=(const Observer&) = delete;
 
-  ~Watcher() override {
+  ~Observer() override {
     for (const auto& [site, count] : lenient_) {
-      const std::optional<GapReason> reason = exemption_for(*site.first, site.second);
-      if (reason && launch_.allows_exemptions_) gaps_.add(*reason, site.first->site, count);
+      const auto reason = launch_.exemption_for_ ? launch_.exemption_for_(*site.first, site.second) : std::nullopt;
+      if (reason) gaps_.add(*reason, site.first->site, count);
     }
     launch_.collect(races_, gaps_);
   }
@@ -52,13 +52,13 @@ class RaceDetector::Watcher final : public BlockWatcher {
     if (!races_.empty()) launch_.collect(races_, gaps_);
   }
 
-  void on_global_access(const WarpAccess& access, Allocation& allocation) override {
+  void on_global_access(const GlobalAccess& global) override {
+    const WarpAccess& access = global.lanes();
+    const MemoryObject& object = global.object();
     Region& region = regions_[access.site->id % regions_.size()];
-    if (region.object != &allocation)
-      region = {launch_.shadow_of(allocation), &allocation, allocation.data, launch_.generation_};
-    if (!repeats_poll(access, allocation))
-      global_.check(region, access, {order_.now(), order_.warp_barrier(access.warp)});
-    note_if_strong(access, allocation, true);
+    if (region.object != &object) region = {launch_.shadow_of(global), &object, nullptr, launch_.generation_};
+    if (!repeats_poll(access, object)) global_.check(region, global, {order_.now(), order_.warp_barrier(access.warp)});
+    note_if_strong(access, object, true);
   }
 
   void on_shared_access(const WarpAccess& access, uint32_t object) override {
@@ -78,15 +78,21 @@ class RaceDetector::Watcher final : public BlockWatcher {
 
  private:
   BlockContext context_for(std::span<const AccessClass> classes) {
-    return {classes, launch_.facts_, order_, races_, gaps_, launch_.spill_budget_, launch_.allows_exemptions_};
+    return {classes,
+            launch_.facts_,
+            order_,
+            races_,
+            gaps_,
+            launch_.spill_budget_,
+            static_cast<bool>(launch_.exemption_for_)};
   }
 
   // A thread that reads the same word again has released nothing in between if its block's time stands still, so
   // whatever races with this read also races with the last.
-  bool repeats_poll(const WarpAccess& access, const Allocation& allocation) {
+  bool repeats_poll(const WarpAccess& access, const MemoryObject& object) {
     const AccessSite& site = *access.site;
     if (!site.observes || site.writes() || !is_one_lane(access.lanes)) return false;
-    const Poll poll{&site, allocation.base + access.offset_of(first_lane(access.lanes)), access.warp, access.lanes,
+    const Poll poll{&site, object.base + access.offset_of(first_lane(access.lanes)), access.warp, access.lanes,
                     order_.now()};
     return std::exchange(last_poll_, poll) == poll;
   }
@@ -124,34 +130,34 @@ class RaceDetector::Watcher final : public BlockWatcher {
   Poll last_poll_;
 };
 
-RaceDetector::RaceDetector(const Launch& launch, const KernelFacts& facts, bool allows_exemptions, Visit on_news)
+RaceDetector::RaceDetector(const Launch& launch, const KernelFacts& facts, ExemptionRule exemption_for, Visit on_news)
     : block_threads_(launch.block.count()),
       facts_(facts),
-      allows_exemptions_(allows_exemptions),
+      exemption_for_(std::move(exemption_for)),
       on_news_(std::move(on_news)),
       generation_(++launches),
-      global_classes_(classify(launch, facts, true, allows_exemptions)),
-      shared_classes_(classify(launch, facts, false, allows_exemptions)),
+      global_classes_(classify(launch, facts, true, exemption_for_)),
+      shared_classes_(classify(launch, facts, false, exemption_for_)),
       has_locks_(facts.has_locks()) {}
 
 RaceDetector::~RaceDetector() {
   const std::lock_guard lock(lending_shadows);
   for (const auto& [base, shadow] : shadows_) {
-    if (shadow.lender) shadow.lender->is_race_shadow_taken = false;
+    if (shadow.lent) shadow.lent->is_taken = false;
   }
 }
 
-Line* RaceDetector::shadow_of(Allocation& allocation) {
+Line* RaceDetector::shadow_of(const GlobalAccess& access) {
   const std::lock_guard lock(lending_shadows);
-  const auto [entry, is_new] = shadows_.try_emplace(allocation.base);
+  const auto [entry, is_new] = shadows_.try_emplace(access.object().base);
   Shadow& shadow = entry->second;
-  if (is_new && !std::exchange(allocation.is_race_shadow_taken, true)) shadow.lender = allocation.shared_from_this();
-  Pages& pages = shadow.lender ? allocation.race_shadow : shadow.own;
-  if (pages.size() == 0) pages = Pages(Region::shadow_bytes(allocation.size));
+  if (is_new && !std::exchange(access.shadow()->is_taken, true)) shadow.lent = access.shadow();
+  Pages& pages = shadow.lent ? shadow.lent->pages : shadow.own;
+  if (pages.size() == 0) pages = Pages(Region::shadow_bytes(access.object().size));
   return pages.data<Line>();
 }
 
-std::unique_ptr<BlockWatcher> RaceDetector::watch_blocks() { return std::make_unique<Watcher>(*this); }
+std::unique_ptr<BlockObserver> RaceDetector::observe_blocks() { return std::make_unique<Observer>(*this); }
 
 void RaceDetector::collect(Races& races, GapCounts& gaps) {
   const std::lock_guard lock(mutex_);
@@ -165,4 +171,4 @@ void RaceDetector::flush(const Visit& visit, GapCounts& gaps) {
   if (!races_.empty()) visit(std::exchange(races_, {}));
 }
 
-}  // namespace warpgrind::checks
+}  // namespace warpgrind::race

@@ -1,6 +1,6 @@
 #include "race/locks.h"
 
-namespace warpgrind::checks {
+namespace warpgrind::race {
 namespace {
 
 uint32_t thread_of(uint32_t warp, uint32_t lane) { return (warp * warp_size) + lane; }
@@ -62,4 +62,4 @@ bool HeldLocks::disagree(const Actor& earlier, Stamp stamp, const Actor& later) 
   return knows(others.end) && !knows(others.begin) && !knows(held.known);
 }
 
-}  // namespace warpgrind::checks
+}  // namespace warpgrind::race

@@ -14,7 +14,7 @@
 #include "model/warp_access.h"
 #include "race/clock.h"
 
-namespace warpgrind::checks {
+namespace warpgrind::race {
 
 struct Actor {
   uint32_t block = 0;
@@ -62,4 +62,4 @@ class HeldLocks {
   std::unordered_map<uint32_t, Held> by_thread_;
 };
 
-}  // namespace warpgrind::checks
+}  // namespace warpgrind::race

@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstring>
 
-namespace warpgrind::checks {
+namespace warpgrind::race {
 namespace {
 
 constexpr uint32_t tick_shift = 12;
@@ -123,4 +123,4 @@ bool QuickLook::clears(const WarpAccess& access, Moment moment) {
                                : clears_all<false>(me, access, element_shift_, &writers_[margin], &readers_[margin]);
 }
 
-}  // namespace warpgrind::checks
+}  // namespace warpgrind::race

@@ -7,7 +7,7 @@
 
 #include "race/comparison.h"
 
-namespace warpgrind::checks {
+namespace warpgrind::race {
 
 class QuickLook {
  public:
@@ -27,4 +27,4 @@ class QuickLook {
   uint32_t next_tick_ = 1;
 };
 
-}  // namespace warpgrind::checks
+}  // namespace warpgrind::race

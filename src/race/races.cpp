@@ -4,7 +4,7 @@
 
 #include "model/lanes.h"
 
-namespace warpgrind::checks {
+namespace warpgrind::race {
 
 Race::Distance Race::distance() const {
   if (first.block != second.block) return Distance::other_block;
@@ -44,4 +44,4 @@ bool Races::absorb(Races& other) {
   return is_news;
 }
 
-}  // namespace warpgrind::checks
+}  // namespace warpgrind::race

@@ -9,7 +9,7 @@
 #include "memory/allocation.h"
 #include "model/warp_access.h"
 
-namespace warpgrind::checks {
+namespace warpgrind::race {
 
 struct Race {
   struct Side {
@@ -68,4 +68,4 @@ class Races {
 // Whether `a` tells more than `b`, or as much and about earlier threads.
 bool is_better_example(const Race& a, const Race& b);
 
-}  // namespace warpgrind::checks
+}  // namespace warpgrind::race

@@ -7,8 +7,9 @@
 
 #include "model/warp_access.h"
 #include "race/clock.h"
+#include "support/check.h"
 
-namespace warpgrind::checks {
+namespace warpgrind::race {
 
 inline constexpr uint32_t line_bytes = 128;
 
@@ -57,7 +58,11 @@ struct AccessClass {
 };
 
 struct Record {
-  static constexpr uint32_t max_accesses = 1U << 18;
+  // The bits of `place`:  | access id: 18 | warp: 5 | spread: 2 | where in the line the first lane is: 7 |
+  static constexpr uint32_t spread_shift = 7;
+  static constexpr uint32_t warp_shift = 9;
+  static constexpr uint32_t access_shift = 14;
+  static constexpr uint32_t max_accesses = 1U << (32 - access_shift);
 
   enum class Spread : uint8_t {
     same,         // All lanes have one element.
@@ -69,17 +74,22 @@ struct Record {
   uint32_t block;
   Stamp stamp;
   uint32_t lanes;
-  uint32_t place;  // From the top: the access's id, the warp, the spread, and where in the line the first lane is.
+  uint32_t place;
 
-  static uint32_t place_of(uint32_t access, uint32_t warp) { return access << 14 | warp << 9; }
-  uint32_t access() const { return place >> 14; }
-  uint32_t warp() const { return (place >> 9) % 32; }
-  Spread spread() const { return static_cast<Spread>((place >> 7) % 4); }
+  static uint32_t place_of(uint32_t access, uint32_t warp) {
+    DCHECK(access < max_accesses && warp < 32);
+    return access << access_shift | warp << warp_shift;
+  }
+  uint32_t access() const { return place >> access_shift; }
+  uint32_t warp() const { return (place >> warp_shift) % 32; }
+  Spread spread() const { return static_cast<Spread>((place >> spread_shift) % 4); }
   uint32_t begin() const { return place % line_bytes; }
 
   // Of the same access by the same warp.
   Record with(uint32_t other_lanes, Spread other_spread, uint32_t other_begin) const {
-    return {block, stamp, other_lanes, place >> 9 << 9 | static_cast<uint32_t>(other_spread) << 7 | other_begin};
+    DCHECK(other_begin < line_bytes);
+    return {block, stamp, other_lanes,
+            place >> warp_shift << warp_shift | static_cast<uint32_t>(other_spread) << spread_shift | other_begin};
   }
   bool is_by_warp_of(const Record& other) const { return block == other.block && warp() == other.warp(); }
 };
@@ -122,4 +132,4 @@ struct Extent {
   uint32_t stride = 0;
 };
 
-}  // namespace warpgrind::checks
+}  // namespace warpgrind::race

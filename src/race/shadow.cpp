@@ -5,10 +5,9 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
-#include <cstring>
 #include <thread>
 
-namespace warpgrind::checks {
+namespace warpgrind::race {
 namespace {
 
 using Spread = Record::Spread;
@@ -74,35 +73,6 @@ bool extend_walk(const Record& record, uint32_t width, std::span<Record> records
     return true;
   }
   return false;
-}
-
-template <class T>
-[[gnu::noinline]] void copy_values(std::byte* to, const WarpAccess& access, const Run& run) {
-  for (size_t value = 0; value < access.site->width / sizeof(T); ++value) {
-    for (const uint32_t lane : EachLane(run.lanes)) {
-      std::memcpy(to + run.offset_of(lane) + value * sizeof(T),
-                  access.values[value] + lane * std::max<size_t>(sizeof(T), 4), sizeof(T));
-    }
-  }
-}
-
-// Another worker may compare its values with these as soon as it sees our record, before our store has happened.
-inline void write_through(std::byte* to, const WarpAccess& access, const Run& run) {
-  constexpr uint32_t piece = 64;
-  const uint32_t width = access.site->value_width;
-  const uint64_t size = run.extent(width).size();
-  if (width >= 4 && run.stride == width && has_no_gap(run.lanes) && size % piece == 0) {
-    const std::byte* from = access.values[0] + size_t{first_lane(run.lanes)} * width;
-    std::memcpy(to + run.offset, from, piece);
-    if (size > piece) std::memcpy(to + run.offset + piece, from + piece, piece);
-    return;
-  }
-  switch (width) {
-    case 1: return copy_values<uint8_t>(to, access, run);
-    case 2: return copy_values<uint16_t>(to, access, run);
-    case 4: return copy_values<uint32_t>(to, access, run);
-    default: return copy_values<uint64_t>(to, access, run);
-  }
 }
 
 }  // namespace
@@ -245,7 +215,9 @@ inline void ShadowChecker::check_list(Arrival& arrival, Line& line, const Record
   }
 }
 
-inline void ShadowChecker::check_run(const Region& region, const WarpAccess& access, Moment moment, Run run) {
+template <class Store>
+inline void ShadowChecker::check_run(const Region& region, const WarpAccess& access, Moment moment, Run run,
+                                     const std::byte* values, Store store) {
   constexpr uint64_t lines_ahead = 6;
   const AccessSite& site = *access.site;
   const bool stores = site.action == AccessSite::Action::write;
@@ -285,11 +257,12 @@ inline void ShadowChecker::check_run(const Region& region, const WarpAccess& acc
         line.storage = Line::Storage::own;
         line.own[0] = record;
       } else {
-        Arrival arrival{access, moment, *region.object, region.values, run.offset - begin};
+        Arrival arrival{access, moment, *region.object, values, run.offset - begin};
         check_line(arrival, line, record, run.stride);
         saturated.store(site.writes() ? 0 : saturated.load(relaxed) | arrival.saturated, relaxed);
       }
-      if (stores) write_through(region.values, access, part);
+      // Another worker may compare its values with ours as soon as it sees our record, so store under the lock.
+      if (stores) store(part);
     }
     const LaneMask left = run.lanes & ~part.lanes;
     if (left == 0) return;
@@ -297,12 +270,19 @@ inline void ShadowChecker::check_run(const Region& region, const WarpAccess& acc
   }
 }
 
-void ShadowChecker::check(const Region& region, const WarpAccess& access, Moment moment) {
-  if (global_ && (access.scattered != nullptr || access.stride > max_line_stride)) {
+void ShadowChecker::check(const Region& region, const GlobalAccess& global, Moment moment) {
+  const WarpAccess& access = global.lanes();
+  if (access.scattered != nullptr || access.stride > max_line_stride) {
     for (const uint32_t lane : EachLane(access.lanes))
       __builtin_prefetch(region.lines + access.offset_of(lane) / line_bytes, 1);
   }
-  access.for_each_run([&](const Run& run) { check_run(region, access, moment, run); });
+  const auto store = [&](const Run& part) { global.store_now(part); };
+  access.for_each_run([&](const Run& run) { check_run(region, access, moment, run, global.bytes(), store); });
 }
 
-}  // namespace warpgrind::checks
+void ShadowChecker::check(const Region& region, const WarpAccess& access, Moment moment) {
+  const auto store = [&](const Run& part) { copy_stored_values(access, part, region.own_values); };
+  access.for_each_run([&](const Run& run) { check_run(region, access, moment, run, region.own_values, store); });
+}
+
+}  // namespace warpgrind::race

@@ -10,10 +10,11 @@
 #include <cstdint>
 #include <vector>
 
+#include "model/observer.h"
 #include "race/arena.h"
 #include "race/comparison.h"
 
-namespace warpgrind::checks {
+namespace warpgrind::race {
 
 // It holds only records of the same element, or of consecutive ones with no gap, so that later ones can cover them.
 struct Bucket {
@@ -60,7 +61,7 @@ static_assert(sizeof(Line) == 64);
 struct Region {
   Line* lines = nullptr;
   const MemoryObject* object = nullptr;
-  std::byte* values = nullptr;  // What the last write of each byte stored.
+  std::byte* own_values = nullptr;  // For shared memory, whose accesses are checked later: what was last stored.
   uint32_t generation = 0;
 
   static size_t shadow_bytes(uint64_t size) { return (size / line_bytes + 2) * sizeof(Line); }
@@ -71,12 +72,16 @@ class ShadowChecker {
  public:
   ShadowChecker(const BlockContext& context, bool global) : context_(context), global_(global) {}
 
+  void check(const Region& region, const GlobalAccess& access, Moment moment);
   void check(const Region& region, const WarpAccess& access, Moment moment);
   // Reuses the memory of lists and buckets. Only for when every generation so far is over.
   void recycle();
 
  private:
-  void check_run(const Region& region, const WarpAccess& access, Moment moment, Run run);
+  // `values` holds what was last stored in each byte, and `store(part)` brings it up to date.
+  template <class Store>
+  void check_run(const Region& region, const WarpAccess& access, Moment moment, Run run, const std::byte* values,
+                 Store store);
   void check_line(Arrival& arrival, Line& line, const Record& record, uint32_t stride);
   void check_list(Arrival& arrival, Line& line, const Record& record);
   void check_buckets(Arrival& arrival, Line& line, const Record& record);
@@ -93,4 +98,4 @@ class ShadowChecker {
   std::vector<Record*> spare_lists_;
 };
 
-}  // namespace warpgrind::checks
+}  // namespace warpgrind::race

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <utility>
 
-namespace warpgrind::checks {
+namespace warpgrind::race {
 namespace {
 
 constexpr uint32_t max_entries = 1 << 16;
@@ -133,4 +133,4 @@ void SharedLog::close_epoch() {
   settled_ = false;
 }
 
-}  // namespace warpgrind::checks
+}  // namespace warpgrind::race

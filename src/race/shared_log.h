@@ -10,7 +10,7 @@
 #include "race/quick_look.h"
 #include "race/shadow.h"
 
-namespace warpgrind::checks {
+namespace warpgrind::race {
 
 class SharedLog {
  public:
@@ -86,4 +86,4 @@ class SharedLog {
   bool settled_ = false;
 };
 
-}  // namespace warpgrind::checks
+}  // namespace warpgrind::race

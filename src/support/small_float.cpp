@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace warpgrind::cpu::isa {
+namespace warpgrind {
 namespace {
 
 template <class Format>
@@ -54,4 +54,4 @@ double sum_for_narrowing(double a, double b) {
 uint16_t add_f16(uint16_t a, uint16_t b) { return add<Half>(a, b); }
 uint16_t add_bf16(uint16_t a, uint16_t b) { return add<BFloat>(a, b); }
 
-}  // namespace warpgrind::cpu::isa
+}  // namespace warpgrind

@@ -4,9 +4,9 @@
 #include <bit>
 #include <cstdint>
 
-#include "cpu/isa/modifiers.h"
+namespace warpgrind {
 
-namespace warpgrind::cpu::isa {
+enum class Rounding : uint8_t { nearest, zero, down, up };
 
 // Rounds once to a binary format with a sign bit and these fields, and returns its bits. Any NaN gives 0x7f...f.
 uint32_t round_to_format(double value, int exponent_bits, int fraction_bits, Rounding rounding);
@@ -56,4 +56,4 @@ struct Packed {
 uint16_t add_f16(uint16_t a, uint16_t b);
 uint16_t add_bf16(uint16_t a, uint16_t b);
 
-}  // namespace warpgrind::cpu::isa
+}  // namespace warpgrind

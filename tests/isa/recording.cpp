@@ -55,7 +55,7 @@ bool is_kept(uint32_t sample) { return sample < 64 || sample % 13 == 0; }
 double value_of(Type type, uint64_t bits) {
   if (type == Type::f64) return std::bit_cast<double>(bits);
   if (type == Type::f32) return std::bit_cast<float>(static_cast<uint32_t>(bits));
-  return cpu::isa::Half{static_cast<uint16_t>(bits)}.value();
+  return Half{static_cast<uint16_t>(bits)}.value();
 }
 
 bool is_close(const Tolerance& tolerance, Type type, uint64_t gpu_bits, uint64_t our_bits) {

@@ -33,7 +33,7 @@ class ReferenceWatcher final : public KernelWatcher {
       ADD_FAILURE() << "fault " << fault.what.index();
       return true;
     }
-    std::unique_ptr<BlockWatcher> watch_blocks() override {
+    std::unique_ptr<BlockObserver> observe_blocks() override {
       return std::make_unique<ReferenceRaces>(launch.grid.x, launch.block.x, races);
     }
     const Launch& launch;

@@ -14,7 +14,7 @@ namespace warpgrind::test {
 
 // The plain twin of the race detector: a full vector clock for each thread, and every access of every byte kept.
 // It needs the blocks to run one after another.
-class ReferenceRaces final : public BlockWatcher {
+class ReferenceRaces final : public BlockObserver {
  public:
   // An object's name, and the lines of two accesses, lower first.
   using Race = std::tuple<std::string, uint32_t, uint32_t>;

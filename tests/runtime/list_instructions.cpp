@@ -6,6 +6,6 @@
 
 int main() {
   using namespace warpgrind::cpu;
-  for (const Rule& rule : all_rules()) fmt::print("\t{}\t\n", rule.opcode);
+  for (const Rule& rule : instruction_set().rules) fmt::print("\t{}\t\n", rule.opcode);
   for (const FormSummary& form : form_summaries()) fmt::print("{}\t{}\t{}\n", form.family, form.syntax, form.types);
 }

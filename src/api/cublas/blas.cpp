@@ -23,8 +23,8 @@ template <class Visit>
 auto with_type(cudaDataType type, const Visit& visit) {
   switch (type) {
     case CUDA_R_64F: return visit(double{});
-    case CUDA_R_16F: return visit(cpu::isa::Half{});
-    case CUDA_R_16BF: return visit(cpu::isa::BFloat{});
+    case CUDA_R_16F: return visit(Half{});
+    case CUDA_R_16BF: return visit(BFloat{});
     case CUDA_R_8I: return visit(int8_t{});
     case CUDA_R_32I: return visit(int32_t{});
     default: return visit(float{});

@@ -9,6 +9,10 @@
 #include "model/library_code.h"
 
 namespace warpgrind::checks {
+
+using race::Race;
+using race::RaceGroup;
+
 namespace {
 
 using Distance = Race::Distance;

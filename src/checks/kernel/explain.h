@@ -31,10 +31,11 @@ Finding explain(const StoppedByGpu& fault, const Threads& threads, const Launch&
 Finding explain(const NotModelled& fault, const Threads& threads, const Launch& launch);
 
 // One finding, with its count, for each pair of source lines that race on an object.
-std::vector<Finding> explain(std::span<const RaceGroup* const> races, const KernelFacts& facts, const Launch& launch);
+std::vector<Finding> explain(std::span<const race::RaceGroup* const> races, const KernelFacts& facts,
+                             const Launch& launch);
 // A value that is unset because its read overtook the write is the race's doing, and no finding of its own. Gives
 // whether there was one.
-bool excuse_early_reads(std::span<const RaceGroup* const> races, size_t earlier_origins);
+bool excuse_early_reads(std::span<const race::RaceGroup* const> races, size_t earlier_origins);
 
 // For a launch that may need more registers than a block has. The command line looks their number up.
 std::optional<Finding> doubt_registers(const KernelFacts& facts, const Launch& launch);

@@ -1,7 +1,5 @@
 #include "checks/kernel/watcher.h"
 
-#include <algorithm>
-#include <array>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -10,24 +8,16 @@
 
 #include "checks/exemptions.h"
 #include "checks/kernel/explain.h"
+#include "checks/kernel/observers.h"
 #include "checks/kernel/phrases.h"
 #include "checks/wording.h"
 #include "model/library_code.h"
-#include "race/detector.h"
 
 namespace warpgrind::checks {
 namespace {
 
 // Faults with the same key are one mistake, so only the first is put into words.
 using FaultKey = std::tuple<const Site*, size_t, uint64_t, uint64_t>;
-
-// `site` itself where all of it is library code.
-const Site* innermost_of_user(const Site* site) {
-  for (const Site* frame = site; frame != nullptr; frame = frame->caller) {
-    if (frame->line != 0 && !is_library_file(frame->file)) return frame;
-  }
-  return site;
-}
 
 FaultKey key_of(const Fault& fault) {
   uint64_t detail = 0;
@@ -57,26 +47,13 @@ bool may_follow_from_race(const Origin& origin) {
   return origin.cause == Origin::Cause::unwritten_memory && origin.object && origin.object->kind != MemoryKind::local;
 }
 
-// A race explains unset values, so it is looked for also where only those are wanted.
-bool needs_races(const FindingSink& sink) {
-  constexpr std::array kinds = {Kind::data_race, Kind::same_value_race, Kind::uninitialized_value,
-                                Kind::unwritten_result};
-  return std::ranges::any_of(kinds, [&](Kind kind) { return sink.wants(kind); });
-}
-
 // A killed program must lose nothing, so each mistake goes to the sink when it is first seen, and its repeats are
-// counted at the end. Races, and the uses of values that a race may explain, are only held there until then.
+// counted at the end. The use of a value that a race may explain is only held there until then.
 class LaunchChecks final : public LaunchWatcher {
  public:
-  LaunchChecks(FindingSink& sink, const Launch& launch, const KernelFacts& facts)
-      : sink_(sink), launch_(launch), facts_(facts) {
+  LaunchChecks(FindingSink& sink, const Launch& launch, const KernelFacts& facts) : sink_(sink), launch_(launch) {
     if (std::optional<Finding> finding = doubt_registers(facts, launch)) sink.report(std::move(*finding));
-    if (facts.accesses.empty() || !needs_races(sink)) return;
-    if (facts.accesses.size() > Record::max_accesses) {
-      on_fault({{}, NotModelled{"races in a kernel with this many memory instructions"}});
-      return;
-    }
-    races_.emplace(launch, facts, sink.allows_exemptions(), [this](const Races& races) { hold(races); });
+    for (const auto observe : all_observers) observers.add(observe({launch, facts, sink}));
   }
   LaunchChecks(const LaunchChecks&) = delete;
   LaunchChecks& operator=(const LaunchChecks&) = delete;
@@ -104,7 +81,7 @@ class LaunchChecks final : public LaunchWatcher {
     rest.finding.count = count;
     rest.is_shown = !sink_.may_hide(rest.finding.kind);
     if (use != nullptr) rest.origin = use->origin;
-    if (use != nullptr && races_ && may_follow_from_race(origin_of(use->origin))) {
+    if (use != nullptr && may_follow_from_race(origin_of(use->origin))) {
       rest.ticket = sink_.hold(rest.finding);
     } else {
       sink_.report(rest.finding);
@@ -126,8 +103,6 @@ class LaunchChecks final : public LaunchWatcher {
     return entry->second;
   }
 
-  std::unique_ptr<BlockWatcher> watch_blocks() override { return races_ ? races_->watch_blocks() : nullptr; }
-
  private:
   struct Unreported {
     Finding finding;
@@ -136,40 +111,8 @@ class LaunchChecks final : public LaunchWatcher {
     FindingSink::Ticket ticket = FindingSink::no_ticket;
   };
 
-  std::vector<const RaceGroup*> unexempt(const Races& races, GapCounts& gaps) const {
-    std::vector<const RaceGroup*> groups;
-    for (const auto& [key, group] : races.groups()) {
-      const auto reason = sink_.allows_exemptions() ? exemption_for(group.example, launch_) : std::nullopt;
-      reason ? gaps.add(*reason, group.example.second.access->site, group.count) : groups.push_back(&group);
-    }
-    return groups;
-  }
-
-  std::vector<Finding> in_words(std::span<const RaceGroup* const> groups) const {
-    std::vector<Finding> findings = explain(groups, facts_, launch_);
-    for (Finding& finding : findings) add_launch(launch_, finding);
-    return findings;
-  }
-
-  // This and the next run under the detector's lock.
-  void hold(const Races& races) {
-    GapCounts uncounted;
-    const std::vector<FindingSink::Ticket> outdated = std::exchange(held_races_, {});
-    for (Finding& finding : in_words(unexempt(races, uncounted))) held_races_.push_back(sink_.hold(std::move(finding)));
-    for (const FindingSink::Ticket ticket : outdated) sink_.withdraw(ticket);
-  }
-
-  void report(const Races& races, GapCounts& gaps) {
-    const std::vector<const RaceGroup*> groups = unexempt(races, gaps);
-    for (Finding& finding : in_words(groups)) sink_.report(std::move(finding));
-    for (const FindingSink::Ticket ticket : std::exchange(held_races_, {})) sink_.withdraw(ticket);
-    if (excuse_early_reads(groups, earlier_origins_) && !sink_.wants(Kind::data_race))
-      gaps.add(GapReason::explained_by_hidden_race, nullptr);
-  }
-
   void report_the_rest() {
-    GapCounts gaps;
-    if (races_) races_->flush([&](const Races& races) { report(races, gaps); }, gaps);
+    observers.flush();
     const std::lock_guard lock(mutex_);
     for (Unreported* each : in_order_seen_) {
       Unreported& rest = *each;
@@ -177,16 +120,12 @@ class LaunchChecks final : public LaunchWatcher {
       sink_.withdraw(std::exchange(rest.ticket, FindingSink::no_ticket));
       rest.finding.count = 0;
     }
-    gaps_.absorb(gaps);
-    gaps_.hand_in(sink_, launch_);
+    hand_in(gaps_, sink_, launch_);
   }
 
   FindingSink& sink_;
   const Launch& launch_;
-  const KernelFacts& facts_;
-  const size_t earlier_origins_ = origin_count();
-  std::optional<RaceDetector> races_;
-  std::vector<FindingSink::Ticket> held_races_;
+
   std::mutex mutex_;
   std::map<FaultKey, Unreported> repeats_;
   // The keys hold addresses, and of findings that fold into one, the first is shown.

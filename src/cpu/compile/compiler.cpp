@@ -6,8 +6,10 @@
 #include "cpu/base/addresses.h"
 #include "cpu/base/float_mode.h"
 #include "cpu/compile/emit.h"
+#include "cpu/compile/inspect.h"
 #include "cpu/ir/passes.h"
 #include "cpu/lower/lowering.h"
+#include "cpu/ops/rules.h"
 
 namespace warpgrind::cpu {
 namespace {
@@ -18,16 +20,18 @@ constexpr size_t max_inlining_caller = 150'000;
 
 class Compiler {
  public:
-  Compiler(Module& module, const CpuKernel& kernel, const Options& options, Program& program)
-      : context_{module, kernel, program}, options_(options), emitter_(program, options, module.source().debug) {}
+  Compiler(const LinkedModule& module, const Kernel& kernel, const Options& options, Program& program)
+      : context_{instruction_set(), module, kernel, program},
+        options_(options),
+        emitter_(program, options, module.source().debug) {}
 
   void run() {
-    routine_for(context_.kernel.function);
+    routine_for(*context_.module.kernel_index(context_.kernel.symbol));
     for (uint32_t routine = 0; routine < routine_functions_.size(); ++routine) {
       const uint32_t index = routine_functions_[routine];
       ir::Function function = prepare(index).function;
       link_calls(function);
-      emitter_.emit(function, routine);
+      emitter_.emit(function, routine, name_of(index));
     }
     emitter_.finish();
   }
@@ -39,6 +43,8 @@ class Compiler {
     bool in_progress = true;
     bool recursive = false;
   };
+
+  std::string_view name_of(uint32_t function) const { return context_.module.source().functions[function].source_name; }
 
   uint32_t routine_for(uint32_t function) {
     const auto [entry, added] =
@@ -69,17 +75,25 @@ class Compiler {
       return prepared;
     }
     ir::Function& function = prepared.function = lower(context_, index);
-    if (options_.optimize) ir::simplify(function);
+    const Inspector inspect{options_, name_of(index)};
+    inspect.after("lowering", function);
+    if (options_.optimize) simplify(function, inspect);
     ir::note_printf_arguments(function, context_.module.source().debug);
-    if (options_.optimize) optimize(function);
+    if (options_.optimize) optimize(function, inspect);
     ir::mark_seeds_of_swaps(function);
     ir::narrow_widened_atomics(function);
+    inspect.after("narrow_widened_atomics", function);
     prepared.size = function.instruction_count();
     prepared.in_progress = false;
     return prepared;
   }
 
-  void optimize(ir::Function& function) {
+  static void simplify(ir::Function& function, const Inspector& inspect) {
+    ir::simplify(function);
+    inspect.after("simplify", function);
+  }
+
+  void optimize(ir::Function& function, const Inspector& inspect) {
     size_t size = function.instruction_count();
     const size_t size_before = size;
     const auto body_of = [&](uint32_t index) -> const ir::Function* {
@@ -88,11 +102,15 @@ class Compiler {
       size += callee.size;
       return &callee.function;
     };
-    ir::inline_calls(function, body_of, context_.program.sites);
-    if (size != size_before) ir::simplify(function);
+    ir::inline_calls(function, body_of);
+    inspect.after("inline_calls", function);
+    if (size != size_before) simplify(function, inspect);
     // A local whose address was kept in a promoted one can be promoted in turn, as can an array whose loops
     // have been written out.
-    while (ir::promote_locals(function) || ir::unroll_loops(function)) ir::simplify(function);
+    while (ir::promote_locals(function) || ir::unroll_loops(function)) {
+      inspect.after("promote_locals or unroll_loops", function);
+      simplify(function, inspect);
+    }
   }
 
   CompileContext context_;
@@ -104,7 +122,7 @@ class Compiler {
 
 }  // namespace
 
-std::unique_ptr<Program> compile(Module& module, const CpuKernel& kernel, const Options& options) {
+std::unique_ptr<Program> compile(const LinkedModule& module, const Kernel& kernel, const Options& options) {
   const DefaultFloatMode float_mode;
   auto program = std::make_unique<Program>();
   Compiler(module, kernel, options, *program).run();

@@ -1,15 +1,18 @@
 #include "cpu/compile/emit.h"
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 
+#include "cpu/compile/inspect.h"
 #include "cpu/compile/prepare.h"
 #include "cpu/compile/registers.h"
 #include "cpu/ir/choices.h"
 #include "cpu/ir/passes.h"
+#include "cpu/machine/control.h"
 #include "cpu/machine/handlers.h"
 #include "cpu/machine/register_shadow.h"
-#include "cpu/ops/control.h"
+#include "cpu/ops/rules.h"
 
 namespace warpgrind::cpu {
 namespace {
@@ -25,8 +28,9 @@ Slot bytes_of(bool wide) { return wide ? 2 * register_bytes : register_bytes; }
 // A frame holds the banks of reusable registers, then those that keep one value for good.
 class ProgramEmitter::RoutineEmitter {
  public:
-  RoutineEmitter(ProgramEmitter& owner, ir::Function& function, uint32_t routine)
+  RoutineEmitter(ProgramEmitter& owner, ir::Function& function, uint32_t routine, std::string_view name)
       : owner_(owner),
+        inspect_{owner.options_, name},
         program_(owner.program_),
         function_(function),
         routine_(program_.routines[routine]),
@@ -51,6 +55,7 @@ class ProgramEmitter::RoutineEmitter {
       emit_instruction(instruction, prologue_of(hoisted_.tiers[instruction.results[0]]).ops);
     }
     emit_blocks();
+    inspect_.after_emitting(routine_);
   }
 
  private:
@@ -69,25 +74,33 @@ class ProgramEmitter::RoutineEmitter {
     OpDetails* details;
   };
 
+  void apply(std::string_view name, const std::function<void(ir::Function&)>& pass) {
+    pass(function_);
+    inspect_.after(name, function_, hoisted_.code);
+  }
+
   void tune() {
     const bool optimize = owner_.options_.optimize;
-    ir::remove_dead_code(function_);
-    loops_ = ir::lay_out(function_);
+    const auto lay_out = [&](ir::Function& f) { loops_ = ir::lay_out(f); };
+    apply("remove_dead_code", ir::remove_dead_code);
+    apply("lay_out", lay_out);
     if (is_kernel_ && owner_.is_debug_code_) {
-      ir::watch_barriers(function_, loops_);
-      loops_ = ir::lay_out(function_);
+      apply("watch_barriers", [&](ir::Function& f) { ir::watch_barriers(f, loops_, note_barriers_behind); });
+      apply("lay_out", lay_out);
     }
-    ir::mark_intent(function_, loops_);
-    ir::trace_pointers(function_, program_.pointer_sources);
-    if (is_kernel_) ir::note_parameters(function_);
-    ir::mark_stores_of_private_pointers(function_);
-    ir::contract_floats(function_);
-    place_locals(function_, routine_, is_kernel_);
-    if (optimize) ir::fuse_addresses(function_);
-    materialize_undefined(function_);
-    hoisted_ = ir::hoist_invariants(function_, optimize);
-    if (optimize) ir::hoist_out_of_loops(function_, loops_);
-    if (optimize) ir::fuse_multiply_add(function_);
+    apply("marking", [&](ir::Function& f) {
+      ir::mark_intent(f, loops_);
+      ir::trace_pointers(f, program_.pointer_sources);
+      if (is_kernel_) ir::note_parameters(f);
+      ir::mark_stores_of_private_pointers(f);
+    });
+    apply("contract_floats", ir::contract_floats);
+    apply("place_locals", [&](ir::Function& f) { place_locals(f, routine_, is_kernel_); });
+    if (optimize) apply("fuse_addresses", ir::fuse_addresses);
+    apply("materialize_undefined", materialize_undefined);
+    apply("hoist_invariants", [&](ir::Function& f) { hoisted_ = ir::hoist_invariants(f, optimize); });
+    if (optimize) apply("hoist_out_of_loops", [&](ir::Function& f) { ir::hoist_out_of_loops(f, loops_); });
+    if (optimize) apply("fuse_multiply_add", ir::fuse_multiply_add);
   }
 
   Slot new_slot(bool wide) { return (routine_.frame_bytes += bytes_of(wide)) - bytes_of(wide); }
@@ -121,9 +134,10 @@ class ProgramEmitter::RoutineEmitter {
     return {*slot, function_.is_wide(value)};
   }
 
-  OpDetails& add_op(std::vector<Op>& ops, Op op, const Site* site, const std::vector<RegisterRef>& operands,
-                    size_t result_count) {
+  OpDetails& add_op(std::vector<Op>& ops, const char* name, Op op, const Site* site,
+                    const std::vector<RegisterRef>& operands, size_t result_count) {
     OpDetails& details = program_.details.emplace_back();
+    details.name = name;
     details.site = site;
     details.result_count = result_count;
     details.input_count = operands.size() - result_count;
@@ -175,7 +189,10 @@ class ProgramEmitter::RoutineEmitter {
     operands.reserve(instruction.results.size() + instruction.inputs.size());
     for (const Value value : instruction.results) operands.push_back(register_of(value));
     for (const Value value : instruction.inputs) operands.push_back(register_of(value));
-    OpDetails& details = add_op(ops, op_for(instruction), instruction.site, operands, instruction.results.size());
+    const char* name = instruction.semantics != nullptr      ? instruction.semantics->spelling.c_str()
+                       : instruction.lowered_from != nullptr ? instruction.lowered_from
+                                                             : "effect";
+    OpDetails& details = add_op(ops, name, op_for(instruction), instruction.site, operands, instruction.results.size());
     details.semantics = instruction.semantics;
     details.notes = instruction.notes;
     details.compares_with_itself = instruction.compares_with_itself;
@@ -208,7 +225,7 @@ class ProgramEmitter::RoutineEmitter {
 
   void emit_copy(RegisterRef to, Slot from) {
     const Semantics& copy = ir::known_semantics(to.wide ? "or.b64" : "or.b32", 2);
-    add_op(routine_.ops, op_for(copy), nullptr, {to, {from, to.wide}, {from, to.wide}}, 1).semantics = &copy;
+    add_op(routine_.ops, "copy", op_for(copy), nullptr, {to, {from, to.wide}, {from, to.wide}}, 1).semantics = &copy;
   }
 
   // The phis of a block take their inputs all at once.
@@ -262,20 +279,20 @@ class ProgramEmitter::RoutineEmitter {
     std::vector<std::pair<RegisterRef, Value>> undefined;
     emit_moves(moves_out_of(id, undefined));
     for (const auto& [target, value] : undefined) {
-      add_op(routine_.ops, {.run = make_undefined.run, .immediate = origin_of_unset(function_, value)}, nullptr,
-             {target}, 1);
+      add_op(routine_.ops, "undefined", {.run = run_make_undefined, .immediate = origin_of_unset(function_, value)},
+             nullptr, {target}, 1);
     }
     const BlockId header = block.successors[0];
     if (header > id && destinations_[header] == next) return;
     jumps_.push_back({routine_.ops.size(), header, header});
     if (header > id) {
-      add_op(routine_.ops, {.run = run_jump}, block.site, {}, 0);
+      add_op(routine_.ops, "jump", {.run = run_jump}, block.site, {}, 0);
       return;
     }
     const bool polls = ir::polls(function_, {header, id}, decisive_);
     program_.polls |= polls;
-    OpDetails& details =
-        add_op(routine_.ops, {.run = polls ? run_polling_loop_end : run_loop_end}, site_of_loop(header, id), {}, 0);
+    OpDetails& details = add_op(routine_.ops, polls ? "polling loop" : "loop",
+                                {.run = polls ? run_polling_loop_end : run_loop_end}, site_of_loop(header, id), {}, 0);
     // The inputs of the header's phis have been moved by now.
     std::vector<Value> live = registers_.live_in[header];
     for (const ir::Instruction& phi : function_.blocks[header].phis) live.push_back(phi.results[0]);
@@ -295,8 +312,8 @@ class ProgramEmitter::RoutineEmitter {
     const ir::Block& block = function_.blocks[id];
     const size_t at = routine_.ops.size();
     jumps_.push_back({at, block.successors[0], block.successors[1]});
-    OpDetails& details =
-        add_op(routine_.ops, {.run = branch_handler(owner_.options_)}, block.site, {register_of(block.condition)}, 0);
+    OpDetails& details = add_op(routine_.ops, "branch", {.run = branch_handler(owner_.options_)}, block.site,
+                                {register_of(block.condition)}, 0);
     if (const std::optional<ir::Choice> choice = choices_->find(id)) {
       for (const Value outcome : choice->outcomes) details.outcomes.push_back(register_of(outcome));
       joins_.push_back({at, choice->join, &details});
@@ -307,8 +324,8 @@ class ProgramEmitter::RoutineEmitter {
     const ir::Block& block = function_.blocks[id];
     if (block.end == ir::Block::End::jump) return emit_jump(id, next);
     if (block.end == ir::Block::End::branch) return emit_branch(id);
-    add_op(routine_.ops, {.run = is_kernel_ || block.end == ir::Block::End::exit ? run_exit : run_return}, block.site,
-           {}, 0);
+    add_op(routine_.ops, "end", {.run = is_kernel_ || block.end == ir::Block::End::exit ? run_exit : run_return},
+           block.site, {}, 0);
   }
 
   void emit_blocks() {
@@ -330,6 +347,7 @@ class ProgramEmitter::RoutineEmitter {
   }
 
   ProgramEmitter& owner_;
+  Inspector inspect_;
   Program& program_;
   ir::Function& function_;
   Routine& routine_;
@@ -350,7 +368,9 @@ class ProgramEmitter::RoutineEmitter {
 
 Slot ProgramEmitter::new_pool_slot(bool wide) { return -(program_.pool_bytes += bytes_of(wide)); }
 
-void ProgramEmitter::emit(ir::Function& function, uint32_t routine) { RoutineEmitter(*this, function, routine).run(); }
+void ProgramEmitter::emit(ir::Function& function, uint32_t routine, std::string_view name) {
+  RoutineEmitter(*this, function, routine, name).run();
+}
 
 void ProgramEmitter::finish() { program_.facts.accesses = program_.accesses; }
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <map>
 
-#include "cpu/device.h"
+#include "cpu/base/options.h"
 #include "cpu/ir/ir.h"
 
 namespace warpgrind::cpu {
@@ -15,7 +15,7 @@ class ProgramEmitter {
       : program_(program), options_(options), is_debug_code_(is_debug_code) {}
 
   // The immediate of each direct call must be a routine's index. Uses `function` up.
-  void emit(ir::Function& function, uint32_t routine);
+  void emit(ir::Function& function, uint32_t routine, std::string_view name);
   void finish();
 
  private:

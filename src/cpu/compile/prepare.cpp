@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "cpu/base/addresses.h"
-#include "cpu/ops/control.h"
+#include "cpu/machine/control.h"
 
 namespace warpgrind::cpu {
 
@@ -47,6 +47,7 @@ OriginId origin_of_unset(const ir::Function& function, ir::Value undefined) {
 }
 
 void materialize_undefined(ir::Function& function) {
+  static constexpr ir::Effect make_undefined{.run = run_make_undefined, .makes_undefined = true};
   for (ir::Block& block : function.blocks) {
     const auto materialize = [&](ir::Value& use) {
       if (!function.is(use, Kind::undefined)) return;

@@ -4,8 +4,7 @@
 #include <tuple>
 
 #include "cpu/ir/passes.h"
-#include "cpu/machine/barriers.h"
-#include "cpu/ops/rules.h"
+#include "cpu/program/barrier_form.h"
 
 namespace warpgrind::cpu::ir {
 namespace {
@@ -25,8 +24,12 @@ bool is_later_in_source(const Site* a, const Site* b) {
 
 class BarrierWatch {
  public:
-  BarrierWatch(Function& function, const std::vector<Loop>& loops)
-      : function_(function), loops_(loops), dominators_(function), behind_(function.blocks.size()) {}
+  BarrierWatch(Function& function, const std::vector<Loop>& loops, const Effect& note_passing)
+      : note_passing_(note_passing),
+        function_(function),
+        loops_(loops),
+        dominators_(function),
+        behind_(function.blocks.size()) {}
 
   void run() {
     uint32_t count = 0;
@@ -147,7 +150,7 @@ class BarrierWatch {
       std::vector<Instruction>& code = function_.blocks[id].code;
       code.insert(code.begin(), {.opcode = Opcode::effect,
                                  .site = behind_[id].site,
-                                 .effect = &note_barriers_behind,
+                                 .effect = &note_passing_,
                                  .notes = std::make_shared<OpNotes>(OpNotes{.barriers_behind = behind_[id].barriers})});
     }
   }
@@ -157,6 +160,7 @@ class BarrierWatch {
     std::vector<uint32_t> barriers;
   };
 
+  const Effect& note_passing_;
   Function& function_;
   const std::vector<Loop>& loops_;
   Dominators dominators_;
@@ -167,6 +171,8 @@ class BarrierWatch {
 
 }  // namespace
 
-void watch_barriers(Function& function, const std::vector<Loop>& loops) { BarrierWatch(function, loops).run(); }
+void watch_barriers(Function& function, const std::vector<Loop>& loops, const Effect& note_passing) {
+  BarrierWatch(function, loops, note_passing).run();
+}
 
 }  // namespace warpgrind::cpu::ir

@@ -6,7 +6,7 @@
 
 #include "cpu/ir/choices.h"
 #include "cpu/ir/passes.h"
-#include "cpu/machine/barriers.h"
+#include "cpu/program/barrier_form.h"
 
 namespace warpgrind::cpu::ir {
 namespace {

@@ -10,8 +10,8 @@ namespace {
 // Copies one callee into its caller.
 class Inliner {
  public:
-  Inliner(Function& caller, const Function& callee, const Instruction& call, std::deque<Site>& sites)
-      : caller_(caller), callee_(callee), call_(call), sites_(sites) {}
+  Inliner(Function& caller, const Function& callee, const Instruction& call)
+      : caller_(caller), callee_(callee), call_(call) {}
 
   // `from` runs into the callee; gives the block in which the caller goes on.
   BlockId splice(BlockId from) {
@@ -71,17 +71,15 @@ class Inliner {
   }
 
   const Site* adopt(const Site* site) {
-    if (site == nullptr) return call_.site;
-    if (const auto known = chains_.find(site); known != chains_.end()) return known->second;
-    Site copy = *site;
-    copy.caller = adopt(site->caller);
-    return chains_[site] = &sites_.emplace_back(copy);
+    const auto [entry, is_new] = chains_.try_emplace(site);
+    if (is_new) entry->second = site_called_from(site, call_.site);
+    return entry->second;
   }
 
   Function& caller_;
   const Function& callee_;
   const Instruction& call_;
-  std::deque<Site>& sites_;
+
   std::unordered_map<Value, Value> values_;
   std::unordered_map<uint32_t, uint32_t> unset_;
   std::unordered_map<uint32_t, uint32_t> locals_;
@@ -90,8 +88,7 @@ class Inliner {
 
 }  // namespace
 
-void inline_calls(Function& function, const std::function<const Function*(uint32_t)>& body_of,
-                  std::deque<Site>& sites) {
+void inline_calls(Function& function, const std::function<const Function*(uint32_t)>& body_of) {
   for (BlockId id = 0, count = function.blocks.size(); id < count; ++id) {
     if (std::ranges::none_of(function.blocks[id].code, &Instruction::is_call)) continue;
     std::vector<Instruction> code = std::exchange(function.blocks[id].code, {});
@@ -100,7 +97,7 @@ void inline_calls(Function& function, const std::function<const Function*(uint32
     BlockId current = id;
     for (Instruction& instruction : code) {
       if (const Function* callee = instruction.opcode == Opcode::call ? body_of(instruction.immediate) : nullptr) {
-        current = Inliner(function, *callee, instruction, sites).splice(current);
+        current = Inliner(function, *callee, instruction).splice(current);
       } else {
         function.blocks[current].code.push_back(std::move(instruction));
       }

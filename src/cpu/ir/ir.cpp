@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <numeric>
-#include <stdexcept>
 #include <string>
 #include <unordered_map>
+
+#include "support/check.h"
 
 namespace warpgrind::cpu::ir {
 
@@ -97,7 +98,7 @@ void Function::sweep_removed() {
 
 const Semantics& known_semantics(std::string_view spelling, size_t input_count) {
   const Semantics* semantics = find_semantics(spelling, 1, input_count);
-  if (semantics == nullptr) throw std::logic_error("the instruction set lacks " + std::string(spelling));
+  CHECK(semantics != nullptr);
   return *semantics;
 }
 

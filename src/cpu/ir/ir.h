@@ -64,6 +64,7 @@ struct Effect {
   bool passes_values = false;  // Its results come from other lanes' inputs, as in a vote or a shuffle.
   bool reads_clock = false;    // Its immediate tells whether the time can decide how a loop goes on.
   bool is_barrier = false;     // As `BarrierForm` describes.
+  bool makes_undefined = false;
 };
 
 enum class Opcode : uint8_t {
@@ -90,6 +91,7 @@ struct Instruction {
   std::vector<Value> results;
   std::vector<Value> inputs;
   const Site* site = nullptr;
+  const char* lowered_from = nullptr;  // The spelling in the PTX, for printing. Null for what a pass made.
   const Semantics* semantics = nullptr;
   const Effect* effect = nullptr;
   uint64_t immediate = 0;

@@ -1,9 +1,11 @@
-// The steps from lowered PTX to code that is worth executing. Each keeps every access to memory that another thread
-// or a bad index could reach, the definedness of every value, and the call chain of every instruction.
+// The passes between lowered PTX and code that is worth executing.
+//
+// A pass keeps every access to memory that another thread or a bad index could reach, the definedness of every value,
+// and the call chain of every instruction. Some passes also mark accesses, for example as the seed of a swap. A mark
+// changes no verdict by itself: `checks/exemptions.cpp` decides what follows from it.
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <functional>
 #include <optional>
 #include <vector>
@@ -39,8 +41,8 @@ bool unroll_loops(Function& function);
 // True where there were any.
 bool promote_locals(Function& function);
 
-// Inlines the calls for which `body_of` gives a function. New call chains are stored in `sites`.
-void inline_calls(Function& function, const std::function<const Function*(uint32_t)>& body_of, std::deque<Site>& sites);
+// Inlines the calls for which `body_of` gives a function.
+void inline_calls(Function& function, const std::function<const Function*(uint32_t)>& body_of);
 
 // Notes on each call of `printf` what was stored in its argument buffer. To be run before inlining.
 void note_printf_arguments(Function& function, bool is_debug_code);
@@ -62,7 +64,8 @@ void mark_intent(Function& function, const std::vector<Loop>& loops);
 
 // Gives the barriers of a laid-out kernel what they need to tell threads that pass them by, or that come in different
 // turns of a loop. Only for unoptimised PTX, which has the branches of the source. To be followed by `lay_out`.
-void watch_barriers(Function& function, const std::vector<Loop>& loops);
+// `note_passing` tells the block that the active lanes are past `OpNotes::barriers_behind`.
+void watch_barriers(Function& function, const std::vector<Loop>& loops, const Effect& note_passing);
 
 // Fuses floating-point products into sums as an optimised build does, where the PTX leaves the rounding open.
 void contract_floats(Function& function);

@@ -8,7 +8,7 @@
 
 #include "cpu/isa/float_values.h"
 #include "cpu/isa/lane_loops.h"
-#include "cpu/isa/syntax.h"
+#include "ptx/spelling.h"
 
 namespace warpgrind::cpu::isa {
 namespace {
@@ -124,14 +124,15 @@ MatrixProduct::MatrixProduct(std::string_view spelling)
     : modifiers(Modifiers::from_immediate(encode_modifiers(spelling))) {
   std::vector<Element> elements;
   std::vector<bool> row_major;
-  for (const std::string_view word : split(spelling, '.')) {
+  const ptx::Spelling parts(spelling);
+  for (const std::string_view word : parts.modifiers()) {
     if (const std::optional<Element> element = element_named(word)) elements.push_back(*element);
     if (word == "row" || word == "col") row_major.push_back(word == "row");
     shape = shape_named(word).value_or(shape);
   }
   // `wmma` leaves out the inputs' type where it is f16.
   if (elements.size() == 2) elements.insert(elements.begin() + 1, 2, Element::f16);
-  const bool is_wmma = opcode_of(spelling) == "wmma";
+  const bool is_wmma = parts.opcode() == "wmma";
   if (shape == Shape{8, 8, 4} && elements[1] == Element::f16) count = 4;
 
   const auto operand = [&](Matrix matrix, Element element, bool is_row_major) {

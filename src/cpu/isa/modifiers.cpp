@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "cpu/isa/syntax.h"
+#include "ptx/spelling.h"
+#include "support/text.h"
 
 namespace warpgrind::cpu::isa {
 namespace {
@@ -91,13 +92,13 @@ Modifiers read_selectors(std::string_view operands) {
 uint64_t encode_modifiers(std::string_view spelling) {
   const size_t space = std::min(spelling.find(' '), spelling.size());
   Modifiers operands = read_selectors(spelling.substr(std::min(space + 1, spelling.size())));
-  const std::vector<std::string_view> parts = split(spelling.substr(0, space), '.');
+  const ptx::Spelling parts(spelling.substr(0, space));
   uint64_t immediate = 0;
   unsigned position = 0;
-  for (size_t i = 1; i < parts.size(); ++i) {
-    if (parts[i] == "s32" && position < 3) operands.signed_types |= 1U << position;
-    if (parts[i] == "s32" || parts[i] == "u32") ++position;
-    const auto* word = std::ranges::find(words, parts[i], &Word::text);
+  for (const std::string_view part : parts.modifiers()) {
+    if (part == "s32" && position < 3) operands.signed_types |= 1U << position;
+    if (part == "s32" || part == "u32") ++position;
+    const auto* word = std::ranges::find(words, part, &Word::text);
     if (word != words.end()) immediate |= std::bit_cast<uint64_t>(word->meaning);
   }
   // With a single type the handler knows the sign already, and an immediate of zero lets it take its plain path.

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <string_view>
 
-namespace warpgrind::cpu::isa {
+#include "support/small_float.h"
 
-enum class Rounding : uint8_t { nearest, zero, down, up };
+namespace warpgrind::cpu::isa {
 
 // A comparison is the set of outcomes for which it holds.
 enum Outcome : uint8_t { less = 1, equal = 2, greater = 4, unordered = 8 };

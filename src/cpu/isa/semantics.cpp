@@ -9,6 +9,7 @@
 
 #include "cpu/isa/form.h"
 #include "cpu/isa/syntax.h"
+#include "ptx/spelling.h"
 
 namespace warpgrind::cpu {
 namespace {
@@ -88,8 +89,9 @@ class Table {
     const std::scoped_lock lock(mutex_);
     auto [entry, is_new] = meanings_.try_emplace(std::string(spelling));
     if (!is_new) return entry->second;
-    load(isa::opcode_of(spelling));
-    const auto found = candidates_.find(isa::canonical(spelling.substr(0, spelling.find(' '))));
+    const std::string_view without_selectors = spelling.substr(0, spelling.find(' '));
+    load(ptx::Spelling(without_selectors).opcode());
+    const auto found = candidates_.find(isa::canonical(without_selectors));
     if (found == candidates_.end()) return entry->second;
     for (const Candidate& candidate : found->second) {
       Semantics semantics = describe(candidate, spelling);
@@ -144,7 +146,7 @@ std::string spelling_of(const ptx::Instruction& instruction) {
   };
   constexpr std::string_view letters = "dabc";
   std::string spelling = instruction.spelling;
-  const bool is_video = spelling.starts_with('v') && !spelling.starts_with("vote");
+  const bool is_video = instruction.opcode().starts_with('v') && instruction.opcode() != "vote";
   if (!is_video || instruction.operands.size() > letters.size() ||
       std::ranges::none_of(instruction.operands, decorated)) {
     return spelling;

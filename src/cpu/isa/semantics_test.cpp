@@ -80,19 +80,19 @@ TEST(Semantics, FollowTheManualForScalarVideoForms) {
 }
 
 TEST(SmallFloat, AddsWithOneRounding) {
-  EXPECT_EQ(isa::add_f16(0x3c00, 0x1000), 0x3c00);
-  EXPECT_EQ(isa::add_f16(0x3c01, 0x1000), 0x3c02);
-  EXPECT_EQ(isa::add_f16(0x7bff, 0x7bff), 0x7c00);
-  EXPECT_EQ(isa::add_bf16(0x3f80, 0x4000), 0x4040);
+  EXPECT_EQ(add_f16(0x3c00, 0x1000), 0x3c00);
+  EXPECT_EQ(add_f16(0x3c01, 0x1000), 0x3c02);
+  EXPECT_EQ(add_f16(0x7bff, 0x7bff), 0x7c00);
+  EXPECT_EQ(add_bf16(0x3f80, 0x4000), 0x4040);
 }
 
 TEST(SmallFloat, ConvertsFastAsItDoesPlainlyAroundEveryTie) {
   for (uint32_t half = 0; half < 0x7c00; half += 7) {
-    const float low = isa::Half{static_cast<uint16_t>(half)}.value();
-    const float high = isa::Half{static_cast<uint16_t>(half + 1)}.value();
+    const float low = Half{static_cast<uint16_t>(half)}.value();
+    const float high = Half{static_cast<uint16_t>(half + 1)}.value();
     for (const int32_t step : {-1, 0, 1}) {
       const uint32_t bits = std::bit_cast<uint32_t>((low + high) / 2) + step;
-      ASSERT_EQ(run_in_place("cvt.rn.f16.f32", {bits}), isa::Half::rounded(std::bit_cast<float>(bits)).bits) << bits;
+      ASSERT_EQ(run_in_place("cvt.rn.f16.f32", {bits}), Half::rounded(std::bit_cast<float>(bits)).bits) << bits;
     }
   }
 }

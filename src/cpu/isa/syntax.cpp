@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "ptx/spelling.h"
+#include "support/text.h"
+
 namespace warpgrind::cpu::isa {
 namespace {
 
@@ -59,19 +62,7 @@ bool keeps_its_order(std::string_view word) {
 
 }  // namespace
 
-std::vector<std::string_view> split(std::string_view text, char separator) {
-  std::vector<std::string_view> parts;
-  for (size_t end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {
-    parts.push_back(text.substr(0, end));
-    text.remove_prefix(end + 1);
-  }
-  parts.push_back(text);
-  return parts;
-}
-
-std::string_view opcode_of(std::string_view spelling_or_syntax) {
-  return spelling_or_syntax.substr(0, spelling_or_syntax.find_first_of(".{( "));
-}
+std::string_view opcode_of(std::string_view syntax) { return syntax.substr(0, syntax.find_first_of(".{( ")); }
 
 std::vector<std::string> expand(std::string_view syntax, std::span<const ptx::Type> types) {
   std::vector<std::string> spellings = {std::string(opcode_of(syntax))};
@@ -88,12 +79,12 @@ std::vector<std::string> expand(std::string_view syntax, std::span<const ptx::Ty
   return spellings;
 }
 
-std::string canonical(std::string_view spelling) {
-  std::vector<std::string_view> words = split(spelling, '.');
-  const auto movable = std::stable_partition(words.begin() + 1, words.end(), keeps_its_order);
-  std::sort(movable, words.end());
-  std::string key;
-  for (const std::string_view word : words) key.append(word).push_back('.');
+std::string canonical(std::string_view text) {
+  const ptx::Spelling spelling(text);
+  std::vector<std::string_view> words = spelling.modifiers();
+  std::ranges::sort(std::ranges::stable_partition(words, keeps_its_order));
+  std::string key(spelling.opcode());
+  for (const std::string_view word : words) (key += '.') += word;
   return key;
 }
 

@@ -16,9 +16,7 @@
 
 namespace warpgrind::cpu::isa {
 
-std::vector<std::string_view> split(std::string_view text, char separator);
-
-std::string_view opcode_of(std::string_view spelling_or_syntax);
+std::string_view opcode_of(std::string_view syntax);
 
 // Every spelling that `syntax` allows for these types.
 std::vector<std::string> expand(std::string_view syntax, std::span<const ptx::Type> types);

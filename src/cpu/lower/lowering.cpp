@@ -5,15 +5,42 @@
 
 #include <algorithm>
 
-#include "cpu/ops/control.h"
-#include "cpu/ops/rules.h"
+#include "cpu/machine/control.h"
 
 namespace warpgrind::cpu {
 
 using ir::Value;
 
+namespace {
+
+const Rule* find_rule(const std::vector<Rule>& rules, std::string_view opcode) {
+  const auto rule = std::ranges::lower_bound(rules, opcode, {}, &Rule::opcode);
+  return rule != rules.end() && rule->opcode == opcode ? &*rule : nullptr;
+}
+
+// An instruction that reports `what` as unsupported and ends the launch.
+ir::Instruction not_modelled(std::string what, const Site* site) {
+  static constexpr ir::Effect effect{.run = run_not_modelled};
+  return {.opcode = ir::Opcode::effect,
+          .site = site,
+          .effect = &effect,
+          .notes = std::make_shared<OpNotes>(OpNotes{std::move(what)})};
+}
+
+}  // namespace
+
 ir::Function lower(CompileContext& context, uint32_t function) {
   return Lowering(context, context.module.source().functions[function]).run();
+}
+
+MemoryForm memory_form(AccessSite::Action action, ptx::Space space, ptx::Type type, uint32_t count) {
+  const uint32_t size = ptx::size_of(type);
+  if (size > 8 || size * count > 16) throw NotModelledError();
+  return {.access = {.action = action,
+                     .width = static_cast<uint8_t>(size * count),
+                     .value_width = static_cast<uint8_t>(size)},
+          .space = space,
+          .signed_value = ptx::is_signed(type) && size < 4};
 }
 
 Lowering::Lowering(CompileContext& context, const ptx::Function& source)
@@ -34,8 +61,8 @@ ir::Function Lowering::run() && {
         {.opcode = ir::Opcode::fresh, .inputs = {function_.leaf({ir::ValueInfo::Kind::local_address, true, local})}});
   }
   // A return frees what `alloca` gave.
-  const auto allocates = [](const ptx::Instruction& instruction) { return instruction.spelling.starts_with("alloca"); };
-  if (std::ranges::any_of(source_.instructions, allocates)) stack_at_entry_ = mark_stack(*this);
+  const auto allocates = [](const ptx::Instruction& instruction) { return instruction.opcode() == "alloca"; };
+  if (std::ranges::any_of(source_.instructions, allocates)) stack_at_entry_ = context_.instructions.mark_stack(*this);
   // Most labels only serve the debug sections.
   std::vector<bool> is_target(source_.labels.size());
   for (const ptx::Instruction& instruction : source_.instructions) {
@@ -66,13 +93,13 @@ ir::Function Lowering::run() && {
 void Lowering::lower_instruction(const ptx::Instruction& instruction) {
   instruction_ = &instruction;
   site_ = site_at(instruction.location);
-  modifiers_ = Modifiers(instruction.spelling);
+  modifiers_ = Modifiers(ptx::Spelling(instruction.spelling));
   const auto apply_rule = [&] {
     const ir::BlockId first_block = block_;
     const auto position = static_cast<ptrdiff_t>(function_.blocks[block_].code.size());
     try {
       if (instruction.unreadable) throw NotModelledError();
-      const Rule* rule = find_rule(modifiers_.opcode());
+      const Rule* rule = find_rule(context_.instructions.rules, modifiers_.opcode());
       rule != nullptr ? rule->lower(*this) : lower_computation();
       if (rule != nullptr && !modifiers_.all_taken()) throw NotModelledError();
     } catch (const NotModelledError& error) {
@@ -106,11 +133,11 @@ void Lowering::lower_computation() {
   }
   const Semantics* semantics = find_semantics(spelling_of(*instruction_), results.size(), operands.size());
   if (semantics == nullptr) throw NotModelledError();
-  modifiers_ = Modifiers(modifiers_.opcode());
+  modifiers_ = Modifiers(ptx::Spelling(modifiers_.opcode()));
   std::vector<Value> inputs;
   for (size_t i = 0; i < operands.size(); ++i) inputs.push_back(read(*operands[i], semantics->inputs[i]));
   if (semantics->reads_carry) inputs.push_back(get(carry_flag()));
-  if (semantics->warp_wide) gather_whole_warp(*this);
+  if (semantics->warp_wide) context_.instructions.gather_whole_warp(*this);
   const std::vector<Value> values = emit().compute(*semantics, std::move(inputs));
   for (size_t i = 0; i < results.size(); ++i) write(results[i], values[i], ptx::is_signed(semantics->results[i]));
   if (semantics->writes_carry) set(carry_flag(), values.back());
@@ -119,14 +146,13 @@ void Lowering::lower_computation() {
 const Site* Lowering::site_at(uint32_t location) {
   if (sites_[location] != nullptr) return sites_[location];
   const ptx::Location& place = source_.locations[location];
-  Site& site = context_.program.sites.emplace_back(Site{place.function, place.file, place.line, place.column});
-  sites_[location] = &site;
-  if (place.inlined_at != 0) site.caller = site_at(place.inlined_at);
-  return &site;
+  const Site* caller = place.inlined_at != 0 ? site_at(place.inlined_at) : nullptr;
+  return sites_[location] = intern_site({place.function, place.file, place.line, place.column, caller});
 }
 
 ir::Instruction& Lowering::append(ir::Instruction instruction) {
   instruction.site = site_;
+  if (instruction_ != nullptr) instruction.lowered_from = instruction_->spelling.c_str();
   return function_.blocks[block_].code.emplace_back(std::move(instruction));
 }
 
@@ -217,7 +243,7 @@ void Lowering::jump_to_label(uint32_t label) {
 }
 
 void Lowering::end_thread(ir::Block::End end) {
-  if (stack_at_entry_ != ir::no_value) restore_stack(*this, stack_at_entry_);
+  if (stack_at_entry_ != ir::no_value) context_.instructions.restore_stack(*this, stack_at_entry_);
   function_.blocks[block_].end = end;
   function_.blocks[block_].site = site_;
   start_block(function_.new_block());

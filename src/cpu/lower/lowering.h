@@ -13,19 +13,48 @@
 #include "cpu/ir/passes.h"
 #include "cpu/lower/local_layout.h"
 #include "cpu/lower/modifiers.h"
-#include "cpu/module.h"
+#include "model/declarations.h"
 
 namespace warpgrind::cpu {
 
+class Lowering;
+
+struct Rule {
+  std::string_view opcode;
+  void (*lower)(Lowering&);
+};
+
+// What the lowering is given of `cpu/ops`.
+struct InstructionSet {
+  std::vector<Rule> rules;  // Sorted by opcode.
+  // `stacksave` and `stackrestore`.
+  ir::Value (*mark_stack)(Lowering&);
+  void (*restore_stack)(Lowering&, ir::Value mark);
+  void (*gather_whole_warp)(Lowering&);
+  // The effect that reads a clock register into a wide result; null for any other name.
+  const ir::Effect* (*find_clock)(std::string_view name);
+};
+
+// A module whose functions and variables have been given addresses.
+class LinkedModule : public Declarations {
+ public:
+  using Declarations::Declarations;
+  virtual ~LinkedModule() = default;
+  // Of a function, or of a variable in global or constant memory.
+  virtual std::optional<Address> address_of(std::string_view name) const = 0;
+};
+
 // What the functions of one kernel share while they are lowered.
 struct CompileContext {
-  Module& module;
-  const CpuKernel& kernel;
+  const InstructionSet& instructions;
+  const LinkedModule& module;
+  const Kernel& kernel;
   Program& program;
   std::unordered_map<const ptx::Variable*, uint32_t> shared_objects;  // Null stands for dynamic shared memory.
 };
 
 ir::Function lower(CompileContext& context, uint32_t function);
+MemoryForm memory_form(AccessSite::Action action, ptx::Space space, ptx::Type type, uint32_t count = 1);
 
 // What a rule works with: the instruction at hand, and the end of the code so far.
 class Lowering {
@@ -40,7 +69,7 @@ class Lowering {
 
   Modifiers& modifiers() { return modifiers_; }
   const ptx::Function& source() const { return source_; }
-  const Module& module() const { return context_.module; }
+  const LinkedModule& module() const { return context_.module; }
   ir::Function& function() { return function_; }
   size_t operand_count() const { return instruction_->operands.size(); }
   const ptx::Operand& operand(size_t index) const;
@@ -104,7 +133,7 @@ class Lowering {
   ir::Value stack_at_entry_ = ir::no_value;
   const ptx::Instruction* instruction_ = nullptr;
   const Site* site_ = nullptr;
-  Modifiers modifiers_{""};
+  Modifiers modifiers_{ptx::Spelling("")};
 };
 
 }  // namespace warpgrind::cpu

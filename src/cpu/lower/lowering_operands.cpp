@@ -85,7 +85,8 @@ void Lowering::write(const ptx::Operand& operand, Value value, bool is_signed) {
 }
 
 Value Lowering::read_special(const ptx::Operand& operand) {
-  if (const ir::Effect* clock = find_clock(operand.name)) return effect(*clock, {true}, {}).front();
+  if (const ir::Effect* clock = context_.instructions.find_clock(operand.name))
+    return effect(*clock, {true}, {}).front();
   static const auto* const reserved =
       new ptx::Variable{.name = std::string(reserved_shared_name), .space = ptx::Space::shared, .size = 1024};
   if (operand.name == "%reserved_smem_offset_1") return shared_address(*reserved, 0);

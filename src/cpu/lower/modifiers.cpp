@@ -4,10 +4,12 @@
 
 namespace warpgrind::cpu {
 
-Modifiers::Modifiers(std::string_view spelling) : opcode_(spelling.substr(0, spelling.find('.'))) {
-  for (size_t dot = opcode_.size(); dot < spelling.size(); dot += left_.back().size() + 1) {
-    left_.push_back(spelling.substr(dot + 1, spelling.find('.', dot + 1) - dot - 1));
+template <class Meaning>
+std::optional<Meaning> Modifiers::take_first(std::optional<Meaning> (*meaning_of)(std::string_view)) {
+  for (const std::string_view name : left_) {
+    if (const auto meaning = meaning_of(name); meaning && take(name)) return meaning;
   }
+  return std::nullopt;
 }
 
 bool Modifiers::take(std::string_view name) {
@@ -28,29 +30,20 @@ size_t Modifiers::take_one(std::initializer_list<std::string_view> names) {
 }
 
 ptx::Type Modifiers::take_type() {
-  for (const std::string_view name : left_) {
-    if (const auto type = ptx::type_named(name); type && take(name)) return *type;
-  }
+  if (const auto type = take_first(ptx::type_named)) return *type;
   throw NotModelledError();
 }
 
-ptx::Space Modifiers::take_space() {
-  if (take("global")) return ptx::Space::global;
-  if (take_any({"shared", "shared::cta"})) return ptx::Space::shared;
-  if (take("local")) return ptx::Space::local;
-  if (take("const")) return ptx::Space::constant;
-  if (take_any({"param", "param::entry", "param::func"})) return ptx::Space::param;
-  return ptx::Space::generic;
-}
+ptx::Space Modifiers::take_space() { return take_first(ptx::space_named).value_or(ptx::Space::generic); }
 
-std::optional<Scope> Modifiers::take_scope() {
-  if (take("cta")) return Scope::block;
-  if (take_any({"gpu", "gl"})) return Scope::device;
-  if (take("sys")) return Scope::system;
-  return std::nullopt;
-}
+std::optional<ptx::Scope> Modifiers::take_scope() { return take_first(ptx::scope_named); }
 
-uint32_t Modifiers::take_vector_size() { return take("v4") ? 4 : take("v2") ? 2 : 1; }
+uint32_t Modifiers::take_vector_size() {
+  // Vectors of eight come with an architecture that is not modelled.
+  const uint32_t size = take_first(ptx::vector_size_named).value_or(1);
+  if (size > 4) throw NotModelledError();
+  return size;
+}
 
 void Modifiers::drop_cache_hints() {
   take_any({"ca", "cg", "cs", "lu", "cv", "wb", "wt"});

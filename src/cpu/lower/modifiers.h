@@ -6,8 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/warp_access.h"
-#include "ptx/module.h"
+#include "ptx/spelling.h"
 
 namespace warpgrind::cpu {
 
@@ -20,7 +19,7 @@ struct NotModelledError : std::runtime_error {
 // any left over is not modelled.
 class Modifiers {
  public:
-  explicit Modifiers(std::string_view spelling);
+  explicit Modifiers(const ptx::Spelling& spelling) : opcode_(spelling.opcode()), left_(spelling.modifiers()) {}
 
   std::string_view opcode() const { return opcode_; }
   bool take(std::string_view name);
@@ -30,12 +29,16 @@ class Modifiers {
   size_t take_one(std::initializer_list<std::string_view> names);
   ptx::Type take_type();
   ptx::Space take_space();
-  std::optional<Scope> take_scope();
+  std::optional<ptx::Scope> take_scope();
   uint32_t take_vector_size();
   void drop_cache_hints();
   bool all_taken() const { return left_.empty(); }
 
  private:
+  // Takes the first modifier to which `meaning_of` gives a meaning.
+  template <class Meaning>
+  std::optional<Meaning> take_first(std::optional<Meaning> (*meaning_of)(std::string_view));
+
   std::string_view opcode_;
   std::vector<std::string_view> left_;
 };

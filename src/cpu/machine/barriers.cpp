@@ -59,7 +59,7 @@ const Op* Barriers::arrive(const Op* op, Warp& warp) {
     return warp.park(op, Group::State::at_barrier, number);
   }
   barrier.arrived[warp.index()] |= warp.active;
-  if (BlockWatcher* watcher = block_.watcher()) watcher->on_arrive(number, warp.index(), warp.active);
+  if (BlockObserver* observer = block_.observer()) observer->on_arrive(number, warp.index(), warp.active);
   if (form.action == Action::arrive) {
     warp.park(op + 1, Group::State::ready);
   } else {
@@ -92,16 +92,16 @@ bool Barriers::release_if_all_arrived() {
 
 void Barriers::release(uint32_t number) {
   Barrier& barrier = barriers_[number];
-  BlockWatcher* const watcher = barrier.expected != 0 ? block_.watcher() : nullptr;
+  BlockObserver* const observer = barrier.expected != 0 ? block_.observer() : nullptr;
   if (barrier.first_op != nullptr) check_meeting(barrier);
   if (barrier.expected == 0) block_.on_full_barrier();
-  if (watcher != nullptr) watcher->on_phase_complete(number);
+  if (observer != nullptr) observer->on_phase_complete(number);
   for (Warp& warp : block_.warps()) {
     for (Group& group : warp.groups()) {
       if (!waits_at(group, number)) continue;
       const Op* op = group.op++;
       group.state = Group::State::ready;
-      if (watcher != nullptr) watcher->on_pass(number, warp.index(), group.lanes);
+      if (observer != nullptr) observer->on_pass(number, warp.index(), group.lanes);
       if (op->details->result_count == 0) continue;
       const Shade shade =
           barrier.shade ? Shade::whole(computed_from(barrier.shade.origin, op->details->site)) : Shade{};

@@ -36,9 +36,9 @@ Block::Block(LaunchState& launch, Footprints& footprints, Tallies& tallies)
       tallies_(tallies),
       cache_(std::min(max_cached_targets, std::bit_ceil(launch.program.accesses.size()))),
       cache_mask_(cache_.size() - 1),
-      watcher_(launch.watcher().watch_blocks()),
+      observer_(launch.watcher().observers.observe_blocks()),
       pool_(launch.program.pool_bytes) {
-  run_prologue(launch.program.launch_prologue, {pool(), pool(), all_lanes}, {launch});
+  run_prologue(launch.program.launch_prologue, {pool(), pool(), all_lanes}, launch.position());
   const auto threads = static_cast<uint32_t>(launch.launch.block.count());
   warps_.reserve((threads + warp_size - 1) / warp_size);
   for (uint32_t first = 0; first < threads; first += warp_size) {
@@ -59,7 +59,7 @@ void Block::start(uint64_t index) {
   live_threads_ = launch_.launch.block.count();
   idle_turns_ = 0;
   note_change();
-  run_prologue(launch_.program.block_prologue, {pool(), pool(), all_lanes}, {launch_, index});
+  run_prologue(launch_.program.block_prologue, {pool(), pool(), all_lanes}, launch_.position(index));
   for (const auto& shared : shared_) {
     shared->definedness.reset(shared->object.size, Definedness::Threads::one);
     if (is_reserved_shared(shared->object)) shared->definedness.define({0, shared->object.size});
@@ -67,7 +67,7 @@ void Block::start(uint64_t index) {
   barriers_.reset();
   handed_copies_.clear();
   for (Warp& warp : warps_) warp.start();
-  if (watcher_) watcher_->begin_block(index, shared_descriptions_);
+  if (observer_) observer_->begin_block(index, shared_descriptions_);
 }
 
 bool Block::run_warps() {
@@ -99,12 +99,12 @@ Block::Turn Block::run() {
     if (std::ranges::none_of(warps_, [](Warp& warp) { return force_waiting_collective(warp); })) break;
   }
   if (live_threads_ == 0 || launch_.has_ended()) {
-    if (watcher_) watcher_->end_block();
+    if (observer_) observer_->end_block();
     pool_heap_credit();
     launch_.on_block_finished(std::exchange(heap_credit_, 0));
     return {.finished = true, .changed = true};
   }
-  if (watcher_) watcher_->on_pause();
+  if (observer_) observer_->on_pause();
   const bool changed = changes_ != changes_before;
   idle_turns_ = !changed && all_idle_ ? idle_turns_ + 1 : 0;
   return {.polled = polled_, .changed = changed, .stalled = idle_turns_ >= idle_turns_until_stalled};
@@ -130,12 +130,12 @@ void Block::pool_heap_credit() {
 
 void Block::on_full_barrier() {
   pool_heap_credit();
-  if (watcher_) watcher_->on_block_barrier();
+  if (observer_) observer_->on_block_barrier();
   for (const auto& shared : shared_) shared->definedness.extend_prefix();
 }
 
 bool Block::is_watched(const Allocation* allocation, const AccessSite& access) const {
-  return watcher_ && (allocation == nullptr || launch_.may_race(*allocation, access));
+  return observer_ && (allocation == nullptr || launch_.is_observed(*allocation, access));
 }
 
 ByteSet* Block::footprint(Allocation* allocation, const AccessSite& access) {
@@ -145,8 +145,8 @@ ByteSet* Block::footprint(Allocation* allocation, const AccessSite& access) {
 
 void Block::retire() {
   for (CachedTarget& cached : cache_) cached.flush();
-  if (watcher_ && live_threads_ != 0) watcher_->end_block();
-  watcher_.reset();
+  if (observer_ && live_threads_ != 0) observer_->end_block();
+  observer_.reset();
 }
 
 void Block::add_waiters(Deadlock& deadlock) const {

@@ -50,16 +50,16 @@ class Block {
   uint64_t& heap_credit() { return heap_credit_; }
   uint32_t live_threads() const { return live_threads_; }
   SharedObject* shared_object(uint32_t index) { return index < shared_.size() ? shared_[index].get() : nullptr; }
-  // Null where no check follows accesses.
-  BlockWatcher* watcher() const { return watcher_.get(); }
+  // Null where the launch has no observer.
+  BlockObserver* observer() const { return observer_.get(); }
 
   CachedTarget& cached_target(const AccessSite& access) { return cache_[access.id & cache_mask_]; }
   // In these three, a null allocation stands for shared memory.
   bool is_watched(const Allocation* allocation, const AccessSite& access) const;
   ByteSet* footprint(Allocation* allocation, const AccessSite& access);
   void announce(const WarpAccess& access, Allocation* allocation, uint32_t shared_index) {
-    allocation != nullptr ? watcher_->on_global_access(access, *allocation)
-                          : watcher_->on_shared_access(access, shared_index);
+    allocation != nullptr ? observer_->on_global_access({access, *allocation})
+                          : observer_->on_shared_access(access, shared_index);
   }
 
   // Fast stores count as changes without a look at the old bytes. A block that may be waiting has its stores take the
@@ -92,7 +92,7 @@ class Block {
   bool comparing_stores_ = false;
   std::vector<CachedTarget> cache_;
   size_t cache_mask_;
-  std::unique_ptr<BlockWatcher> watcher_;
+  std::unique_ptr<BlockObserver> observer_;
   uint64_t index_ = 0;
   uint32_t live_threads_ = 0;
   Pages pool_;

@@ -18,9 +18,9 @@ OriginId origin_of_absent_lane(const Op* op, const Warp& warp) {
 }
 
 void order_memory(const Op* op, const Warp& warp, LaneMask mask) {
-  BlockWatcher* const watcher = warp.block().watcher();
-  if (watcher != nullptr && collective_of(op).orders_memory)
-    watcher->on_warp_barrier(warp.index(), mask & warp.launched());
+  BlockObserver* const observer = warp.block().observer();
+  if (observer != nullptr && collective_of(op).orders_memory)
+    observer->on_warp_barrier(warp.index(), mask & warp.launched());
 }
 
 // The lanes of a warp that wait at collectives, wherever they are.

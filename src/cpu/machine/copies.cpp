@@ -5,6 +5,15 @@
 
 namespace warpgrind::cpu {
 
+void complete_copies(Warp& warp, LaneMask lanes, uint32_t min_age) {
+  std::erase_if(warp.pending_copies(), [&](const PendingCopy& copy) {
+    if (!has_lane(lanes, copy.lane) || copy.age < min_age) return false;
+    LaneAccess access(copy.op, warp, copy.lane, copy.address, &copy.words);
+    for (uint32_t i = 0; i < copy.op->details->memory.value_count(); ++i) access.write(copy.lane, i, copy.words[i]);
+    return true;
+  });
+}
+
 void HandedCopies::clear() {
   if (!marks_.empty()) *this = {};
 }

@@ -23,6 +23,9 @@ struct PendingCopy {
   std::array<Datum, 4> words;
 };
 
+// Completes the lanes' pending copies that have been committed at least `min_age` times; 0 completes them all.
+void complete_copies(Warp& warp, LaneMask lanes, uint32_t min_age);
+
 // Those that have been handed to an mbarrier. For the race check they are written by then, but their data lands only
 // when a wait on the barrier succeeds, together with that of all earlier ones.
 class HandedCopies {

@@ -24,8 +24,8 @@ uint64_t batch_size_for(const Program& program, uint64_t blocks, size_t workers)
 }  // namespace
 
 CpuExecution::CpuExecution(Launch launch, const Program& program, const Options& options, KernelWatcher& watcher,
-                           WorkerPool& pool)
-    : state_(std::move(launch), program, options, watcher),
+                           TextureTable& textures, WorkerPool& pool)
+    : state_(std::move(launch), program, options, watcher, textures),
       pool_(pool),
       block_count_(state_.launch.grid.count()),
       workers_(std::min<uint64_t>(pool.size(), block_count_)),

@@ -19,7 +19,8 @@ namespace warpgrind::cpu {
 
 class CpuExecution final : public Execution {
  public:
-  CpuExecution(Launch launch, const Program& program, const Options& options, KernelWatcher& watcher, WorkerPool& pool);
+  CpuExecution(Launch launch, const Program& program, const Options& options, KernelWatcher& watcher,
+               TextureTable& textures, WorkerPool& pool);
 
   State advance() override;
   bool polls_host_memory() const override;

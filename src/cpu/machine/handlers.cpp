@@ -6,8 +6,8 @@
 
 #include "cpu/base/addresses.h"
 #include "cpu/machine/block.h"
+#include "cpu/machine/control.h"
 #include "cpu/machine/lane_access.h"
-#include "cpu/ops/control.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/machine/handlers.cpp"

@@ -1,7 +1,7 @@
 // The handlers with SIMD code of their own. Each takes the common case and leaves the rest to its plain twin.
 #pragma once
 
-#include "cpu/device.h"
+#include "cpu/base/options.h"
 #include "cpu/machine/target.h"
 
 namespace warpgrind::cpu {

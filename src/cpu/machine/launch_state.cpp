@@ -18,10 +18,12 @@ constexpr size_t max_assertion_output = 1U << 20;
 
 }  // namespace
 
-LaunchState::LaunchState(Launch launch_to_run, const Program& code, const Options& settings, KernelWatcher& watcher)
+LaunchState::LaunchState(Launch launch_to_run, const Program& code, const Options& settings, KernelWatcher& watcher,
+                         TextureTable& table)
     : launch(std::move(launch_to_run)),
       program(code),
       options(settings),
+      textures(table),
       watcher_(watcher.watch(launch, program.facts)) {
   parameters_.kind = MemoryKind::parameter;
   parameters_.base = addresses::parameters;
@@ -45,7 +47,8 @@ void LaunchState::make_grid_workspace() {
   grid_workspace_->definedness.define({0, sizeof words});
 }
 
-bool LaunchState::may_race(const Allocation& allocation, const AccessSite& access) const {
+bool LaunchState::is_observed(const Allocation& allocation, const AccessSite& access) const {
+  if (needs_every_access_) return true;
   if (allocation.kind == MemoryKind::constant || allocation.kind == MemoryKind::parameter) return false;
   if (!options.optimize || !options.fast_access) return true;
   const Uses uses = reach_.uses_of(allocation);

@@ -8,10 +8,12 @@
 #include <string>
 #include <vector>
 
-#include "cpu/device.h"
+#include "cpu/base/options.h"
 #include "cpu/machine/heap.h"
 #include "cpu/machine/private_pointers.h"
+#include "cpu/machine/texture_table.h"
 #include "cpu/program/program.h"
+#include "cpu/program/special_registers.h"
 #include "memory/address_space.h"
 #include "model/events.h"
 
@@ -20,11 +22,13 @@ namespace warpgrind::cpu {
 // What all blocks of a launch share. Safe to use from any worker.
 class LaunchState {
  public:
-  LaunchState(Launch launch, const Program& program, const Options& options, KernelWatcher& watcher);
+  LaunchState(Launch launch, const Program& program, const Options& options, KernelWatcher& watcher,
+              TextureTable& textures);
 
   const Launch launch;
   const Program& program;
   const Options& options;
+  TextureTable& textures;
   AddressSpace& memory = AddressSpace::instance();
   Heap heap{launch, program.polls};
   PrivatePointers private_pointers;
@@ -45,7 +49,8 @@ class LaunchState {
     return position_wanted_.load(std::memory_order_relaxed) && position_wanted_.exchange(false);
   }
 
-  bool may_race(const Allocation& allocation, const AccessSite& access) const;
+  // Whether some observer needs to hear of this access to global memory.
+  bool is_observed(const Allocation& allocation, const AccessSite& access) const;
   // Whether nothing in the launch can tell when its additions to this allocation arrive.
   bool only_sums_into(const Allocation& allocation) const;
   // Held across the event and the effect of a strong access, where the kernel orders memory.
@@ -53,6 +58,8 @@ class LaunchState {
   Allocation& parameters() { return parameters_; }
   // Zero unless the launch is cooperative.
   Address grid_workspace() const { return grid_workspace_ ? grid_workspace_->base : 0; }
+
+  Position position(uint64_t block = 0, uint32_t warp = 0) const { return {launch, grid_workspace(), block, warp}; }
 
   void print(uint64_t block, std::string text, const Site* site);
   void print_assertion(const std::string& text);
@@ -70,6 +77,7 @@ class LaunchState {
 
   AddressSpace::Pin pin_{memory};
   std::unique_ptr<LaunchWatcher> watcher_;
+  const bool needs_every_access_ = watcher_->observers.needs_every_access();
   std::atomic<LaunchResult::Ending> ending_ = LaunchResult::Ending::completed;
   std::atomic<bool> position_wanted_ = false;
   Reach reach_{program.pointer_sources, launch.arguments};

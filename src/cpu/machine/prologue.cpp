@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "cpu/machine/launch_state.h"
 #include "cpu/machine/register_shadow.h"
 
 namespace warpgrind::cpu {
@@ -20,7 +19,7 @@ uint64_t parameter_value(const Seed& seed, const Launch& launch) {
 void run_prologue(const Prologue& prologue, Registers registers, const Position& position) {
   for (const Seed& seed : prologue.seeds) {
     uint64_t value = seed.bits;
-    if (seed.source == Seed::Source::parameter) value = parameter_value(seed, position.launch.launch);
+    if (seed.source == Seed::Source::parameter) value = parameter_value(seed, position.launch);
     if (seed.source == Seed::Source::special) {
       const SpecialRegister& special = special_register(seed.index);
       if (special.tier == Tier::warp) {

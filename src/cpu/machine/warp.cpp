@@ -6,9 +6,8 @@
 #include "cpu/base/addresses.h"
 #include "cpu/machine/block.h"
 #include "cpu/machine/collective.h"
+#include "cpu/machine/control.h"
 #include "cpu/machine/prologue.h"
-#include "cpu/ops/async_copy.h"
-#include "cpu/ops/control.h"
 
 namespace warpgrind::cpu {
 namespace {
@@ -33,7 +32,8 @@ Activation& Warp::new_activation(const Routine& routine) {
   Activation& activation = *activations_.emplace_back(std::make_unique<Activation>(routine));
   activation.first_object = local_objects_.size();
   for (const LocalVariable& variable : routine.locals) local_objects_.push_back({&activation.locals, &variable});
-  run_prologue(routine.warp_prologue, {activation.registers.data(), pool, all_lanes}, {block_.launch(), 0, index_});
+  run_prologue(routine.warp_prologue, {activation.registers.data(), pool, all_lanes},
+               block_.launch().position(0, index_));
   return activation;
 }
 
@@ -114,7 +114,7 @@ bool Warp::run() {
 
 void Warp::answer_position_request(const Op* op) const {
   if (!block_.launch().take_position_request()) return;
-  if (BlockWatcher* watcher = block_.watcher()) watcher->on_pause();
+  if (BlockObserver* observer = block_.observer()) observer->on_pause();
   const Op* const last = &activation_->routine.ops.back();
   while (op != last && (op->details->site == nullptr || op->details->site->line == 0)) ++op;
   block_.launch().report({threads(op->details->site, active), TimedOut{}});

@@ -1,7 +1,5 @@
 // PTX ISA, "Data Movement and Conversion Instructions: cp.async". The source is read when the copy is issued. The
 // destination counts as written both then and when the copy is waited for, and reading it in between is a fault.
-#include "cpu/ops/async_copy.h"
-
 #include <array>
 
 #include "cpu/machine/block.h"
@@ -75,7 +73,7 @@ void lower_copy(Lowering& lowering) {
   const bool has_policy = modifiers.take("L2::cache_hint");
   modifiers.drop_cache_hints();
   const auto size = static_cast<uint32_t>(lowering.operand(2).value);
-  if (modifiers.take_space() != Space::global || modifiers.take_space() != Space::shared) throw NotModelledError();
+  if (modifiers.take_space() != Space::shared || modifiers.take_space() != Space::global) throw NotModelledError();
   if (size != 4 && size != 8 && size != 16) throw NotModelledError();
   const Lowering::Pointer to = lowering.pointer(lowering.operand(0), Space::shared);
   const Lowering::Pointer from = lowering.pointer(lowering.operand(1), Space::global);
@@ -111,14 +109,5 @@ constexpr std::array rules = {Rule{"cp", lower_async_copy}};
 }  // namespace
 
 std::span<const Rule> async_copy_rules() { return rules; }
-
-void complete_copies(Warp& warp, LaneMask lanes, uint32_t min_age) {
-  std::erase_if(warp.pending_copies(), [&](const PendingCopy& copy) {
-    if (!has_lane(lanes, copy.lane) || copy.age < min_age) return false;
-    LaneAccess access(copy.op, warp, copy.lane, copy.address, &copy.words);
-    for (uint32_t i = 0; i < copy.op->details->memory.value_count(); ++i) access.write(copy.lane, i, copy.words[i]);
-    return true;
-  });
-}
 
 }  // namespace warpgrind::cpu

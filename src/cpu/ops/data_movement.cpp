@@ -152,16 +152,6 @@ constexpr std::array rules = {
 
 std::span<const Rule> data_movement_rules() { return rules; }
 
-MemoryForm memory_form(AccessSite::Action action, Space space, Type type, uint32_t count) {
-  const uint32_t size = ptx::size_of(type);
-  if (size > 8 || size * count > 16) throw NotModelledError();
-  return {.access = {.action = action,
-                     .width = static_cast<uint8_t>(size * count),
-                     .value_width = static_cast<uint8_t>(size)},
-          .space = space,
-          .signed_value = ptx::is_signed(type) && size < 4};
-}
-
 void take_ordering(Modifiers& modifiers, AccessSite& access) {
   const bool both = modifiers.take("acq_rel");
   access.acquires = modifiers.take("acquire") || both;

@@ -4,8 +4,8 @@
 #include <atomic>
 
 #include "cpu/machine/block.h"
+#include "cpu/machine/control.h"
 #include "cpu/machine/target.h"
-#include "cpu/ops/control.h"
 #include "cpu/ops/rules.h"
 #include "model/printf_format.h"
 

@@ -32,12 +32,12 @@ struct Turn {
 
   uint64_t arrive(uint32_t count) {
     const uint64_t token = state.bits();
-    BlockWatcher* const watcher = warp.block().watcher();
-    if (watcher != nullptr) watcher->on_arrive(barrier, warp.index(), lane_bit(lane));
+    BlockObserver* const observer = warp.block().observer();
+    if (observer != nullptr) observer->on_arrive(barrier, warp.index(), lane_bit(lane));
     state.pending -= count;
     if (state.pending == 0) {
       state = {!state.phase, state.expected, state.expected};
-      if (watcher != nullptr) watcher->on_phase_complete(barrier);
+      if (observer != nullptr) observer->on_phase_complete(barrier);
       warp.block().handed_copies().on_phase_complete(barrier);
     }
     return token;
@@ -46,7 +46,7 @@ struct Turn {
   uint64_t has_passed(bool phase) const {
     if (state.phase == phase) return 0;
     warp.block().handed_copies().on_wait_passed(barrier, warp);
-    if (BlockWatcher* watcher = warp.block().watcher()) watcher->on_pass(barrier, warp.index(), lane_bit(lane));
+    if (BlockObserver* observer = warp.block().observer()) observer->on_pass(barrier, warp.index(), lane_bit(lane));
     return 1;
   }
 };

@@ -4,9 +4,9 @@
 
 namespace warpgrind::cpu {
 
-const std::vector<Rule>& all_rules() {
-  static const auto* const rules = [] {
-    auto* all = new std::vector<Rule>;
+const InstructionSet& instruction_set() {
+  static const auto* const set = [] {
+    auto* made = new InstructionSet{{}, mark_stack, restore_stack, gather_whole_warp, find_clock};
     for (const auto family : {
              control_rules,
              data_movement_rules,
@@ -20,17 +20,12 @@ const std::vector<Rule>& all_rules() {
              texture_rules,
              surface_rules,
          }) {
-      all->insert(all->end(), family().begin(), family().end());
+      made->rules.insert(made->rules.end(), family().begin(), family().end());
     }
-    std::ranges::sort(*all, {}, &Rule::opcode);
-    return all;
+    std::ranges::sort(made->rules, {}, &Rule::opcode);
+    return made;
   }();
-  return *rules;
-}
-
-const Rule* find_rule(std::string_view opcode) {
-  const auto rule = std::ranges::lower_bound(all_rules(), opcode, {}, &Rule::opcode);
-  return rule != all_rules().end() && rule->opcode == opcode ? &*rule : nullptr;
+  return *set;
 }
 
 }  // namespace warpgrind::cpu

@@ -3,16 +3,10 @@
 
 #include <span>
 #include <string_view>
-#include <vector>
 
 #include "cpu/lower/lowering.h"
 
 namespace warpgrind::cpu {
-
-struct Rule {
-  std::string_view opcode;
-  void (*lower)(Lowering&);
-};
 
 std::span<const Rule> control_rules();
 std::span<const Rule> data_movement_rules();
@@ -26,14 +20,13 @@ std::span<const Rule> matrix_rules();
 std::span<const Rule> texture_rules();
 std::span<const Rule> surface_rules();
 
-const std::vector<Rule>& all_rules();
-const Rule* find_rule(std::string_view opcode);
+const InstructionSet& instruction_set();
 
 // Lowers a call of a function that the driver would supply, given the addresses of its results and parameters.
 // False where there is no such function.
 bool lower_library_call(Lowering& lowering, std::string_view name, std::span<const ir::Value> addresses);
 
-MemoryForm memory_form(AccessSite::Action action, ptx::Space space, ptx::Type type, uint32_t count = 1);
+const ir::Effect* find_clock(std::string_view name);
 // Takes `.relaxed`, `.acquire`, `.release`, `.acq_rel` and the scope.
 void take_ordering(Modifiers& modifiers, AccessSite& access);
 // `stacksave` and `stackrestore`.

@@ -2,7 +2,7 @@
 #include <array>
 
 #include "cpu/machine/block.h"
-#include "cpu/ops/control.h"
+#include "cpu/machine/control.h"
 #include "cpu/ops/rules.h"
 
 namespace warpgrind::cpu {

@@ -1,5 +1,7 @@
-// PTX ISA, "Parallel Synchronization and Communication Instructions": bar, barrier, membar, fence; and nanosleep.
+// PTX ISA, "Parallel Synchronization and Communication Instructions": bar, barrier, membar, fence; and what has to do
+// with time.
 #include <array>
+#include <chrono>
 
 #include "cpu/machine/block.h"
 #include "cpu/ops/rules.h"
@@ -46,8 +48,8 @@ void lower_barrier(Lowering& lowering) {
 const Op* run_fence(const Op* op, Registers& registers) {
   const Warp& warp = Warp::of(registers);
   std::atomic_thread_fence(std::memory_order_seq_cst);
-  if (BlockWatcher* watcher = warp.block().watcher())
-    watcher->on_fence(warp.index(), warp.active, static_cast<Scope>(op->immediate));
+  if (BlockObserver* observer = warp.block().observer())
+    observer->on_fence(warp.index(), warp.active, static_cast<Scope>(op->immediate));
   return op + 1;
 }
 
@@ -58,6 +60,16 @@ void lower_fence(Lowering& lowering) {
   if (modifiers.take("proxy") && modifiers.take("alias")) return;
   modifiers.take_any({"sc", "acq_rel", "acquire", "release"});
   lowering.effect(fence, {}, {}, static_cast<uint64_t>(modifiers.take_scope().value_or(Scope::device)));
+}
+
+// The presented device ticks once a nanosecond.
+template <uint32_t shift>
+const Op* run_clock(const Op* op, Registers& lanes) {
+  const std::chrono::nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();
+  for (const uint32_t lane : EachLane(lanes.active)) lanes.result<uint64_t>(op->slots[0])[lane] = now.count() >> shift;
+  Warp::of(lanes).define(op->slots[0], lanes.active);
+  if (op->immediate != 0) Warp::of(lanes).note_clock_read();
+  return op + 1;
 }
 
 // A sleep may last anything from nothing to twice what was asked. It does show that its loop is waiting.
@@ -79,6 +91,13 @@ const ir::Effect note_barriers_behind{.run = [](const Op* op, Registers& registe
   warp.block().barriers().note_passers(op, warp);
   return op + 1;
 }};
+
+const ir::Effect* find_clock(std::string_view name) {
+  static constexpr ir::Effect whole{.run = run_clock<0>, .polls = true, .reads_clock = true};
+  static constexpr ir::Effect high_half{.run = run_clock<32>, .polls = true, .reads_clock = true};
+  if (name == "%clock" || name == "%clock64" || name == "%globaltimer" || name == "%globaltimer_lo") return &whole;
+  return name == "%clock_hi" || name == "%globaltimer_hi" ? &high_half : nullptr;
+}
 
 std::span<const Rule> synchronization_rules() { return rules; }
 

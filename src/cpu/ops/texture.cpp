@@ -5,8 +5,8 @@
 #include <cstring>
 
 #include "cpu/machine/block.h"
+#include "cpu/machine/control.h"
 #include "cpu/machine/lane_access.h"
-#include "cpu/ops/control.h"
 #include "cpu/ops/rules.h"
 #include "cpu/ops/texture_operands.h"
 #include "cpu/texture/blend.h"
@@ -162,7 +162,7 @@ const Op* run_texel_size(const Op* op, Registers& registers) {
   for (const uint32_t lane : EachLane(registers.active)) {
     if (handles[lane] != known) {
       known = handles[lane];
-      const TextureObject* object = find_texture_object(known);
+      const TextureObject* object = Warp::of(registers).block().launch().textures.find(known);
       size = object != nullptr ? object->texture.format.size() : 0;
     }
     registers.result<uint32_t>(op->slots[0])[lane] = size;

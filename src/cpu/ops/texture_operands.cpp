@@ -7,7 +7,7 @@ namespace {
 
 std::optional<BadTextureUse::Problem> find_problem(const TextureObject* object, bool surface) {
   if (object == nullptr || object->texture.is_surface != surface) return BadTextureUse::Problem::unknown_handle;
-  if (object->destroyed.load(std::memory_order_relaxed)) return BadTextureUse::Problem::destroyed;
+  if (object->is_destroyed) return BadTextureUse::Problem::destroyed;
   return std::nullopt;
 }
 
@@ -62,7 +62,7 @@ void for_each_texture(const Op* op, Warp& warp, size_t handle_input, bool surfac
     LaneMask lanes = 0;
     for (uint32_t lane = 0; lane < warp_size; ++lane) lanes |= handles[lane] == handle ? lane_bit(lane) & left : 0;
     left &= ~lanes;
-    const TextureObject* object = find_texture_object(handle);
+    const TextureObject* object = warp.block().launch().textures.find(handle);
     if (const auto problem = find_problem(object, surface)) {
       warp.block().launch().report({warp.threads(details.site, lanes), BadTextureUse{*problem, surface, handle}});
       poison_results(op, warp, lanes);

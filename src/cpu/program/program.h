@@ -52,6 +52,7 @@ struct OpNotes {
 // All about an op that its hot path does not need.
 struct OpDetails {
   MemoryForm memory;
+  const char* name = "";  // For printing.
   const Site* site = nullptr;
   const Semantics* semantics = nullptr;  // Set where the op only computes.
   uint8_t result_count = 0;
@@ -61,7 +62,7 @@ struct OpDetails {
   std::vector<bool> wide;
   // At a backward jump or a call: the live registers that can decide whether the enclosing loops go on.
   std::vector<RegisterRef> decisive;
-  // At a branch that only chooses values (`compile/choices.h`): how many ops ahead its paths meet, and what it chose.
+  // At a branch that only chooses values (`cpu/ir/choices.h`): how many ops ahead its paths meet, and what it chose.
   int32_t choice_length = 0;
   std::vector<RegisterRef> outcomes;
   std::shared_ptr<const OpNotes> notes;
@@ -126,7 +127,6 @@ struct Program {
   bool sets_bits = false;                          // With `atomicOr`.
   bool clears_bits = false;
   std::deque<OpDetails> details;
-  std::deque<Site> sites;
 };
 
 }  // namespace warpgrind::cpu

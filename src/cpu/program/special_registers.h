@@ -6,16 +6,13 @@
 #include <string_view>
 
 #include "cpu/program/program.h"
+#include "model/launch.h"
 
 namespace warpgrind::cpu {
 
-namespace ir {
-struct Effect;
-}
-class LaunchState;
-
 struct Position {
-  const LaunchState& launch;
+  const Launch& launch;
+  Address grid_workspace = 0;  // Zero unless the launch is cooperative.
   uint64_t block = 0;
   uint32_t warp = 0;
 };
@@ -29,7 +26,5 @@ struct SpecialRegister {
 
 std::optional<uint32_t> find_special_register(std::string_view name);
 const SpecialRegister& special_register(uint32_t index);
-// The effect that reads a clock register into a wide result; null for any other name.
-const ir::Effect* find_clock(std::string_view name);
 
 }  // namespace warpgrind::cpu

@@ -53,7 +53,7 @@ class Channel {
     const uint32_t bits = sampler_.border[index_];
     const auto value = std::bit_cast<float>(bits);
     if (format_.kind == Kind::floating)
-      return format_.channel_bytes == 4 ? bits : isa::Half::rounded(value, isa::Rounding::zero).bits;
+      return format_.channel_bytes == 4 ? bits : Half::rounded(value, Rounding::zero).bits;
     if (!is_normalized()) return bits;
     const double bounded = std::isnan(value) ? 0 : std::clamp<double>(value, is_signed() ? -1 : 0, 1);
     // It passes through sixteen bits on the way.
@@ -79,7 +79,7 @@ class Channel {
 
   float number(uint32_t tap) const {
     return format_.channel_bytes == 4 ? std::bit_cast<float>(stored(tap))
-                                      : isa::Half{static_cast<uint16_t>(stored(tap))}.value();
+                                      : Half{static_cast<uint16_t>(stored(tap))}.value();
   }
 
   // The result has sixteen bits, whatever the texels have.
@@ -126,7 +126,7 @@ class Channel {
     for (uint32_t first = 0; first < taps_.count; first += 4) sum += blend_square(first, is_half ? 11 : 24);
     if (std::isnan(sum)) return isa::canonical_nan;
     const double past_tie = sum * (1 + 0x1p-50);
-    return is_half ? isa::Half::rounded(past_tie).value() : isa::flushed(static_cast<float>(past_tie));
+    return is_half ? Half::rounded(past_tie).value() : isa::flushed(static_cast<float>(past_tie));
   }
 
   const Sampler& sampler_;

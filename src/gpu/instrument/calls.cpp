@@ -15,7 +15,11 @@ namespace {
 using Kind = ptx::Operand::Kind;
 using Stop = Probe::Stop;
 
-bool is_call(const ptx::Instruction& instruction) { return Spelling(instruction).opcode() == "call"; }
+bool is_call(const ptx::Instruction& instruction) { return instruction.opcode() == "call"; }
+
+bool moves_parameter(const ptx::Instruction& instruction, std::string_view opcode) {
+  return instruction.opcode() == opcode && ptx::Spelling(instruction.spelling).is_in(ptx::Space::param);
+}
 
 }  // namespace
 
@@ -26,7 +30,7 @@ Calls::Calls(Emitter& out, Instrumented& kernel) : out_(out), kernel_(kernel) {
     if (!is_call(call)) continue;
     if (call.operands[1].kind == Kind::reg) {
       uint32_t start = position;
-      while (start > 0 && code[start - 1].spelling.starts_with("st.param")) --start;
+      while (start > 0 && moves_parameter(code[start - 1], "st")) --start;
       indirect_[start] = position;
     } else if (is_replaced_call(call)) {
       for (const size_t list : {0, 2}) {
@@ -43,8 +47,8 @@ bool Calls::is_replaced_call(const ptx::Instruction& call) const {
 }
 
 bool Calls::move_replaced(const ptx::Instruction& instruction) {
-  const bool is_store = instruction.spelling.starts_with("st.param");
-  if (!is_store && !instruction.spelling.starts_with("ld.param")) return false;
+  const bool is_store = moves_parameter(instruction, "st");
+  if (!is_store && !moves_parameter(instruction, "ld")) return false;
   const ptx::Operand& place = instruction.operands[is_store ? 0 : 1].parts[0];
   if (place.kind != Kind::variable || !is_replaced(place.index)) return false;
   Passed& passed = replaced_[place.index];
@@ -158,7 +162,7 @@ bool Calls::emit(uint32_t position) {
   const std::vector<ptx::Instruction>& code = out_.function.instructions;
   if (const auto call = indirect_.find(position); call != indirect_.end()) resolve_callee(code[call->second]);
   const ptx::Instruction& instruction = code[position];
-  const Spelling spelling(instruction);
+  const ptx::Spelling spelling(instruction.spelling);
   if (is_call(instruction) && !is_replaced_call(instruction)) {
     call_own(instruction);
     return true;

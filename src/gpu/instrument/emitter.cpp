@@ -7,6 +7,7 @@
 #include "gpu/instrument/instructions.h"
 #include "gpu/instrument/routines.h"
 #include "gpu/protocol.h"
+#include "ptx/spelling.h"
 
 namespace warpgrind::gpu {
 namespace {
@@ -19,10 +20,12 @@ std::string with_offset(const std::string& base, int64_t offset) {
 
 // Constant variables live in global memory, where every kernel of the module finds them.
 std::string spelling_for(const ptx::Instruction& instruction) {
-  constexpr std::string_view constant = ".const";
-  std::string text = instruction.spelling;
-  const size_t at = text.find(constant);
-  if (at != std::string::npos) text.replace(at, constant.size(), text.starts_with("ld.") ? ".global.nc" : ".global");
+  std::string text(instruction.opcode());
+  const ptx::Spelling spelling(instruction.spelling);
+  for (const std::string_view modifier : spelling.modifiers()) {
+    const bool is_constant = ptx::space_named(modifier) == ptx::Space::constant;
+    (text += '.') += !is_constant ? modifier : spelling.opcode() == "ld" ? "global.nc" : "global";
+  }
   return text;
 }
 
@@ -156,8 +159,7 @@ const Site* Emitter::site_at(uint32_t location) {
   if (sites_[location] != nullptr) return sites_[location];
   const ptx::Location& place = function.locations[location];
   const Site* caller = place.inlined_at != 0 ? site_at(place.inlined_at) : caller_;
-  return sites_[location] =
-             &surroundings.probes.sites.emplace_back(place.function, place.file, place.line, place.column, caller);
+  return sites_[location] = intern_site({place.function, place.file, place.line, place.column, caller});
 }
 
 uint64_t Emitter::add_probe(const ptx::Instruction& instruction, Probe probe) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace warpgrind::gpu {
 namespace {
@@ -9,9 +10,8 @@ namespace {
 using Kind = ptx::Operand::Kind;
 using Action = AccessSite::Action;
 
-uint32_t access_width(const Spelling& spelling) {
-  const uint32_t count = spelling.has("v2") ? 2 : spelling.has("v4") ? 4 : spelling.has("v8") ? 8 : 1;
-  return count * ptx::size_of(spelling.types().back());
+uint32_t access_width(const ptx::Spelling& spelling) {
+  return spelling.vector_size() * ptx::size_of(spelling.types().back());
 }
 
 // PTX ISA, "cp.async". A copy with a source size of its own may read nothing, from anywhere.
@@ -37,8 +37,8 @@ bool is_steady(const ptx::Operand& operand) {
          name.starts_with("%ctaid") || name.starts_with("%nctaid") || name == "%laneid";
 }
 
-bool reads_afresh(const Spelling& spelling) {
-  if (spelling.has("shared") || spelling.has("local")) return false;
+bool reads_afresh(const ptx::Spelling& spelling) {
+  if (spelling.is_in(ptx::Space::shared) || spelling.is_in(ptx::Space::local)) return false;
   return spelling.opcode() == "atom" ||
          (spelling.opcode() == "ld" && (spelling.has("volatile") || spelling.has("acquire") ||
                                         spelling.has("relaxed") || spelling.has("cv") || spelling.has("cg")));
@@ -51,41 +51,20 @@ void note_reads(const ptx::Operand& operand, std::vector<bool>& is_read) {
 
 }  // namespace
 
-Spelling::Spelling(const ptx::Instruction& instruction) {
-  const std::string_view text = instruction.spelling;
-  for (size_t begin = 0; begin <= text.size();) {
-    const size_t end = std::min(text.size(), text.find('.', begin));
-    words_.push_back(text.substr(begin, end - begin));
-    if (const auto type = ptx::type_named(words_.back())) types_.push_back(*type);
-    begin = end + 1;
-  }
-}
-
-bool Spelling::is_any_of(std::initializer_list<std::string_view> opcodes) const {
-  return std::ranges::count(opcodes, opcode()) != 0;
-}
-
-bool Spelling::has(std::string_view modifier) const {
-  return std::any_of(words_.begin() + 1, words_.end(),
-                     [&](std::string_view word) { return word.substr(0, word.find(':')) == modifier; });
-}
-
-bool Spelling::has_floating_type() const {
-  return std::ranges::any_of(types_, [](ptx::Type type) { return type >= ptx::Type::f16; });
-}
-
 std::vector<MemoryOperand> memory_operands(const ptx::Instruction& instruction) {
   const auto address = std::ranges::find(instruction.operands, Kind::address, &ptx::Operand::kind);
   if (address == instruction.operands.end()) return {};
-  const Spelling spelling(instruction);
+  const ptx::Spelling spelling(instruction.spelling);
+  if (spelling.has_unknown_space()) return {};
   if (spelling.opcode() == "cp" && (spelling.has("ca") || spelling.has("cg"))) {
     return operands_of_copy(instruction.operands);
   }
   if (!spelling.is_any_of({"ld", "ldu", "st", "atom", "red"}) || spelling.types().empty()) return {};
-  if (spelling.has("param") || spelling.has("local")) return {};
-  const ptx::Space space = spelling.has("shared")                            ? ptx::Space::shared
-                           : spelling.has("global") || spelling.has("const") ? ptx::Space::global
-                                                                             : ptx::Space::generic;
+  if (spelling.is_in(ptx::Space::param) || spelling.is_in(ptx::Space::local)) return {};
+  const ptx::Space space = spelling.is_in(ptx::Space::shared) ? ptx::Space::shared
+                           : spelling.is_in(ptx::Space::global) || spelling.is_in(ptx::Space::constant)
+                               ? ptx::Space::global
+                               : ptx::Space::generic;
   const Action action = spelling.is_any_of({"ld", "ldu"}) ? Action::read
                         : spelling.opcode() == "st"       ? Action::write
                                                           : Action::update;
@@ -93,7 +72,7 @@ std::vector<MemoryOperand> memory_operands(const ptx::Instruction& instruction) 
 }
 
 bool is_atomic(const ptx::Instruction& instruction) {
-  const Spelling spelling(instruction);
+  const ptx::Spelling spelling(instruction.spelling);
   return spelling.is_any_of({"atom", "red"}) || spelling.has("relaxed") || spelling.has("acquire");
 }
 
@@ -106,15 +85,15 @@ bool may_round_to_word(const ptx::Instruction& instruction) {
 }
 
 bool is_unchecked_access(const ptx::Instruction& instruction) {
-  const Spelling spelling(instruction);
-  if (spelling.opcode() == "cp" && (spelling.has("ca") || spelling.has("cg")))
-    return operands_of_copy(instruction.operands).size() < 2;
-  return spelling.is_any_of({"tex", "tld4", "suld", "sust", "sured", "ldmatrix", "mbarrier"}) ||
-         (spelling.opcode() == "wmma" && !spelling.has("mma"));
+  const ptx::Spelling spelling(instruction.spelling);
+  const bool is_hint = spelling.is_any_of({"prefetch", "prefetchu", "applypriority", "createpolicy"});
+  if (is_hint || spelling.is_in(ptx::Space::param) || spelling.is_in(ptx::Space::local)) return false;
+  return std::cmp_less(memory_operands(instruction).size(),
+                       std::ranges::count(instruction.operands, Kind::address, &ptx::Operand::kind));
 }
 
 bool is_plain_access(const ptx::Instruction& instruction) {
-  const Spelling spelling(instruction);
+  const ptx::Spelling spelling(instruction.spelling);
   const auto has = [&](std::string_view modifier) { return spelling.has(modifier); };
   return !instruction.guard && spelling.is_any_of({"ld", "st"}) &&
          std::ranges::none_of(std::array{"volatile", "relaxed", "acquire", "release"}, has);
@@ -135,7 +114,7 @@ std::vector<uint32_t> written_registers(const ptx::Instruction& instruction) {
 bool is_pure(const ptx::Function& function, const ptx::Instruction& instruction) {
   const std::vector<ptx::Operand>& operands = instruction.operands;
   if (instruction.guard || operands.size() < 2 || operands[0].kind != Kind::reg) return false;
-  const Spelling spelling(instruction);
+  const ptx::Spelling spelling(instruction.spelling);
   if (spelling.has_floating_type() || spelling.has("cc")) return false;
   if (spelling.opcode() == "ld") return function.is_kernel && is_own_parameter(function, operands[1]);
   return spelling.is_any_of({"mov", "add", "sub", "mul", "mad", "div", "rem", "neg", "abs",  "min",  "max", "shl",
@@ -144,10 +123,10 @@ bool is_pure(const ptx::Function& function, const ptx::Instruction& instruction)
 }
 
 bool may_be_duplicated(const ptx::Function& function, const ptx::Instruction& instruction) {
-  const Spelling spelling(instruction);
+  const ptx::Spelling spelling(instruction.spelling);
   if (instruction.unreadable || spelling.has("sync") || spelling.has("aligned")) return false;
   // What passes a call's arguments and results must stay right beside the call.
-  if (spelling.has("param") && spelling.is_any_of({"ld", "st"})) {
+  if (spelling.is_in(ptx::Space::param) && spelling.is_any_of({"ld", "st"})) {
     const ptx::Operand& address = instruction.operands.at(spelling.opcode() == "ld" ? 1 : 0);
     return spelling.opcode() == "ld" && is_own_parameter(function, address);
   }
@@ -168,7 +147,7 @@ bool may_poll(const ptx::Function& function) {
     if (!instruction.operands.empty() && instruction.operands[0].kind == Kind::label) {
       loop_begin = std::min(loop_begin, function.labels[instruction.operands[0].index].instruction);
     }
-    if (position >= loop_begin && reads_afresh(Spelling(instruction)) &&
+    if (position >= loop_begin && reads_afresh(ptx::Spelling(instruction.spelling)) &&
         std::ranges::any_of(written_registers(instruction), [&](uint32_t reg) { return is_read[reg]; })) {
       return true;
     }

@@ -7,25 +7,9 @@
 
 #include "model/warp_access.h"
 #include "ptx/module.h"
+#include "ptx/spelling.h"
 
 namespace warpgrind::gpu {
-
-// An instruction's opcode and modifiers, taken apart. Refers to the instruction.
-class Spelling {
- public:
-  explicit Spelling(const ptx::Instruction& instruction);
-
-  std::string_view opcode() const { return words_.front(); }
-  bool is_any_of(std::initializer_list<std::string_view> opcodes) const;
-  // `shared` also stands for `shared::cta`.
-  bool has(std::string_view modifier) const;
-  const std::vector<ptx::Type>& types() const { return types_; }
-  bool has_floating_type() const;
-
- private:
-  std::vector<std::string_view> words_;
-  std::vector<ptx::Type> types_;
-};
 
 // One address that an instruction reads or writes, in memory that is checked.
 struct MemoryOperand {
@@ -41,7 +25,8 @@ std::vector<MemoryOperand> memory_operands(const ptx::Instruction& instruction);
 bool is_atomic(const ptx::Instruction& instruction);
 // It keeps or drops the two lowest bits of what may be an address.
 bool may_round_to_word(const ptx::Instruction& instruction);
-// It accesses memory whose bounds are not checked.
+// For an instruction with an address: `memory_operands` does not cover all that it touches. That holds for any
+// instruction that is unknown here, so none passes unnoticed.
 bool is_unchecked_access(const ptx::Instruction& instruction);
 
 // A load or store that is neither guarded, volatile nor atomic.

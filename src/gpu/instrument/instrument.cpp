@@ -41,7 +41,8 @@ bool is_unchecked(const ptx::Instruction& instruction, const Provenances& proven
   if (address == instruction.operands.end()) return false;
   if (is_unchecked_access(instruction)) return true;
   const Provenance pointer = provenances.of(*address);
-  return pointer.source.kind == Source::Kind::tainted || (Spelling(instruction).has("local") && !pointer.is_exact());
+  return pointer.source.kind == Source::Kind::tainted ||
+         (ptx::Spelling(instruction.spelling).is_in(ptx::Space::local) && !pointer.is_exact());
 }
 
 class ModuleWriter {
@@ -101,7 +102,7 @@ class ModuleWriter {
       result_.may_poll |= may_poll(function(index));
       for (const ptx::Instruction& instruction : function(index).instructions) {
         for (const ptx::Operand& operand : instruction.operands) note_shared(operand);
-        const Spelling spelling(instruction);
+        const ptx::Spelling spelling(instruction.spelling);
         result_.uses_arrays |= spelling.is_any_of({"tex", "tld4", "suld", "sust", "sured"});
         result_.passes_rounded_addresses |= module_.source().debug && may_round_to_word(instruction);
         result_.writes_surfaces |= spelling.is_any_of({"sust", "sured"});
@@ -164,7 +165,7 @@ class ModuleWriter {
       }
       if (position == source.instructions.size()) break;
       const ptx::Instruction& instruction = source.instructions[position];
-      if (Spelling(instruction).opcode() == "call" && call_counts_[instruction.operands[1].name] == 1) {
+      if (instruction.opcode() == "call" && call_counts_[instruction.operands[1].name] == 1) {
         only_callers_[instruction.operands[1].name] = out.site_of(instruction);
       }
       if (result_.unchecked_access == nullptr && is_unchecked(instruction, out.provenances))

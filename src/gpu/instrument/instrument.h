@@ -32,7 +32,7 @@ struct Probe {
 // Numbers the probes of all kernels, since a heap block may be named long after the kernel that made it.
 struct Probes {
   std::deque<Probe> list;
-  std::deque<Site> sites;
+
   std::vector<const Site*> heap_places = {nullptr};
 };
 

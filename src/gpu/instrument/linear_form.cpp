@@ -66,14 +66,14 @@ LinearForm LinearForms::widened(const LinearForm& narrow, bool is_signed) {
 
 LinearForm LinearForms::result_of(const ptx::Instruction& instruction) {
   constexpr size_t most_terms = 16;
-  const Spelling spelling(instruction);
+  const ptx::Spelling spelling(instruction.spelling);
   if (!is_pure(function_, instruction) || spelling.has("sat") || spelling.types().empty()) return fresh();
   const ptx::Type type = spelling.types().back();
   const uint32_t size = ptx::size_of(type);
   LinearForm a = of(instruction.operands[1]);
   if (size < 4 || a.terms.size() > most_terms) return fresh();
   const std::string_view opcode = spelling.opcode();
-  if (opcode == "mov" || (opcode == "cvta" && spelling.has("global"))) return a;
+  if (opcode == "mov" || (opcode == "cvta" && spelling.is_in(ptx::Space::global))) return a;
   if (opcode == "cvt" && size == 4 && ptx::size_of(spelling.types().front()) == 8) {
     return widened(a, ptx::is_signed(type));
   }

@@ -37,13 +37,13 @@ std::optional<std::string> literal_at(const Provenance& pointer) {
 }
 
 // A double that is a constant, or only passes through, is stored as an integer of the same bits.
-PrintfArgument::Class class_of(const Emitter& out, const Spelling& store, const ptx::Operand& value) {
+PrintfArgument::Class class_of(const Emitter& out, const ptx::Spelling& store, const ptx::Operand& value) {
   using enum PrintfArgument::Class;
   if (store.has_floating_type()) return floating;
   if (ptx::size_of(store.types().back()) < sizeof(double)) return integer;
   const auto computes_it = [&](const ptx::Instruction& instruction) {
     if (value.kind != Kind::reg || std::ranges::count(written_registers(instruction), value.index) == 0) return false;
-    const Spelling spelling(instruction);
+    const ptx::Spelling spelling(instruction.spelling);
     return !spelling.has_floating_type() &&
            spelling.is_any_of({"add", "sub", "mul", "mad", "div", "rem", "cvt", "cvta"});
   };
@@ -61,7 +61,7 @@ std::optional<Arguments> stored_arguments(const Emitter& out, uint32_t call, con
   std::map<uint64_t, PrintfArgument> stored;
   for (uint32_t position = call; position-- > block;) {
     const ptx::Instruction& instruction = out.function.instructions[position];
-    const Spelling spelling(instruction);
+    const ptx::Spelling spelling(instruction.spelling);
     if (spelling.opcode() == "call" && instruction.operands[1].name == "vprintf") break;
     if (spelling.opcode() != "st" || spelling.types().empty()) continue;
     const Provenance target = out.provenances.of(instruction.operands[0]);

@@ -89,7 +89,7 @@ Provenance product(const Provenance& a, const Provenance& b) {
 }
 
 // A narrow type may wrap a value, or read it as negative.
-Provenance within(Provenance value, const Spelling& spelling) {
+Provenance within(Provenance value, const ptx::Spelling& spelling) {
   for (const ptx::Type type : spelling.types()) {
     const uint32_t bits = (8 * ptx::size_of(type)) - (ptx::is_signed(type) ? 1 : 0);
     if (value.offset && bits < 32 && value.offset->most >> bits != 0) value.offset.reset();
@@ -102,7 +102,8 @@ bool is_constant(const ptx::Instruction& instruction, size_t operand) {
 }
 
 // For inputs that hold no shared address.
-Provenance computed(const ptx::Instruction& instruction, const Spelling& spelling, std::span<const Provenance> inputs) {
+Provenance computed(const ptx::Instruction& instruction, const ptx::Spelling& spelling,
+                    std::span<const Provenance> inputs) {
   if (inputs.size() != 2 || spelling.has_floating_type()) return integer();
   const Provenance a = within(as_integer(inputs[0]), spelling);
   const Provenance b = within(as_integer(inputs[1]), spelling);
@@ -170,14 +171,14 @@ Provenance Provenances::of(const ptx::Operand& operand) const {
 }
 
 Provenance Provenances::loaded_by(const ptx::Instruction& instruction, size_t part, uint32_t target) const {
-  const Spelling spelling(instruction);
+  const ptx::Spelling spelling(instruction.spelling);
   if (spelling.types().empty() || spelling.has_floating_type()) return integer();
   const ptx::Type type = spelling.types().back();
   if (ptx::size_of(type) != sizeof(Address) || ptx::size_of(function_.registers[target].type) != sizeof(Address)) {
     return type == ptx::Type::u8 ? integer(1, range(0, UINT8_MAX)) : integer();
   }
   const ptx::Operand& address = instruction.operands[1];
-  if (function_.is_kernel && spelling.has("param") && address.parts[0].kind == OperandKind::variable) {
+  if (function_.is_kernel && spelling.is_in(ptx::Space::param) && address.parts[0].kind == OperandKind::variable) {
     const auto number = std::ranges::find(function_.parameters, address.parts[0].index) - function_.parameters.begin();
     const bool is_whole = instruction.operands[0].parts.size() <= written_registers(instruction).size();
     if (static_cast<size_t>(number) < kernel_.parameters.size() && is_whole) {
@@ -190,7 +191,7 @@ Provenance Provenances::loaded_by(const ptx::Instruction& instruction, size_t pa
 }
 
 Provenance Provenances::result_of(const ptx::Instruction& instruction, size_t part, uint32_t target) const {
-  const Spelling spelling(instruction);
+  const ptx::Spelling spelling(instruction.spelling);
   if (function_.registers[target].type == ptx::Type::pred) return integer();
   if (spelling.is_any_of({"ld", "ldu", "atom"})) return loaded_by(instruction, part, target);
   std::vector<Provenance> inputs;
@@ -203,7 +204,7 @@ Provenance Provenances::result_of(const ptx::Instruction& instruction, size_t pa
   if (is_plain && opcode == "mov") return inputs[0];
   if (is_plain && opcode == "cvta") {
     if (is(inputs[0], Kind::integer)) inputs[0] = unknown(Kind::mixed);
-    inputs[0].is_global = spelling.has("global") || spelling.has("const");
+    inputs[0].is_global = spelling.is_in(ptx::Space::global) || spelling.is_in(ptx::Space::constant);
     return inputs[0];
   }
   if (is_plain && opcode == "cvt") {

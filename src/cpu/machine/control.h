@@ -1,10 +1,9 @@
+// The handlers that move a warp through its code: branches, loops, calls, and the ways in which a launch ends.
 #pragma once
 
 #include <bit>
 #include <cstdint>
-#include <string>
 
-#include "cpu/ir/ir.h"
 #include "cpu/machine/warp.h"
 
 namespace warpgrind::cpu {
@@ -40,9 +39,10 @@ const Op* run_exit(const Op* op, Registers& registers);
 const Op* run_fresh(const Op* op, Registers& registers);
 
 // Its result is undefined, with the origin in `Op::immediate`.
-extern const ir::Effect make_undefined;
-// An instruction that reports `what` as unsupported and ends the launch.
-ir::Instruction not_modelled(std::string what, const Site* site);
+const Op* run_make_undefined(const Op* op, Registers& registers);
+// Reports `OpNotes::text` as unsupported, and ends the launch.
+const Op* run_not_modelled(const Op* op, Registers& registers);
+
 // Reports `fault` where the stack outgrows its limit with this step. False where that has ended the launch.
 bool may_grow_stack(const Op* op, Warp& warp, uint64_t from, uint64_t to, StackOverflow fault);
 // Reports a fault of the active lanes after which the launch cannot go on.

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+
+#include "cpu/base/simd_level.h"
+#include "support/check.h"
+
+namespace warpgrind::cpu {
+
+struct Options {
+  uint32_t jobs = 0;           // Worker threads; 0 takes every core that the process may use.
+  bool show_progress = false;  // Of long launches, on stderr.
+  // For tests, which compare the fast paths with their plain twins.
+  SimdLevel simd = best_simd_level();
+  bool optimize = true;
+  bool fast_access = true;
+  // For work on the compiler. The last two print to stderr.
+  bool verifies_ir = is_debug_build;
+  bool prints_ir = false;
+  bool prints_ops = false;
+};
+
+}  // namespace warpgrind::cpu

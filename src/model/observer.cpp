@@ -1,0 +1,60 @@
+#include "model/observer.h"
+
+#include <algorithm>
+
+namespace warpgrind {
+namespace {
+
+struct EachObserver final : BlockObserver {
+  template <class... Parameters, class... Arguments>
+  void tell(void (BlockObserver::*event)(Parameters...), const Arguments&... arguments) const {
+    for (const auto& member : members) ((*member).*event)(arguments...);
+  }
+
+  void begin_block(uint64_t block, std::span<const MemoryObject* const> shared) override {
+    tell(&BlockObserver::begin_block, block, shared);
+  }
+  void end_block() override { tell(&BlockObserver::end_block); }
+  void on_pause() override { tell(&BlockObserver::on_pause); }
+  void on_global_access(const GlobalAccess& access) override { tell(&BlockObserver::on_global_access, access); }
+  void on_shared_access(const WarpAccess& access, uint32_t object) override {
+    tell(&BlockObserver::on_shared_access, access, object);
+  }
+  void on_block_barrier() override { tell(&BlockObserver::on_block_barrier); }
+  void on_warp_barrier(uint32_t warp, LaneMask lanes) override { tell(&BlockObserver::on_warp_barrier, warp, lanes); }
+  void on_fence(uint32_t warp, LaneMask lanes, Scope scope) override {
+    tell(&BlockObserver::on_fence, warp, lanes, scope);
+  }
+  void on_arrive(uint64_t barrier, uint32_t warp, LaneMask lanes) override {
+    tell(&BlockObserver::on_arrive, barrier, warp, lanes);
+  }
+  void on_phase_complete(uint64_t barrier) override { tell(&BlockObserver::on_phase_complete, barrier); }
+  void on_pass(uint64_t barrier, uint32_t warp, LaneMask lanes) override {
+    tell(&BlockObserver::on_pass, barrier, warp, lanes);
+  }
+
+  std::vector<std::unique_ptr<BlockObserver>> members;
+};
+
+}  // namespace
+
+void Observers::add(std::unique_ptr<LaunchObserver> observer) {
+  if (observer) members_.push_back(std::move(observer));
+}
+
+bool Observers::needs_every_access() const {
+  return std::ranges::any_of(members_, &LaunchObserver::needs_every_access);
+}
+
+std::unique_ptr<BlockObserver> Observers::observe_blocks() {
+  if (members_.size() < 2) return members_.empty() ? nullptr : members_.front()->observe_blocks();
+  auto each = std::make_unique<EachObserver>();
+  for (const auto& member : members_) each->members.push_back(member->observe_blocks());
+  return each;
+}
+
+void Observers::flush() {
+  for (const auto& member : members_) member->flush();
+}
+
+}  // namespace warpgrind

@@ -1,0 +1,98 @@
+// Observers follow the accesses and synchronisation of a launch, and cannot change what the program computes.
+// An event covers a whole warp, and each has a default that does nothing.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "memory/allocation.h"
+#include "model/warp_access.h"
+
+namespace warpgrind {
+
+// An access to global memory that is about to happen.
+class GlobalAccess {
+ public:
+  GlobalAccess(const WarpAccess& access, Allocation& allocation) : access_(access), allocation_(allocation) {}
+
+  const WarpAccess& lanes() const { return access_; }
+  const MemoryObject& object() const { return allocation_; }
+  const std::byte* bytes() const { return allocation_.data; }
+  std::shared_ptr<ShadowMemory> shadow() const { return {allocation_.shared_from_this(), &allocation_.shadow}; }
+
+  // For a plain store: has the device carry out these lanes' part of it now. An observer that holds a lock meanwhile
+  // knows that whoever takes the lock next finds the stored values in `bytes`.
+  void store_now(const Run& run) const {
+    constexpr uint32_t piece = 64;
+    const uint32_t width = access_.site->value_width;
+    const uint64_t size = run.extent(width).size();
+    if (width < 4 || run.stride != width || !has_no_gap(run.lanes) || size % piece != 0)
+      return copy_stored_values(access_, run, allocation_.data);
+    const std::byte* from = access_.values[0] + size_t{first_lane(run.lanes)} * width;
+    for (uint64_t at = 0; at < size; at += piece) std::memcpy(allocation_.data + run.offset + at, from + at, piece);
+  }
+
+ private:
+  const WarpAccess& access_;
+  Allocation& allocation_;
+};
+
+// Follows one resident block after another, on one thread at a time.
+class BlockObserver {
+ public:
+  virtual ~BlockObserver() = default;
+
+  // `shared` lists the block's shared objects; it is the same for every block of a launch.
+  virtual void begin_block(uint64_t /*block*/, std::span<const MemoryObject* const> /*shared*/) {}
+  virtual void end_block() {}
+  // The block gives way to others, and may never end.
+  virtual void on_pause() {}
+
+  // Both come before the data moves. Where the kernel orders memory, the device lets no other strong access come
+  // between a strong access's event and its effect.
+  virtual void on_global_access(const GlobalAccess& /*access*/) {}
+  virtual void on_shared_access(const WarpAccess& /*access*/, uint32_t /*object*/) {}
+
+  // Every thread that has not exited has met at a barrier.
+  virtual void on_block_barrier() {}
+  virtual void on_warp_barrier(uint32_t /*warp*/, LaneMask /*lanes*/) {}
+  virtual void on_fence(uint32_t /*warp*/, LaneMask /*lanes*/, Scope /*scope*/) {}
+  // A barrier of some threads, named by any number. Passing it orders a thread after the arrivals of completed phases.
+  virtual void on_arrive(uint64_t /*barrier*/, uint32_t /*warp*/, LaneMask /*lanes*/) {}
+  virtual void on_phase_complete(uint64_t /*barrier*/) {}
+  virtual void on_pass(uint64_t /*barrier*/, uint32_t /*warp*/, LaneMask /*lanes*/) {}
+};
+
+// Follows one launch, and outlives its block observers. Safe to call from any thread.
+class LaunchObserver {
+ public:
+  virtual ~LaunchObserver() = default;
+  // If no observer does, the device leaves out the accesses that cannot race: those to memory that the launch only
+  // reads, or only updates atomically.
+  virtual bool needs_every_access() const { return true; }
+  // Called for each block that the device keeps resident.
+  virtual std::unique_ptr<BlockObserver> observe_blocks() = 0;
+  // Hands in what it has found so far: at the end of the launch, and when a time limit passes.
+  virtual void flush() {}
+};
+
+// A list of observers that acts as one. With a single member it adds nothing to the cost of an event.
+class Observers final : public LaunchObserver {
+ public:
+  // Takes null for none.
+  void add(std::unique_ptr<LaunchObserver> observer);
+
+  bool needs_every_access() const override;
+  // Null where the list is empty.
+  std::unique_ptr<BlockObserver> observe_blocks() override;
+  void flush() override;
+
+ private:
+  std::vector<std::unique_ptr<LaunchObserver>> members_;
+};
+
+}  // namespace warpgrind
