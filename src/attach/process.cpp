@@ -13,7 +13,7 @@
 #include "attach/nvidia_libraries.h"
 #include "checks/api/checks.h"
 #include "checks/wording.h"
-#include "core/runtime.h"
+#include "core/context.h"
 #include "host/events.h"
 #include "host/sanitizer.h"
 #include "memory/address_space.h"

@@ -13,8 +13,8 @@
 #include <thread>
 
 #include "api/cudart/cuda_api.h"
-#include "attach/own_threads.h"
 #include "host/events.h"
+#include "host/own_threads.h"
 #include "host/thread_order.h"
 
 namespace warpgrind::runtime {

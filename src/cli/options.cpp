@@ -6,10 +6,10 @@
 #include <array>
 
 #include "cli/nvcc_line.h"
-#include "core/launch_filter.h"
 #include "report/check_groups.h"
 #include "support/files.h"
 #include "support/text.h"
+#include "wire/launch_filter.h"
 
 namespace warpgrind {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "checks/api/checks.h"
 #include "checks/wording.h"
-#include "core/runtime.h"
+#include "core/context.h"
 #include "host/stack.h"
 
 extern "C" {

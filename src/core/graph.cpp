@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "core/runtime.h"
+#include "core/context.h"
 
 namespace warpgrind::runtime {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "core/context.h"
 #include "core/memory_tasks.h"
-#include "core/runtime.h"
 
 namespace warpgrind::runtime {
 namespace {

@@ -4,7 +4,7 @@
 #include <deque>
 #include <thread>
 
-#include "core/runtime.h"
+#include "core/context.h"
 #include "host/events.h"
 #include "host/thread_order.h"
 

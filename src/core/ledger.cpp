@@ -7,7 +7,7 @@
 #include <cstdlib>
 
 #include "checks/api/checks.h"
-#include "core/runtime.h"
+#include "core/context.h"
 #include "host/shadow.h"
 #include "memory/address_space.h"
 #include "support/files.h"

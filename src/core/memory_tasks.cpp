@@ -3,7 +3,7 @@
 #include <array>
 
 #include "checks/api/checks.h"
-#include "core/runtime.h"
+#include "core/context.h"
 #include "gpu/gpu.h"
 #include "memory/address_space.h"
 

@@ -6,7 +6,7 @@
 
 #include "api/cudart/presented_device.h"
 #include "checks/api/operand.h"
-#include "core/runtime.h"
+#include "core/context.h"
 #include "memory/address_space.h"
 #include "ptx/container.h"
 #include "ptx/link.h"

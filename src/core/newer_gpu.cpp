@@ -7,7 +7,7 @@
 
 #include "api/cudart/presented_device.h"
 #include "checks/api/operand.h"
-#include "core/runtime.h"
+#include "core/context.h"
 #include "host/events.h"
 #include "support/text.h"
 

@@ -8,10 +8,10 @@
 #include <thread>
 #include <utility>
 
-#include "attach/own_threads.h"
 #include "checks/api/checks.h"
 #include "checks/wording.h"
-#include "core/runtime.h"
+#include "core/context.h"
+#include "host/own_threads.h"
 #include "host/thread_order.h"
 #include "model/library_code.h"
 

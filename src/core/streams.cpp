@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/context.h"
 #include "core/graph_memory.h"
-#include "core/runtime.h"
 #include "gpu/gpu.h"
 
 namespace warpgrind::runtime {

@@ -3,8 +3,8 @@
 #include <cstring>
 
 #include "checks/api/checks.h"
+#include "core/context.h"
 #include "core/modules.h"
-#include "core/runtime.h"
 #include "core/streams.h"
 #include "gpu/gpu.h"
 #include "host/shadow.h"

@@ -9,8 +9,8 @@
 #include <span>
 #include <vector>
 
+#include "gpu/instrument/protocol.h"
 #include "gpu/memory.h"
-#include "gpu/protocol.h"
 
 namespace warpgrind::gpu {
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "gpu/instrument/instrument.h"
-#include "gpu/protocol.h"
+#include "gpu/instrument/protocol.h"
 #include "model/events.h"
 
 namespace warpgrind::gpu {

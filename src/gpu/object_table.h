@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "gpu/protocol.h"
+#include "gpu/instrument/protocol.h"
 #include "support/pages.h"
 
 namespace warpgrind::gpu {

@@ -8,9 +8,9 @@
 #include <csignal>
 #include <thread>
 
-#include "core/launch_filter.h"
 #include "support/files.h"
 #include "support/text.h"
+#include "wire/launch_filter.h"
 #include "wire/process_log.h"
 
 namespace warpgrind {

@@ -7,7 +7,7 @@
 
 #include "checks/api/checks.h"
 #include "checks/wording.h"
-#include "core/runtime.h"
+#include "core/context.h"
 #include "core/streams.h"
 #include "core/transfers.h"
 #include "memory/address_space.h"

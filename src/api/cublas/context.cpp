@@ -3,8 +3,8 @@
 #include <array>
 
 #include "api/cublas/blas.h"
+#include "core/context.h"
 #include "core/modules.h"
-#include "core/runtime.h"
 #include "core/streams.h"
 #include "core/transfers.h"
 

@@ -2,7 +2,7 @@
 #include <bit>
 
 #include "core/arrays.h"
-#include "core/runtime.h"
+#include "core/context.h"
 #include "core/streams.h"
 #include "core/transfers.h"
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/runtime.h"
+#include "core/context.h"
 #include "core/streams.h"
 
 namespace warpgrind::runtime {

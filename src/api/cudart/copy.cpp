@@ -1,4 +1,4 @@
-#include "core/runtime.h"
+#include "core/context.h"
 #include "core/streams.h"
 #include "core/transfers.h"
 

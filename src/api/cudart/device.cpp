@@ -3,8 +3,8 @@
 #include <cstring>
 
 #include "api/cudart/presented_device.h"
+#include "core/context.h"
 #include "core/modules.h"
-#include "core/runtime.h"
 #include "core/streams.h"
 
 namespace warpgrind::runtime {

@@ -2,7 +2,7 @@
 #include <array>
 #include <utility>
 
-#include "core/runtime.h"
+#include "core/context.h"
 
 namespace warpgrind::runtime {
 namespace {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "core/runtime.h"
+#include "core/context.h"
 #include "core/streams.h"
 
 namespace warpgrind::runtime {

@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "checks/wording.h"
+#include "core/context.h"
 #include "core/graph_memory.h"
-#include "core/runtime.h"
 #include "core/streams.h"
 #include "support/files.h"
 

@@ -1,12 +1,12 @@
 // The nodes of graphs. Each kind has a task, which is added to a graph, set on a node or set in an executable graph.
 #include <algorithm>
 
+#include "core/context.h"
 #include "core/graph.h"
 #include "core/graph_memory.h"
 #include "core/host_task.h"
 #include "core/kernel_task.h"
 #include "core/memory_tasks.h"
-#include "core/runtime.h"
 #include "core/streams.h"
 #include "core/transfers.h"
 

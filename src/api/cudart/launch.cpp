@@ -5,9 +5,9 @@
 
 #include "api/cudart/presented_device.h"
 #include "checks/wording.h"
+#include "core/context.h"
 #include "core/kernel_task.h"
 #include "core/newer_gpu.h"
-#include "core/runtime.h"
 #include "core/streams.h"
 #include "gpu/gpu.h"
 

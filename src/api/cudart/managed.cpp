@@ -5,8 +5,8 @@
 #include <span>
 
 #include "checks/api/checks.h"
+#include "core/context.h"
 #include "core/modules.h"
-#include "core/runtime.h"
 #include "core/streams.h"
 #include "core/transfers.h"
 #include "gpu/gpu.h"

@@ -1,8 +1,8 @@
 #include <array>
 
 #include "checks/api/operand.h"
+#include "core/context.h"
 #include "core/modules.h"
-#include "core/runtime.h"
 #include "core/streams.h"
 #include "core/transfers.h"
 #include "memory/address_space.h"

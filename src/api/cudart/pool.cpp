@@ -1,6 +1,6 @@
 // Stream-ordered allocation. A pool keeps accounts only: addresses are not reused, so that a stale one is caught.
+#include "core/context.h"
 #include "core/memory_tasks.h"
-#include "core/runtime.h"
 #include "core/streams.h"
 
 namespace warpgrind::runtime {

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "api/cudart/presented_device.h"
+#include "core/context.h"
 #include "core/host_task.h"
-#include "core/runtime.h"
 #include "core/streams.h"
 
 namespace warpgrind::runtime {

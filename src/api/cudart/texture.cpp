@@ -8,7 +8,7 @@
 #include "api/cudart/presented_device.h"
 #include "checks/api/checks.h"
 #include "core/arrays.h"
-#include "core/runtime.h"
+#include "core/context.h"
 #include "core/transfers.h"
 #include "gpu/gpu.h"
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "gpu/instrument/protocol.h"
 #include "gpu/instrument/routines.h"
-#include "gpu/protocol.h"
 
 namespace warpgrind::gpu {
 namespace {

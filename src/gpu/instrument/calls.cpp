@@ -6,8 +6,8 @@
 
 #include "gpu/instrument/instructions.h"
 #include "gpu/instrument/printf_call.h"
+#include "gpu/instrument/protocol.h"
 #include "gpu/instrument/routines.h"
-#include "gpu/protocol.h"
 
 namespace warpgrind::gpu {
 namespace {

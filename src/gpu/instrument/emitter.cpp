@@ -5,8 +5,8 @@
 #include <cstddef>
 
 #include "gpu/instrument/instructions.h"
+#include "gpu/instrument/protocol.h"
 #include "gpu/instrument/routines.h"
-#include "gpu/protocol.h"
 #include "ptx/spelling.h"
 
 namespace warpgrind::gpu {

@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "gpu/protocol.h"
+#include "gpu/instrument/protocol.h"
 #include "model/declarations.h"
 #include "model/printf_format.h"
 #include "model/warp_access.h"

@@ -5,7 +5,7 @@
 
 #include <cstddef>
 
-#include "gpu/protocol.h"
+#include "gpu/instrument/protocol.h"
 #include "memory/address_space.h"
 
 namespace warpgrind::gpu {

@@ -1,4 +1,4 @@
-#include "core/launch_filter.h"
+#include "wire/launch_filter.h"
 
 #include <fmt/core.h>
 #include <regex.h>

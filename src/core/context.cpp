@@ -1,4 +1,4 @@
-#include "core/runtime.h"
+#include "core/context.h"
 
 #include <fmt/core.h>
 #include <pthread.h>

@@ -1,4 +1,4 @@
-#include "attach/own_threads.h"
+#include "host/own_threads.h"
 
 #include <fmt/format.h>
 #include <linux/futex.h>

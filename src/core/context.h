@@ -14,10 +14,10 @@
 #include "checks/api/thread_race.h"
 #include "core/call.h"
 #include "core/handles.h"
-#include "core/launch_filter.h"
 #include "core/ledger.h"
 #include "core/scheduler.h"
 #include "model/device.h"
+#include "wire/launch_filter.h"
 #include "wire/process_log.h"
 
 namespace warpgrind {

@@ -7,7 +7,7 @@
 
 #include "api/cudart/presented_device.h"
 #include "checks/api/operand.h"
-#include "core/runtime.h"
+#include "core/context.h"
 #include "core/streams.h"
 #include "core/transfers.h"
 
