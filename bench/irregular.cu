@@ -137,6 +137,29 @@ void run_bitonic() {
       });
 }
 
+// Hillis and Steele's scan does several times the work of the loop that it replaces, with two barriers at each step.
+__global__ void scan(float* out, const float* in) {
+  __shared__ float sums[256];
+  int t = threadIdx.x, i = blockIdx.x * 256 + t;
+  sums[t] = in[i];
+  for (int gap = 1; gap < 256; gap *= 2) {
+    __syncthreads();
+    float before = t >= gap ? sums[t - gap] : 0;
+    __syncthreads();
+    sums[t] += before;
+  }
+  out[i] = sums[t];
+}
+void run_scan() {
+  int n = options.scale << 21;
+  Array<float> in(n, noise), out(n);
+  measure(
+      "scan", out, [&] { scan<<<n / 256, 256>>>(out.data, in.data); },
+      [&] {
+        for (int i = 0; i < n; i++) out.data[i] = in.data[i] + (i % 256 == 0 ? 0 : out.data[i - 1]);
+      });
+}
+
 int main(int argc, char** argv) {
   return run_all(argc, argv,
                  {{"gather", run_gather},
@@ -145,5 +168,6 @@ int main(int argc, char** argv) {
                   {"byte-image", run_byte_image},
                   {"divergent", run_divergent},
                   {"math", run_math},
-                  {"barriers", run_bitonic}});
+                  {"barriers", run_bitonic},
+                  {"scan", run_scan}});
 }

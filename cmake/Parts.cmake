@@ -1,4 +1,5 @@
-# Each folder of src/ is one static library, `warpgrind_<folder>`, with its unit tests in `<folder>_test`.
+# Most folders of src/ are one static library, `warpgrind_<folder>`, with its unit tests in `<folder>_test`.
+# scripts/check_includes.py says which may include which.
 
 option(WARPGRIND_LIBFUZZER "Link the fuzz targets with libFuzzer" OFF)
 
@@ -11,6 +12,7 @@ endif()
 add_library(warpgrind_options INTERFACE)
 target_include_directories(warpgrind_options INTERFACE ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(warpgrind_options INTERFACE -Wall -Wextra -Wno-missing-field-initializers)
+target_compile_definitions(warpgrind_options INTERFACE $<$<CONFIG:Debug>:_GLIBCXX_ASSERTIONS>)
 target_link_libraries(warpgrind_options INTERFACE fmt::fmt Threads::Threads)
 
 # What needs no nvcc and no whole program, and so can run under a sanitizer. The arguments after the name are its own.

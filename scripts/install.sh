@@ -2,10 +2,10 @@
 # What ./dev installs, and how. It is sourced there, after `root` and `tools` are set.
 
 build_packages=(g++ cmake ninja-build python3 libcli11-dev libfmt-dev nlohmann-json3-dev libdw-dev libhwy-dev
-  libxxhash-dev libeigen3-dev libgtest-dev libgmock-dev clang-22 libclang-22-dev)
+  libxxhash-dev libutf8proc-dev libeigen3-dev libgtest-dev libgmock-dev clang-22 libclang-22-dev)
 test_packages=(make)
 # Without a browser the test of the web page is skipped, which spares most contributors a large download.
-[[ -z ${WARPGRIND_TEST_BROWSER:-} ]] || test_packages+=(chromium)
+[[ ${WARPGRIND_TEST_REQUIRE:-} != *browser* ]] || test_packages+=(chromium)
 bench_packages=(valgrind gnuplot-nox)
 lint_packages=(git clang-format-22 clang-tidy-22 shellcheck)
 python_tools=(ruff==0.17.8 mypy==2.5.0)
@@ -70,6 +70,13 @@ install_toolkit() {
   mkdir -p "$root/build/lib/warpgrind"
   ln -sfn "$toolkit" "$root/build/lib/warpgrind/toolkit"
   PATH=$PATH:$toolkit/bin
+}
+
+# NVIDIA's wheels of CUDA 12 have no nvcc.
+install_cuda_12() {
+  [[ ${WARPGRIND_TEST_REQUIRE:-} == *cuda12* && ! -e $root/.cache/cuda12/bin/nvcc ]] || return 0
+  micromamba create --yes --quiet --prefix "$root/.cache/cuda12" --channel conda-forge cuda-version=12.9 \
+    cuda-nvcc-tools cuda-nvcc-impl cuda-cudart-dev >&2
 }
 
 # The tests also compile against cuBLAS and cuRAND.

@@ -4,7 +4,7 @@
 
 #include "support/files.h"
 
-namespace warpgrind::runtime {
+namespace warpgrind::attach {
 namespace {
 
 int note_if_nvidias(dl_phdr_info* library, size_t /*size*/, void* names) {
@@ -25,4 +25,4 @@ std::vector<std::string> loaded_nvidia_libraries() {
   return names;
 }
 
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::attach

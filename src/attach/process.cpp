@@ -10,15 +10,18 @@
 #include <deque>
 #include <thread>
 
+#include "api/process.h"
+#include "attach/devices.h"
 #include "attach/nvidia_libraries.h"
+#include "attach/signals.h"
+#include "attach/this_process.h"
 #include "checks/api/checks.h"
 #include "checks/wording.h"
-#include "core/context.h"
 #include "host/events.h"
 #include "host/sanitizer.h"
 #include "memory/address_space.h"
 
-namespace warpgrind::runtime {
+namespace warpgrind::attach {
 namespace {
 
 Finding crash_finding(const host::Crash& crash) {
@@ -36,45 +39,47 @@ class HostWatcher final : public host::Watcher {
  public:
   void on_access(const host::Access& access, const host::Survey& found) override {
     if (found.existing < access.size) on_bad_access(access, found.existing);
-    Runtime* state = started_runtime();
+    core::Context* state = api::started_context();
     if (state == nullptr || !(found.pending || found.undefined)) return;
     const std::scoped_lock lock(state->mutex);
     if (Allocation* allocation = found.pending ? AddressSpace::instance().find(access.address) : nullptr) {
       if (state->thread_races.on_host_access(*allocation, access)) state->races.renew_watches(*allocation);
-      const Clock learned = state->races.on_host_access(*allocation, access);
+      const StreamClock learned = state->races.on_host_access(*allocation, access);
       if (!learned.stamps().empty()) state->scheduler.host_learned_of(learned);
     }
     if (found.undefined) state->results.on_host_access(access);
   }
 
   void on_foreign_free(std::string_view function, Address address, HostStack stack) override {
-    Runtime* state = started_runtime();
+    core::Context* state = api::started_context();
     if (state == nullptr) return;
     const std::scoped_lock lock(state->mutex);
-    Call call({function, std::move(stack)});
+    const core::Api c_library;
+    core::Call call(*state, c_library, {function, std::move(stack)});
     try {
       allocation_to_free(call, address, {});
-    } catch (const Failure&) {  // NOLINT(bugprone-empty-catch): it has been reported, and `free` has no result
+    } catch (const core::Failure&) {  // NOLINT(bugprone-empty-catch): it has been reported, and `free` has no result
     }
   }
 
   void on_heap_misuse(std::string_view name, Address address, HostStack stack) override {
-    if (!is_header_damaged(address) || !excuses(stack)) report(checks::host_heap_misuse(name, address, stack));
+    if (!is_header_damaged(address) || !excuses(stack))
+      api::process_log().report(checks::host_heap_misuse(name, address, stack));
   }
 
   void on_crash(const host::Crash& crash) override {
-    const Runtime* state = started_runtime();
+    const core::Context* state = api::started_context();
     if (host::Running::now() == host::Running::program) {
       const host::Running scope(host::Running::ours);
       // After a stray write, or just after any bad access, a crash is most likely its consequence.
       const bool follows = has_overwritten_ || crash.address - last_bad_address_ < 4096;
-      const bool may_be_hidden = ProcessLog::get().may_hide(Kind::host_memory_error);
+      const bool may_be_hidden = api::process_log().may_hide(Kind::host_memory_error);
       // To abort is the program's own verdict, as is an exit status.
       if (crash.signal != SIGABRT &&
           (!follows || AddressSpace::contains(crash.address) || may_be_hidden || !excuses(crash.stack)))
-        report(crash_finding(crash));
+        api::process_log().report(crash_finding(crash));
     } else if (state != nullptr && state->following_pointers_of != nullptr) {
-      report(checks::inaccessible_host_memory(*state->following_pointers_of, crash));
+      api::process_log().report(checks::inaccessible_host_memory(*state->following_pointers_of, crash));
     } else {
       on_own_failure(fmt::format("warpgrind itself crashed ({}); this is a fault in warpgrind, not in the program",
                                  strsignal(crash.signal)));
@@ -83,8 +88,8 @@ class HostWatcher final : public host::Watcher {
   }
 
   void on_own_failure(std::string_view what) override {
-    if (!has_overwritten_) return ProcessLog::get().own_failure(std::string(what));
-    ProcessLog::get().remark("the program's stray writes damaged its memory, and it ended early");
+    if (!has_overwritten_) return api::process_log().own_failure(std::string(what));
+    api::process_log().remark("the program's stray writes damaged its memory, and it ended early");
   }
 
   void on_timeout(HostStack stack) override {
@@ -92,18 +97,18 @@ class HostWatcher final : public host::Watcher {
     Finding finding{.kind = Kind::timeout,
                     .message = "the time limit passed while the host was here",
                     .stack = checks::stack_of(stack)};
-    Runtime* state = started_runtime();
-    const Run* run = state != nullptr ? state->scheduler.current_launch() : nullptr;
-    if (run == nullptr || !run->execution) return report(std::move(finding));
+    core::Context* state = api::started_context();
+    const core::ActiveTask* run = state != nullptr ? state->scheduler.current_launch() : nullptr;
+    if (run == nullptr || !run->execution) return api::process_log().report(std::move(finding));
 
     const Launch& launch = *run->occurrence->work->launch;
-    finding.message = fmt::format("the time limit passed while `{}` was running", checks::launch_text(launch));
+    finding.message = compose("the time limit passed while `{}` was running", checks::launch_text(launch));
     finding.stack = checks::stack_of(launch.launched_at);
     run->execution->report_timeout();
     // The kernel can only tell its line once this handler has returned.
     std::thread([state, finding = std::move(finding)] {
       std::this_thread::sleep_for(std::chrono::milliseconds(500));
-      if (!state->kernel_sink.has_reported_timeout) report(finding);
+      if (!state->kernel_sink.has_reported_timeout) api::process_log().report(finding);
     }).detach();
   }
 
@@ -111,14 +116,14 @@ class HostWatcher final : public host::Watcher {
     const std::unique_lock lock(mutex_, std::try_to_lock);
     if (!lock) return;
     for (auto& [stack, finding] : repeats_) {
-      if (finding.count != 0) report(finding);
+      if (finding.count != 0) api::process_log().report(finding);
       finding.count = 0;
     }
   }
 
  private:
   static bool excuses(const HostStack& stack) {
-    return ProcessLog::get().exempts({GapReason::crash_after_overrun, checks::stack_of(stack)});
+    return api::process_log().exempts({GapReason::crash_after_overrun, checks::stack_of(stack)});
   }
 
   // The sanitizer keeps its record of a heap block just before it. An address of 0 is unknown.
@@ -146,7 +151,7 @@ class HostWatcher final : public host::Watcher {
     last_bad_address_ = access.address + existing;
     if (access.is_write && !(access.is_exact() && access.only_moves))
       note_stray_write({access.address + existing, access.address + access.size});
-    if (Runtime* state = started_runtime()) {
+    if (core::Context* state = api::started_context()) {
       const std::scoped_lock lock(state->mutex);
       if (state->reported_pointers.contains(access.address + existing)) return;
     }
@@ -156,7 +161,7 @@ class HostWatcher final : public host::Watcher {
       ++known->second.count;
     } else {
       Finding finding = checks::bad_host_access(access, existing, stack);
-      report(finding);
+      api::process_log().report(finding);
       finding.count = 0;
       repeats_.emplace(std::move(stack), std::move(finding));
     }
@@ -172,16 +177,16 @@ class HostWatcher final : public host::Watcher {
 // Gets the libraries that have no stand-in, or were linked around it. Without a GPU they would fail quietly.
 void check_libraries() {
   static std::set<std::string> reported;
-  if (ProcessLog::get().settings().device != DeviceKind::cpu) return;
+  if (api::process_log().settings().device != DeviceKind::cpu) return;
   for (const std::string& name : loaded_nvidia_libraries()) {
     if (!reported.insert(name).second) continue;
-    report({.kind = Kind::unsupported,
-            .message = fmt::format("the program uses `{}`, which warpgrind does not model", name),
-            .help = "if the program does not call this library, leave it out when linking"});
+    api::process_log().report({.kind = Kind::unsupported,
+                               .message = fmt::format("the program uses `{}`, which warpgrind does not model", name),
+                               .help = "if the program does not call this library, leave it out when linking"});
   }
 }
 
-void check_at_exit(Runtime& state, int status) {
+void check_at_exit(core::Context& state, int status) {
   // A thread that is still running a kernel holds the lock, and may never let go.
   std::unique_lock lock(state.mutex, std::defer_lock);
   for (int tries = 0; !lock.try_lock(); ++tries) {
@@ -194,7 +199,7 @@ void check_at_exit(Runtime& state, int status) {
   if (const uint64_t count = AddressSpace::instance().reused_host_addresses())
     state.log.note({GapReason::freed_memory_forgotten, {}, count});
   if (status != 0) return;
-  for (Finding& finding : checks::leaks(state.ledger.leaked())) report(std::move(finding));
+  for (Finding& finding : checks::leaks(state.ledger.leaked())) api::process_log().report(std::move(finding));
 }
 
 void end_process(int status, void* watcher) {
@@ -202,8 +207,9 @@ void end_process(int status, void* watcher) {
   const host::Running scope(host::Running::ours);
   static_cast<HostWatcher*>(watcher)->report_repeats();
   check_libraries();
-  if (Runtime* state = started_runtime(); state != nullptr && !interrupts_call) check_at_exit(*state, status & 0xFF);
-  if (const int final_status = ProcessLog::get().end(status); final_status != status) {
+  if (core::Context* state = api::started_context(); state != nullptr && !interrupts_call)
+    check_at_exit(*state, status & 0xFF);
+  if (const int final_status = api::process_log().end(status); final_status != status) {
     std::fflush(nullptr);
     _exit(final_status);
   }
@@ -212,15 +218,18 @@ void end_process(int status, void* watcher) {
 // Being registered before `main` and the loader's own handler, `end_process` runs after every static destructor.
 [[gnu::constructor]] void start_process() {
   const host::Running scope(host::Running::ours);
-  ProcessLog& log = ProcessLog::get();
+  ProcessLog& log = *new ProcessLog(settings_of_this_process());
+  log.survive_forks();
+  api::start(log, make_device);
   if (!host::has_sanitizer()) log.skip_check("host accesses (the program was built without AddressSanitizer)");
   // So that whole lines survive any end of the process.
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   check_libraries();
   auto* watcher = new HostWatcher;
-  host::start_watching(*watcher, timeout_signal());
+  host::start_watching(*watcher);
+  handle_signals(timeout_signal());
   on_exit(end_process, watcher);
 }
 
 }  // namespace
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::attach

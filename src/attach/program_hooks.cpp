@@ -6,13 +6,13 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "core/call.h"
+#include "api/process.h"
 #include "host/events.h"
 #include "host/sanitizer.h"
 #include "host/stack.h"
 #include "memory/address_space.h"
 
-namespace warpgrind::runtime {
+namespace warpgrind::attach {
 namespace {
 
 // Leaves out the part of a move that would overrun, since it would wreck the heap or the stack.
@@ -127,4 +127,4 @@ WARPGRIND_DELETE_HOOK(_ZdlPvm, "delete")
 WARPGRIND_DELETE_HOOK(_ZdaPv, "delete[]")
 WARPGRIND_DELETE_HOOK(_ZdaPvm, "delete[]")
 
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::attach

@@ -12,7 +12,7 @@
 #include "host/stack.h"
 #include "support/pages.h"
 
-namespace warpgrind::host {
+namespace warpgrind::attach {
 namespace {
 
 [[gnu::tls_model("initial-exec")]] thread_local sigjmp_buf* escape = nullptr;
@@ -36,8 +36,8 @@ Address wild_register(const mcontext_t& machine) {
   return Address{1} << 63;
 }
 
-Crash describe(int signal, const siginfo_t& info, const mcontext_t& machine) {
-  Crash crash{.signal = signal};
+host::Crash describe(int signal, const siginfo_t& info, const mcontext_t& machine) {
+  host::Crash crash{.signal = signal};
   const auto instruction = static_cast<Address>(machine.gregs[REG_RIP]);
   if (signal == SIGSEGV || signal == SIGBUS) {
     constexpr uint64_t write_bit = 2;
@@ -50,7 +50,7 @@ Crash describe(int signal, const siginfo_t& info, const mcontext_t& machine) {
   if (crash.address == instruction) {
     attempt([&] { crash.stack = {*reinterpret_cast<const uintptr_t*>(machine.gregs[REG_RSP])}; });
   } else {
-    attempt([&] { crash.stack = unwound_stack(); });
+    attempt([&] { crash.stack = host::unwound_stack(); });
   }
   return crash;
 }
@@ -59,8 +59,8 @@ void on_fatal_signal(int signal, siginfo_t* info, void* context) {
   if (escape != nullptr) siglongjmp(*escape, 1);  // NOLINT(bugprone-*, cert-*, modernize-*)
   const bool sent = info->si_code <= 0 && signal != SIGABRT;
   if (!sent) {
-    const Crash crash = describe(signal, *info, static_cast<ucontext_t*>(context)->uc_mcontext);
-    attempt([&] { watcher().on_crash(crash); });
+    const host::Crash crash = describe(signal, *info, static_cast<ucontext_t*>(context)->uc_mcontext);
+    attempt([&] { host::watcher().on_crash(crash); });
   }
   attempt([] { std::fflush(stdout); });
   std::signal(signal, SIG_DFL);
@@ -68,7 +68,7 @@ void on_fatal_signal(int signal, siginfo_t* info, void* context) {
 }
 
 void on_timeout(int /*signal*/, siginfo_t* /*info*/, void* /*context*/) {
-  attempt([] { watcher().on_timeout(unwound_stack()); });
+  attempt([] { host::watcher().on_timeout(host::unwound_stack()); });
   if (ftrylockfile(stdout) == 0) {
     std::fflush(stdout);
     funlockfile(stdout);
@@ -93,4 +93,4 @@ void handle_signals(int timeout_signal) {
   install(timeout_signal, on_timeout);
 }
 
-}  // namespace warpgrind::host
+}  // namespace warpgrind::attach

@@ -2,35 +2,20 @@
 
 #include <dlfcn.h>
 #include <execinfo.h>
-#include <link.h>
 #include <sys/auxv.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <array>
 #include <cstdlib>
-#include <span>
 
 #include "support/files.h"
-#include "support/text.h"
-#include "wire/settings.h"
+#include "support/own_process.h"
+#include "wire/exit_status.h"
+#include "wire/wire.h"
 
-namespace warpgrind {
+namespace warpgrind::attach {
 namespace {
-
-std::string own_executable() { return real_path("/proc/self/exe"); }
-
-int relate_to_module(dl_phdr_info* module, size_t /*size*/, void* data) {
-  Frame& frame = *static_cast<Frame*>(data);
-  const uint64_t offset = frame.host_address - module->dlpi_addr;
-  for (const ElfW(Phdr) & segment : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
-    if (segment.p_type != PT_LOAD || offset - segment.p_vaddr >= segment.p_memsz) continue;
-    frame.module = *module->dlpi_name == '\0' ? own_executable() : real_path(module->dlpi_name);
-    if (!frame.module.empty()) frame.host_address = offset;
-    return 1;
-  }
-  return 0;
-}
 
 // While the dynamic loader runs the constructors of the initial libraries, its entry point is the outermost frame.
 bool is_being_loaded() {
@@ -53,15 +38,8 @@ void restart(const std::string& file, std::vector<std::string> words) {
   execv(file.c_str(), arguments.data());
 }
 
-}  // namespace
-
-std::vector<std::string> own_command_line() {
-  const std::string bytes = read_file("/proc/self/cmdline").value_or("");
-  std::vector<std::string_view> words = split(bytes, '\0');
-  words.pop_back();
-  return {words.begin(), words.end()};
-}
-
+// Where a tool in between has cleared the environment, as tox does, the settings come from a memory file that the
+// ancestor keeps open.
 std::optional<std::string> inherited_settings() {
   if (const char* text = std::getenv(settings_variable)) return text;
   const std::string memory_file = std::string("/memfd:") + settings_variable;
@@ -77,12 +55,8 @@ std::optional<std::string> inherited_settings() {
   return std::nullopt;
 }
 
-void relate_to_modules(Stack& stack) {
-  for (Frame& frame : stack) {
-    if (frame.host_address != 0 && frame.module.empty()) dl_iterate_phdr(relate_to_module, &frame);
-  }
-}
-
+// Replaces the process by `warpgrind run` on the same command line, so that findings are reported however the program
+// ends. Returns where that would do harm (the program has begun, or a debugger is attached) or the tool is not found.
 void restart_under_warpgrind() {
   Dl_info library;
   if (!is_being_loaded() || is_traced() || dladdr(reinterpret_cast<void*>(&is_traced), &library) == 0) return;
@@ -94,6 +68,8 @@ void restart_under_warpgrind() {
   restart(words[0], words);
 }
 
+// Under `ulimit -s unlimited`, which clusters often set, Linux maps libraries where device addresses lie. This starts
+// the process anew with a limit. Returns where there is no need, or the program has begun.
 void restart_with_bounded_stack() {
   constexpr rlim_t harmless = rlim_t{64} << 30;
   rlimit limit{};
@@ -103,4 +79,18 @@ void restart_with_bounded_stack() {
   if (setrlimit(RLIMIT_STACK, &limit) == 0) restart(own_executable(), own_command_line());
 }
 
-}  // namespace warpgrind
+}  // namespace
+
+Settings settings_of_this_process() {
+  restart_with_bounded_stack();
+  const std::optional<std::string> text = inherited_settings();
+  if (!text) {
+    restart_under_warpgrind();
+    return {};
+  }
+  if (std::optional<Settings> settings = decode_settings(*text)) return *settings;
+  write_all(STDERR_FILENO, "warpgrind: this program was built by another version of warpgrind: build it again\n");
+  _exit(exit_not_checked);
+}
+
+}  // namespace warpgrind::attach

@@ -7,17 +7,20 @@
 #include <semaphore.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdlib>
 #include <ctime>
 #include <mutex>
 #include <thread>
 
-#include "api/cudart/cuda_api.h"
+#include "api/process.h"
 #include "host/events.h"
 #include "host/own_threads.h"
 #include "host/thread_order.h"
 
-namespace warpgrind::runtime {
+extern "C" int __real_pthread_create(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*);
+
+namespace warpgrind::attach {
 namespace {
 
 // The program's own, which is not this library's.
@@ -67,9 +70,30 @@ void* run_std_thread(void* erased) {
   return nullptr;
 }
 
-}  // namespace
+void* run_own_thread(void* erased) {
+  const host::Running scope(host::Running::ours);
+  const std::unique_ptr<Start> start(static_cast<Start*>(erased));
+  host::note_own_thread(true);
+  void* result = start->function(start->argument);
+  host::note_own_thread(false);
+  return result;
+}
 
-extern "C" int __real_pthread_create(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*);
+// Signals that are meant for the program stay off the thread.
+int start_own_thread(pthread_t* name, const pthread_attr_t* attributes, void* (*function)(void*), void* argument) {
+  sigset_t blocked;
+  sigset_t before;
+  sigfillset(&blocked);
+  for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGPROF}) sigdelset(&blocked, signal);
+  pthread_sigmask(SIG_BLOCK, &blocked, &before);
+  auto* start = new Start{function, argument};
+  const int error = __real_pthread_create(name, attributes, run_own_thread, start);
+  if (error != 0) delete start;
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return error;
+}
+
+}  // namespace
 
 // The linker sends the threads of this library through here too.
 WARPGRIND_API int __wrap_pthread_create(pthread_t* name, const pthread_attr_t* attributes, void* (*function)(void*),
@@ -250,4 +274,4 @@ WARPGRIND_API void __wrap_GOMP_task(void* function, void* data, void* copy, long
   real(function, data, copy, size, alignment, defers, flags, dependencies, priority, detach);
 }
 
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::attach

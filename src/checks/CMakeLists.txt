@@ -1,1 +1,1 @@
-warpgrind_part(checks warpgrind_model warpgrind_host warpgrind_finding)
+warpgrind_part(checks warpgrind_host warpgrind_race)

@@ -1,52 +1,56 @@
 #include "checks/wording.h"
 
-#include <fmt/format.h>
-
 #include <utility>
 
 #include "support/code_text.h"
+#include "support/text.h"
 
 namespace warpgrind::checks {
 namespace {
 
-std::string launch_size(Dim3 size) {
-  if (size.z != 1) return fmt::format("dim3({}, {}, {})", size.x, size.y, size.z);
-  return size.y != 1 ? fmt::format("dim3({}, {})", size.x, size.y) : fmt::format("{}", size.x);
+Text launch_size(Dim3 size) {
+  if (size.z != 1) return compose("dim3({}, {}, {})", size.x, size.y, size.z);
+  return size.y != 1 ? compose("dim3({}, {})", size.x, size.y) : compose("{}", size.x);
+}
+
+Subject::Space space_of(MemoryKind kind) {
+  if (kind == MemoryKind::shared || kind == MemoryKind::dynamic_shared) return Subject::Space::shared;
+  return kind == MemoryKind::local ? Subject::Space::local : Subject::Space::global;
 }
 
 // A finding about a bad value stands at the operation that made it, where the mending is done.
-void move_to_cause(Finding& finding, const Origin& origin, std::string_view use, std::string label) {
+void move_to_cause(Finding& finding, const Origin& origin, std::string_view use, Text label) {
   if (origin.site == nullptr) return;
-  finding.related.push_back({fmt::format("the result {} here", use), std::move(finding.stack)});
+  finding.related.push_back({compose("the result {} here", use), std::move(finding.stack)});
   finding.stack = stack_of(origin.site);
   finding.label = std::move(label);
 }
 
-std::string help_for_unwritten(const MemoryObject& object, const std::string& name) {
+Text help_for_unwritten(const MemoryObject& object, const Text& quoted_name) {
   switch (object.kind) {
     case MemoryKind::shared:
     case MemoryKind::dynamic_shared:
-      return fmt::format(
-          "shared memory starts with arbitrary contents: write every element of `{}` that is read, "
+      return compose(
+          "shared memory starts with arbitrary contents: write every element of {} that is read, "
           "also in threads past the end of the data",
-          name);
-    case MemoryKind::local: return fmt::format("give `{}` a value where it is declared", name);
+          quoted_name);
+    case MemoryKind::local: return compose("give {} a value where it is declared", quoted_name);
     case MemoryKind::heap: return "`malloc` does not clear memory: write it before it is read";
     default:
-      return fmt::format("allocating does not clear memory: fill `{}` first, with `cudaMemset`, a copy or a kernel",
-                         name);
+      return compose("allocating does not clear memory: fill {} first, with `cudaMemset`, a copy or a kernel",
+                     quoted_name);
   }
 }
 
 // Adds the declaration, the read and the help. Gives "unset local variable `sum`"; empty where the object is unknown.
-std::string describe_source(const Origin& origin, Finding& finding) {
-  std::string phrase;
+Text describe_source(const Origin& origin, Finding& finding) {
+  Text phrase;
   if (origin.object) {
-    const std::string name = introduce(*origin.object, finding);
+    const Name name = introduce(*origin.object, finding);
     const bool is_scalar = origin.object->source.size != 0 && origin.object->source.dimensions.empty() &&
                            origin.cause == Origin::Cause::unset_variable;
-    phrase = fmt::format("{} {} `{}`", is_scalar ? "unset" : "unwritten bytes of", noun_for(*origin.object), name);
-    finding.help = help_for_unwritten(*origin.object, name);
+    phrase = compose("{} {}", is_scalar ? "unset" : "unwritten bytes of", name.after(noun_for(*origin.object)));
+    finding.help = help_for_unwritten(*origin.object, name.quoted());
   } else if (origin.cause == Origin::Cause::unset_variable) {
     finding.help = "give the variable a value where it is declared, and let a function return one on every path";
   }
@@ -57,13 +61,12 @@ std::string describe_source(const Origin& origin, Finding& finding) {
 }
 
 void explain_unwritten(Finding& finding, const Origin& origin, std::string_view use) {
-  if (const std::string source = describe_source(origin, finding); !source.empty()) {
-    finding.message =
-        fmt::format("a value {}from {} {}", origin.computed_at != nullptr ? "computed " : "", source, use);
+  if (const Text source = describe_source(origin, finding); !source.empty()) {
+    finding.message = compose("a value {}from {} {}", origin.computed_at != nullptr ? "computed " : "", source, use);
   } else if (origin.cause == Origin::Cause::unset_variable) {
-    finding.message = fmt::format("the value of a variable that was never set {}", use);
+    finding.message = compose("the value of a variable that was never set {}", use);
   } else {
-    finding.message = fmt::format("a value that nothing wrote {}", use);
+    finding.message = compose("a value that nothing wrote {}", use);
   }
   const Site* computed = origin.computed_at;
   const auto is_on_its_line = [&](const Site* site) {
@@ -94,40 +97,54 @@ Stack stack_of(const HostStack& return_addresses) {
   return stack;
 }
 
-std::string counted(uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+Text counted(uint64_t count, std::string_view noun) { return Text::quantity(warpgrind::counted(count, noun)); }
+
+Text coordinates(Dim3 index) { return compose("({},{},{})", index.x, index.y, index.z); }
+
+Text kernel_name(const Launch& launch) { return without_versioned_scopes(launch.kernel->name); }
+
+Text launch_text(const Launch& launch) {
+  const Text shared = launch.dynamic_shared_bytes != 0 ? compose(", {}", launch.dynamic_shared_bytes) : "";
+  const Text sizes = compose("<<<{}, {}{}>>>", launch_size(launch.grid), launch_size(launch.block), shared);
+  return kernel_name(launch) + Text::quantity(sizes.str());
 }
 
-std::string coordinates(Dim3 index) { return fmt::format("({},{},{})", index.x, index.y, index.z); }
-
-std::string kernel_name(const Launch& launch) { return without_versioned_scopes(launch.kernel->name); }
-
-std::string launch_text(const Launch& launch) {
-  const std::string shared = launch.dynamic_shared_bytes != 0 ? fmt::format(", {}", launch.dynamic_shared_bytes) : "";
-  return fmt::format("{}<<<{}, {}{}>>>", kernel_name(launch), launch_size(launch.grid), launch_size(launch.block),
-                     shared);
+Text Name::spelled(const std::string& before, const std::string& after, const std::string& nameless) const {
+  if (!allocated_at) return before + declared + after;
+  return {nameless, {{0, static_cast<uint32_t>(nameless.size()), *allocated_at, before, after}}, Text(nameless).gist()};
 }
 
-std::string introduce(const MemoryObject& object, Finding& finding) {
+Name introduce(const MemoryObject& object, Finding& finding) {
+  using Action = Subject::Action;
   const ptx::SourceVariable& source = object.source;
-  if (!source.name.empty()) {
-    if (source.line != 0) {
-      finding.related.push_back(
-          {fmt::format("`{}` is declared here", source.name), {Frame{.file = source.file, .line = source.line}}});
-    }
-    return source.name;
+  Name name{source.name.empty() ? "(unnamed)" : source.name};
+  if (source.name.empty() && (object.allocated_on_device != nullptr || !object.allocated_at.empty())) {
+    name.allocated_at = finding.related.size();
+    const std::string_view verb = object.kind == MemoryKind::registered ? "registered" : "allocated";
+    finding.related.push_back(
+        {object.kind == MemoryKind::texture
+             ? compose("{} is created here", name.quoted())
+             : compose("{} is {} here, with {}", name.quoted(), verb, counted(object.size, "byte")),
+         object.allocated_on_device != nullptr ? stack_of(object.allocated_on_device) : stack_of(object.allocated_at),
+         Role::allocation,
+         {space_of(object.kind), name.bare(), Action::allocates}});
+  } else if (!source.name.empty() && source.line != 0) {
+    finding.related.push_back({compose("{} is declared here", name.quoted()),
+                               {Frame{.file = source.file, .line = source.line}},
+                               Role::declaration,
+                               {space_of(object.kind), name.bare(), Action::declares}});
   }
-  if (object.allocated_on_device == nullptr && object.allocated_at.empty()) return "(unnamed)";
-  std::string name = buffer_name_marker(finding.related.size());
-  if (object.kind == MemoryKind::texture) {
-    finding.related.push_back({fmt::format("`{}` is created here", name), stack_of(object.allocated_at)});
-    return name;
-  }
-  const std::string_view verb = object.kind == MemoryKind::registered ? "registered" : "allocated";
-  finding.related.push_back(
-      {fmt::format("`{}` is {} here, with {}", name, verb, counted(object.size, "byte")),
-       object.allocated_on_device != nullptr ? stack_of(object.allocated_on_device) : stack_of(object.allocated_at)});
+  if (finding.subject.space == Subject::Space::none) finding.subject = {space_of(object.kind), name.bare()};
   return name;
+}
+
+Text phrase_for(const MemoryObject& object, Finding& finding) {
+  return introduce(object, finding).after(noun_for(object));
+}
+
+void add_launch_place(const Launch& launch, Finding& finding, const Text& remark) {
+  finding.related.push_back(
+      {compose("`{}` is launched here{}", launch_text(launch), remark), stack_of(launch.launched_at), Role::launch});
 }
 
 std::string_view noun_for(const MemoryObject& object) {
@@ -158,17 +175,18 @@ bool is_unborn(const Allocation& allocation) {
 
 }  // namespace
 
-void explain_if_unborn(const Allocation& allocation, std::string_view use, Finding& finding) {
+void explain_if_unborn(const Allocation& allocation, const Text& use, Finding& finding) {
   if (!is_unborn(allocation)) return;
-  finding.message = fmt::format("{} before its graph has allocated it", use);
+  finding.message = compose("{} before its graph has allocated it", use);
   finding.help = "memory that a graph allocates exists only from the graph's launch on: launch the graph first";
 }
 
 void add_free_place(const Allocation& allocation, Finding& finding) {
   if (is_unborn(allocation)) return;
-  finding.related.push_back({"it is freed here", allocation.freed_on_device != nullptr
-                                                     ? stack_of(allocation.freed_on_device)
-                                                     : stack_of(allocation.freed_at)});
+  finding.related.push_back(
+      {"it is freed here",
+       allocation.freed_on_device != nullptr ? stack_of(allocation.freed_on_device) : stack_of(allocation.freed_at),
+       Role::free});
 }
 
 std::string_view diagnose_wild_address(Address address) {
@@ -188,31 +206,31 @@ Finding undefined_value(OriginId origin_id, std::string_view use, Stack where) {
   const Origin& origin = origin_of(origin_id);
   if (origin.cause == Origin::Cause::division_by_zero) {
     Finding finding{.kind = Kind::division_by_zero, .stack = std::move(where)};
-    finding.message = fmt::format("an integer is divided by zero, and the result {}", use);
+    finding.message = compose("an integer is divided by zero, and the result {}", use);
     finding.help = "test the divisor first: a GPU raises no error here and gives a meaningless result";
     move_to_cause(finding, origin, use, "the divisor is zero");
     return finding;
   }
   if (origin.cause == Origin::Cause::absent_lane) {
     Finding finding{.kind = Kind::warp_mask, .stack = std::move(where)};
-    finding.message = fmt::format("a shuffle reads a lane that does not take part, and the result {}", use);
+    finding.message = compose("a shuffle reads a lane that does not take part, and the result {}", use);
     finding.help = "launch whole warps and keep every lane until the shuffle, or leave out what absent lanes give";
     move_to_cause(finding, origin, use, "the source lane is outside the mask, has exited or was never launched");
     return finding;
   }
   Finding finding{.kind = Kind::uninitialized_value, .stack = std::move(where)};
   if (origin.chosen_at != nullptr) {
-    finding.related.push_back({fmt::format("the outcome {} here", use), std::move(finding.stack)});
+    finding.related.push_back({compose("the outcome {} here", use), std::move(finding.stack)});
     finding.stack = stack_of(origin.chosen_at);
     use = "decides a branch";
   }
-  finding.label = fmt::format("the value {} here", use);
+  finding.label = compose("the value {} here", use);
   explain_unwritten(finding, origin, use);
   return finding;
 }
 
-std::string explain_moved_value(OriginId origin, Finding& finding) {
-  const std::string source = describe_source(origin_of(origin), finding);
+Text explain_moved_value(OriginId origin, Finding& finding) {
+  const Text source = describe_source(origin_of(origin), finding);
   return source.empty() ? "a variable that was never set" : source;
 }
 

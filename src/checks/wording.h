@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "finding/compose.h"
 #include "finding/finding.h"
 #include "memory/allocation.h"
 #include "memory/origin.h"
@@ -17,21 +19,42 @@ Stack stack_of(const Site* site);
 Stack stack_of(const HostStack& return_addresses);
 
 // `1 byte`, `3 bytes`
-std::string counted(uint64_t count, std::string_view noun);
+Text counted(uint64_t count, std::string_view noun);
 // `(3,0,0)`
-std::string coordinates(Dim3 index);
-std::string kernel_name(const Launch& launch);
+Text coordinates(Dim3 index);
+Text kernel_name(const Launch& launch);
 // `reverse<<<1, 64>>>`
-std::string launch_text(const Launch& launch);
+Text launch_text(const Launch& launch);
 
-// Adds the place where `object` was allocated or declared to `finding`, and gives its bare name: `d_cost`, `tile`.
-std::string introduce(const MemoryObject& object, Finding& finding);
+// What a finding calls an object. A buffer has the name of the variable that its allocation sets, if the report finds
+// one.
+struct Name {
+  std::string declared;
+  std::optional<uint32_t> allocated_at;  // In `Finding::related`.
+
+  // For use inside code: `d_cost`, or else `buffer`.
+  Text bare() const { return spelled("", "", "buffer"); }
+  // "`d_cost`", or else "the buffer".
+  Text quoted() const { return spelled("`", "`", "the buffer"); }
+  // "device buffer `d_cost`", or else "a device buffer".
+  Text after(std::string_view noun) const { return spelled(std::string(noun) + " `", "`", "a " + std::string(noun)); }
+
+ private:
+  Text spelled(const std::string& before, const std::string& after, const std::string& nameless) const;
+};
+
+// Adds the place where `object` was allocated or declared to `finding`. The first object becomes the finding's subject.
+Name introduce(const MemoryObject& object, Finding& finding);
+// As `introduce`, but gives a whole phrase: "device buffer `d_cost`".
+Text phrase_for(const MemoryObject& object, Finding& finding);
+// Adds the launch as a related place. `remark` goes on from "is launched here".
+void add_launch_place(const Launch& launch, Finding& finding, const Text& remark = {});
 // `device buffer`, `shared array`
 std::string_view noun_for(const MemoryObject& object);
 // Adds the place where `allocation` was freed.
 void add_free_place(const Allocation& allocation, Finding& finding);
 // Rewords a use after free where the memory is a graph's, and no launch has allocated it yet. `use` says who does what.
-void explain_if_unborn(const Allocation& allocation, std::string_view use, Finding& finding);
+void explain_if_unborn(const Allocation& allocation, const Text& use, Finding& finding);
 
 // Why an address that belongs to nothing may look as it does: `is null`, `was never assigned`.
 std::string_view diagnose_wild_address(Address address);
@@ -43,6 +66,6 @@ inline constexpr std::string_view stray_diagnosis = "points to no allocation";
 Finding undefined_value(OriginId origin, std::string_view use, Stack where);
 // For bytes that a kernel stored without computing on them: adds where they came from and how to mend that, and gives
 // a phrase such as "unset local variable `best`".
-std::string explain_moved_value(OriginId origin, Finding& finding);
+Text explain_moved_value(OriginId origin, Finding& finding);
 
 }  // namespace warpgrind::checks

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cli/installation.h"
 #include "cli/newer_architecture.h"
 #include "cli/nvcc_steps.h"
 #include "cli/source_checks.h"
@@ -57,9 +58,9 @@ void note_architecture(const NvccLine& line, Build& result) {
     const long number = std::strtol(value.c_str() + value.find('_') + 1, nullptr, 10);
     if (number == 0 || number >= oldest_in_cuda_13) continue;
     return result.notes.push_back(
-        fmt::format("the architecture `{}` was replaced with `compute_80`, which is what warpgrind runs; CUDA 13 "
-                    "refuses anything below `sm_75`",
-                    value));
+        fmt::format("the architecture `{}` was replaced with `{}`, which is what warpgrind runs; CUDA 13 refuses "
+                    "anything below `sm_75`",
+                    value, checked_architecture(line).virtual_name()));
   }
 }
 
@@ -73,12 +74,13 @@ bool blame_architecture(const BuildRequest& request, const Staging& staging, Bui
     return false;
   }
   const std::vector<Finding> refusals = source::explain_compile_errors(result.compiler_output, {});
-  result.findings = {{.kind = Kind::unsupported,
-                      .message = fmt::format("the program compiles for `sm_{}`, but not for compute capability 8.0, "
-                                             "which is what warpgrind models",
-                                             *architecture),
-                      .label = "this needs the newer architecture",
-                      .stack = refusals.empty() ? Stack() : refusals.front().stack}};
+  result.findings = {
+      {.kind = Kind::unsupported,
+       .message = fmt::format(
+           "the program compiles for `sm_{}`, but not for compute capability {}, which is what warpgrind models",
+           *architecture, checked_architecture(request.line).capability()),
+       .label = "this needs the newer architecture",
+       .stack = refusals.empty() ? Stack() : refusals.front().stack}};
   result.status = exit_not_checked;
   return true;
 }
@@ -109,6 +111,8 @@ void explain_failure(const source::Outline& outline, Build& result) {
 Build conclude(const BuildRequest& request, const Staging& staging, SourceResults source, Build result) {
   result.notes = staging.notes();
   note_architecture(request.line, result);
+  if (!request.line.sources().empty() && !can_fill_variables(host_compiler_of(request.line)))
+    result.checks_skipped.emplace_back("host pointers that were never assigned (that takes GCC 12 or Clang 8)");
   add_source_results(source, result);
   if (result.status != 0 && blame_architecture(request, staging, result)) return result;
   if (result.status != 0) explain_failure(source.outline, result);
@@ -131,7 +135,8 @@ Build build(const BuildRequest& request) {
   if (request.checks_source) checks.emplace(request.nvcc, request.line, request.scratch);
   const std::optional<std::string> newer = newer_architecture(request.line);
   NvccLine line = request.line;
-  if (newer) line.options.insert(line.options.end(), {"-include", declaring_header()});
+  if (line.goal != NvccLine::Goal::other)
+    line.options.insert(line.options.end(), {"-include", library_folder() + "/checked_build.h"});
   const Staging staging(std::move(line), request.scratch);
   line = staging.line();
   if (newer) line.options.insert(line.options.end(), {"-D", declaring_macro(request, staging, *newer)});

@@ -139,9 +139,8 @@ std::optional<Build> BuildCache::fetch(const BuildRequest& request) const {
     if (line.substr(0, digest_length) != digest_of_file(std::string(line.substr(digest_length)))) return std::nullopt;
   }
   Build result;
-  for (std::string_view line; !(line = take_line(rest)).empty();) {
-    std::optional<Record> record = decode_record(line);
-    if (!record) return std::nullopt;
+  // The records end at the program's own header, which is none.
+  while (std::optional<Record> record = take_record(rest)) {
     if (auto* finding = std::get_if<Finding>(&*record)) result.findings.push_back(std::move(*finding));
     if (auto* skipped = std::get_if<SkippedCheck>(&*record)) result.checks_skipped.push_back(skipped->text);
     if (auto* remark = std::get_if<Remark>(&*record)) result.notes.push_back(remark->text);
@@ -172,7 +171,7 @@ void BuildCache::store(const BuildRequest& request, const Build& result, int64_t
   for (const Finding& finding : result.findings) entry += encode(finding);
   for (const std::string& check : result.checks_skipped) entry += encode(SkippedCheck{check});
   for (const std::string& note : result.notes) entry += encode(Remark{note});
-  entry += encode(Remark{result.compiler_output}) + '\n';
+  entry += encode(Remark{result.compiler_output});
   const std::optional<std::string> program = read_file(request.line.output);
   if (!program || entry.size() + program->size() > max_bytes_ / 2) return;
   entry += *program;

@@ -10,10 +10,10 @@ set_property(GLOBAL PROPERTY WARPGRIND_INCLUDED TRUE)
 # CMake tries the compiler without the launcher, and would fail on an architecture that the toolkit has dropped.
 # What the project asked for is kept for the launcher, which looks for code that only a newer architecture compiles.
 macro(warpgrind_keep_architecture)
-  if(NOT CMAKE_CUDA_ARCHITECTURES STREQUAL "80")
+  if(NOT CMAKE_CUDA_ARCHITECTURES STREQUAL "${WARPGRIND_ARCHITECTURE}")
     set_property(GLOBAL APPEND PROPERTY WARPGRIND_ARCHITECTURES ${CMAKE_CUDA_ARCHITECTURES})
   endif()
-  set(CMAKE_CUDA_ARCHITECTURES 80)
+  set(CMAKE_CUDA_ARCHITECTURES ${WARPGRIND_ARCHITECTURE})
 endmacro()
 warpgrind_keep_architecture()
 variable_watch(CMAKE_CUDA_ARCHITECTURES warpgrind_keep_architecture)
@@ -24,7 +24,7 @@ function(warpgrind_check_folder folder)
     get_target_property(type ${target} TYPE)
     if(NOT type MATCHES "INTERFACE_LIBRARY|UTILITY")
       get_target_property(wanted ${target} CUDA_ARCHITECTURES)
-      if(wanted STREQUAL "80")
+      if(wanted STREQUAL "${WARPGRIND_ARCHITECTURE}")
         get_property(wanted GLOBAL PROPERTY WARPGRIND_ARCHITECTURES)
       endif()
       list(TRANSFORM wanted REPLACE "^all.*" 90)
@@ -32,7 +32,7 @@ function(warpgrind_check_folder folder)
       list(TRANSFORM wanted REPLACE "^([0-9a-z]+).*" "$<$<COMPILE_LANGUAGE:CUDA>:-arch=sm_\\1>")
       set_property(TARGET ${target} APPEND PROPERTY COMPILE_OPTIONS ${wanted})
       # The launcher chooses the architecture, but CMake itself refuses `native` where there is no GPU.
-      set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES 80 RULE_LAUNCH_COMPILE "${WARPGRIND_LAUNCHER}"
+      set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES ${WARPGRIND_ARCHITECTURE} RULE_LAUNCH_COMPILE "${WARPGRIND_LAUNCHER}"
                                                  RULE_LAUNCH_LINK "${WARPGRIND_LAUNCHER}")
       # A launcher such as ccache would hide from ours which compiler is meant.
       foreach(language C CXX CUDA)

@@ -4,12 +4,13 @@
 
 #include <array>
 
+#include "arch/architecture.h"
 #include "cli/commands.h"
 #include "cli/installation.h"
 #include "cli/nvcc_steps.h"
 #include "cli/scratch_folder.h"
 #include "cli/source_checks.h"
-#include "report/characters.h"
+#include "support/characters.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -67,9 +68,9 @@ class Doctor {
     const std::string version(release == std::string::npos ? "unknown" : split(banner.substr(release + 8), ',')[0]);
     const std::string found = fmt::format("CUDA {} at {}", version, nvcc_);
     if (!version.starts_with("12.") && !version.starts_with("13.")) return {found, install};
-    const Finished built =
-        run_tool({.words = {nvcc_, "-arch=compute_80", "-c", source_, "-o", scratch_.path() + "/trial.o"},
-                  .environment = {"TMPDIR=" + scratch_.path()}});
+    const Finished built = run_tool({.words = {nvcc_, "-arch=" + modelled_architecture().virtual_name(), "-c", source_,
+                                               "-o", scratch_.path() + "/trial.o"},
+                                     .environment = {"TMPDIR=" + scratch_.path()}});
     if (built.status == 0) return {found};
     return {fmt::format("{}, which cannot compile: {}", found, first_complaint(built)),
             contains(built.errors, "unsupported")

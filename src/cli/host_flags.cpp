@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <map>
 
 #include "cli/installation.h"
 #include "support/files.h"
@@ -59,12 +60,18 @@ void expand(const Words& words, Words& expanded, int depth) {
 
 }  // namespace
 
+bool can_fill_variables(const std::string& compiler) {
+  static std::map<std::string, bool> answers;
+  const auto [answer, is_new] = answers.try_emplace(compiler, false);
+  if (is_new && !find_program(compiler).empty())
+    answer->second =
+        run_tool({{compiler, std::string(host::fill_variables_flag), "-E", "-x", "c", "/dev/null"}}).status == 0;
+  return answer->second;
+}
+
 Words host_compile_flags(const std::string& compiler) {
   Words flags(host::compile_flags.begin(), host::compile_flags.end());
-  const std::string fill(host::fill_variables_flag);
-  if (!find_program(compiler).empty() && run_tool({{compiler, fill, "-E", "-x", "c", "/dev/null"}}).status == 0) {
-    flags.push_back(fill);
-  }
+  if (can_fill_variables(compiler)) flags.emplace_back(host::fill_variables_flag);
   return flags;
 }
 

@@ -21,6 +21,8 @@ struct BuildMode {
   bool is_debug() const { return device_code ? device_code == DeviceCode::debug : device == DeviceKind::cpu; }
 };
 
+// Whether the compiler can give variables with no initial value a pattern, by which an unset pointer is recognised.
+bool can_fill_variables(const std::string& compiler);
 Words host_compile_flags(const std::string& compiler);
 // Each goes behind `-Xlinker`.
 Words linker_flags();

@@ -9,8 +9,8 @@
 
 #include "cli/commands.h"
 #include "cli/completion.h"
-#include "report/characters.h"
 #include "report/report.h"
+#include "support/characters.h"
 #include "support/files.h"
 #include "wire/exit_status.h"
 

@@ -14,8 +14,6 @@
 namespace warpgrind {
 namespace {
 
-constexpr long ours = 80;
-
 long number_in(const std::string& text) { return std::strtol(text.c_str(), nullptr, 10); }
 
 using Place = std::pair<std::string, long>;
@@ -50,7 +48,7 @@ std::optional<Place> first_newer_line(const BuildRequest& request, const NvccLin
     const auto lines_for = [&](const std::string& which) {
       return own_lines(run_nvcc(request, device_code_step(line, source, "-E", which)).output, toolkit);
     };
-    std::map<Place, std::string> checked = lines_for(std::to_string(ours));
+    std::map<Place, std::string> checked = lines_for(std::to_string(checked_architecture(line).number));
     for (const auto& [place, text] : lines_for(architecture)) {
       if (checked[place] != text) return place;
     }
@@ -58,9 +56,8 @@ std::optional<Place> first_newer_line(const BuildRequest& request, const NvccLin
   return std::nullopt;
 }
 
-}  // namespace
-
-std::optional<std::string> newer_architecture(const NvccLine& line) {
+// Empty where it names none.
+std::string newest_named(const NvccLine& line) {
   std::string newest;
   for (const std::string& value : line.goal == NvccLine::Goal::other ? Words() : line.architectures) {
     // Each of these includes Hopper in every toolkit that we take.
@@ -70,10 +67,19 @@ std::optional<std::string> newer_architecture(const NvccLine& line) {
       if (std::pair(number_in(name), name) > std::pair(number_in(newest), newest)) newest = name;
     }
   }
-  return number_in(newest) > ours ? std::optional(newest) : std::nullopt;
+  return newest;
 }
 
-std::string declaring_header() { return library_folder() + "/meant_for.h"; }
+}  // namespace
+
+const Architecture& checked_architecture(const NvccLine& line) {
+  return modelled_architecture(number_in(newest_named(line)));
+}
+
+std::optional<std::string> newer_architecture(const NvccLine& line) {
+  const std::string newest = newest_named(line);
+  return number_in(newest) > checked_architecture(line).number ? std::optional(newest) : std::nullopt;
+}
 
 std::string declaring_macro(const BuildRequest& request, const Staging& staging, const std::string& architecture) {
   const Place place = first_newer_line(request, staging.line(), architecture).value_or(Place());
@@ -87,7 +93,9 @@ std::optional<std::string> errors_for(const BuildRequest& request, const NvccLin
                                       const std::string& architecture) {
   std::optional<std::string> errors;
   for (const std::string& source : line.cuda_sources()) {
-    if (run_nvcc(request, device_code_step(line, source, "-ptx", std::to_string(ours))).status == 0) continue;
+    if (run_nvcc(request, device_code_step(line, source, "-ptx", std::to_string(checked_architecture(line).number)))
+            .status == 0)
+      continue;
     const Finished newer = run_nvcc(request, device_code_step(line, source, "-ptx", architecture));
     errors = errors.value_or("") + (newer.status != 0 ? newer.errors : "");
   }

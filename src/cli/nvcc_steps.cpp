@@ -57,18 +57,22 @@ Words source_options(const NvccLine& line) {
 }
 
 Words compile_options(const NvccLine& line, const BuildMode& mode) {
-  return joined({rounding_options(line),
-                 line.options,
-                 option("-x", line.language),
-                 {"-arch=compute_80", "--no-compress", mode.is_debug() ? "-G" : "-lineinfo"},
-                 prefixed("-Xcompiler=", host_compile_flags(host_compiler_of(line)))});
+  return joined(
+      {rounding_options(line),
+       line.options,
+       option("-x", line.language),
+       {"-arch=" + checked_architecture(line).virtual_name(), "--no-compress", mode.is_debug() ? "-G" : "-lineinfo"},
+       prefixed("-Xcompiler=", host_compile_flags(host_compiler_of(line)))});
 }
 
 // The machine code that this makes is never used. What counts is the code that registers each unit's PTX.
 Words device_link_arguments(const NvccLine& line, const BuildMode& mode, Words inputs, const std::string& output) {
   inputs = joined({inputs, line.libraries});
   std::erase_if(inputs, [&](const std::string& input) { return stand_in_for(input, mode).has_value(); });
-  return joined({line.options, inputs, {"-arch=sm_80", "--no-compress", "-Xcompiler=-fPIC"}, option("-o", output)});
+  return joined({line.options,
+                 inputs,
+                 {"-arch=" + checked_architecture(line).real_name(), "--no-compress", "-Xcompiler=-fPIC"},
+                 option("-o", output)});
 }
 
 // An object or archive may hold relocatable device code whatever this command line says.
@@ -85,7 +89,8 @@ Words link_arguments(const NvccLine& line, const BuildMode& mode, Words inputs) 
   return joined({line.options,
                  inputs,
                  line.link_options,
-                 {"-arch=compute_80", "-cudart=none", fmt::format("-Xcompiler={}", host::link_flag)},
+                 {"-arch=" + checked_architecture(line).virtual_name(), "-cudart=none",
+                  fmt::format("-Xcompiler={}", host::link_flag)},
                  prefixed("-Xlinker=", linker_flags()),
                  runtime_libraries(),
                  option("-o", line.output)});
@@ -142,7 +147,7 @@ std::vector<NvccStep> plan_steps(const NvccLine& line, const BuildMode& mode, co
 }
 
 NvccStep assembler_step(const NvccLine& line, const std::string& source, const std::string& scratch) {
-  const std::string architecture = newer_architecture(line).value_or("80");
+  const std::string architecture = newer_architecture(line).value_or(std::to_string(checked_architecture(line).number));
   return {Purpose::compile,
           joined({source_options(line),
                   {"-arch=sm_" + architecture, "-cubin", "-w", source, "-o", scratch + "/assembled.cubin"}})};
@@ -150,7 +155,8 @@ NvccStep assembler_step(const NvccLine& line, const std::string& source, const s
 
 NvccStep ordinary_step(const NvccLine& line, const std::string& source, const std::string& scratch) {
   // nvcc's oldest architecture, which is its default, refuses much that a checked build takes.
-  const Words architecture = line.architectures.empty() ? Words{"-arch=sm_80"} : Words();
+  const Words architecture =
+      line.architectures.empty() ? Words{"-arch=" + checked_architecture(line).real_name()} : Words();
   return {Purpose::compile, joined({source_options(line),
                                     line.overridden,
                                     architecture,

@@ -15,7 +15,7 @@
 #include "report/junit.h"
 #include "report/sarif.h"
 #include "report/terminal.h"
-#include "support/encoding.h"
+#include "support/characters.h"
 #include "support/text.h"
 
 namespace warpgrind {
@@ -68,8 +68,7 @@ Outputs::Outputs(OutputOptions options, Report& report) : options_(std::move(opt
       const std::optional<std::string> text = read_file(path);
       if (!text) throw std::runtime_error(fmt::format("cannot read {}: {}", path, std::strerror(errno)));
       taken.push_back(real_path(path));
-      for (Suppression& each : parse_suppressions(compilable_text(*text), path))
-        suppressions_.push_back(std::move(each));
+      for (Suppression& each : parse_suppressions(text_of_file(*text), path)) suppressions_.push_back(std::move(each));
     });
   }
   const auto take = [&](const std::string& path) {

@@ -111,8 +111,8 @@ std::vector<pid_t> descendants() {
 }
 
 void kill_descendants() {
-  const Clock::time_point deadline = Clock::now() + 10s;
-  while (has_descendants() && Clock::now() < deadline) {
+  const WallClock::time_point deadline = WallClock::now() + 10s;
+  while (has_descendants() && WallClock::now() < deadline) {
     for (const pid_t pid : descendants()) kill(pid, SIGKILL);
     std::this_thread::sleep_for(5ms);
   }
@@ -146,7 +146,7 @@ Child::Child(const Command& command, int output, int errors) {
   }
 }
 
-std::optional<StopRequest> Child::wait(std::optional<Clock::time_point> deadline) {
+std::optional<StopRequest> Child::wait(std::optional<WallClock::time_point> deadline) {
   const sigset_t awaited = awaited_signals();
   while (true) {
     if (int raw = 0; !status_ && waitpid(pid_, &raw, WNOHANG) == pid_) {
@@ -154,7 +154,7 @@ std::optional<StopRequest> Child::wait(std::optional<Clock::time_point> deadline
       status_ = fatal_signal_ != 0 ? 128 + fatal_signal_ : WEXITSTATUS(raw);
     }
     // The pause is short since another thread may take the SIGCHLD that we wait for.
-    const bool is_over = status_ || (deadline && Clock::now() >= *deadline);
+    const bool is_over = status_ || (deadline && WallClock::now() >= *deadline);
     const timespec pause{.tv_nsec = is_over ? 0 : 20'000'000};
     siginfo_t info{};
     const int signal = sigtimedwait(&awaited, &info, &pause);

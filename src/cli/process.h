@@ -12,7 +12,7 @@
 namespace warpgrind {
 
 using Words = std::vector<std::string>;
-using Clock = std::chrono::steady_clock;
+using WallClock = std::chrono::steady_clock;
 
 struct Command {
   Words words;
@@ -41,7 +41,7 @@ class Child {
 
   pid_t pid() const { return pid_; }
   // Returns when the child has ended, the deadline has passed or we are asked to stop.
-  std::optional<StopRequest> wait(std::optional<Clock::time_point> deadline = std::nullopt);
+  std::optional<StopRequest> wait(std::optional<WallClock::time_point> deadline = std::nullopt);
   // Once it has ended: its exit status, or 128 + the signal.
   std::optional<int> status() const { return status_; }
   int fatal_signal() const { return fatal_signal_; }

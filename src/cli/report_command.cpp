@@ -6,7 +6,7 @@
 #include "cli/options.h"
 #include "cli/outputs.h"
 #include "report/json.h"
-#include "support/encoding.h"
+#include "support/characters.h"
 #include "support/text.h"
 
 namespace warpgrind {
@@ -17,7 +17,7 @@ Report read_report(const std::string& path) {
   try {
     const std::optional<std::string> text = read_file(path);
     if (!text) throw std::runtime_error(std::strerror(errno));
-    return parse_json(decode_text(*text));
+    return parse_json(text_of_file(*text));
   } catch (const std::runtime_error& error) {
     return {.failures = {fmt::format("cannot read {}: {}", path, error.what())}};
   }

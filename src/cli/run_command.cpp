@@ -9,14 +9,15 @@
 #include "cli/build_cache.h"
 #include "cli/commands.h"
 #include "cli/installation.h"
+#include "cli/newer_architecture.h"
 #include "cli/options.h"
 #include "cli/outputs.h"
 #include "cli/register_counts.h"
 #include "cli/scratch_folder.h"
 #include "cli/supervisor.h"
-#include "report/characters.h"
 #include "report/resolver.h"
 #include "source/size_links.h"
+#include "support/characters.h"
 #include "support/text.h"
 
 namespace warpgrind {
@@ -45,16 +46,18 @@ class Session {
         options_.subject_is_source ? build_program() : Command{options_.subject, options_.executable};
     if (!command) return;
     Settings settings = options_.settings;
-    settings.stream_folder = scratch_.make_subfolder("findings");
+    if (options_.subject_is_source)
+      settings.architecture = checked_architecture(parse_nvcc_line(options_.subject)).number;
+    settings.log_folder = scratch_.make_subfolder("findings");
     settings.show_progress =
         !options_.output.quiet && isatty(STDERR_FILENO) == 1 && environment_value("TERM") != "dumb";
     Ending ending = supervise(*command, settings, options_.timeout);
     if (options_.application_only) {
-      std::erase_if(ending.streams, [&](const ProcessStream& stream) {
-        return stream.start.pid != 0 && stream.start.pid != static_cast<uint64_t>(ending.pid);
+      std::erase_if(ending.logs, [&](const LoggedProcess& log) {
+        return log.start.pid != 0 && log.start.pid != static_cast<uint64_t>(ending.pid);
       });
     }
-    for (ProcessStream& stream : ending.streams) add_stream(stream, *command);
+    for (LoggedProcess& log : ending.logs) add_log(log, *command);
     add_ending(ending);
   }
 
@@ -147,15 +150,15 @@ class Session {
     fold_into(report_.entries, std::move(entries));
   }
 
-  void add_stream(ProcessStream& stream, const Command& started) {
-    const bool is_ours = stream.start.command == started.words;
-    add_findings(std::move(stream.findings), is_ours ? report_.command : join_words(stream.start.command));
-    for (std::string& text : stream.remarks) add_once(report_.notes, std::move(text));
-    for (std::string& text : stream.skipped_checks) add_once(report_.checks_skipped, std::move(text));
-    for (std::string& text : stream.failures) add_once(report_.failures, std::move(text));
+  void add_log(LoggedProcess& log, const Command& started) {
+    const bool is_ours = log.start.command == started.words;
+    add_findings(std::move(log.findings), is_ours ? report_.command : join_words(log.start.command));
+    for (std::string& text : log.remarks) add_once(report_.notes, std::move(text));
+    for (std::string& text : log.skipped_checks) add_once(report_.checks_skipped, std::move(text));
+    for (std::string& text : log.failures) add_once(report_.failures, std::move(text));
     ++report_.processes;
-    report_.kernels_run += stream.kernels_run;
-    for (Gap& gap : stream.gaps) add_gap(report_, resolver_.resolve(std::move(gap)));
+    report_.kernels_run += log.kernels_run;
+    for (Gap& gap : log.gaps) add_gap(report_, resolver_.resolve(std::move(gap)));
   }
 
   void add_ending(const Ending& ending) {
@@ -176,7 +179,7 @@ class Session {
                        ending.fatal_signal == SIGKILL ? ", which the system also sends when memory runs out" : ""));
     }
     if (ending.killed_stragglers) note("processes that the program left running were killed");
-    if (ending.streams.empty()) report_.failures.push_back(why_nothing_was_checked());
+    if (ending.logs.empty()) report_.failures.push_back(why_nothing_was_checked());
   }
 
   std::string why_nothing_was_checked() const {

@@ -1,14 +1,14 @@
 #include "cli/scratch_folder.h"
 
 #include <fmt/core.h>
-#include <ftw.h>
 #include <sys/stat.h>
 
-#include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
 #include <stdexcept>
 
+#include "support/characters.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -24,14 +24,15 @@ std::runtime_error cannot_make_in(std::string_view folder) {
 ScratchFolder::ScratchFolder() {
   std::string parent = real_path(std::string(environment_value("TMPDIR")));
   // nvcc hands the names of its temporary files to a shell.
-  if (parent.empty() || join_words({parent}) != parent || contains(parent, ",")) parent = "/tmp";
+  if (parent.empty() || join_words({parent}) != parent || contains(parent, ",") || valid_utf8(parent) != parent)
+    parent = "/tmp";
   path_ = parent + "/warpgrind-XXXXXX";
   if (mkdtemp(path_.data()) == nullptr) throw cannot_make_in(parent);
 }
 
 ScratchFolder::~ScratchFolder() {
-  const auto remove_one = [](const char* path, const struct stat*, int, FTW*) { return std::remove(path), 0; };
-  nftw(path_.c_str(), remove_one, 16, FTW_DEPTH | FTW_PHYS);
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
 }
 
 std::string ScratchFolder::make_subfolder(const std::string& name) const {

@@ -61,17 +61,16 @@ SourceChecks::SourceChecks(const std::string& nvcc, const NvccLine& line, std::s
 SourceChecks::~SourceChecks() {
   if (!child_ || child_->status()) return;
   kill(child_->pid(), SIGKILL);
-  child_->wait(Clock::now() + std::chrono::seconds(1));
+  child_->wait(WallClock::now() + std::chrono::seconds(1));
 }
 
 SourceResults SourceChecks::finish() {
   if (!child_) return {.failure = failure_};
-  if (child_->wait(Clock::now() + patience_)) throw std::runtime_error("interrupted before the sources were checked");
+  if (child_->wait(WallClock::now() + patience_))
+    throw std::runtime_error("interrupted before the sources were checked");
   SourceResults results{.outline = source::decode_outline(read_file(folder_ + "/outline").value_or(""))};
   const std::string records = read_file(folder_ + "/records").value_or("");
-  for (const std::string_view line : split(records, '\n')) {
-    std::optional<Record> record = decode_record(line);
-    if (!record) continue;
+  for (std::string_view rest = records; std::optional<Record> record = take_record(rest);) {
     if (auto* finding = std::get_if<Finding>(&*record)) results.findings.push_back(std::move(*finding));
     if (auto* skipped = std::get_if<SkippedCheck>(&*record)) results.partly_skipped.push_back(skipped->text);
   }

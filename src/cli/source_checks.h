@@ -32,7 +32,7 @@ class SourceChecks {
  private:
   std::string folder_;
   std::optional<Child> child_;
-  Clock::duration patience_{};
+  WallClock::duration patience_{};
   std::string failure_;
 };
 

@@ -9,6 +9,7 @@
 #include <ranges>
 
 #include "cli/installation.h"
+#include "support/characters.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -42,7 +43,7 @@ std::runtime_error cannot_write(const std::string& path) {
 
 std::string line_directive(std::string_view path) {
   std::string literal;
-  for (const char c : path) {
+  for (const char c : path_with_escapes(path)) {
     // A question mark could open a trigraph.
     const bool is_special = static_cast<unsigned char>(c) < ' ' || contains("\"\\?", {&c, 1});
     literal += is_special ? fmt::format("\\{:03o}", static_cast<int>(c)) : std::string(1, c);
@@ -260,7 +261,7 @@ std::string Staging::restored(std::string text) const {
 std::string Staging::restored_rule(std::string rule) const {
   for (const auto& [staged, original] : original_of_) {
     // nvcc lists the name of a `#line` too, but escapes only its blanks and cuts it off at a quote.
-    const std::string listed = "\n    " + escaped(original.substr(0, original.find('"')), " ");
+    const std::string listed = "\n    " + escaped(path_with_escapes(original.substr(0, original.find('"'))), " ");
     const std::string end = contains(original, "\"") ? "\\ " : " ";
     if (staged.starts_with('/')) rule = replaced(std::move(rule), listed + end, "\n    " + staged + ' ');
   }

@@ -36,14 +36,14 @@ void require_address_space() {
   }
 }
 
-std::vector<ProcessStream> read_streams(const std::string& folder) {
-  std::vector<ProcessStream> streams;
-  for (const std::string& path : files_in(folder)) streams.push_back(read_stream(read_file(path).value_or("")));
-  return streams;
+std::vector<LoggedProcess> read_logs(const std::string& folder) {
+  std::vector<LoggedProcess> logs;
+  for (const std::string& path : files_in(folder)) logs.push_back(read_log(read_file(path).value_or("")));
+  return logs;
 }
 
-bool is_at_work(const ProcessStream& stream, const std::vector<pid_t>& living) {
-  return !stream.ended && std::ranges::count(living, static_cast<pid_t>(stream.start.pid)) > 0;
+bool is_at_work(const LoggedProcess& log, const std::vector<pid_t>& living) {
+  return !log.ended && std::ranges::count(living, static_cast<pid_t>(log.start.pid)) > 0;
 }
 
 // The thread that is busy is the one to ask, not one that waits for it. Our runtime's own threads block the signal.
@@ -59,18 +59,18 @@ pid_t thread_to_ask(pid_t process) {
 
 void ask_where_they_are(const std::string& folder) {
   const std::vector<pid_t> living = descendants();
-  for (const ProcessStream& stream : read_streams(folder)) {
-    if (!is_at_work(stream, living)) continue;
-    const auto process = static_cast<pid_t>(stream.start.pid);
+  for (const LoggedProcess& log : read_logs(folder)) {
+    if (!is_at_work(log, living)) continue;
+    const auto process = static_cast<pid_t>(log.start.pid);
     const pid_t thread = thread_to_ask(process);
     if (thread == process || tgkill(process, thread, timeout_signal()) != 0) kill(process, timeout_signal());
     kill(process, SIGCONT);
   }
-  const auto owes_answer = [&](const ProcessStream& stream) {
-    return is_at_work(stream, living) && std::ranges::count(stream.findings, Kind::timeout, &Finding::kind) == 0;
+  const auto owes_answer = [&](const LoggedProcess& log) {
+    return is_at_work(log, living) && std::ranges::count(log.findings, Kind::timeout, &Finding::kind) == 0;
   };
-  for (const auto deadline = Clock::now() + grace; Clock::now() < deadline;) {
-    const bool all_answered = std::ranges::none_of(read_streams(folder), owes_answer);
+  for (const auto deadline = WallClock::now() + grace; WallClock::now() < deadline;) {
+    const bool all_answered = std::ranges::none_of(read_logs(folder), owes_answer);
     // The pause comes last so that output which is flushed after the answer arrives too.
     std::this_thread::sleep_for(50ms);
     if (all_answered) return;
@@ -78,15 +78,15 @@ void ask_where_they_are(const std::string& folder) {
 }
 
 // A kernel that is slow to tell its line does so after the host has answered for it.
-void keep_last_answer(ProcessStream& stream) {
-  auto earlier_answers = std::ranges::count(stream.findings, Kind::timeout, &Finding::kind) - 1;
-  std::erase_if(stream.findings,
+void keep_last_answer(LoggedProcess& log) {
+  auto earlier_answers = std::ranges::count(log.findings, Kind::timeout, &Finding::kind) - 1;
+  std::erase_if(log.findings,
                 [&](const Finding& finding) { return finding.kind == Kind::timeout && earlier_answers-- > 0; });
 }
 
 bool stragglers_end_by_themselves() {
-  for (const auto deadline = Clock::now() + grace; has_descendants(); std::this_thread::sleep_for(5ms)) {
-    if (Clock::now() >= deadline) return false;
+  for (const auto deadline = WallClock::now() + grace; has_descendants(); std::this_thread::sleep_for(5ms)) {
+    if (WallClock::now() >= deadline) return false;
   }
   return true;
 }
@@ -102,9 +102,10 @@ Ending supervise(Command command, const Settings& settings, double timeout) {
     command.environment.push_back(fmt::format("ASAN_OPTIONS={}:{}", users, host::asan_options));
   }
   Child child(command);
-  std::optional<Clock::time_point> deadline;
+  std::optional<WallClock::time_point> deadline;
   if (timeout > 0) {
-    deadline = Clock::now() + std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(timeout));
+    deadline =
+        WallClock::now() + std::chrono::duration_cast<WallClock::duration>(std::chrono::duration<double>(timeout));
   }
 
   Ending ending{.pid = child.pid()};
@@ -113,18 +114,18 @@ Ending supervise(Command command, const Settings& settings, double timeout) {
     if (!stop->from_terminal) {
       for (const pid_t pid : descendants()) kill(pid, stop->signal);
     }
-    child.wait(Clock::now() + grace);
+    child.wait(WallClock::now() + grace);
   } else if (!child.status()) {
     ending.timed_out = true;
-    ask_where_they_are(settings.stream_folder);
+    ask_where_they_are(settings.log_folder);
   } else {
     ending.fatal_signal = child.fatal_signal();
     ending.killed_stragglers = !stragglers_end_by_themselves();
   }
   kill_descendants();
   ending.status = ending.stop_signal != 0 ? 128 + ending.stop_signal : child.status().value_or(128 + SIGKILL);
-  ending.streams = read_streams(settings.stream_folder);
-  std::ranges::for_each(ending.streams, keep_last_answer);
+  ending.logs = read_logs(settings.log_folder);
+  std::ranges::for_each(ending.logs, keep_last_answer);
   return ending;
 }
 

@@ -17,7 +17,7 @@ struct Ending {
   int stop_signal = 0;  // With which the user interrupted the run.
   bool timed_out = false;
   bool killed_stragglers = false;
-  std::vector<ProcessStream> streams;  // In the order in which the processes started.
+  std::vector<LoggedProcess> logs;  // In the order in which the processes started.
 };
 
 // `timeout` is in seconds, 0 for none. Throws where the command cannot be started.

@@ -5,11 +5,12 @@
 #include <algorithm>
 #include <array>
 
+#include "arch/architecture.h"
 #include "cli/build.h"
 #include "cli/commands.h"
 #include "cli/installation.h"
 #include "cli/scratch_folder.h"
-#include "report/characters.h"
+#include "support/characters.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -60,7 +61,7 @@ int build_with(const std::string& nvcc, const Words& arguments, const BuildMode&
     write_all(STDERR_FILENO, fmt::format("warpgrind: note: {}\n", printable(note)));
   for (const Finding& finding : result.findings) {
     if (finding.kind == Kind::unsupported)
-      write_all(STDERR_FILENO, fmt::format("warpgrind: not checked: {}\n", finding.message));
+      write_all(STDERR_FILENO, fmt::format("warpgrind: not checked: {}\n", finding.message.str()));
   }
   return result.status;
 }
@@ -95,6 +96,7 @@ int cmake_command(const Words& arguments) {
   if (wrapped.arguments.empty() || std::ranges::count(other_modes, wrapped.arguments[0]) > 0) become(command);
   const Words launcher = with_program(tool_path(), with_program("launch", wrapped.mode_words));
   command.words.push_back(fmt::format("-DCMAKE_PROJECT_INCLUDE_BEFORE={}/checked_build.cmake", library_folder()));
+  command.words.push_back(fmt::format("-DWARPGRIND_ARCHITECTURE={}", modelled_architecture().number));
   command.words.push_back("-DWARPGRIND_LAUNCHER=" + join_words(launcher));
   if (environment_value("CUDACXX").empty()) command.environment.push_back("CUDACXX=" + find_nvcc());
   become(command);

@@ -8,20 +8,28 @@
 #include "memory/box.h"
 #include "model/texture.h"
 
-namespace warpgrind::runtime {
+namespace warpgrind::core {
 
 struct Array : Resource {
   static constexpr std::string_view noun = "an array";
 
+  struct Position {
+    uint64_t x, y, z;
+  };
+  struct Extent {
+    uint64_t width, height, depth;
+  };
+
+  uint64_t size() const;
   uint64_t row_bytes() const { return extent.width * format.size(); }
   TextureLevel level() const;
   // The part that starts at `position`. Both widths count bytes. Fails the call where it does not fit.
-  Box part(Call& call, cudaPos position, cudaExtent size) const;
+  Box part(Call& call, Position position, Extent size) const;
 
   std::shared_ptr<Allocation> allocation;
-  cudaChannelFormatDesc channels = {};
+
   TexelFormat format;
-  cudaExtent extent = {};  // As given, with 0 for a dimension that it lacks.
+  Extent extent = {};  // As given, with 0 for a dimension that it lacks.
   unsigned flags = 0;
   bool is_mipmap_level = false;
 };
@@ -32,9 +40,4 @@ struct MipmappedArray : Resource {
   std::vector<std::shared_ptr<Array>> levels;
 };
 
-// Fails the call where the description is invalid or is not modelled.
-TexelFormat texel_format(Call& call, const cudaChannelFormatDesc& channels);
-std::shared_ptr<Array> create_array(Call& call, const cudaChannelFormatDesc& channels, cudaExtent extent,
-                                    unsigned flags);
-
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::core

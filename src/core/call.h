@@ -1,56 +1,73 @@
-// One call into the runtime. Every exported function is `return serve([&](Call& call) { ... });`
+// One call into the core, by way of some API.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include "api/cudart/cuda_api.h"
+#include "core/error.h"
 #include "finding/finding.h"
 #include "memory/allocation.h"
 #include "model/work.h"
 
-namespace warpgrind::runtime {
+namespace warpgrind::core {
 
-// Thrown to end a call with this code, after any finding has been reported.
-struct Failure {
-  cudaError_t code;
+struct Context;
+struct DeviceState;
+
+// What the core needs to know of the API that a call came through.
+struct Api {
+  // For the label of a finding: "fails with `cudaErrorInvalidValue`".
+  std::string (*describe_failure)(Error error) = [](Error) { return std::string("the call fails"); };
 };
 
+// Numbered as in CUDA.
+enum class CaptureMode : uint8_t { global, thread_local_only, relaxed };
+
 struct ThreadState {
-  cudaError_t last_error = cudaSuccess;
   int device = 0;
   bool in_host_function = false;
-  cudaStreamCaptureMode capture_mode = cudaStreamCaptureModeGlobal;
+  CaptureMode capture_mode = CaptureMode::global;
   uint64_t id = 0;  // Never reused; 0 until the thread's first call.
 };
 ThreadState& this_thread();
 
 class Call {
  public:
-  Call(std::string_view name, const void* frame, bool per_thread_default)
-      : about_{name}, frame_(frame), per_thread_default_(per_thread_default) {}
-  // For work that is done again after the call that asked for it.
-  explicit Call(ApiCall about) : about_(std::move(about)) {}
+  // `frame` is that of the exported function. The stack is read from it only if something asks.
+  Call(Context& context, const Api& api, std::string_view name, const void* frame, bool per_thread_default)
+      : context(context), api(api), about_{name}, frame_(frame), per_thread_default_(per_thread_default) {}
+  // For work that is done after the call that asked for it.
+  Call(Context& context, const Api& api, ApiCall about) : context(context), api(api), about_(std::move(about)) {}
+
+  Context& context;
+  const Api& api;
 
   const ApiCall& about();
   // Whether stream 0 stands for the calling thread's own default stream.
   bool has_per_thread_default() const { return per_thread_default_; }
+  // Fails the call where there is no such device.
+  DeviceState& device(int index);
 
   // An `api-error`. `reason` goes on from the function's name: "is given a null pointer".
-  Finding misuse(cudaError_t code, std::string_view reason, std::string help = {});
-  [[noreturn]] void fail(cudaError_t code, std::string_view reason, std::string help = {});
-  void require(bool holds, std::string_view reason, cudaError_t code = cudaErrorInvalidValue) {
+  Finding misuse(Error code, const Text& reason, Text help = {});
+  [[noreturn]] void fail(Error code, const Text& reason, Text help = {});
+  // Takes a literal as it is, since most calls pass.
+  template <class Reason>
+  void require(bool holds, const Reason& reason, Error code = Error::invalid_value) {
     if (!holds) fail(code, reason);
   }
   void require_flags(uint64_t flags, uint64_t known) { require((flags & ~known) == 0, "is given an unknown flag"); }
   // `what` goes on from the function's name too, or is empty: "with clusters".
-  [[noreturn]] void unsupported(std::string_view what = {});
+  [[noreturn]] void unsupported(const Text& what = {});
+  // Both report the finding and then end the call with `code`; the first only if there is a finding.
+  void fail_on(std::optional<Finding> finding, Error code = Error::invalid_value);
+  [[noreturn]] void fail_with(Finding finding, Error code = Error::invalid_value);
 
   // The host's object behind a pointer argument. Fails the call where there is none.
   template <class T>
   T& at(T* pointer, size_t count = 1) {
-    check_pointer(reinterpret_cast<Address>(pointer), sizeof(T) * count, !std::is_const_v<T>);
+    check_pointer(address_of(pointer), sizeof(T) * count, !std::is_const_v<T>);
     return *pointer;
   }
   // For a result that the caller may decline with a null pointer.
@@ -67,22 +84,4 @@ class Call {
   bool per_thread_default_ = false;
 };
 
-void report(Finding finding);
-// Reports the finding, if there is one, and then ends the call with `code`.
-void fail_on(std::optional<Finding> finding, cudaError_t code = cudaErrorInvalidValue);
-[[noreturn]] void fail_with(Finding finding, cudaError_t code = cudaErrorInvalidValue);
-
-inline Address address_of(const void* pointer) { return reinterpret_cast<Address>(pointer); }
-inline void* pointer_to(Address address) { return reinterpret_cast<void*>(address); }
-
-// Runs `body` with the runtime locked, and turns a failure into its code and the thread's last error.
-cudaError_t serve_from(std::string_view name, const void* frame, void (*run)(const void*, Call&), const void* body);
-
-// Inlined, so that the frame is the exported function's.
-template <class Body>
-[[gnu::always_inline]] inline cudaError_t serve(const Body& body, std::string_view name = __builtin_FUNCTION()) {
-  const auto run = [](const void* erased, Call& call) { (*static_cast<const Body*>(erased))(call); };
-  return serve_from(name, __builtin_frame_address(0), run, &body);
-}
-
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::core

@@ -1,8 +1,11 @@
-// The state behind the exported functions, and the wiring of a device to the checks.
+// All the state behind the CUDA APIs, and the wiring of a device to the checks. A `Call` leads here.
 #pragma once
 
+#include <any>
+#include <array>
 #include <atomic>
 #include <exception>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -14,45 +17,40 @@
 #include "checks/api/thread_race.h"
 #include "core/call.h"
 #include "core/handles.h"
+#include "core/host_task.h"
 #include "core/ledger.h"
+#include "core/modules.h"
 #include "core/scheduler.h"
 #include "model/device.h"
+#include "model/events.h"
 #include "wire/launch_filter.h"
 #include "wire/process_log.h"
 
-namespace warpgrind {
-class KernelWatcher;
-namespace gpu {
-class Gpu;
-}
-}  // namespace warpgrind
-
-namespace warpgrind::runtime {
+namespace warpgrind::core {
 
 struct Stream;
 struct Capture;
 
+// Numbered as in CUDA.
+enum Limit : uint8_t { stack_limit, printf_limit, heap_limit };
+
 // What cudaDeviceReset undoes.
 struct DeviceState {
-  unsigned flags = cudaDeviceMapHost;
-  cudaFuncCache cache_config = cudaFuncCachePreferNone;
-  // The defaults are those of a real device.
-  std::map<cudaLimit, size_t> limits = {
-      {cudaLimitStackSize, 1024},           {cudaLimitPrintfFifoSize, 8650752},
-      {cudaLimitMallocHeapSize, 8 << 20},   {cudaLimitDevRuntimeSyncDepth, 2},
-      {cudaLimitMaxL2FetchGranularity, 64}, {cudaLimitDevRuntimePendingLaunchCount, 2048},
-      {cudaLimitPersistingL2CacheSize, 0},
-  };
+  unsigned flags = 0;
+  int cache_preference = 0;
+  // By `Limit`, and then the four that are only stored. The defaults are those of a real device.
+  std::array<size_t, 7> limits = {1024, 8650752, 8 << 20, 2, 2048, 64, 0};
   std::set<int> peers;
   std::shared_ptr<Pool> default_pool;
   std::shared_ptr<Pool> current_pool;
   std::shared_ptr<Pool> graph_pool;
+  std::map<const Image*, Module> modules;
 
   std::shared_ptr<Stream> legacy_stream;
   std::map<uint64_t, std::shared_ptr<Stream>> per_thread_streams;
-  Clock all_work;
-  Clock blocking_work;  // What the legacy stream waits for.
-  Clock peer_copies;    // What every stream waits for.
+  StreamClock all_work;
+  StreamClock blocking_work;  // What the legacy stream waits for.
+  StreamClock peer_copies;    // What every stream waits for.
   // The sizes of the heap and of the buffer of `printf` are fixed once a kernel has needed them.
   bool has_used_heap = false;
   bool has_used_printf = false;
@@ -61,66 +59,67 @@ struct DeviceState {
 // Passes on the findings of kernels, unless the running launch was left out of checking.
 class KernelSink final : public FindingSink {
  public:
+  explicit KernelSink(FindingSink& next) : next_(next) {}
+
   void report(Finding finding) override;
   void note(Gap gap) override;
-  Ticket hold(Finding finding) override;
-  void withdraw(Ticket ticket) override;
-  bool wants(Kind kind) const override;
-  bool may_hide(Kind kind) const override;
-  bool allows_exemptions() const override;
+  Ticket hold(Finding finding) override { return is_muted ? no_ticket : next_.hold(std::move(finding)); }
+  void withdraw(Ticket ticket) override { next_.withdraw(ticket); }
+  bool wants(Kind kind) const override { return !is_muted && next_.wants(kind); }
+  bool may_hide(Kind kind) const override { return is_muted || next_.may_hide(kind); }
+  bool allows_exemptions() const override { return next_.allows_exemptions(); }
 
   std::atomic<bool> is_muted = false;
   std::atomic<bool> has_reported_timeout = false;
+
+ private:
+  FindingSink& next_;
 };
 
-// All but `log` and `settings` need the lock.
-struct Runtime {
-  Runtime();
+using DeviceMaker = std::function<std::unique_ptr<Device>(KernelWatcher&)>;
 
-  Device& machine();
-  // Beside a GPU, NVIDIA's libraries may have work under way that no stream of ours knows of.
-  bool has_real_libraries() const;
-  void wait_for_libraries() const;
+// All but `log`, `settings` and `registry` need the lock. Once it has parked work or run a host function, threads of
+// its own use it, and it must never be destroyed.
+struct Context {
+  Context(ProcessLog& log, Registry& registry, const DeviceMaker& make_device);
+
   DeviceState& current_device() { return devices[this_thread().device]; }
-  DeviceState& device(Call& call, int index);
+  const Architecture& architecture() const { return machine->traits().architecture; }
+  // Remembers a wild pointer or overrun host byte that a finding has named, so that what follows from it stays quiet.
+  void note_reported_pointer(Address address);
+  void reset_device(Call& call, int device);
 
   std::mutex mutex;
-  ProcessLog& log = ProcessLog::get();
+  ProcessLog& log;
   const Settings& settings = log.settings();
+  Registry& registry;
   LaunchFilter launch_filter{settings};
-  KernelSink kernel_sink;
-  KernelWatcher& kernel_watcher;
-  gpu::Gpu* const gpu;  // Null where kernels run on the CPU.
+  KernelSink kernel_sink{log};
+  const std::unique_ptr<KernelWatcher> kernel_watcher;
+  const std::unique_ptr<Device> machine;  // Runs the work of all the devices that the program sees.
 
-  Scheduler scheduler{mutex};
+  Scheduler scheduler{*this};
+  HostThread host_thread{*this};
   checks::StreamRaceCheck races{log, scheduler.order()};
   checks::ThreadRaceCheck thread_races{log};
   checks::ResultCheck results{log};
-  Ledger ledger;
-  Handles handles;
+  Ledger ledger{*this};
+  Handles handles{*this};
   std::vector<DeviceState> devices;
   std::vector<std::shared_ptr<Capture>> captures;
+  std::map<TextureHandle, std::any> texture_descriptions;  // As the API was given them.
 
   uint64_t threads_seen = 0;
-  std::atomic<cudaError_t> sticky_error = cudaSuccess;
+  uint64_t captures_begun = 0;
+  uint64_t graphs_launched = 0;
+  std::atomic<Error> sticky_error = Error::none;
   bool is_device_lost = false;
-  // Wild pointers and overrun host bytes that a finding has named, so that what follows from it stays quiet.
   std::set<Address> reported_pointers;
   // The call whose host pointers are being followed: a crash now is the program's.
   const ApiCall* following_pointers_of = nullptr;
-
- private:
-  std::unique_ptr<Device> cpu_;
 };
 
-// Starts at the first call, and is never destroyed.
-Runtime& runtime();
-// Null before that, and in the child of a process that had started it.
-Runtime* started_runtime();
-bool is_forked_from_cuda_user();
-
-void note_reported_pointer(Address address);
 // Ends the process as not checked, because of a failure of our own.
-[[noreturn]] void give_up(const std::exception& error);
+[[noreturn]] void give_up(ProcessLog& log, const std::exception& error);
 
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::core

@@ -5,7 +5,7 @@
 
 #include "core/context.h"
 
-namespace warpgrind::runtime {
+namespace warpgrind::core {
 namespace {
 
 // Each node comes after those that it depends on. Leaves out the nodes of cycles.
@@ -29,7 +29,7 @@ std::vector<const Node*> in_running_order(const Graph& graph) {
 }  // namespace
 
 Node& Graph::add(std::shared_ptr<const Task> task, std::vector<Node*> dependencies) {
-  Node& node = *nodes.emplace_back(runtime().handles.create<Node>());
+  Node& node = *nodes.emplace_back(context->handles.create<Node>());
   node.device = device;
   node.graph = weak_from_this();
   node.task = std::move(task);
@@ -38,7 +38,7 @@ Node& Graph::add(std::shared_ptr<const Task> task, std::vector<Node*> dependenci
 }
 
 std::shared_ptr<Graph> Graph::clone() const {
-  auto copy = runtime().handles.create<Graph>();
+  auto copy = context->handles.create<Graph>();
   copy->user_objects = user_objects;
   std::unordered_map<const Node*, Node*> twin_of;
   for (const auto& node : nodes) {
@@ -53,8 +53,8 @@ std::shared_ptr<Graph> Graph::clone() const {
 }
 
 void Graph::destroy(Call& call) {
-  for (const auto& node : nodes) runtime().handles.destroy(call, *node);
-  runtime().handles.destroy(call, *this);
+  for (const auto& node : nodes) call.context.handles.destroy(call, *node);
+  call.context.handles.destroy(call, *this);
 }
 
 Plan::Plan(Call& call, const Graph& graph) : user_objects(graph.user_objects) {
@@ -70,7 +70,7 @@ Plan::Plan(Call& call, const Graph& graph) : user_objects(graph.user_objects) {
       is_continued[earlier] = true;
       step.timeline = steps[earlier].timeline;
     }
-    if (step.timeline == 0) step.timeline = runtime().scheduler.order().new_timeline();
+    if (step.timeline == 0) step.timeline = call.context.scheduler.order().new_timeline();
     if (const auto* child = dynamic_cast<const ChildGraphTask*>(node->task.get())) {
       step.child = std::make_shared<Plan>(call, *child->graph);
     }
@@ -79,12 +79,12 @@ Plan::Plan(Call& call, const Graph& graph) : user_objects(graph.user_objects) {
   }
 }
 
-void Plan::issue(Lane& lane) const {
-  std::vector<Clock> clocks;
+void Plan::issue(Timeline& timeline) const {
+  std::vector<StreamClock> clocks;
   clocks.reserve(steps.size());
-  Clock all = lane.clock;
+  StreamClock all = timeline.clock;
   for (const Step& step : steps) {
-    Lane own{step.timeline, lane.clock, lane.facts, lane.graph_launch};
+    Timeline own{step.timeline, timeline.clock, timeline.facts, timeline.graph_launch};
     for (const size_t earlier : step.after) own.clock.add(clocks[earlier]);
     if (step.child) {
       step.child->issue(own);
@@ -94,20 +94,13 @@ void Plan::issue(Lane& lane) const {
     all.add(own.clock);
     clocks.push_back(std::move(own.clock));
   }
-  lane.clock = std::move(all);
+  timeline.clock = std::move(all);
 }
 
-void require_plain_edges(Call& call, const void* edge_data, size_t count) {
-  if (edge_data == nullptr || count == 0) return;
-  const std::span edges(&call.at(static_cast<const uint64_t*>(edge_data), count), count);
-  if (std::ranges::any_of(edges, [](uint64_t edge) { return edge != 0; })) call.unsupported("with programmatic edges");
-}
-
-std::vector<Node*> nodes_of(Call& call, const Graph& graph, const cudaGraphNode_t* handles, size_t count) {
+std::vector<Node*> nodes_of(Call& call, const Graph& graph, std::span<const Handle> handles) {
   std::vector<Node*> nodes;
-  if (count != 0) call.at(handles, count);
-  for (const cudaGraphNode_t handle : std::span(handles, count)) {
-    Node* node = runtime().handles.get<Node>(call, handle).get();
+  for (const Handle handle : handles) {
+    Node* node = call.context.handles.get<Node>(call, handle).get();
     call.require(node->graph.lock().get() == &graph, "is given a node of another graph");
     call.require(std::ranges::find(nodes, node) == nodes.end(), "is given the same dependency twice");
     nodes.push_back(node);
@@ -115,4 +108,4 @@ std::vector<Node*> nodes_of(Call& call, const Graph& graph, const cudaGraphNode_
   return nodes;
 }
 
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::core

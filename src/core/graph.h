@@ -1,30 +1,28 @@
 // Graphs of tasks, and the plans that instantiating makes of them.
 #pragma once
 
-#include <bit>
 #include <map>
 #include <memory>
-#include <utility>
+#include <span>
 #include <vector>
 
 #include "core/handles.h"
-#include "core/modules.h"
 #include "core/task.h"
 
-namespace warpgrind::runtime {
+namespace warpgrind::core {
 
 struct Graph;
 struct Executable;
 
 struct Node : Resource {
   static constexpr std::string_view noun = "a graph node";
-  static constexpr cudaError_t bad_handle = cudaErrorInvalidValue;
+  static constexpr Error bad_handle = Error::invalid_value;
 
   std::weak_ptr<Graph> graph;
   std::shared_ptr<const Task> task;
   std::vector<Node*> dependencies;
   uintptr_t cloned_from = 0;
-  std::map<int, cudaLaunchAttributeValue> attributes;
+  Attributes attributes;
 };
 
 // A reference to a user object, which is destroyed when the last one goes.
@@ -35,7 +33,7 @@ struct UserReference {
 
 struct Graph : Resource, std::enable_shared_from_this<Graph> {
   static constexpr std::string_view noun = "a graph";
-  static constexpr cudaError_t bad_handle = cudaErrorInvalidValue;
+  static constexpr Error bad_handle = Error::invalid_value;
 
   Node& add(std::shared_ptr<const Task> task, std::vector<Node*> dependencies);
   std::shared_ptr<Graph> clone() const;
@@ -60,8 +58,8 @@ struct Plan {
 
   // Fails the call where the graph has a cycle.
   Plan(Call& call, const Graph& graph);
-  // Lines every step up after `lane`, which then comes after them all.
-  void issue(Lane& lane) const;
+  // Lines every step up after `timeline`, which then comes after them all.
+  void issue(Timeline& timeline) const;
 
   std::vector<Step> steps;
   std::vector<UserReference> user_objects;
@@ -69,33 +67,23 @@ struct Plan {
 
 struct Executable : Resource {
   static constexpr std::string_view noun = "an executable graph";
-  static constexpr cudaError_t bad_handle = cudaErrorInvalidValue;
+  static constexpr Error bad_handle = Error::invalid_value;
 
   std::shared_ptr<Plan> plan;
-  unsigned long long flags = 0;
-  Clock last_launch;  // Its launches never overlap.
+  unsigned long long flags = 0;  // As the API was given them.
+  bool frees_on_launch = false;  // What an earlier launch left allocated.
+  StreamClock last_launch;       // Its launches never overlap.
 };
 
 class ChildGraphTask final : public Task {
  public:
-  ChildGraphTask(Call& call, const Graph& original) : Task({call.about()}), graph(original.clone()) {
-    graph->is_child = true;
-  }
-  cudaGraphNodeType node_type() const override { return cudaGraphNodeTypeGraph; }
+  ChildGraphTask(Call& call, const Graph& original) : Task(call), graph(original.clone()) { graph->is_child = true; }
+  NodeType node_type() const override { return NodeType::graph; }
 
   const std::shared_ptr<Graph> graph;
 };
 
-// CUDA 13 gave some functions an argument for edge data before their last, and kept their names. This moves the last
-// argument of a CUDA 12 program to its new place.
-template <class Last>
-void shift_for_cuda_12(const void*& edge_data, Last& last) {
-  if (Modules::is_before_cuda_13()) last = std::bit_cast<Last>(address_of(std::exchange(edge_data, nullptr)));
-}
-// Only plain edges are modelled.
-void require_plain_edges(Call& call, const void* edge_data, size_t count);
-
 // The nodes of `graph` that these handles name. Fails the call on any other, and on a repeat.
-std::vector<Node*> nodes_of(Call& call, const Graph& graph, const cudaGraphNode_t* handles, size_t count);
+std::vector<Node*> nodes_of(Call& call, const Graph& graph, std::span<const Handle> handles);
 
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::core

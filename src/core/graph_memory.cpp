@@ -1,6 +1,6 @@
 #include "core/graph_memory.h"
 
-#include <fmt/format.h>
+#include "finding/compose.h"
 
 #include <algorithm>
 #include <set>
@@ -8,7 +8,7 @@
 #include "core/context.h"
 #include "core/memory_tasks.h"
 
-namespace warpgrind::runtime {
+namespace warpgrind::core {
 namespace {
 
 // Null for a task of another type.
@@ -24,8 +24,8 @@ bool has_node_for(const Graph& graph, const Allocation* allocation) {
                              [&](const auto& node) { return allocation_of<MemoryTask>(*node->task) == allocation; });
 }
 
-bool is_live(const Allocation* allocation) {
-  const Ledger::Entry* entry = runtime().ledger.entry_of(allocation);
+bool is_live(Call& call, const Allocation* allocation) {
+  const Ledger::Entry* entry = call.context.ledger.entry_of(allocation);
   return entry != nullptr && entry->is_live_when_issued;
 }
 
@@ -34,10 +34,10 @@ bool is_live(const Allocation* allocation) {
 void check_new_node(Call& call, const Graph& graph, const Task& task) {
   const Allocation* freed = allocation_of<FreeTask>(task);
   if (freed == nullptr) return;
-  Ledger::Entry& entry = *runtime().ledger.entry_of(freed);
+  Ledger::Entry& entry = *call.context.ledger.entry_of(freed);
   if (!entry.pool || !entry.pool->is_for_graphs) {
     entry.is_leak_excused = true;
-    call.fail(cudaErrorInvalidValue, "makes a graph free memory that no graph allocated",
+    call.fail(Error::invalid_value, "makes a graph free memory that no graph allocated",
               "free it outside the graph or the capture");
   }
   call.require(!entry.is_freed_by_own_graph && !has_node_for<FreeTask>(graph, freed),
@@ -47,10 +47,10 @@ void check_new_node(Call& call, const Graph& graph, const Task& task) {
 
 void forbid_with_memory_nodes(Call& call, const Graph& graph, std::string_view what) {
   const auto is_memory_node = [](const auto& node) {
-    return node->task->node_type() == cudaGraphNodeTypeMemAlloc || node->task->node_type() == cudaGraphNodeTypeMemFree;
+    return node->task->node_type() == NodeType::allocation || node->task->node_type() == NodeType::free;
   };
   if (std::ranges::none_of(graph.nodes, is_memory_node)) return;
-  call.fail(cudaErrorNotSupported, fmt::format("{} a graph that allocates or frees memory", what),
+  call.fail(Error::not_supported, compose("{} a graph that allocates or frees memory", what),
             "build or capture a second graph, or allocate outside the graph");
 }
 
@@ -59,14 +59,14 @@ void check_memory_at_launch(Call& call, const Executable& executable) {
   for (const Plan::Step& step : executable.plan->steps) {
     if (const Allocation* made = allocation_of<AllocateTask>(*step.task)) {
       own.insert(made);
-      if (!is_live(made) || (executable.flags & cudaGraphInstantiateFlagAutoFreeOnLaunch) != 0) continue;
-      call.fail(cudaErrorInvalidValue, "launches a graph again while what it allocated has not been freed",
+      if (!is_live(call, made) || executable.frees_on_launch) continue;
+      call.fail(Error::invalid_value, "launches a graph again while what it allocated has not been freed",
                 "free that memory first, or instantiate with `cudaGraphInstantiateFlagAutoFreeOnLaunch`");
     }
     const Allocation* freed = allocation_of<FreeTask>(*step.task);
-    call.require(freed == nullptr || own.contains(freed) || is_live(freed),
+    call.require(freed == nullptr || own.contains(freed) || is_live(call, freed),
                  "launches a graph that frees memory which is not allocated");
   }
 }
 
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::core

@@ -3,7 +3,7 @@
 
 #include "core/graph.h"
 
-namespace warpgrind::runtime {
+namespace warpgrind::core {
 
 // Each fails the call where a rule is broken.
 void check_new_node(Call& call, const Graph& graph, const Task& task);
@@ -11,4 +11,4 @@ void check_new_node(Call& call, const Graph& graph, const Task& task);
 void forbid_with_memory_nodes(Call& call, const Graph& graph, std::string_view what);
 void check_memory_at_launch(Call& call, const Executable& executable);
 
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::core

@@ -1,16 +1,17 @@
 #include "core/handles.h"
 
-#include <fmt/core.h>
+#include "finding/compose.h"
 
 #include <algorithm>
 #include <vector>
 
 #include "checks/wording.h"
 
-namespace warpgrind::runtime {
+namespace warpgrind::core {
 
 void Handles::add(const std::shared_ptr<Resource>& resource) {
   if (resource->handle == 0) resource->handle = last_ += 16;
+  resource->context = &context_;
   live_[resource->handle] = resource;
 }
 
@@ -30,16 +31,16 @@ void Handles::destroy_all_on(Call& call, int device) {
   for (const uintptr_t handle : doomed) destroy(call, handle);
 }
 
-void Handles::refuse(Call& call, uintptr_t handle, std::string_view noun, cudaError_t code) const {
+void Handles::refuse(Call& call, uintptr_t handle, std::string_view noun, Error code) const {
   const auto earlier = std::ranges::find(destroyed_, handle, &std::pair<uintptr_t, HostStack>::first);
   if (earlier == destroyed_.end()) {
-    call.fail(code, fmt::format("is given {} handle that {}", noun, handle == 0 ? "is null" : "was never created"),
+    call.fail(code, compose("is given {} handle that {}", noun, handle == 0 ? "is null" : "was never created"),
               "create it first: declaring a handle creates nothing");
   }
-  Finding finding = call.misuse(code, fmt::format("is given {} that has been destroyed", noun));
+  Finding finding = call.misuse(code, compose("is given {} that has been destroyed", noun));
   finding.help = "destroy it after its last use";
-  finding.related.push_back({"it is destroyed here", checks::stack_of(earlier->second)});
-  fail_with(std::move(finding), code);
+  finding.related.push_back({"it is destroyed here", checks::stack_of(earlier->second), Role::free});
+  call.fail_with(std::move(finding), code);
 }
 
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::core

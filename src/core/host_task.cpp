@@ -1,67 +1,48 @@
 #include "core/host_task.h"
 
-#include <condition_variable>
-#include <deque>
 #include <thread>
+#include <utility>
 
 #include "core/context.h"
 #include "host/events.h"
 #include "host/thread_order.h"
 
-namespace warpgrind::runtime {
-namespace {
+namespace warpgrind::core {
 
-// As in CUDA, one thread runs the host functions of all streams. Guarded by the runtime's lock.
-class HostThread {
- public:
-  HostThread() { std::thread(&HostThread::work, this).detach(); }
-
-  std::shared_ptr<bool> post(std::function<void()> function) {
-    posted_.notify_one();
-    return jobs_.emplace_back(std::move(function), std::make_shared<bool>(false)).done;
-  }
-
- private:
-  struct Job {
-    std::function<void()> function;
-    std::shared_ptr<bool> done;
-  };
-
-  [[noreturn]] void work() {
-    this_thread().in_host_function = true;
-    std::unique_lock lock(runtime().mutex);
-    for (;;) {
-      posted_.wait(lock, [&] { return !jobs_.empty(); });
-      const Job job = std::move(jobs_.front());
-      jobs_.pop_front();
-      lock.unlock();
-      {
-        const host::Running scope(host::Running::program);
-        job.function();
-      }
-      lock.lock();
-      *job.done = true;
-      runtime().scheduler.wake();
-    }
-  }
-
-  std::condition_variable posted_;
-  std::deque<Job> jobs_;
-};
-
-}  // namespace
-
-HostTask::HostTask(Call& call, cudaHostNodeParams parameters)
-    : Task({call.about()}), parameters(parameters), function_([parameters] { parameters.fn(parameters.userData); }) {
-  call.require(parameters.fn != nullptr, "is given a null function");
+std::shared_ptr<bool> HostThread::post(std::function<void()> function) {
+  if (!std::exchange(has_started_, true)) std::thread(&HostThread::work, this).detach();
+  posted_.notify_one();
+  return jobs_.emplace_back(std::move(function), std::make_shared<bool>(false)).done;
 }
 
-Progress HostTask::advance(Run& run) const {
-  static HostThread thread;
+void HostThread::work() {
+  this_thread().in_host_function = true;
+  std::unique_lock lock(context_.mutex);
+  for (;;) {
+    posted_.wait(lock, [&] { return !jobs_.empty(); });
+    const Job job = std::move(jobs_.front());
+    jobs_.pop_front();
+    lock.unlock();
+    {
+      const host::Running scope(host::Running::program);
+      job.function();
+    }
+    lock.lock();
+    *job.done = true;
+    context_.scheduler.wake();
+  }
+}
+
+HostTask::HostTask(Call& call, Callback callback)
+    : Task(call), callback(callback), function_([callback] { callback.function(callback.data); }) {
+  call.require(callback.function != nullptr, "is given a null function");
+}
+
+Progress HostTask::advance(ActiveTask& run) const {
   if (!run.host_function_done) {
     // The function is host code, and may tell the other threads by means that we do not see.
-    runtime().scheduler.host_learned_of(run.occurrence->clock);
-    run.host_function_done = thread.post([function = function_, issuer = run.occurrence->issuer] {
+    context_.scheduler.host_learned_of(run.occurrence->clock);
+    run.host_function_done = context_.host_thread.post([function = function_, issuer = run.occurrence->issuer] {
       host::learn_from(issuer);
       function();
     });
@@ -69,4 +50,4 @@ Progress HostTask::advance(Run& run) const {
   return *run.host_function_done ? Progress::finished : Progress::on_host;
 }
 
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::core

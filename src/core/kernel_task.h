@@ -6,37 +6,37 @@
 #include "core/modules.h"
 #include "core/task.h"
 
-namespace warpgrind::runtime {
+namespace warpgrind::core {
 
 struct LaunchRequest {
-  const void* function = nullptr;
-  dim3 grid;
-  dim3 block;
+  const Function& function;
+  Dim3 grid;
+  Dim3 block;
   size_t dynamic_shared_bytes = 0;
   void** arguments = nullptr;
   bool cooperative = false;
+  Address host_function = 0;  // As in `Launch`.
 };
 
 class KernelTask final : public Task {
  public:
   // Checks the request and takes its arguments, or fails the call.
   KernelTask(Call& call, const LaunchRequest& request);
-  cudaGraphNodeType node_type() const override { return cudaGraphNodeTypeKernel; }
-  void issue(Lane& lane) const override;
-  Progress advance(Run& run) const override;
+  NodeType node_type() const override { return NodeType::kernel; }
+  void issue(Timeline& timeline) const override;
+  Progress advance(ActiveTask& run) const override;
 
   // For a launch that is refused: what it leaves unwritten is no further mistake.
   void excuse_results() const;
-  // Points into this task.
-  cudaKernelNodeParams parameters() const;
+  // One for each parameter. They point into this task.
+  void** argument_pointers() const;
   std::shared_ptr<KernelTask> with_cooperation(Call& call, bool cooperative) const;
 
  private:
-  KernelTask(Call& call, const LaunchRequest& request, const Function& function);
-  void finish(Run& run) const;
+  void finish(ActiveTask& run) const;
 
-  const Module* module_;
+  Function function_;  // As it was when the task was made.
   mutable std::vector<void*> argument_pointers_;
 };
 
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::core

@@ -13,7 +13,7 @@
 #include "support/files.h"
 #include "support/text.h"
 
-namespace warpgrind::runtime {
+namespace warpgrind::core {
 namespace {
 
 constexpr int host_account = -1;
@@ -51,10 +51,11 @@ uint64_t fitting_capacity() {
 
 }  // namespace
 
-Ledger::Ledger(std::unique_ptr<Storage> storage, uint64_t capacity)
-    : storage_(std::move(storage)),
-      host_capacity_(fitting_capacity()),
-      capacity_(capacity != 0 ? capacity : host_capacity_) {}
+Ledger::Ledger(Context& context)
+    : context_(context), storage_(context.machine->storage()), host_capacity_(fitting_capacity()) {
+  const uint64_t own = context.machine->traits().memory_bytes;
+  capacity_ = context.settings.device_memory != 0 ? context.settings.device_memory : own != 0 ? own : host_capacity_;
+}
 
 uint64_t& Ledger::account_of(MemoryKind kind, int device) {
   return used_[is_host_visible(kind) ? host_account : device];
@@ -67,7 +68,7 @@ Ledger::Entry& Ledger::allocate(Call& call, MemoryObject description, int device
   const bool on_host = is_host_visible(description.kind);
   const uint64_t limit = on_host ? std::max(capacity_, host_capacity_) : capacity_;
   const bool fits = cost <= limit - used;
-  const std::shared_ptr<Allocation> allocation = fits ? storage_->allocate(description) : nullptr;
+  const std::shared_ptr<Allocation> allocation = fits ? storage_.allocate(description) : nullptr;
   if (!allocation) {
     const std::string shortage =
         fmt::format("{} of the {} {} were free (`--device-memory` sets that size)", limit - used,
@@ -77,13 +78,13 @@ Ledger::Entry& Ledger::allocate(Call& call, MemoryObject description, int device
             ? "that is a negative number, so an `int` may have overflowed: compute the size as a `size_t`"
         : fits ? "the system refused it"
                : shortage;
-    runtime().log.remark(
+    context_.log.remark(
         fmt::format("`{}` of {} failed as out of memory: {}", call.about().name, counted(cost, "byte"), reason));
-    throw Failure{cudaErrorMemoryAllocation};
+    throw Failure{Error::out_of_memory};
   }
   used += cost;
   if (has_fence(*allocation)) host::fence(*allocation);
-  runtime().results.on_allocated(*allocation);
+  context_.results.on_allocated(*allocation);
   allocation->device = device;
   return entries_[allocation.get()] = {.allocation = allocation, .serial = serials_++};
 }
@@ -92,17 +93,18 @@ void Ledger::free(Allocation& allocation, const HostStack& where) {
   Entry* entry = entry_of(&allocation);
   if (entry == nullptr) return;
   if (!allocation.freed) allocation.freed_at = where;
-  runtime().races.on_free(allocation);
-  runtime().thread_races.on_free(allocation);
-  runtime().results.on_free(allocation);
+  context_.races.on_free(allocation);
+  context_.thread_races.on_free(allocation);
+  context_.results.on_free(allocation);
   if (entry->belongs_to_graph) {
     allocation.freed = true;
-    return storage_->note_liveness(allocation);
+    return storage_.note_liveness(allocation);
   }
   if (allocation.kind != MemoryKind::registered) account_of(allocation.kind, allocation.device) -= allocation.size;
   if (entry->pool) entry->pool->used -= allocation.size;
   if (has_fence(allocation)) host::remove_fence(allocation);
-  storage_->release(allocation);
+  storage_.release(allocation);
+  advice_.erase(&allocation);
   entries_.erase(&allocation);
 }
 
@@ -136,13 +138,12 @@ std::vector<std::shared_ptr<Allocation>> Ledger::leaked() const {
 }
 
 std::shared_ptr<Allocation> allocation_to_free(Call& call, Address address, std::span<const MemoryKind> kinds) {
-  Runtime& state = runtime();
   Allocation* allocation = AddressSpace::instance().find(address);
   std::optional<Finding> finding = checks::check_free(call.about(), address, kinds);
   if (!finding) return allocation->shared_from_this();
-  if (Ledger::Entry* entry = state.ledger.entry_of(allocation)) entry->is_leak_excused = true;
-  if (state.reported_pointers.contains(address)) throw Failure{cudaErrorInvalidValue};
-  fail_with(std::move(*finding));
+  if (Ledger::Entry* entry = call.context.ledger.entry_of(allocation)) entry->is_leak_excused = true;
+  if (call.context.reported_pointers.contains(address)) throw Failure{Error::invalid_value};
+  call.fail_with(std::move(*finding));
 }
 
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::core

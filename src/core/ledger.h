@@ -11,11 +11,11 @@
 #include "core/handles.h"
 #include "model/storage.h"
 
-namespace warpgrind::runtime {
+namespace warpgrind::core {
 
 struct Pool : Resource {
   static constexpr std::string_view noun = "a memory pool";
-  static constexpr cudaError_t bad_handle = cudaErrorInvalidValue;
+  static constexpr Error bad_handle = Error::invalid_value;
 
   bool survives_reset() const override { return !is_for_graphs; }
 
@@ -41,13 +41,12 @@ class Ledger {
     bool is_freed_by_own_graph = false;
     bool is_live_when_issued = false;  // For a graph's: once all that has been asked for so far has run.
     bool is_leak_excused = false;      // A free of it has been reported as invalid.
-    std::map<int, int> advice;         // By `cudaMemRangeAttribute`.
   };
 
-  // `capacity` is each device's; 0 to fit the machine.
-  Ledger(std::unique_ptr<Storage> storage, uint64_t capacity);
+  explicit Ledger(Context& context);
 
-  Storage& storage() { return *storage_; }
+  Storage& storage() { return storage_; }
+  // Of each device.
   uint64_t capacity() const { return capacity_; }
   uint64_t used_on(int device) { return used_[device]; }
 
@@ -58,19 +57,23 @@ class Ledger {
   void free_all_on(int device, const HostStack& where);
   Entry* entry_of(const Allocation* allocation);
   std::vector<std::shared_ptr<Allocation>> leaked() const;
+  // For managed memory, by the number that CUDA gives each attribute of a range.
+  std::map<int, int>& advice_on(const Allocation& allocation) { return advice_[&allocation]; }
 
  private:
   uint64_t& account_of(MemoryKind kind, int device);
 
-  std::unique_ptr<Storage> storage_;
+  Context& context_;
+  Storage& storage_;
   uint64_t host_capacity_;
   uint64_t capacity_;
   uint64_t serials_ = 0;
   std::map<int, uint64_t> used_;
   std::unordered_map<const Allocation*, Entry> entries_;
+  std::unordered_map<const Allocation*, std::map<int, int>> advice_;
 };
 
 // Gives the allocation that `address` starts, or fails the call with `invalid-free`.
 std::shared_ptr<Allocation> allocation_to_free(Call& call, Address address, std::span<const MemoryKind> kinds);
 
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::core

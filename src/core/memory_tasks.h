@@ -5,7 +5,7 @@
 #include "core/ledger.h"
 #include "core/task.h"
 
-namespace warpgrind::runtime {
+namespace warpgrind::core {
 
 class AllocateTask final : public Task {
  public:
@@ -14,9 +14,9 @@ class AllocateTask final : public Task {
   AllocateTask(const AllocateTask&) = delete;
   AllocateTask& operator=(const AllocateTask&) = delete;
   ~AllocateTask() override;
-  cudaGraphNodeType node_type() const override { return cudaGraphNodeTypeMemAlloc; }
-  void issue(Lane& lane) const override;
-  Progress advance(Run& run) const override;
+  NodeType node_type() const override { return NodeType::allocation; }
+  void issue(Timeline& timeline) const override;
+  Progress advance(ActiveTask& run) const override;
 
   const Allocation& allocation() const { return *allocation_; }
 
@@ -28,9 +28,9 @@ class AllocateTask final : public Task {
 class FreeTask final : public Task {
  public:
   FreeTask(Call& call, void* pointer);
-  cudaGraphNodeType node_type() const override { return cudaGraphNodeTypeMemFree; }
-  void issue(Lane& lane) const override;
-  Progress advance(Run& run) const override;
+  NodeType node_type() const override { return NodeType::free; }
+  void issue(Timeline& timeline) const override;
+  Progress advance(ActiveTask& run) const override;
   void conclude() const override;
 
   const Allocation& allocation() const { return *allocation_; }
@@ -39,8 +39,8 @@ class FreeTask final : public Task {
   std::shared_ptr<Allocation> allocation_;
 };
 
-std::shared_ptr<Pool> default_pool(int device);
+std::shared_ptr<Pool> default_pool(Context& context, int device);
 // Where graphs allocate from.
-std::shared_ptr<Pool> graph_pool(int device);
+std::shared_ptr<Pool> graph_pool(Context& context, int device);
 
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::core

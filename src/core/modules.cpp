@@ -4,16 +4,15 @@
 
 #include <algorithm>
 
-#include "api/cudart/presented_device.h"
 #include "checks/api/operand.h"
 #include "core/context.h"
 #include "memory/address_space.h"
 #include "ptx/container.h"
 #include "ptx/link.h"
 #include "ptx/parser.h"
-#include "support/text.h"
+#include "ptx/spelling.h"
 
-namespace warpgrind::runtime {
+namespace warpgrind::core {
 namespace {
 
 constexpr const char* help_for_foreign_code = "compile every CUDA file, those of libraries too, with `warpgrind nvcc`";
@@ -22,7 +21,7 @@ constexpr const char* help_for_foreign_code = "compile every CUDA file, those of
   Finding finding = checks::finding_at(Kind::unsupported, call.about());
   finding.message = fmt::format("warpgrind cannot load the program's device code: {}", why);
   finding.help = std::move(help);
-  fail_with(std::move(finding), cudaErrorNoKernelImageForDevice);
+  call.fail_with(std::move(finding), Error::no_device_code);
 }
 
 ptx::Module parse_container(Call& call, const void* container) {
@@ -57,141 +56,99 @@ std::set<std::string, std::less<>> with_callers(std::vector<std::string_view> fo
 }
 
 // A volatile store, or anything at system scope, unless the host cannot see its memory.
-bool may_signal_host(std::string_view spelling) {
-  return (spelling.starts_with("st.volatile") || contains(spelling, ".sys")) && !contains(spelling, ".shared") &&
-         !contains(spelling, ".local");
-}
-
-void survey(const ptx::Module& source, Module& module) {
-  std::vector<std::string_view> signallers;
-  Callers callers;
-  for (const ptx::Function& function : source.functions) {
-    for (const ptx::Instruction& instruction : function.instructions) {
-      if (instruction.spelling.starts_with("call") && instruction.operands.size() == 3) {
-        callers.emplace(instruction.operands[1].name, function.name);
-      } else if (may_signal_host(instruction.spelling)) {
-        signallers.push_back(function.name);
-      }
-    }
-  }
-  module.may_signal_host = with_callers(std::move(signallers), callers);
-  module.may_use_heap = with_callers({"malloc", "free"}, callers);
-  module.may_print = with_callers({"vprintf"}, callers);
+bool may_signal_host(const ptx::Spelling& spelling) {
+  return ((spelling.opcode() == "st" && spelling.has("volatile")) || spelling.scope() == ptx::Scope::system) &&
+         !spelling.is_in(ptx::Space::shared) && !spelling.is_in(ptx::Space::local);
 }
 
 }  // namespace
 
-Modules& Modules::instance() {
-  static Modules modules;
-  return modules;
-}
-
-Module& Modules::add(const void* container) {
-  const std::scoped_lock lock(mutex_);
-  return modules_.emplace_back(container);
-}
-
-void Modules::add_symbol(Symbols& symbols, Module& module, const void* address, const char* name) {
-  const std::scoped_lock lock(mutex_);
-  // Several units may instantiate one template. A library that is unloaded leaves its addresses to the next.
-  Symbol& symbol = symbols[address];
-  if (symbol.module == nullptr || symbol.module->is_unregistered) symbol = {&module, name};
-}
-
-void Modules::add_kernel(Module& module, const void* host_function, const char* name) {
-  add_symbol(kernels_, module, host_function, name);
-}
-
-void Modules::add_variable(Module& module, const void* host_variable, const char* name) {
-  add_symbol(variables_, module, host_variable, name);
-}
-
-Modules::Symbol* Modules::find(Symbols& symbols, const void* address) {
-  const std::scoped_lock lock(mutex_);
-  const auto found = symbols.find(address);
-  return found != symbols.end() ? &found->second : nullptr;
-}
-
-bool Modules::is_variable(const void* host_variable) { return find(variables_, host_variable) != nullptr; }
-
-int Modules::cuda_major_version() {
-  const std::scoped_lock lock(mutex_);
-  for (const Module& module : modules_) {
-    if (cuda_major_version_ != 0) break;
-    if (module.is_unregistered) continue;
-    for (const std::string_view text : ptx::find_embedded_ptx(module.container).texts) {
-      // CUDA 12 writes PTX 8, and CUDA 13 writes PTX 9.
-      cuda_major_version_ = contains(text.substr(0, 4096), ".version 8.") ? 12 : 13;
+void Module::survey(const ptx::Module& source) {
+  std::vector<std::string_view> signallers;
+  Callers callers;
+  for (const ptx::Function& function : source.functions) {
+    for (const ptx::Instruction& instruction : function.instructions) {
+      if (instruction.opcode() == "call" && instruction.operands.size() == 3) {
+        callers.emplace(instruction.operands[1].name, function.name);
+      } else if (may_signal_host(ptx::Spelling(instruction.spelling))) {
+        signallers.push_back(function.name);
+      }
     }
   }
-  return cuda_major_version_ != 0 ? cuda_major_version_ : CUDART_VERSION / 1000;
+  may_signal_host_ = with_callers(std::move(signallers), callers);
+  may_use_heap_ = with_callers({"malloc", "free"}, callers);
+  may_print_ = with_callers({"vprintf"}, callers);
 }
 
-LoadedModule& Modules::load(Call& call, Module& module) {
+Module::Module(Call& call, const Image& image) {
   const int device = this_thread().device;
-  if (const auto found = module.loaded.find(device); found != module.loaded.end()) return *found->second;
-  if (!module.loaded.empty() && !module.managed_variables.empty()) {
+  const auto has_it = [&](const DeviceState& other) { return other.modules.contains(&image); };
+  if (!image.managed_variables.empty() && std::ranges::any_of(call.context.devices, has_it))
     refuse_module(call, "its `__managed__` variables are used on more than one device");
-  }
-  ptx::Module parsed = parse_container(call, module.container);
-  survey(parsed, module);
-  if (runtime().gpu != nullptr && !parsed.debug) runtime().log.skip_check("accesses that the optimiser removed");
-  module.constant_bytes = 0;
+  ptx::Module parsed = parse_container(call, image.container);
+  survey(parsed);
   std::vector<std::string> variables;
   for (const ptx::Variable& variable : parsed.variables) {
-    if (variable.space == ptx::Space::constant) module.constant_bytes += variable.size;
+    if (variable.space == ptx::Space::constant) constant_bytes_ += variable.size;
     if (device != 0) variables.push_back(variable.name);
   }
-  LoadedModule& loaded = runtime().machine().load(std::move(parsed));
-  module.loaded[device] = &loaded;
+  loaded_ = call.context.machine->load(std::move(parsed));
   for (const std::string& name : variables) {
-    if (Allocation* variable = loaded.variable(name)) variable->device = device;
+    if (Allocation* variable = loaded_->variable(name)) variable->device = device;
   }
-  for (const auto& [pointer, name] : module.managed_variables) {
-    if (const Allocation* variable = loaded.variable(name)) *pointer = pointer_to(variable->base);
+  for (const auto& [pointer, name] : image.managed_variables) {
+    if (const Allocation* variable = loaded_->variable(name)) *pointer = pointer_to(variable->base);
   }
-  return loaded;
 }
 
-Function& Modules::function(Call& call, const void* host_function) {
-  Symbol* symbol = find(kernels_, host_function);
+Function& Module::function(Call& call, const std::string& name) {
+  if (const auto known = functions_.find(name); known != functions_.end()) return known->second;
+  const std::shared_ptr<const Kernel> kernel = loaded_->kernel(name);
+  if (!kernel) refuse_module(call, fmt::format("its PTX lacks kernel `{}`", name), help_for_foreign_code);
+  const uint32_t shared_bytes = call.context.architecture().shared_per_block;
+  return functions_[name] = {
+             .kernel = kernel,
+             .may_signal_host = may_signal_host_.contains(name),
+             .may_use_heap = may_use_heap_.contains(name),
+             .may_print = may_print_.contains(name),
+             .constant_bytes = constant_bytes_,
+             .dynamic_shared_limit = shared_bytes - std::min(shared_bytes, kernel->static_shared_bytes)};
+}
+
+Allocation& Module::variable(Call& call, const std::string& name) {
+  Allocation* variable = loaded_->variable(name);
+  if (variable == nullptr) refuse_module(call, fmt::format("its PTX lacks variable `{}`", name), help_for_foreign_code);
+  return *variable;
+}
+
+void Module::reset() {
+  loaded_->reset_variables();
+  functions_.clear();
+}
+
+Module& module_of(Call& call, const Image& image) {
+  return call.context.current_device().modules.try_emplace(&image, call, image).first->second;
+}
+
+Function& function_at(Call& call, const void* host_function) {
+  const Registry::Symbol* symbol = call.context.registry.find(address_of(host_function), Registry::Sort::kernel);
   if (symbol == nullptr) {
-    call.fail(host_function == nullptr ? cudaErrorInvalidDeviceFunction : cudaErrorInvalidResourceHandle,
+    call.fail(host_function == nullptr ? Error::invalid_device_function : Error::invalid_handle,
               "is given something that is no kernel", "pass the name of a `__global__` function");
   }
-  Function& function = symbol->functions[this_thread().device];
-  if (function.kernel != nullptr) return function;
-  const Kernel* kernel = load(call, *symbol->module).kernel(symbol->name);
-  if (kernel == nullptr)
-    refuse_module(call, fmt::format("its PTX lacks kernel `{}`", symbol->name), help_for_foreign_code);
-  const uint32_t left =
-      presented::shared_per_block - std::min(presented::shared_per_block, kernel->static_shared_bytes);
-  return function = {kernel, symbol->module, symbol->name, symbol->module->may_signal_host.contains(symbol->name),
-                     left};
+  return module_of(call, *symbol->image).function(call, symbol->name);
 }
 
-Allocation& Modules::variable(Call& call, const void* symbol) {
-  if (Symbol* known = find(variables_, symbol)) {
-    Allocation* variable = load(call, *known->module).variable(known->name);
-    if (variable == nullptr)
-      refuse_module(call, fmt::format("its PTX lacks variable `{}`", known->name), help_for_foreign_code);
-    return *variable;
-  }
+Allocation& variable_at(Call& call, const void* symbol) {
+  if (const Registry::Symbol* known = call.context.registry.find(address_of(symbol), Registry::Sort::variable))
+    return module_of(call, *known->image).variable(call, known->name);
   // Host code knows a `__managed__` variable by its real address.
   Allocation* allocation = AddressSpace::instance().in_slot(address_of(symbol));
-  const bool is_declared = allocation != nullptr && runtime().ledger.entry_of(allocation) == nullptr;
+  const bool is_declared = allocation != nullptr && call.context.ledger.entry_of(allocation) == nullptr;
   if (is_declared && allocation->kind == MemoryKind::managed && !allocation->freed) return *allocation;
-  call.fail(cudaErrorInvalidSymbol, "is given something that is no `__device__` or `__constant__` variable",
+  call.fail(Error::invalid_symbol, "is given something that is no `__device__` or `__constant__` variable",
             allocation != nullptr ? "this is a device pointer: use `cudaMemcpy` for it"
                                   : "pass the variable itself, with no `&`, index or quotes");
 }
 
-void Modules::reset(int device) {
-  const std::scoped_lock lock(mutex_);
-  for (Module& module : modules_) {
-    if (const auto found = module.loaded.find(device); found != module.loaded.end()) found->second->reset_variables();
-  }
-  for (auto& [address, symbol] : kernels_) symbol.functions.erase(device);
-}
-
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::core

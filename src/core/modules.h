@@ -1,81 +1,56 @@
-// The kernels and variables that the program's start-up code registers. A module is parsed when it is first used.
+// Device code that has been loaded on one device.
 #pragma once
 
-#include <deque>
 #include <map>
-#include <mutex>
+#include <memory>
 #include <set>
 #include <string>
-#include <unordered_map>
-#include <vector>
 
 #include "core/call.h"
+#include "core/registry.h"
 #include "model/device.h"
 
-namespace warpgrind::runtime {
+namespace warpgrind::core {
 
-struct Module {
-  struct ManagedVariable {
-    void** pointer = nullptr;  // Through which host code reaches it.
-    std::string name;
-  };
-
-  const void* container = nullptr;
-  bool is_unregistered = false;
-  std::vector<ManagedVariable> managed_variables;
-  std::map<int, LoadedModule*> loaded;  // By device.
-  // The functions that do so themselves, or call one that does.
-  std::set<std::string, std::less<>> may_signal_host;
-  std::set<std::string, std::less<>> may_use_heap;
-  std::set<std::string, std::less<>> may_print;
-  uint64_t constant_bytes = 0;
-};
-
-// A kernel on one device.
+// A kernel on one device, with what the program has set for it.
 struct Function {
-  const Kernel* kernel = nullptr;
-  const Module* module = nullptr;
-  std::string mangled_name;
+  std::shared_ptr<const Kernel> kernel;
+  // It does so itself, or calls a function that does.
   bool may_signal_host = false;
+  bool may_use_heap = false;
+  bool may_print = false;
+  uint64_t constant_bytes = 0;  // Of its module.
   uint32_t dynamic_shared_limit = 0;
   int shared_carveout = -1;
 };
 
-// Registering comes before the runtime starts, and must not start it: the program may yet fork.
-class Modules {
+// Each function here fails the call where the device code cannot serve.
+class Module {
  public:
-  static Modules& instance();
+  // Loads it on the current device.
+  Module(Call& call, const Image& image);
 
-  Module& add(const void* container);
-  void add_kernel(Module& module, const void* host_function, const char* name);
-  void add_variable(Module& module, const void* host_variable, const char* name);
-  bool is_variable(const void* host_variable);
-  // Of the toolkit that compiled the program, where the two versions' interfaces differ.
-  int cuda_major_version();
-  static bool is_before_cuda_13() { return instance().cuda_major_version() < 13; }
-
-  // These need the runtime's lock, and act on the current device.
-  LoadedModule& load(Call& call, Module& module);
-  Function& function(Call& call, const void* host_function);
-  Allocation& variable(Call& call, const void* symbol);
-  void reset(int device);
+  Function& function(Call& call, const std::string& name);
+  Allocation& variable(Call& call, const std::string& name);
+  // As cudaDeviceReset does.
+  void reset();
 
  private:
-  struct Symbol {
-    Module* module = nullptr;
-    std::string name;
-    std::map<int, Function> functions;  // By device.
-  };
-  using Symbols = std::unordered_map<const void*, Symbol>;
+  using Names = std::set<std::string, std::less<>>;
 
-  void add_symbol(Symbols& symbols, Module& module, const void* address, const char* name);
-  Symbol* find(Symbols& symbols, const void* address);
+  void survey(const ptx::Module& source);
 
-  std::mutex mutex_;  // For the containers themselves.
-  std::deque<Module> modules_;
-  Symbols kernels_;
-  Symbols variables_;
-  int cuda_major_version_ = 0;
+  std::shared_ptr<LoadedModule> loaded_;
+  std::map<std::string, Function> functions_;
+  Names may_signal_host_;
+  Names may_use_heap_;
+  Names may_print_;
+  uint64_t constant_bytes_ = 0;
 };
 
-}  // namespace warpgrind::runtime
+// These three load an image of the registry on the current device when it is first needed there.
+Module& module_of(Call& call, const Image& image);
+Function& function_at(Call& call, const void* host_function);
+Allocation& variable_at(Call& call, const void* symbol);
+
+}  // namespace warpgrind::core

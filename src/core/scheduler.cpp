@@ -15,7 +15,7 @@
 #include "host/thread_order.h"
 #include "model/library_code.h"
 
-namespace warpgrind::runtime {
+namespace warpgrind::core {
 namespace {
 
 using namespace std::chrono_literals;
@@ -37,49 +37,51 @@ size_t weight_of(const Delivery& delivery) {
 
 }  // namespace
 
-void Task::issue(Lane& lane) const { runtime().scheduler.submit(shared_from_this(), lane); }
+void Task::issue(Timeline& timeline) const { context_.scheduler.submit(shared_from_this(), timeline); }
 
-bool Scheduler::is_finished(const Clock& clock, uint64_t ignored_timeline) const {
+Scheduler::Scheduler(Context& context) : context_(context), mutex_(context.mutex) {}
+
+bool Scheduler::is_finished(const StreamClock& clock, uint64_t ignored_timeline) const {
   return std::ranges::none_of(queues_, [&](const auto& queue) {
     return queue.first != ignored_timeline && clock.includes(queue.second.front().occurrence->stamp);
   });
 }
 
-void Scheduler::submit(std::shared_ptr<const Task> task, Lane& lane) {
-  const Stamp stamp = order_.issue(lane.timeline, lane.clock);
-  auto occurrence =
-      std::make_shared<Occurrence>(task->work(), lane.facts, lane.graph_launch, stamp, lane.clock, origin_count());
+void Scheduler::submit(std::shared_ptr<const Task> task, Timeline& timeline) {
+  const Stamp stamp = order_.issue(timeline.id, timeline.clock);
+  auto occurrence = std::make_shared<Occurrence>(task->work(), timeline.facts, timeline.graph_launch, stamp,
+                                                 timeline.clock, origin_count());
   occurrence->issuer = host::issue_work();
   host::note_sleep(false);
-  Run run{std::move(task), std::move(occurrence)};
+  ActiveTask run{std::move(task), std::move(occurrence)};
   stalled_rounds_ = 0;
-  if (is_finished(lane.clock) && advance(run) == Progress::finished) return finish(run);
+  if (is_finished(timeline.clock) && advance(run) == Progress::finished) return finish(run);
 
-  queues_[lane.timeline].push_back(std::move(run));
+  queues_[timeline.id].push_back(std::move(run));
   if (!std::exchange(has_background_thread_, true)) std::thread(&Scheduler::work_in_background, this).detach();
   changed_.notify_all();
 }
 
-Progress Scheduler::advance(Run& run) {
-  runtime().wait_for_libraries();
+Progress Scheduler::advance(ActiveTask& run) {
+  context_.machine->wait_for_libraries();
   if (run.occurrence->work->launch) current_launch_ = &run;
   const Progress progress = run.task->advance(run);
   current_launch_ = nullptr;
   return progress;
 }
 
-void Scheduler::finish(Run& run) {
-  Runtime& state = runtime();
-  const bool has_raced = state.races.on_finished(run.occurrence, run.uses);
-  if (!has_raced) state.thread_races.on_finished(run.occurrence, run.uses);
-  state.results.on_finished(*run.occurrence, run.uses);
+void Scheduler::finish(ActiveTask& run) {
+  const bool has_raced = context_.races.on_finished(run.occurrence, run.uses);
+  if (!has_raced) context_.thread_races.on_finished(run.occurrence, run.uses);
+  context_.results.on_finished(*run.occurrence, run.uses);
   run.task->conclude();
   Delivery& delivery = run.delivery;
-  if (!delivery.output.empty() || !delivery.assertion_output.empty() || delivery.error != cudaSuccess) {
+  if (!delivery.output.empty() || !delivery.assertion_output.empty() || delivery.error != Error::none) {
     hold_back({run.occurrence, std::move(delivery)});
   }
   // A GPU does not show which flag the kernel set, so the host counts as having seen it.
-  if (state.gpu != nullptr && run.occurrence->work->may_signal_host) host_learned_of(run.occurrence->clock);
+  if (!context_.machine->traits().has_exact_footprints && run.occurrence->work->may_signal_host)
+    host_learned_of(run.occurrence->clock);
 }
 
 void Scheduler::hold_back(Undelivered entry) {
@@ -95,7 +97,7 @@ void Scheduler::deliver(const Delivery& delivery) {
   undelivered_bytes_ -= weight_of(delivery);
   std::fwrite(delivery.output.data(), 1, delivery.output.size(), stdout);
   std::fwrite(delivery.assertion_output.data(), 1, delivery.assertion_output.size(), stderr);
-  if (kernel_error_ == cudaSuccess) kernel_error_ = delivery.error;
+  if (kernel_error_ == Error::none) kernel_error_ = delivery.error;
 }
 
 void Scheduler::run_what_is_ready() {
@@ -124,8 +126,8 @@ void Scheduler::run_what_is_ready() {
 }
 
 bool Scheduler::can_host_act() {
-  const std::optional<std::string> picture = picture_if_all_blocked(waiting_threads_, mutex_.native_handle());
-  if (!picture || picture != picture_if_all_blocked(waiting_threads_, mutex_.native_handle())) return true;
+  const std::optional<std::string> picture = host::picture_if_all_blocked(waiting_threads_, mutex_.native_handle());
+  if (!picture || picture != host::picture_if_all_blocked(waiting_threads_, mutex_.native_handle())) return true;
   // A thread may have set a flag just before it blocked.
   run_what_is_ready();
   return stalled_rounds_ == 0;
@@ -136,7 +138,7 @@ void Scheduler::end_deadlock_if_sure() {
   const bool is_hopeless = !can_host_act();
   if (stalled_rounds_ == 0) return;
   for (auto& [timeline, queue] : queues_) {
-    Run& run = queue.front();
+    ActiveTask& run = queue.front();
     if (!run.execution) continue;
     if (is_hopeless || run.execution->is_stalled_for_good()) {
       run.execution->end_as_deadlock();
@@ -146,11 +148,9 @@ void Scheduler::end_deadlock_if_sure() {
   }
 }
 
-void Scheduler::tell_where_it_waits(Run& run) const {
-  if (std::exchange(run.has_told_where_it_waits, true) || runtime().settings.quiet) return;
-  const Site* place = run.execution->waiting_place();
-  while (place != nullptr && place->caller != nullptr && (place->line == 0 || is_library_file(place->file)))
-    place = place->caller;
+void Scheduler::tell_where_it_waits(ActiveTask& run) const {
+  if (std::exchange(run.has_told_where_it_waits, true) || context_.settings.quiet) return;
+  const Site* place = innermost_of_user(run.execution->waiting_place());
   const std::string line = fmt::format("warpgrind: `{}` waits{}, and goes on waiting while the host can still act\n",
                                        run.occurrence->work->launch->kernel->name,
                                        place != nullptr ? fmt::format(" at {}:{}", place->file, place->line) : "");
@@ -174,7 +174,7 @@ void Scheduler::work_in_background() {
       end_deadlock_if_sure();
     }
   } catch (const std::exception& error) {
-    give_up(error);
+    give_up(context_.log, error);
   }
 }
 
@@ -187,7 +187,8 @@ void Scheduler::settle() {
   }
 }
 
-void Scheduler::wait_for(Clock clock) {  // NOLINT(performance-unnecessary-value-param): others may change the original
+void Scheduler::wait_for(
+    StreamClock clock) {  // NOLINT(performance-unnecessary-value-param): others may change the original
   while (!is_finished(clock)) {
     const auto waiting = waiting_threads_.insert(gettid());
     run_what_is_ready();
@@ -198,15 +199,15 @@ void Scheduler::wait_for(Clock clock) {  // NOLINT(performance-unnecessary-value
   end_wait(clock);
 }
 
-bool Scheduler::has_run(const Clock& clock) {
+bool Scheduler::has_run(const StreamClock& clock) {
   if (is_finished(clock)) return true;
   run_what_is_ready();
   end_deadlock_if_sure();
   return is_finished(clock);
 }
 
-bool Scheduler::poll(const Clock& clock) {
-  const bool is_news = !host::has_slept() && runtime().races.has_pending_use(clock, asked_about_);
+bool Scheduler::poll(const StreamClock& clock) {
+  const bool is_news = !host::has_slept() && context_.races.has_pending_use(clock, asked_about_);
   asked_about_.add(clock);
   order_.prune(asked_about_);
   if (!has_run(clock) || is_news) return false;
@@ -214,31 +215,31 @@ bool Scheduler::poll(const Clock& clock) {
   return true;
 }
 
-void Scheduler::end_wait(const Clock& clock) {
-  runtime().thread_races.on_wait(host::issue_work(), learn_of(clock));
+void Scheduler::end_wait(const StreamClock& clock) {
+  context_.thread_races.on_wait(host::issue_work(), learn_of(clock));
   fail_if_kernel_failed();
 }
 
-void Scheduler::host_learned_of(const Clock& clock) {
+void Scheduler::host_learned_of(const StreamClock& clock) {
   learn_of(clock);
-  runtime().thread_races.forget_waits();
+  context_.thread_races.forget_waits();
 }
 
-std::vector<checks::FinishedUse> Scheduler::learn_of(const Clock& clock) {
-  runtime().wait_for_libraries();
-  if (!order_.host_waited_for(runtime().races.with_signalled(clock))) return {};
+std::vector<checks::FinishedUse> Scheduler::learn_of(const StreamClock& clock) {
+  context_.machine->wait_for_libraries();
+  if (!order_.host_waited_for(context_.races.with_signalled(clock))) return {};
   std::erase_if(undelivered_, [&](const Undelivered& entry) {
     if (order_.is_pending(entry.from->stamp)) return false;
     deliver(entry.delivery);
     return true;
   });
-  return runtime().races.on_host_waited();
+  return context_.races.on_host_waited();
 }
 
 void Scheduler::fail_if_kernel_failed() {
-  if (kernel_error_ == cudaSuccess) return;
-  if (runtime().settings.sticky_errors) runtime().sticky_error = kernel_error_;
-  throw Failure{std::exchange(kernel_error_, cudaSuccess)};
+  if (kernel_error_ == Error::none) return;
+  if (context_.settings.sticky_errors) context_.sticky_error = kernel_error_;
+  throw Failure{std::exchange(kernel_error_, Error::none)};
 }
 
 void Scheduler::at_exit() {
@@ -259,12 +260,12 @@ void Scheduler::at_exit() {
     stalled_rounds_ = 0;
   }
   for (auto& [timeline, queue] : queues_) {
-    runtime().log.note({GapReason::unfinished_at_exit, checks::stack_of(queue.front().occurrence->work->call.stack)});
+    context_.log.note({GapReason::unfinished_at_exit, checks::stack_of(queue.front().occurrence->work->call.stack)});
   }
   for (const auto& [from, delivery] : undelivered_) {
     if (delivery.output.empty()) continue;
-    report(checks::lost_output(*from->work->launch, delivery.printed_at, delivery.output));
+    context_.log.report(checks::lost_output(*from->work->launch, delivery.printed_at, delivery.output));
   }
 }
 
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::core

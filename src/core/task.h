@@ -5,18 +5,18 @@
 #include <string>
 #include <vector>
 
-#include "api/cudart/cuda_api.h"
+#include "core/call.h"
 #include "model/device.h"
 #include "model/work.h"
 
-namespace warpgrind::runtime {
+namespace warpgrind::core {
 
 class Task;
 
 // Where tasks line up: a stream, or a chain of nodes while a graph is launched.
-struct Lane {
-  uint64_t timeline = 0;
-  Clock clock;  // What the next task comes after.
+struct Timeline {
+  uint64_t id = 0;
+  StreamClock clock;  // What the next task comes after.
   std::shared_ptr<const StreamFacts> facts;
   uint64_t graph_launch = 0;
 };
@@ -26,11 +26,11 @@ struct Delivery {
   std::string output;
   const Site* printed_at = nullptr;
   std::string assertion_output;
-  cudaError_t error = cudaSuccess;
+  Error error = Error::none;
 };
 
 // One run of a task. The task fills in the members after `occurrence`.
-struct Run {
+struct ActiveTask {
   std::shared_ptr<const Task> task;
   std::shared_ptr<Occurrence> occurrence;
 
@@ -43,25 +43,38 @@ struct Run {
 
 enum class Progress : uint8_t { finished, polling, stalled, on_host };
 
+// What a task is as the node of a graph. Numbered as in CUDA.
+// clang-format off
+enum class NodeType : uint8_t { kernel, copy, fill, host, graph, empty, event_wait, event_record, allocation = 10, free };
+// clang-format on
+
 // Immutable, so that graphs can share one. On its own it does nothing.
 class Task : public std::enable_shared_from_this<Task> {
  public:
-  explicit Task(Work work) : work_(std::make_shared<const Work>(std::move(work))) {}
+  explicit Task(Call& call) : Task(call, {call.about()}) {}
+  Task(Call& call, Work work)
+      : context_(call.context), api_(call.api), work_(std::make_shared<const Work>(std::move(work))) {}
   virtual ~Task() = default;
 
   const std::shared_ptr<const Work>& work() const { return work_; }
-  virtual cudaGraphNodeType node_type() const { return cudaGraphNodeTypeEmpty; }
+  // For checks that can only be made once the task's turn has come.
+  Call original_call() const { return {context_, api_, work_->call}; }
+  virtual NodeType node_type() const { return NodeType::empty; }
   // Lines the task up.
-  virtual void issue(Lane& lane) const;
+  virtual void issue(Timeline& timeline) const;
   // As `issue`, when a graph is launched: what was checked when the task was made may no longer hold.
-  virtual void reissue(Lane& lane) const { issue(lane); }
+  virtual void reissue(Timeline& timeline) const { issue(timeline); }
   // Called, once all before it has finished, until it gives `finished`.
-  virtual Progress advance(Run& /*run*/) const { return Progress::finished; }
+  virtual Progress advance(ActiveTask& /*run*/) const { return Progress::finished; }
   // Called after the checks have seen a finished run.
   virtual void conclude() const {}
 
+ protected:
+  Context& context_;
+
  private:
+  const Api& api_;
   std::shared_ptr<const Work> work_;
 };
 
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::core

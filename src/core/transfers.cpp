@@ -6,20 +6,19 @@
 #include "core/context.h"
 #include "core/modules.h"
 #include "core/streams.h"
-#include "gpu/gpu.h"
 #include "host/shadow.h"
 #include "memory/address_space.h"
 
-namespace warpgrind::runtime {
+namespace warpgrind::core {
 namespace {
 
 using checks::Operand;
 
 // On a GPU, only the device knows the blocks of its heap.
-Operand locate(std::string_view role, const Box& box, bool is_write) {
+Operand locate(Device& device, std::string_view role, const Box& box, bool is_write) {
   Operand operand = Operand::locate(role, box, is_write);
-  if (runtime().gpu == nullptr || operand.allocation) return operand;
-  operand.allocation = runtime().gpu->heap_block_at(box.begin);
+  if (operand.allocation) return operand;
+  operand.allocation = device.heap_block_at(box.begin);
   operand.is_pageable &= !operand.allocation;
   return operand;
 }
@@ -37,96 +36,96 @@ uint64_t existing_bytes(const Operand& operand) {
   return mapped;
 }
 
-void check_direction(Call& call, const Operand& source, const Operand& destination, cudaMemcpyKind kind) {
-  if (kind == cudaMemcpyDefault) return;
-  const checks::Direction stated{kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice,
-                                 kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice};
+void check_direction(Call& call, const Operand& source, const Operand& destination, CopyKind kind) {
+  if (kind == CopyKind::by_pointers) return;
+  const checks::Direction stated{kind == CopyKind::device_to_host || kind == CopyKind::device_to_device,
+                                 kind == CopyKind::host_to_device || kind == CopyKind::device_to_device};
   const bool wrong_source = stated.from_device && source.is_pageable;
   const bool wrong_destination = stated.to_device && destination.is_pageable;
-  const bool is_symbol = (wrong_source || wrong_destination) &&
-                         Modules::instance().is_variable(pointer_to((wrong_source ? source : destination).box.begin));
+  const bool is_symbol =
+      (wrong_source || wrong_destination) &&
+      call.context.registry.find((wrong_source ? source : destination).box.begin, Registry::Sort::variable) != nullptr;
   std::optional<Finding> finding = checks::check_direction(call.about(), source, destination, stated, is_symbol);
   if (!finding) return;
   // The copy may have been meant to go the other way.
   excuse(source);
   // Measured: CUDA minds host memory in the device's place, and goes by the pointers otherwise.
-  if (wrong_source || wrong_destination) fail_with(std::move(*finding));
-  report(std::move(*finding));
+  if (wrong_source || wrong_destination) call.fail_with(std::move(*finding));
+  call.context.log.report(std::move(*finding));
 }
 
 void enqueue_serialized(Call& call, Stream& stream, const std::shared_ptr<const Task>& task, std::array<int, 2> peers) {
   const std::array devices{peers[0], peers[1], stream.device};
   if (stream.capture) wait_for_stream(call, stream);
-  for (const int device : devices) stream.lane.clock.add(runtime().devices[device].all_work);
+  for (const int device : devices) stream.timeline.clock.add(call.context.devices[device].all_work);
   enqueue(call, stream, task);
   for (const int device : devices) {
-    runtime().devices[device].peer_copies = stream.lane.clock;
-    runtime().devices[device].all_work.add(stream.lane.clock);
+    call.context.devices[device].peer_copies = stream.timeline.clock;
+    call.context.devices[device].all_work.add(stream.timeline.clock);
   }
 }
 
 std::shared_ptr<Stream> stream_for_writing(Call& call, AsyncStream async, const Box& to) {
   try {
-    return stream_of(call, async.value_or(nullptr));
+    return stream_of(call, async.value_or(0));
   } catch (const Failure&) {
     excuse(Operand::locate("destination", to, true));
     throw;
   }
 }
 
-}  // namespace
-
-void require_kind(Call& call, cudaMemcpyKind kind, cudaMemcpyKind usual) {
-  call.require(kind == usual || kind == cudaMemcpyDeviceToDevice || kind == cudaMemcpyDefault,
-               "is given a `cudaMemcpyKind` that points the other way", cudaErrorInvalidMemcpyDirection);
+// For when the task runs: reports an operand that has been freed since it was checked.
+bool is_still_there(FindingSink& sink, const Work& work, const Operand& operand) {
+  std::optional<Finding> finding = checks::check_not_freed(work.call, operand);
+  if (finding) sink.report(std::move(*finding));
+  return !finding;
 }
 
-CopyRequest linear_copy(void* to, const void* from, size_t size, cudaMemcpyKind kind) {
+}  // namespace
+
+void require_kind(Call& call, CopyKind kind, CopyKind usual) {
+  call.require(kind == usual || kind == CopyKind::device_to_device || kind == CopyKind::by_pointers,
+               "is given a `cudaMemcpyKind` that points the other way", Error::invalid_direction);
+}
+
+CopyRequest linear_copy(void* to, const void* from, size_t size, CopyKind kind) {
   return {{address_of(to), size}, {address_of(from), size}, kind};
 }
 
 CopyRequest copy_to_symbol(Call& call, const void* symbol, const void* from, size_t size, size_t offset,
-                           cudaMemcpyKind kind) {
-  const Address to = Modules::instance().variable(call, symbol).base + offset;
-  require_kind(call, kind, cudaMemcpyHostToDevice);
+                           CopyKind kind) {
+  const Address to = variable_at(call, symbol).base + offset;
+  require_kind(call, kind, CopyKind::host_to_device);
   return linear_copy(pointer_to(to), from, size, kind);
 }
 
-CopyRequest copy_from_symbol(Call& call, void* to, const void* symbol, size_t size, size_t offset,
-                             cudaMemcpyKind kind) {
-  const Address from = Modules::instance().variable(call, symbol).base + offset;
-  require_kind(call, kind, cudaMemcpyDeviceToHost);
+CopyRequest copy_from_symbol(Call& call, void* to, const void* symbol, size_t size, size_t offset, CopyKind kind) {
+  const Address from = variable_at(call, symbol).base + offset;
+  require_kind(call, kind, CopyKind::device_to_host);
   return linear_copy(to, pointer_to(from), size, kind);
 }
 
-bool may_come_to_life(const Allocation& allocation) {
-  const Ledger::Entry* entry = runtime().ledger.entry_of(&allocation);
+bool may_come_to_life(Context& context, const Allocation& allocation) {
+  const Ledger::Entry* entry = context.ledger.entry_of(&allocation);
   return entry != nullptr && entry->belongs_to_graph;
 }
 
 void check_operand_for_later(Call& call, const Operand& operand) {
-  if (!operand.allocation || !may_come_to_life(*operand.allocation)) return check_operand(call, operand);
-  fail_on(checks::check_within_allocation(call.about(), operand));
+  if (!operand.allocation || !may_come_to_life(call.context, *operand.allocation)) return check_operand(call, operand);
+  call.fail_on(checks::check_within_allocation(call.about(), operand));
 }
 
 void check_operand(Call& call, const Operand& operand) {
   if (std::optional<Finding> finding = checks::check_points_somewhere(call.about(), operand)) {
-    note_reported_pointer(operand.box.begin);
-    fail_with(std::move(*finding));
+    call.context.note_reported_pointer(operand.box.begin);
+    call.fail_with(std::move(*finding));
   }
-  fail_on(checks::check_not_freed(call.about(), operand));
+  call.fail_on(checks::check_not_freed(call.about(), operand));
   if (operand.is_write && operand.allocation && operand.allocation->is_read_only) {
-    call.fail(cudaErrorInvalidValue, "writes to host memory that was registered as read-only",
+    call.fail(Error::invalid_value, "writes to host memory that was registered as read-only",
               "register it without `cudaHostRegisterReadOnly`");
   }
-  fail_on(checks::check_within_allocation(call.about(), operand));
-}
-
-bool is_still_there(const Work& work, const Operand& operand) {
-  std::optional<Finding> finding = checks::check_not_freed(work.call, operand);
-  if (!finding) return true;
-  report(std::move(*finding));
-  return false;
+  call.fail_on(checks::check_within_allocation(call.about(), operand));
 }
 
 void excuse(const Operand& operand) {
@@ -142,19 +141,19 @@ void excuse(const Operand& operand) {
   if (meant != nullptr) meant->definedness.excuse_unwritten();
 }
 
-CopyTask::CopyTask(Call& call, const CopyRequest& request) : Task({call.about()}), request(request) {
-  call.require(static_cast<unsigned>(request.kind) <= cudaMemcpyDefault, "is given an unknown `cudaMemcpyKind`",
-               cudaErrorInvalidMemcpyDirection);
+CopyTask::CopyTask(Call& call, const CopyRequest& request, bool is_for_graph) : Task(call), request(request) {
+  call.require(request.kind >= CopyKind::host_to_host && request.kind <= CopyKind::by_pointers,
+               "is given an unknown `cudaMemcpyKind`", Error::invalid_direction);
   if (request.to.empty()) return;
-  source_ = locate("source", request.from, false);
-  destination_ = locate("destination", request.to, true);
+  source_ = locate(*context_.machine, "source", request.from, false);
+  destination_ = locate(*context_.machine, "destination", request.to, true);
   try {
     check(call);
   } catch (const Failure&) {
     excuse(destination_);
     throw;
   }
-  const bool may_be_node = !runtime().captures.empty() || call.about().name.starts_with("cudaGraph");
+  const bool may_be_node = !context_.captures.empty() || is_for_graph;
   if (const Operand& on_host = pageable_side(); may_be_node && on_host.is_pageable) {
     const host::Object object = host::object_near(on_host.box.begin);
     if (object.kind == host::Object::Kind::stack) stack_variable_ = object;
@@ -163,16 +162,17 @@ CopyTask::CopyTask(Call& call, const CopyRequest& request) : Task({call.about()}
 
 void CopyTask::check(Call& call) {
   for (const Operand* operand : {&destination_, &source_}) {
-    fail_on(checks::check_pitch(call.about(), *operand),
-            operand->box.rows() > 1 ? cudaErrorInvalidPitchValue : cudaErrorInvalidValue);
+    call.fail_on(checks::check_pitch(call.about(), *operand),
+                 operand->box.rows() > 1 ? Error::invalid_pitch : Error::invalid_value);
   }
   for (const Operand* operand : {&destination_, &source_}) {
     check_operand_for_later(call, *operand);
     // Measured: a memset does reach the device's heap.
-    fail_on(checks::check_not_device_heap(call.about(), *operand));
+    call.fail_on(checks::check_not_device_heap(call.about(), *operand));
   }
   check_direction(call, source_, destination_, request.kind);
-  if (auto finding = checks::check_no_overlap(call.about(), source_, destination_)) report(std::move(*finding));
+  if (auto finding = checks::check_no_overlap(call.about(), source_, destination_))
+    context_.log.report(std::move(*finding));
   keep_to_existing_host_bytes(call, destination_);
   keep_to_existing_host_bytes(call, source_);
 }
@@ -183,8 +183,8 @@ void CopyTask::keep_to_existing_host_bytes(Call& call, const Operand& operand) {
   const Box box = operand.box;
   const uint64_t existing = existing_bytes(operand);
   if (existing == box.span()) return;
-  report(checks::host_side_overrun(call.about(), operand, existing));
-  if (operand.is_write) note_reported_pointer(box.begin + existing);
+  context_.log.report(checks::host_side_overrun(call.about(), operand, existing));
+  if (operand.is_write) call.context.note_reported_pointer(box.begin + existing);
   excuse(destination_);
   for (Box* side : {&source_.box, &destination_.box}) {
     side->depth = 1;
@@ -199,30 +199,30 @@ void CopyTask::stage() {
   source_.box.begin = address_of(staged_.data());
 }
 
-void CopyTask::reissue(Lane& lane) const {
-  if (!source_.is_pageable && !destination_.is_pageable) return issue(lane);
+void CopyTask::reissue(Timeline& timeline) const {
+  if (!source_.is_pageable && !destination_.is_pageable) return issue(timeline);
   // The host's buffer may have gone since the node was made.
   if (auto finding = checks::check_still_on_stack(work()->call, pageable_side(), stack_variable_)) {
     excuse(destination_);
-    return report(std::move(*finding));
+    return context_.log.report(std::move(*finding));
   }
-  Call call(work()->call);
+  Call call = original_call();
   try {
-    std::make_shared<CopyTask>(call, request)->issue(lane);
+    std::make_shared<CopyTask>(call, request)->issue(timeline);
   } catch (const Failure&) {  // NOLINT(bugprone-empty-catch): reported, and the rest of the graph goes on
   }
 }
 
-Progress CopyTask::advance(Run& run) const {
+Progress CopyTask::advance(ActiveTask& run) const {
   if (destination_.box.empty()) return Progress::finished;
-  if (!is_still_there(*work(), source_) || !is_still_there(*work(), destination_)) {
+  if (!is_still_there(context_.log, *work(), source_) || !is_still_there(context_.log, *work(), destination_)) {
     excuse(destination_);
     return Progress::finished;
   }
-  Runtime& state = runtime();
-  if (source_.is_pageable || destination_.is_pageable) state.following_pointers_of = &work()->call;
-  state.ledger.storage().copy(destination_, source_);
-  state.following_pointers_of = nullptr;
+
+  if (source_.is_pageable || destination_.is_pageable) context_.following_pointers_of = &work()->call;
+  context_.ledger.storage().copy(destination_, source_);
+  context_.following_pointers_of = nullptr;
   for (const Operand* operand : {&source_, &destination_}) {
     if (operand->allocation) run.uses.push_back(operand->use());
   }
@@ -231,26 +231,25 @@ Progress CopyTask::advance(Run& run) const {
 
 void CopyTask::conclude() const {
   const bool has_run = !destination_.box.empty() && !(source_.allocation && source_.allocation->freed);
-  if (has_run && destination_.is_on_host()) runtime().results.on_copy_to_host(work()->call, source_, destination_);
+  if (has_run && destination_.is_on_host()) context_.results.on_copy_to_host(work()->call, source_, destination_);
 }
 
-FillTask::FillTask(Call& call, const FillRequest& request) : Task({call.about()}), request(request) {
+FillTask::FillTask(Call& call, const FillRequest& request) : Task(call), request(request) {
   if (request.to.empty()) return;
-  destination_ = locate("destination", request.to, true);
+  destination_ = locate(*context_.machine, "destination", request.to, true);
   try {
-    if (request.to.rows() > 1) fail_on(checks::check_pitch(call.about(), destination_));
+    if (request.to.rows() > 1) call.fail_on(checks::check_pitch(call.about(), destination_));
     check_operand_for_later(call, destination_);
-    fail_on(checks::check_reachable_from_device(call.about(), destination_, Kind::invalid_pointer));
+    call.fail_on(checks::check_reachable_from_device(call.about(), destination_, Kind::invalid_pointer));
   } catch (const Failure&) {
     excuse(destination_);
     throw;
   }
 }
 
-Progress FillTask::advance(Run& run) const {
-  if (request.to.empty() || !is_still_there(*work(), destination_)) return Progress::finished;
-  runtime().ledger.storage().fill(destination_,
-                                  std::as_bytes(std::span(&request.value, 1)).first(request.element_size));
+Progress FillTask::advance(ActiveTask& run) const {
+  if (request.to.empty() || !is_still_there(context_.log, *work(), destination_)) return Progress::finished;
+  context_.ledger.storage().fill(destination_, std::as_bytes(std::span(&request.value, 1)).first(request.element_size));
   run.uses.push_back(destination_.use());
   return Progress::finished;
 }
@@ -263,7 +262,7 @@ void copy(Call& call, const CopyRequest& request, AsyncStream async) {
     task = std::make_shared<CopyTask>(call, request);
   } catch (const Failure&) {
     // The program counts on this wait, and its absence would be a mere consequence.
-    if (!async && runtime().captures.empty()) wait_for_stream(call, *stream);
+    if (!async && call.context.captures.empty()) wait_for_stream(call, *stream);
     throw;
   }
   if (async && stream->capture) return enqueue(call, *stream, task);
@@ -277,9 +276,9 @@ void copy(Call& call, const CopyRequest& request, AsyncStream async) {
   const bool returns_early = to.is_device_only() && (from.is_device_only() || from.is_pageable);
   const bool waits_for_end = async ? to.is_pageable || (from.is_on_host() && to.is_on_host()) : !returns_early;
   if (!async && (from.is_pageable || stream->capture)) wait_for_stream(call, *stream);
-  if (from.is_pageable && !waits_for_end && !runtime().scheduler.is_idle()) task->stage();
+  if (from.is_pageable && !waits_for_end && !call.context.scheduler.is_idle()) task->stage();
   enqueue(call, *stream, task);
-  if (waits_for_end) runtime().scheduler.wait_for(stream->lane.clock);
+  if (waits_for_end) call.context.scheduler.wait_for(stream->timeline.clock);
 }
 
 void copy_serialized(Call& call, const CopyRequest& request, std::array<int, 2> devices) {
@@ -298,4 +297,4 @@ void fill(Call& call, const FillRequest& request, AsyncStream async) {
   if (!async && allocation && is_host_visible(allocation->kind)) wait_for_stream(call, *stream);
 }
 
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::core

@@ -1,6 +1,7 @@
 // Copies and memsets: their checks, and how long each keeps the host waiting.
 #pragma once
 
+#include <any>
 #include <array>
 #include <memory>
 #include <optional>
@@ -8,24 +9,26 @@
 
 #include "checks/api/operand.h"
 #include "core/call.h"
+#include "core/handles.h"
 #include "core/task.h"
 
-namespace warpgrind::runtime {
+namespace warpgrind::core {
+
+// Numbered as `cudaMemcpyKind`. A program may pass any other number too.
+enum class CopyKind : int { host_to_host, host_to_device, device_to_host, device_to_device, by_pointers };
 
 struct CopyRequest {
   Box to;
   Box from;
-  cudaMemcpyKind kind = cudaMemcpyDefault;
-  std::optional<cudaMemcpy3DParms> as_given;  // Where the program gave it in this form.
+  CopyKind kind = CopyKind::by_pointers;
+  std::any as_given;  // The API's own description, where the program may ask for it again.
 };
 
 // For calls whose name fixes one side as the device: fails unless `kind` is the usual one, or is within the device.
-void require_kind(Call& call, cudaMemcpyKind kind, cudaMemcpyKind usual);
-CopyRequest linear_copy(void* to, const void* from, size_t size, cudaMemcpyKind kind);
-CopyRequest copy_to_symbol(Call& call, const void* symbol, const void* from, size_t size, size_t offset,
-                           cudaMemcpyKind kind);
-CopyRequest copy_from_symbol(Call& call, void* to, const void* symbol, size_t size, size_t offset, cudaMemcpyKind kind);
-CopyRequest copy_in_3d(Call& call, const cudaMemcpy3DParms& parameters);
+void require_kind(Call& call, CopyKind kind, CopyKind usual);
+CopyRequest linear_copy(void* to, const void* from, size_t size, CopyKind kind);
+CopyRequest copy_to_symbol(Call& call, const void* symbol, const void* from, size_t size, size_t offset, CopyKind kind);
+CopyRequest copy_from_symbol(Call& call, void* to, const void* symbol, size_t size, size_t offset, CopyKind kind);
 
 struct FillRequest {
   Box to;
@@ -36,10 +39,10 @@ struct FillRequest {
 // The constructors check the request, and fail the call as CUDA would.
 class CopyTask final : public Task {
  public:
-  CopyTask(Call& call, const CopyRequest& request);
-  cudaGraphNodeType node_type() const override { return cudaGraphNodeTypeMemcpy; }
-  void reissue(Lane& lane) const override;
-  Progress advance(Run& run) const override;
+  CopyTask(Call& call, const CopyRequest& request, bool is_for_graph = false);
+  NodeType node_type() const override { return NodeType::copy; }
+  void reissue(Timeline& timeline) const override;
+  Progress advance(ActiveTask& run) const override;
   void conclude() const override;
 
   const checks::Operand& source() const { return source_; }
@@ -63,8 +66,8 @@ class CopyTask final : public Task {
 class FillTask final : public Task {
  public:
   FillTask(Call& call, const FillRequest& request);
-  cudaGraphNodeType node_type() const override { return cudaGraphNodeTypeMemset; }
-  Progress advance(Run& run) const override;
+  NodeType node_type() const override { return NodeType::fill; }
+  Progress advance(ActiveTask& run) const override;
 
   const checks::Operand& destination() const { return destination_; }
 
@@ -75,7 +78,7 @@ class FillTask final : public Task {
 };
 
 // The stream of an `Async` call; nothing for the call without that suffix.
-using AsyncStream = std::optional<cudaStream_t>;
+using AsyncStream = std::optional<Handle>;
 
 void copy(Call& call, const CopyRequest& request, AsyncStream async = std::nullopt);
 // CUDA Runtime API, cudaMemcpyPeer: the copy comes after all work so far of the current device and these, and before
@@ -87,10 +90,9 @@ void fill(Call& call, const FillRequest& request, AsyncStream async = std::nullo
 void check_operand(Call& call, const checks::Operand& operand);
 // The same for work that may run later, by when a graph may have allocated it.
 void check_operand_for_later(Call& call, const checks::Operand& operand);
-bool may_come_to_life(const Allocation& allocation);
-// For when the task runs: reports an operand that has been freed since it was checked.
-bool is_still_there(const Work& work, const checks::Operand& operand);
+bool may_come_to_life(Context& context, const Allocation& allocation);
+
 // A reported mistake kept these bytes from being written.
 void excuse(const checks::Operand& operand);
 
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::core

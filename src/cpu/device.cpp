@@ -1,46 +1,56 @@
 #include "cpu/device.h"
 
-#include <mutex>
 #include <utility>
-#include <vector>
 
 #include "cpu/machine/execution.h"
 #include "cpu/module.h"
+#include "cpu/storage.h"
 
 namespace warpgrind::cpu {
 namespace {
 
 class CpuDevice final : public Device {
  public:
-  CpuDevice(const Options& options, KernelWatcher& watcher)
-      : options_(options), watcher_(watcher), pool_(options.jobs) {}
+  CpuDevice(const Options& options, KernelWatcher& watcher, const Architecture& architecture)
+      : traits_{"warpgrind CPU device", architecture}, options_(options), watcher_(watcher), pool_(options.jobs) {}
 
-  LoadedModule& load(ptx::Module source) override {
-    auto module = std::make_unique<Module>(std::move(source), options_);
-    // Modules outlive their device, since the origins of undefined values point at their sites.
-    static auto* const modules = new std::vector<std::unique_ptr<Module>>;
-    static std::mutex mutex;
-    const std::lock_guard lock(mutex);
-    return *modules->emplace_back(std::move(module));
+  const Traits& traits() const override { return traits_; }
+  Storage& storage() override { return *storage_; }
+
+  std::shared_ptr<LoadedModule> load(ptx::Module source) override {
+    return std::make_shared<Module>(std::move(source), options_);
   }
 
   std::unique_ptr<Execution> start(Launch launch) override {
     const auto& kernel = static_cast<const CpuKernel&>(*launch.kernel);
     launch.arguments.resize(kernel.parameter_bytes);
     return std::make_unique<CpuExecution>(std::move(launch), kernel.module->program_of(kernel), options_, watcher_,
-                                          pool_);
+                                          textures_, pool_);
+  }
+
+  TextureHandle create_texture(Texture texture, HostStack created_at) override {
+    return textures_.create(std::move(texture), std::move(created_at));
+  }
+
+  Allocation* destroy_texture(TextureHandle handle) override {
+    TextureObject& object = *textures_.find(handle);
+    object.is_destroyed = true;
+    return object.descriptor.get();
   }
 
  private:
+  Traits traits_;
   Options options_;
   KernelWatcher& watcher_;
+  std::unique_ptr<Storage> storage_ = make_storage();
+  TextureTable textures_;
   WorkerPool pool_;
 };
 
 }  // namespace
 
-std::unique_ptr<Device> make_device(const Options& options, KernelWatcher& watcher) {
-  return std::make_unique<CpuDevice>(options, watcher);
+std::unique_ptr<Device> make_device(const Options& options, KernelWatcher& watcher, const Architecture& architecture) {
+  return std::make_unique<CpuDevice>(options, watcher, architecture);
 }
 
 }  // namespace warpgrind::cpu

@@ -6,7 +6,7 @@
 
 namespace warpgrind::cpu {
 
-Module::Module(ptx::Module source, const Options& options) : Declarations(std::move(source)), options_(options) {
+Module::Module(ptx::Module source, const Options& options) : LinkedModule(std::move(source)), options_(options) {
   for (const ptx::Variable& variable : this->source().variables) {
     const std::optional<MemoryObject> description = describe_module_variable(variable);
     if (!description) continue;
@@ -15,6 +15,10 @@ Module::Module(ptx::Module source, const Options& options) : Declarations(std::m
     allocations_.emplace(variable.name, std::move(memory));
   }
   reset_variables();
+}
+
+Module::~Module() {
+  for (const auto& [name, allocation] : allocations_) AddressSpace::instance().release(*allocation);
 }
 
 void Module::reset_variables() {
@@ -37,13 +41,13 @@ std::optional<Address> Module::address_of(std::string_view name) const {
   return std::nullopt;
 }
 
-const Kernel* Module::kernel(std::string_view name) {
+std::shared_ptr<const Kernel> Module::kernel(std::string_view name) {
   const auto index = kernel_index(name);
   if (!index) return nullptr;
   const std::lock_guard lock(mutex_);
   std::unique_ptr<CpuKernel>& kernel = kernels_[*index];
   if (!kernel) kernel = std::make_unique<CpuKernel>(CpuKernel{describe_kernel(*index), this, *index});
-  return kernel.get();
+  return {shared_from_this(), kernel.get()};
 }
 
 const Program& Module::program_of(const CpuKernel& kernel) {

@@ -6,9 +6,8 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "cpu/device.h"
-#include "cpu/program/program.h"
-#include "model/declarations.h"
+#include "cpu/base/options.h"
+#include "cpu/lower/lowering.h"
 #include "model/device.h"
 
 namespace warpgrind::cpu {
@@ -21,18 +20,21 @@ struct CpuKernel : Kernel {
   std::unique_ptr<Program> program;  // Made at the first launch.
 };
 
-class Module final : public LoadedModule, public Declarations {
+class Module final : public LoadedModule, public LinkedModule {
  public:
   Module(ptx::Module source, const Options& options);
 
-  const Kernel* kernel(std::string_view name) override;
+  Module(const Module&) = delete;
+  Module& operator=(const Module&) = delete;
+  ~Module() override;
+
+  std::shared_ptr<const Kernel> kernel(std::string_view name) override;
   Allocation* variable(std::string_view name) override;
   void reset_variables() override;
 
   const Program& program_of(const CpuKernel& kernel);
 
-  // Of a function, or of a variable in global or constant memory.
-  std::optional<Address> address_of(std::string_view name) const;
+  std::optional<Address> address_of(std::string_view name) const override;
 
  private:
   Options options_;

@@ -1,19 +1,18 @@
+#include "cpu/storage.h"
+
 #include <cstring>
 
 #include "memory/address_space.h"
-#include "model/storage.h"
 
-namespace warpgrind::runtime {
+namespace warpgrind::cpu {
 namespace {
 
-using checks::Operand;
-
-std::byte* bytes_of(const Operand& operand) {
+std::byte* bytes_of(const LocatedBox& operand) {
   return operand.allocation ? operand.allocation->data + operand.offset()
                             : reinterpret_cast<std::byte*>(operand.box.begin);
 }
 
-void copy_stretch(const Operand& destination, uint64_t to, const Operand& source, uint64_t from, uint64_t size) {
+void copy_stretch(const LocatedBox& destination, uint64_t to, const LocatedBox& source, uint64_t from, uint64_t size) {
   std::byte* target = bytes_of(destination) + to;
   // Bytes from the host count as defined.
   const bool may_have_holes = source.allocation && !source.is_on_host();
@@ -58,7 +57,7 @@ class CpuStorage final : public Storage {
 
   void release(Allocation& allocation) override { space_.release(allocation); }
 
-  void copy(const Operand& destination, const Operand& source) override {
+  void copy(const LocatedBox& destination, const LocatedBox& source) override {
     const Box& to = destination.box;
     const Box& from = source.box;
     if (to.is_unbroken() && from.is_unbroken()) {
@@ -71,7 +70,7 @@ class CpuStorage final : public Storage {
     if (destination.allocation) destination.allocation->definedness.extend_prefix();
   }
 
-  void fill(const Operand& destination, std::span<const std::byte> pattern) override {
+  void fill(const LocatedBox& destination, std::span<const std::byte> pattern) override {
     Definedness& definedness = destination.allocation->definedness;
     destination.box.for_each_stretch([&](uint64_t at, uint64_t size) {
       fill_stretch(bytes_of(destination) + at, size, pattern);
@@ -86,6 +85,6 @@ class CpuStorage final : public Storage {
 
 }  // namespace
 
-std::unique_ptr<Storage> make_cpu_storage() { return std::make_unique<CpuStorage>(); }
+std::unique_ptr<Storage> make_storage() { return std::make_unique<CpuStorage>(); }
 
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::cpu

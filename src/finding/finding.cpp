@@ -2,16 +2,17 @@
 
 namespace warpgrind {
 
-// Neither delimiter is a byte of any UTF-8 text.
-std::string buffer_name_marker(size_t related_index) { return '\xFE' + std::to_string(related_index) + '\xFF'; }
+uint64_t Finding::identity() const {
+  return join_gists((static_cast<uint64_t>(kind) << 8) | static_cast<uint64_t>(severity), message.gist());
+}
 
-std::vector<std::string*> texts_of(Finding& finding) {
-  std::vector<std::string*> texts = {&finding.message, &finding.label, &finding.help};
-  for (Related& related : finding.related) texts.push_back(&related.message);
-  for (std::string& note : finding.notes) texts.push_back(&note);
-  if (auto& buffer = finding.picture.buffer) texts.push_back(&buffer->name);
-  if (auto& order = finding.picture.order) texts.insert(texts.end(), {&order->first.what, &order->second.what});
-  return texts;
+void Finding::name_buffers(const std::function<std::string(uint32_t related)>& name_at) {
+  std::vector<Text*> texts = {&message, &label, &help, &subject.name};
+  for (Related& place : related) texts.insert(texts.end(), {&place.message, &place.subject.name});
+  for (Text& note : notes) texts.push_back(&note);
+  if (picture.buffer) texts.push_back(&picture.buffer->name);
+  if (picture.order) texts.insert(texts.end(), {&picture.order->first.what, &picture.order->second.what});
+  for (Text* text : texts) text->name_buffers(name_at);
 }
 
 }  // namespace warpgrind

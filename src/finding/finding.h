@@ -1,4 +1,5 @@
-// A finding is a plain value. Checks word it, the wire carries it, and every report format renders the same one.
+// A finding is a plain value. A check makes it, the wire carries it, and every report format renders the same one.
+// What other code needs to know of it is in its typed fields. Its words are only for people.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +9,7 @@
 #include "finding/gap.h"
 #include "finding/kind.h"
 #include "finding/picture.h"
+#include "finding/text.h"
 
 namespace warpgrind {
 
@@ -27,9 +29,35 @@ struct Frame {
 // Innermost frame first. A report points at the innermost frame that lies in the user's own files.
 using Stack = std::vector<Frame>;
 
+// The memory that a place in a finding is about.
+struct Subject {
+  enum class Space : uint8_t { none, global, shared, local, host };
+  // What the line does with it, where the report should underline just that.
+  enum class Action : uint8_t { none, reads, writes, updates, declares, allocates };
+
+  Space space = Space::none;
+  Text name;
+  Action action = Action::none;
+
+  bool operator==(const Subject&) const = default;
+};
+
+// What a related place has to do with its finding.
+enum class Role : uint8_t {
+  context,
+  launch,
+  allocation,
+  declaration,
+  free,
+  other_access,  // The other side of a race.
+  same_mistake,  // It makes the finding's mistake too.
+};
+
 struct Related {
-  std::string message;
+  Text message;
   Stack stack;
+  Role role = Role::context;
+  Subject subject;
 
   bool operator==(const Related&) const = default;
 };
@@ -49,15 +77,21 @@ struct Proviso {
 struct Finding {
   Kind kind = Kind::unsupported;
   Severity severity = usual_severity(kind);
-  std::string message;  // The headline; makes sense alone in a log.
-  std::string label;    // Who did what at `stack`.
+  Text message;  // The headline; makes sense alone in a log.
+  Text label;    // Who did what at `stack`.
   Stack stack;
+  Subject subject;
   std::vector<Related> related;
-  std::vector<std::string> notes;
-  std::string help;
+  std::vector<Text> notes;
+  Text help;
   uint64_t count = 1;
   Picture picture;
   Proviso proviso;
+
+  // Findings with the same identity at the same places are one mistake, and fold into one with a count.
+  uint64_t identity() const;
+  // Settles what all its texts say of buffers; see `Text::name_buffers`.
+  void name_buffers(const std::function<std::string(uint32_t related)>& name_at);
 
   bool operator==(const Finding&) const = default;
 };
@@ -67,14 +101,6 @@ struct Gap {
   Stack stack;
   uint64_t count = 1;
 };
-
-// Only the host's source knows what a buffer is called, and only the report reads that source. This gives a marker
-// for use in any text of a finding; the report replaces it with the variable that the allocating call at
-// `related[index]` assigns (`d_cost`), or with `buffer` where the source does not tell.
-std::string buffer_name_marker(size_t related_index);
-
-// Every text of a finding that may hold such a marker.
-std::vector<std::string*> texts_of(Finding& finding);
 
 // Takes findings from any thread.
 class FindingSink {

@@ -1,10 +1,12 @@
-// The facts behind a finding that are worth drawing. Texts may hold buffer name markers and code in backticks.
+// The facts behind a finding that are worth drawing. Texts may hold code in backticks.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "finding/text.h"
 
 namespace warpgrind {
 
@@ -18,7 +20,7 @@ struct PictureSpan {
 };
 
 struct BufferPicture {
-  std::string name;
+  Text name;
   uint64_t size = 0;
   uint64_t element_size = 1;
   std::vector<PictureSpan> touched;  // A handful at most.
@@ -28,8 +30,8 @@ struct BufferPicture {
 };
 
 struct PictureSide {
-  std::string who;   // "thread (63,0,0)", "stream 2", "the host"
-  std::string what;  // "writes `tile[63]`"
+  std::string who;  // "thread (63,0,0)", "stream 2", "the host"
+  Text what;        // "writes `tile[63]`"
 
   bool operator==(const PictureSide&) const = default;
 };

@@ -14,7 +14,7 @@ struct State {
   Context context;
   std::array<uint64_t, 8> grid_workspace;
   Samples samples;
-  std::array<Tally, tally_count> tallies;
+  std::array<FaultCount, fault_counter_count> fault_counts;
 };
 
 constexpr size_t fault_log_bytes = 1 << 20;
@@ -34,7 +34,7 @@ Channel::Channel(Memory& memory)
     : memory_(memory), state_(memory.allocate({.size = sizeof(State)})), faults_(allocate_log(fault_log_bytes)) {
   if (!state_) throw std::bad_alloc();
   WARPGRIND_DRIVER(cuStreamCreate, &stream_, CU_STREAM_NON_BLOCKING);
-  memory_.fill({state_->base, state_->size}, zero);
+  memory_.fill_box({state_->base, state_->size}, zero);
 }
 
 Address Channel::prepare(const Context& heap, bool is_cooperative, uint64_t output_bytes) {
@@ -46,7 +46,7 @@ Address Channel::prepare(const Context& heap, bool is_cooperative, uint64_t outp
   context.table = memory_.table();
   context.faults = log_at(faults_);
   context.output = log_at(output_);
-  context.tallies = state_->base + offsetof(State, tallies);
+  context.fault_counts = state_->base + offsetof(State, fault_counts);
   context.samples = state_->base + offsetof(State, samples);
   context.grid_workspace = is_cooperative ? state_->base + offsetof(State, grid_workspace) : 0;
   if (context != on_device_) WARPGRIND_DRIVER(cuMemcpyHtoDAsync, state_->base, &context, sizeof context, stream_);
@@ -55,19 +55,20 @@ Address Channel::prepare(const Context& heap, bool is_cooperative, uint64_t outp
   return state_->base;
 }
 
-std::vector<Tally> Channel::tallies() const {
+std::vector<FaultCount> Channel::fault_counts() const {
   if (memory_.is_lost()) return {};
-  std::vector<Tally> copied(tally_count);
+  std::vector<FaultCount> copied(fault_counter_count);
   const size_t size = std::span(copied).size_bytes();
-  memory_.copy({reinterpret_cast<Address>(copied.data()), size}, {state_->base + offsetof(State, tallies), size});
+  memory_.copy_box({reinterpret_cast<Address>(copied.data()), size},
+                   {state_->base + offsetof(State, fault_counts), size});
   return copied;
 }
 
 Samples Channel::take_samples() {
   Samples copied;
   const Box on_device{state_->base + offsetof(State, samples), sizeof copied};
-  memory_.copy({reinterpret_cast<Address>(copied.data()), sizeof copied}, on_device);
-  memory_.fill(on_device, zero);
+  memory_.copy_box({reinterpret_cast<Address>(copied.data()), sizeof copied}, on_device);
+  memory_.fill_box(on_device, zero);
   return copied;
 }
 
@@ -75,7 +76,7 @@ void Channel::clear(size_t fault_bytes, size_t output_bytes) {
   std::fill_n(output_.data(), std::min(output_bytes, output_.size()), std::byte{0});
   if (fault_bytes == 0) return;
   std::fill_n(faults_.data(), fault_bytes, std::byte{0});
-  memory_.fill({state_->base, state_->size}, zero);
+  memory_.fill_box({state_->base, state_->size}, zero);
   on_device_.reset();
 }
 

@@ -27,7 +27,7 @@ class Channel {
   std::span<std::byte> faults() const { return faults_; }
   std::span<std::byte> output() const { return output_; }
   bool has_faults() const { return reinterpret_cast<const Message*>(faults_.data())->size != 0; }
-  std::vector<Tally> tallies() const;
+  std::vector<FaultCount> fault_counts() const;
   Samples take_samples();
   // After a launch that used this many bytes of each log.
   void clear(size_t fault_bytes, size_t output_bytes);

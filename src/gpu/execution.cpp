@@ -65,9 +65,9 @@ void GpuExecution::launch() {
   if (code.uses_heap) gpu_.make_heap(launch_.heap_bytes);
   if (code.uses_arrays) gpu_.textures_.update_arrays();
   if (code.may_recurse) gpu_.make_stack(launch_.stack_bytes);
-  CUfunction function =
-      kernel().function_for({static_cast<uint32_t>(block.count()), launch_.dynamic_shared_bytes},
-                            (grid.count() + gpu_.multiprocessors_ - 1) / gpu_.multiprocessors_, needs_all);
+  const uint32_t multiprocessors = gpu_.traits_.architecture.multiprocessors;
+  CUfunction function = kernel().function_for({static_cast<uint32_t>(block.count()), launch_.dynamic_shared_bytes},
+                                              (grid.count() + multiprocessors - 1) / multiprocessors, needs_all);
   // We make any block fit, so the checks must ask whether the program's own build would.
   facts_.live_words = kernel().registers({static_cast<uint32_t>(block.count()), launch_.dynamic_shared_bytes}) / 2;
   LaunchWatcher& checks = watcher();
@@ -91,14 +91,14 @@ void GpuExecution::launch() {
                      launch_.dynamic_shared_bytes, channel_->stream(), arguments.data(), nullptr);
   }
   gpu_.memory_.kernel_started();
-  started_ = Clock::now();
+  started_ = WallClock::now();
   next_look_ = started_ + time_between_looks;
 }
 
 // Reports the faults so far, so that they survive a program that is killed. A thread that was stopped, or whose access
 // was skipped, may leave others waiting for ever, and only the end of the process ends such a kernel. The run has
 // failed by then, so the time decides no verdict.
-bool GpuExecution::should_be_abandoned(Clock::time_point now) {
+bool GpuExecution::should_be_abandoned(WallClock::time_point now) {
   if (now < next_look_) return false;
   next_look_ = now + time_between_looks;
   reader_.read_faults(channel_->faults());
@@ -115,13 +115,13 @@ bool GpuExecution::should_be_abandoned(Clock::time_point now) {
 Execution::State GpuExecution::advance() {
   while (channel_) {
     const CUresult result = WARPGRIND_TRY_DRIVER(cuStreamQuery, channel_->stream());
-    const Clock::time_point now = Clock::now();
+    const WallClock::time_point now = WallClock::now();
     if (result != CUDA_ERROR_NOT_READY || should_be_abandoned(now)) {
       const bool is_first_to_fail = result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY && !gpu_.memory_.is_lost();
       finish(result != CUDA_SUCCESS);
       if (is_first_to_fail) report({{}, StoppedByGpu{driver::describe(result), cause_of(result)}});
     } else if (now - started_ > patience) {
-      if (kernel().code().may_poll && (!gpu_.has_libraries_ || now - started_ > patience_beside_libraries)) {
+      if (kernel().code().may_poll && (!gpu_.traits_.has_libraries || now - started_ > patience_beside_libraries)) {
         return State::polling;
       }
       std::this_thread::sleep_for(50us);
@@ -135,7 +135,8 @@ void GpuExecution::finish(bool is_lost) {
   if (is_lost) gpu_.memory_.give_up();
   if (kernel().code().writes_surfaces) gpu_.textures_.save_surfaces();
   if (kernel().code().takes_samples) reader_.read_samples(channel_->take_samples());
-  const size_t fault_bytes = channel_->has_faults() ? reader_.read_faults(channel_->faults(), channel_->tallies()) : 0;
+  const size_t fault_bytes =
+      channel_->has_faults() ? reader_.read_faults(channel_->faults(), channel_->fault_counts()) : 0;
   channel_->clear(fault_bytes, reader_.read_output(channel_->output()));
   reader_.result.is_device_lost = is_lost;
   gpu_.memory_.kernel_ended();

@@ -20,13 +20,13 @@ class GpuExecution final : public Execution {
   LaunchResult take_result() override { return std::move(reader_.result); }
 
  private:
-  using Clock = std::chrono::steady_clock;
+  using WallClock = std::chrono::steady_clock;
 
   const GpuKernel& kernel() const { return static_cast<const GpuKernel&>(*launch_.kernel); }
   LaunchWatcher& watcher();
   void report(const Fault& fault);
   void launch();
-  bool should_be_abandoned(Clock::time_point now);
+  bool should_be_abandoned(WallClock::time_point now);
   void finish(bool is_lost);
 
   Gpu& gpu_;
@@ -35,8 +35,8 @@ class GpuExecution final : public Execution {
   std::unique_ptr<LaunchWatcher> watcher_;
   MessageReader reader_;
   std::unique_ptr<Channel> channel_;  // While it runs.
-  Clock::time_point started_;
-  Clock::time_point next_look_;
+  WallClock::time_point started_;
+  WallClock::time_point next_look_;
   uint32_t looks_since_stop_ = 0;
   bool has_shown_fault_ = false;
   uint32_t looks_since_fault_ = 0;

@@ -5,6 +5,7 @@
 #include <array>
 #include <bit>
 
+#include "finding/kind.h"
 #include "gpu/driver.h"
 #include "gpu/execution.h"
 #include "gpu/messages.h"
@@ -18,32 +19,60 @@ int attribute_of(CUdevice device, int id) {
   return WARPGRIND_TRY_DRIVER(cuDeviceGetAttribute, &value, attribute, device) == CUDA_SUCCESS ? value : 0;
 }
 
-CUdevice open_fit_gpu() {
+CUdevice open_fit_gpu(const Architecture& needed) {
   const CUdevice device = driver::open();
   const int major = attribute_of(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
-  if (major < 8) {
-    throw std::runtime_error(fmt::format("`--device gpu` needs a GPU of compute capability 8.0 or later, not {}.{}",
-                                         major, attribute_of(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)));
+  const int minor = attribute_of(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  if ((10 * major) + minor < static_cast<int>(needed.number)) {
+    throw std::runtime_error(fmt::format("`--device gpu` needs a GPU of compute capability {} or later, not {}.{}",
+                                         needed.capability(), major, minor));
   }
   return device;
 }
 
-}  // namespace
-
-Gpu::Gpu(KernelWatcher& watcher, bool has_libraries)
-    : watcher_(watcher),
-      has_libraries_(has_libraries),
-      device_(open_fit_gpu()),
-      memory_(device_),
-      multiprocessors_(attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)) {
-  // Before the program can take all memory.
-  idle_channels_.push_back(take_channel());
+std::string name_of(CUdevice device) {
+  std::array<char, 256> text{};
+  WARPGRIND_DRIVER(cuDeviceGetName, text.data(), text.size() - 1, device);
+  return text.data();
 }
 
-LoadedModule& Gpu::load(ptx::Module source) {
-  modules_.push_back(std::make_unique<Module>(std::move(source), modules_.size(), memory_, probes_, initial_values_));
+// The number stays. A program that saw a higher one might choose a kernel that was compiled empty.
+Architecture with_sizes_of(CUdevice device, Architecture own) {
+  own.multiprocessors = attribute_of(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+  own.threads_per_multiprocessor = attribute_of(device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
+  own.blocks_per_multiprocessor = attribute_of(device, CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR);
+  own.shared_per_multiprocessor = attribute_of(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR);
+  own.shared_per_block_opted_in = attribute_of(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+  return own;
+}
+
+}  // namespace
+
+Gpu::Gpu(KernelWatcher& watcher, const Architecture& compiled_for, bool has_libraries, SkipCheck skip_check)
+    : watcher_(watcher), skip_check_(std::move(skip_check)), device_(open_fit_gpu(compiled_for)), memory_(device_) {
+  // Before the program can take all memory.
+  idle_channels_.push_back(take_channel());
+  traits_ = {.name = name_of(device_),
+             .architecture = with_sizes_of(device_, compiled_for),
+             .memory_bytes = memory_.free_bytes(),
+             .is_hardware = true,
+             .keeps_bytes_on_host = false,
+             .has_exact_footprints = false,
+             .has_libraries = has_libraries};
+  using enum Kind;
+  for (const Kind kind : {data_race, same_value_race, stream_race, barrier_divergence, warp_mask, deadlock,
+                          uninitialized_value, unwritten_result, division_by_zero, stack_overflow}) {
+    skip_check_(std::string(warpgrind::name_of(kind)));
+  }
+  skip_check_("local arrays");
+  if (has_libraries) skip_check_("calls of NVIDIA's libraries");
+}
+
+std::shared_ptr<LoadedModule> Gpu::load(ptx::Module source) {
+  if (!source.debug) skip_check_("accesses that the optimiser removed");
+  modules_.push_back(std::make_shared<Module>(std::move(source), modules_.size(), memory_, probes_, initial_values_));
   if (wants_samples_) modules_.back()->take_samples();
-  return *modules_.back();
+  return modules_.back();
 }
 
 void Gpu::take_samples() {
@@ -55,21 +84,21 @@ std::unique_ptr<Execution> Gpu::start(Launch launch) {
   return std::make_unique<GpuExecution>(*this, std::move(launch));
 }
 
-std::string Gpu::name() const {
-  std::array<char, 256> text{};
-  WARPGRIND_DRIVER(cuDeviceGetName, text.data(), text.size() - 1, device_);
-  return text.data();
+Allocation* Gpu::destroy_texture(TextureHandle handle) {
+  textures_.destroy(handle);
+  return nullptr;
 }
 
-int Gpu::attribute(int id) const { return attribute_of(device_, id); }
+std::optional<int> Gpu::real_attribute(int id) const { return attribute_of(device_, id); }
 
-uint32_t Gpu::blocks_that_fit(const Kernel& kernel, uint32_t threads, uint32_t dynamic_shared_bytes) {
+std::optional<uint32_t> Gpu::real_occupancy(const Kernel& kernel, uint32_t threads,
+                                            uint32_t dynamic_shared_bytes) const {
   return static_cast<const GpuKernel&>(kernel).blocks_that_fit({threads, dynamic_shared_bytes});
 }
 
 // A kernel of ours that is still running may be waiting for the host. The legacy stream waits for all others but ours.
 void Gpu::wait_for_libraries() {
-  if (!has_libraries_ || memory_.is_lost()) return;
+  if (!traits_.has_libraries || memory_.is_lost()) return;
   const CUresult result = memory_.is_idle() ? WARPGRIND_TRY_DRIVER(cuCtxSynchronize)
                                             : WARPGRIND_TRY_DRIVER(cuStreamSynchronize, CU_STREAM_LEGACY);
   if (result == CUDA_SUCCESS || result == CUDA_ERROR_DEINITIALIZED) return;
@@ -78,7 +107,8 @@ void Gpu::wait_for_libraries() {
       driver::describe(result)));
 }
 
-uintptr_t Gpu::create_stream() {
+uintptr_t Gpu::create_stream_for_libraries() {
+  if (!traits_.has_libraries) return 0;
   CUstream stream = nullptr;
   WARPGRIND_DRIVER(cuStreamCreate, &stream, CU_STREAM_DEFAULT);
   return reinterpret_cast<uintptr_t>(stream);
@@ -99,15 +129,15 @@ void Gpu::make_heap(uint64_t bytes) {
   WARPGRIND_DRIVER(cuCtxGetLimit, &real_bytes, CU_LIMIT_MALLOC_HEAP_SIZE);
   const std::shared_ptr<Allocation> map = memory_.allocate({.size = std::bit_ceil(real_bytes)});
   if (!map) throw std::bad_alloc();
-  memory_.fill({map->base, map->size}, std::array{std::byte{0}});
+  memory_.fill_box({map->base, map->size}, std::array{std::byte{0}});
   heap_ = {.heap_map = map->base, .heap_mask = map->size - heap_granule, .heap_bytes = bytes};
 }
 
 std::shared_ptr<Allocation> Gpu::heap_block_at(Address address) {
   if (heap_.heap_map == 0 || memory_.is_lost()) return nullptr;
   HeapGranule granule;
-  memory_.copy({reinterpret_cast<Address>(&granule), sizeof granule},
-               {heap_.heap_map + (address & heap_.heap_mask), sizeof granule});
+  memory_.copy_box({reinterpret_cast<Address>(&granule), sizeof granule},
+                   {heap_.heap_map + (address & heap_.heap_mask), sizeof granule});
   if (address - granule.base >= granule.size) return nullptr;
   auto block = std::make_shared<Allocation>();
   describe(granule, probes_, *block);

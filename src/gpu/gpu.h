@@ -1,6 +1,7 @@
 // The device that runs instrumented kernels on a real GPU. docs/gpu.md says what it checks.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -17,31 +18,30 @@ namespace warpgrind::gpu {
 // For one thread at a time.
 class Gpu final : public Device {
  public:
-  // `has_libraries`: NVIDIA's own, such as cuBLAS, put work on the GPU behind our back. Throws std::runtime_error
-  // where the driver or a fit GPU is missing.
-  Gpu(KernelWatcher& watcher, bool has_libraries);
+  // Names a check that the GPU cannot make.
+  using SkipCheck = std::function<void(std::string)>;
 
-  LoadedModule& load(ptx::Module source) override;
+  // Throws std::runtime_error where the driver or a fit GPU is missing.
+  Gpu(KernelWatcher& watcher, const Architecture& compiled_for, bool has_libraries, SkipCheck skip_check);
+
+  const Traits& traits() const override { return traits_; }
+  Storage& storage() override { return memory_; }
+  // Its probes are numbered among all, so a module stays loaded.
+  std::shared_ptr<LoadedModule> load(ptx::Module source) override;
   std::unique_ptr<Execution> start(Launch launch) override;
+  TextureHandle create_texture(Texture texture, HostStack /*created_at*/) override { return textures_.create(texture); }
+  Allocation* destroy_texture(TextureHandle handle) override;
 
-  Memory& memory() { return memory_; }
-  Textures& textures() { return textures_; }
-  std::string name() const;
-  // By `cudaDeviceAttr`; 0 for one that the driver does not know.
-  int attribute(int id) const;
-  // Of the instrumented kernel, on one multiprocessor.
-  static uint32_t blocks_that_fit(const Kernel& kernel, uint32_t threads, uint32_t dynamic_shared_bytes);
-
-  // From now on, launches have footprints: a few of the bytes that they touched through their arguments.
-  void take_samples();
-
-  // A description of the block of the device heap that holds `address`, or null.
-  std::shared_ptr<Allocation> heap_block_at(Address address);
-
-  bool has_libraries() const { return has_libraries_; }
-  void wait_for_libraries();
-  // A handle that the libraries accept. It is never reused.
-  static uintptr_t create_stream();
+  // 0 for one that the driver does not know.
+  std::optional<int> real_attribute(int id) const override;
+  // Of the instrumented kernel.
+  std::optional<uint32_t> real_occupancy(const Kernel& kernel, uint32_t threads,
+                                         uint32_t dynamic_shared_bytes) const override;
+  std::shared_ptr<Allocation> heap_block_at(Address address) override;
+  // The samples are a few of the bytes that a launch touched through its arguments.
+  void take_samples() override;
+  void wait_for_libraries() override;
+  uintptr_t create_stream_for_libraries() override;
 
  private:
   friend class GpuExecution;
@@ -51,14 +51,14 @@ class Gpu final : public Device {
   void make_stack(uint64_t bytes);
 
   KernelWatcher& watcher_;
-  const bool has_libraries_;
+  SkipCheck skip_check_;
   const CUdevice device_;
   Memory memory_;
   Textures textures_{memory_};
-  const uint32_t multiprocessors_;
+  Traits traits_;
   Probes probes_;
   InitialValues initial_values_;
-  std::vector<std::unique_ptr<Module>> modules_;
+  std::vector<std::shared_ptr<Module>> modules_;
   std::vector<std::unique_ptr<Channel>> idle_channels_;
   Context heap_;
   uint64_t stack_bytes_ = 0;

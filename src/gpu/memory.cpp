@@ -57,7 +57,7 @@ Memory::Memory(CUdevice device) {
   reserve_addresses(space_);
   table_ = allocate_on_device({.size = objects_.entries().size_bytes()});
   if (!table_) throw std::runtime_error("the GPU has no free memory");
-  fill({table_->base, table_->size}, std::array{std::byte{0}});
+  fill_box({table_->base, table_->size}, std::array{std::byte{0}});
 }
 
 uint64_t Memory::free_bytes() const {
@@ -201,7 +201,7 @@ void Memory::copy(const CUDA_MEMCPY3D& request) {
   WARPGRIND_DRIVER(cuStreamSynchronize, stream_);
 }
 
-void Memory::copy(const Box& to, const Box& from) {
+void Memory::copy_box(const Box& to, const Box& from) {
   note_write(to.begin);
   const bool to_host = is_plain_host_memory(space_, to.begin);
   const bool from_host = is_plain_host_memory(space_, from.begin);
@@ -249,7 +249,7 @@ void Memory::prefetch(Address begin, uint64_t size, bool to_host) {
   WARPGRIND_TRY_DRIVER(cuStreamSynchronize, stream_);
 }
 
-void Memory::fill(const Box& to, std::span<const std::byte> pattern) {
+void Memory::fill_box(const Box& to, std::span<const std::byte> pattern) {
   if (is_lost_) return;
   note_write(to.begin);
   uint32_t value = 0;

@@ -14,27 +14,26 @@
 
 #include "gpu/object_table.h"
 #include "memory/address_space.h"
-#include "memory/box.h"
+#include "model/storage.h"
 
 namespace warpgrind::gpu {
 
 // Copies and fills have finished when they return, and pass kernels that are running.
-class Memory {
+class Memory final : public Storage {
  public:
   explicit Memory(CUdevice device);
 
-  // Null when memory runs out. Registered memory comes with its base.
-  std::shared_ptr<Allocation> allocate(const MemoryObject& description);
-  void release(Allocation& allocation);
-  // For a graph's allocation, which is freed and revived in place.
-  void note_liveness(const Allocation& allocation);
+  std::shared_ptr<Allocation> allocate(const MemoryObject& description) override;
+  void release(Allocation& allocation) override;
+  void note_liveness(const Allocation& allocation) override;
+  void copy(const LocatedBox& to, const LocatedBox& from) override { copy_box(to.box, from.box); }
+  void fill(const LocatedBox& to, std::span<const std::byte> pattern) override { fill_box(to.box, pattern); }
+  void prefetch(Address begin, uint64_t size, bool to_host) override;
 
-  void copy(const Box& to, const Box& from);
+  void copy_box(const Box& to, const Box& from);
   void copy(const CUDA_MEMCPY3D& request);
-  void fill(const Box& to, std::span<const std::byte> pattern);
+  void fill_box(const Box& to, std::span<const std::byte> pattern);
 
-  // Only a hint, which may come to nothing.
-  void prefetch(Address begin, uint64_t size, bool to_host);
   // Counts the copies and fills into it.
   uint64_t& version_of(const Allocation& allocation) { return backings_.at(&allocation).version; }
 

@@ -138,7 +138,7 @@ void MessageReader::report_fault(const Received& message, const Threads& threads
   }
 }
 
-size_t MessageReader::read_faults(std::span<const std::byte> log, std::span<const Tally> tallies) {
+size_t MessageReader::read_faults(std::span<const std::byte> log, std::span<const FaultCount> fault_counts) {
   constexpr Address near_null = Address{16} << 20;
   size_t used = 0;
   std::map<uint64_t, Received> lowest;  // By site.
@@ -158,7 +158,7 @@ size_t MessageReader::read_faults(std::span<const std::byte> log, std::span<cons
     if (!access.writes() && access.width >= sizeof(Address) && !is_null) misled.insert(message.header.thread);
   }
   for (const auto& [site, message] : lowest) {
-    const uint64_t count = tallies.empty() ? 1 : tallies[site % tally_count].count;
+    const uint64_t count = fault_counts.empty() ? 1 : fault_counts[site % fault_counter_count].count;
     uint64_t& reported = reported_[site];
     if (count <= reported || consequences.contains(site)) continue;
     report_fault(message, threads_of(message, count - reported));

@@ -22,9 +22,9 @@ class MessageReader {
                 std::function<void(const Fault&)> report)
       : probes_(probes), initial_values_(initial_values), launch_(launch), report_(std::move(report)) {}
 
-  // May be called again as the log grows, and reports only what is new. Without tallies, each place counts once.
+  // May be called again as the log grows, and reports only what is new. Without fault_counts, each place counts once.
   // Both give how many bytes of the log are in use.
-  size_t read_faults(std::span<const std::byte> log, std::span<const Tally> tallies = {});
+  size_t read_faults(std::span<const std::byte> log, std::span<const FaultCount> fault_counts = {});
   size_t read_output(std::span<const std::byte> log);
 
   // Each becomes a footprint of a few bytes.

@@ -27,9 +27,10 @@ void Module::reset_variables() {
     const ptx::Variable& source = *declaration(name);
     std::vector<std::byte> bytes(std::min<uint64_t>(source.initial_bytes.size(), allocation->size));
     write_initial_value(source, bytes, [this](std::string_view symbol) { return address_of(symbol); });
-    if (bytes.size() < allocation->size) memory_.fill({allocation->base, allocation->size}, std::array{std::byte{0}});
+    if (bytes.size() < allocation->size)
+      memory_.fill_box({allocation->base, allocation->size}, std::array{std::byte{0}});
     if (!bytes.empty()) {
-      memory_.copy({allocation->base, bytes.size()}, {reinterpret_cast<Address>(bytes.data()), bytes.size()});
+      memory_.copy_box({allocation->base, bytes.size()}, {reinterpret_cast<Address>(bytes.data()), bytes.size()});
     }
   }
 }
@@ -44,10 +45,10 @@ Allocation* Module::variable(std::string_view name) {
   return entry == variables_.end() ? nullptr : entry->second.get();
 }
 
-const Kernel* Module::kernel(std::string_view name) {
+std::shared_ptr<const Kernel> Module::kernel(std::string_view name) {
   const auto index = kernel_index(name);
   if (!index) return nullptr;
-  return &kernels_.try_emplace(*index, describe_kernel(*index), *this, *index).first->second;
+  return {shared_from_this(), &kernels_.try_emplace(*index, describe_kernel(*index), *this, *index).first->second};
 }
 
 void Module::take_samples() {
@@ -59,8 +60,8 @@ void Module::compile_own_kernels() {
   if (std::exchange(has_compiled_own_, true)) return;
   size_t count = 0;
   for (const ptx::Function& function : source().functions) {
-    const Kernel* own = kernel(function.name);
-    if (own == nullptr || is_library_kernel({.kernel = own})) continue;
+    const Kernel* own = kernel(function.name).get();
+    if (own == nullptr || is_library_kernel(*own)) continue;
     if (++count > most) return;
     try {
       static_cast<const GpuKernel*>(own)->function_for({});

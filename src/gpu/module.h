@@ -16,7 +16,7 @@ class Module final : public LoadedModule, public Declarations {
  public:
   Module(ptx::Module source, uint32_t number, Memory& memory, Probes& probes, InitialValues& initial_values);
 
-  const Kernel* kernel(std::string_view name) override;
+  std::shared_ptr<const Kernel> kernel(std::string_view name) override;
   Allocation* variable(std::string_view name) override;
   void reset_variables() override;
 

@@ -11,7 +11,6 @@
 #include <cstring>
 #include <utility>
 
-#include "attach/signals.h"
 #include "host/sanitizer.h"
 #include "host/stack.h"
 
@@ -66,9 +65,8 @@ Running::Code Running::now() { return running; }
 
 Watcher& watcher() { return *the_watcher; }
 
-void start_watching(Watcher& watcher, int timeout_signal) {
+void start_watching(Watcher& watcher) {
   the_watcher = &watcher;
-  handle_signals(timeout_signal);
   if (!has_sanitizer()) return;
   silence_sanitizer();
   pthread_atfork(nullptr, nullptr, silence_sanitizer);

@@ -47,7 +47,7 @@ class Watcher {
 };
 
 // Once, before the program's own code runs. `watcher` must never be destroyed.
-void start_watching(Watcher& watcher, int timeout_signal);
+void start_watching(Watcher& watcher);
 Watcher& watcher();
 
 // While one lives, its thread runs our code or else the program's, which decides whose fault a crash is.

@@ -5,46 +5,21 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <filesystem>
-#include <memory>
 #include <mutex>
 #include <sstream>
 
-#include "attach/this_process.h"
-#include "host/events.h"
 #include "support/files.h"
 
-extern "C" int __real_pthread_create(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*);
-
-namespace warpgrind::runtime {
+namespace warpgrind::host {
 namespace {
 
 std::mutex own_mutex;
 std::set<pid_t> own_threads;
 
-struct Start {
-  void* (*function)(void*);
-  void* argument;
-};
-
-void note_own(bool is_alive) {
-  const std::scoped_lock lock(own_mutex);
-  is_alive ? void(own_threads.insert(gettid())) : void(own_threads.erase(gettid()));
-}
-
 bool is_own(pid_t thread) {
   const std::scoped_lock lock(own_mutex);
   return own_threads.contains(thread);
-}
-
-void* run_own_thread(void* erased) {
-  const host::Running scope(host::Running::ours);
-  const std::unique_ptr<Start> start(static_cast<Start*>(erased));
-  note_own(true);
-  void* result = start->function(start->argument);
-  note_own(false);
-  return result;
 }
 
 // proc(5): the file holds the number of the system call that the thread is in, and then its arguments.
@@ -66,17 +41,9 @@ bool waits_for_other_thread(const std::string& folder, const void* own_lock) {
 
 }  // namespace
 
-int start_own_thread(pthread_t* name, const pthread_attr_t* attributes, void* (*function)(void*), void* argument) {
-  sigset_t blocked;
-  sigset_t before;
-  sigfillset(&blocked);
-  for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGPROF}) sigdelset(&blocked, signal);
-  pthread_sigmask(SIG_BLOCK, &blocked, &before);
-  auto* start = new Start{function, argument};
-  const int error = __real_pthread_create(name, attributes, run_own_thread, start);
-  if (error != 0) delete start;
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  return error;
+void note_own_thread(bool is_alive) {
+  const std::scoped_lock lock(own_mutex);
+  is_alive ? void(own_threads.insert(gettid())) : void(own_threads.erase(gettid()));
 }
 
 std::optional<std::string> picture_if_all_blocked(const std::multiset<pid_t>& waiting, const void* own_lock) {
@@ -92,4 +59,4 @@ std::optional<std::string> picture_if_all_blocked(const std::multiset<pid_t>& wa
   return error ? std::nullopt : std::optional(picture);
 }
 
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::host

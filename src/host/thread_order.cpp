@@ -14,7 +14,7 @@ namespace warpgrind::host {
 // Never freed, since nothing tells when a detached thread ends.
 struct Thread {
   Stamp last_work;
-  Clock knows;
+  StreamClock knows;
   bool is_followed = true;
 };
 
@@ -32,8 +32,8 @@ struct Books {
 
   std::mutex mutex;
   uint64_t threads = 0;
-  std::unordered_map<const void*, Clock> released;
-  Clock known_to_all;
+  std::unordered_map<const void*, StreamClock> released;
+  StreamClock known_to_all;
   std::unordered_map<pthread_t, Thread*> by_name;
 };
 
@@ -84,7 +84,7 @@ Issuer this_issuer() {
 void release(const void* object) {
   if (!is_worth_noting()) return;
   const OpenBooks books;
-  if (const Clock& knows = books.self().knows; !knows.stamps().empty()) books->released[object].add(knows);
+  if (const StreamClock& knows = books.self().knows; !knows.stamps().empty()) books->released[object].add(knows);
 }
 
 void acquire(const void* object) {

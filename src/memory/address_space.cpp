@@ -57,7 +57,6 @@ uint64_t slots_for(uint64_t size) { return (size + (2 * margin) + slot_bytes - 1
 uint64_t slot_of(Address address) { return (address - AddressSpace::region_begin) / slot_bytes; }
 Address start_of(uint64_t slot) { return AddressSpace::region_begin + (slot * slot_bytes); }
 bool is_crowded(uint64_t slot) { return slot >= small_slots && slot < first_large_slot; }
-void* pointer_to(Address address) { return reinterpret_cast<void*>(address); }
 
 bool map_inaccessible(Address begin, uint64_t size, int placement) {
   return mmap(pointer_to(begin), size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | placement, -1, 0) ==

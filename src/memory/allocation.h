@@ -16,6 +16,8 @@ namespace warpgrind {
 
 // An address as the checked program sees it.
 using Address = uint64_t;
+inline Address address_of(const void* pointer) { return reinterpret_cast<Address>(pointer); }
+inline void* pointer_to(Address address) { return reinterpret_cast<void*>(address); }
 // The aligned words of `bytes`, any of which may be a pointer.
 std::vector<Address> words_of(std::span<const std::byte> bytes);
 

@@ -1,3 +1,17 @@
+// Tracks which bits of memory hold a value.
+//
+// Model. Every bit of memory and of each register is either defined or undefined. Fresh allocations and variables with
+// no initial value are undefined. Copying an undefined value is no mistake, since programs copy padding and unused
+// elements all the time; the bits just stay undefined. Arithmetic spreads them by a rule for each instruction
+// (`ShadowRule` in `cpu/isa/semantics.h`). A finding arises only when such a value decides a branch or an address, is
+// printed, or reaches the host. Beside the bits travels an origin (`origin.h`), which says where the value was first
+// unset.
+//
+// Source. This is the scheme of Valgrind's Memcheck (Seward and Nethercote, USENIX 2005), with origins as in
+// MemorySanitizer (Stepanov and Serebryany, CGO 2015).
+//
+// What it can miss. Bytes from the host count as defined. A host write to managed or pinned memory is seen only by its
+// changing the fill pattern. A value that is wrong but was written is never found. On a real GPU nothing is tracked.
 #pragma once
 
 #include <atomic>

@@ -68,12 +68,12 @@ class OriginTable {
   }
 
   void append(const Origin& origin) {
-    origins_[count_++].store(&stories_.emplace_back(origin), std::memory_order_release);
+    origins_[count_++].store(&stored_.emplace_back(origin), std::memory_order_release);
   }
 
   std::mutex mutex_;
   std::map<Key, OriginId> ids_;
-  std::deque<Origin> stories_;
+  std::deque<Origin> stored_;
   std::array<std::atomic<const Origin*>, capacity> origins_{};
   size_t count_ = 0;
 };
@@ -89,7 +89,7 @@ bool looks_alike(const MemoryObject& a, const MemoryObject& b) {
   return a.source.name == b.source.name && a.size == b.size && a.allocated_at == b.allocated_at;
 }
 
-// The story of `id` with `site` as its step `Step`, unless it has one.
+// The origin `id` with `site` as its step `Step`, unless it has one.
 template <const Site* Origin::* Step>
 OriginId continued(OriginId id, const Site* site) {
   if (is_poison(id) || origin_of(id).*Step != nullptr) return id;

@@ -1,4 +1,4 @@
-// Why a value is undefined. Registers and memory carry a small id of such a story beside each undefined value.
+// Why a value is undefined. Registers and memory carry the id of an origin beside each undefined value.
 #pragma once
 
 #include <cstdint>

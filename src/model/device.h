@@ -1,21 +1,25 @@
-// What the runtime needs from whatever executes kernels.
+// What the core needs from whatever holds memory and executes kernels: the CPU machine, or a real GPU.
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <string>
 #include <string_view>
 
 #include "memory/allocation.h"
 #include "model/launch.h"
+#include "model/storage.h"
+#include "model/texture.h"
 #include "ptx/module.h"
 
 namespace warpgrind {
 
 // A module whose variables have been allocated, as on one device.
-class LoadedModule {
+class LoadedModule : public std::enable_shared_from_this<LoadedModule> {
  public:
   virtual ~LoadedModule() = default;
   // Both take the name in the PTX, and give null for an unknown one.
-  virtual const Kernel* kernel(std::string_view name) = 0;
+  virtual std::shared_ptr<const Kernel> kernel(std::string_view name) = 0;
   virtual Allocation* variable(std::string_view name) = 0;
   // Gives the variables their initial values again, as cudaDeviceReset does.
   virtual void reset_variables() = 0;
@@ -50,12 +54,50 @@ class Execution {
   virtual LaunchResult take_result() = 0;
 };
 
+// For one thread at a time.
 class Device {
  public:
+  struct Traits {
+    std::string name;
+    Architecture architecture;  // The one that kernels are compiled for, with this device's own sizes.
+    uint64_t memory_bytes = 0;  // 0 where it takes from the host's memory.
+    // Its limits are real ones, so none can be waived for a program that was meant for a newer GPU.
+    bool is_hardware = false;
+    // `Allocation::data` holds the bytes, and `Allocation::definedness` is kept up to date.
+    bool keeps_bytes_on_host = true;
+    // A launch's footprints hold every byte that it touched, and so show the flags that it set.
+    bool has_exact_footprints = true;
+    // NVIDIA's own libraries, such as cuBLAS, put work on it that no stream of ours knows of.
+    bool has_libraries = false;
+  };
+
   virtual ~Device() = default;
-  // The module lives as long as the device.
-  virtual LoadedModule& load(ptx::Module module) = 0;
+  virtual const Traits& traits() const = 0;
+  virtual Storage& storage() = 0;
+
+  // The device must outlive the module. Letting go of the module and its kernels unloads it, where the device can.
+  virtual std::shared_ptr<LoadedModule> load(ptx::Module module) = 0;
   virtual std::unique_ptr<Execution> start(Launch launch) = 0;
+
+  // Gives 0 where the device refuses the description.
+  virtual TextureHandle create_texture(Texture texture, HostStack created_at) = 0;
+  // Gives what stands for the object in footprints, or null.
+  virtual Allocation* destroy_texture(TextureHandle handle) = 0;
+
+  // What only hardware knows. The first takes a `cudaDeviceAttr`, and the second counts on one multiprocessor.
+  virtual std::optional<int> real_attribute(int /*id*/) const { return std::nullopt; }
+  virtual std::optional<uint32_t> real_occupancy(const Kernel& /*kernel*/, uint32_t /*threads*/,
+                                                 uint32_t /*dynamic_shared_bytes*/) const {
+    return std::nullopt;
+  }
+  // A block of the device heap that holds `address` and that the address space does not know, or null.
+  virtual std::shared_ptr<Allocation> heap_block_at(Address /*address*/) { return nullptr; }
+  // From now on, launches should have footprints even if those cannot be exact.
+  virtual void take_samples() {}
+
+  // These two are for `Traits::has_libraries`. The second gives a handle that the libraries accept, or 0.
+  virtual void wait_for_libraries() {}
+  virtual uintptr_t create_stream_for_libraries() { return 0; }
 };
 
 }  // namespace warpgrind

@@ -45,8 +45,8 @@ const Site* innermost_of_user(const Site* site) {
   return site;
 }
 
-bool is_library_kernel(const Launch& launch) {
-  return launch.kernel->name.starts_with("cub::") || launch.kernel->name.starts_with("thrust::");
+bool is_library_kernel(const Kernel& kernel) {
+  return kernel.name.starts_with("cub::") || kernel.name.starts_with("thrust::");
 }
 
 }  // namespace warpgrind

@@ -14,7 +14,8 @@ bool is_library_file(std::string_view path);
 const Site* innermost_of_user(const Site* site);
 
 // A kernel of Thrust or CUB. Its threads and guards are not the user's to change.
-bool is_library_kernel(const Launch& launch);
+bool is_library_kernel(const Kernel& kernel);
+inline bool is_library_kernel(const Launch& launch) { return is_library_kernel(*launch.kernel); }
 
 // Cooperative groups keep the scratch space of tiles wider than a warp in shared memory that the driver reserves. They
 // initialise single bits of it, so it starts defined. No variable of the program can have this name.

@@ -26,7 +26,7 @@ class GlobalAccess {
 
   // For a plain store: has the device carry out these lanes' part of it now. An observer that holds a lock meanwhile
   // knows that whoever takes the lock next finds the stored values in `bytes`.
-  void store_now(const Run& run) const {
+  void store_now(const LaneSpan& run) const {
     constexpr uint32_t piece = 64;
     const uint32_t width = access_.site->value_width;
     const uint64_t size = run.extent(width).size();

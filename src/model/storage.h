@@ -4,14 +4,24 @@
 #include <memory>
 #include <span>
 
-#include "checks/api/operand.h"
 #include "memory/allocation.h"
+#include "memory/box.h"
 
-namespace warpgrind::gpu {
-class Memory;
-}
+namespace warpgrind {
 
-namespace warpgrind::runtime {
+// Some bytes, and what they belong to.
+struct LocatedBox {
+  Box box;
+  // What CUDA knows at this address, live or freed. The box may still lie outside its bytes.
+  std::shared_ptr<Allocation> allocation;
+  bool is_pageable = false;  // Ordinary host memory. With no allocation either, the pointer is wild.
+
+  uint64_t offset() const { return box.begin - allocation->base; }
+  bool is_device_only() const { return allocation && !is_host_visible(allocation->kind); }
+  bool is_on_host() const {
+    return is_pageable || (allocation && !is_device_only() && allocation->kind != MemoryKind::managed);
+  }
+};
 
 class Storage {
  public:
@@ -22,13 +32,11 @@ class Storage {
   // A graph's allocation has been freed or revived in place.
   virtual void note_liveness(const Allocation& /*allocation*/) {}
   // The boxes have the same width, height and depth. Definedness travels along.
-  virtual void copy(const checks::Operand& destination, const checks::Operand& source) = 0;
+  virtual void copy(const LocatedBox& destination, const LocatedBox& source) = 0;
   // The pattern's size divides the width.
-  virtual void fill(const checks::Operand& destination, std::span<const std::byte> pattern) = 0;
+  virtual void fill(const LocatedBox& destination, std::span<const std::byte> pattern) = 0;
+  // For managed memory. Only a hint, which may come to nothing.
+  virtual void prefetch(Address /*begin*/, uint64_t /*size*/, bool /*to_host*/) {}
 };
 
-// For the CPU machine, which keeps device memory in the host's.
-std::unique_ptr<Storage> make_cpu_storage();
-std::unique_ptr<Storage> make_gpu_storage(gpu::Memory& memory);
-
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind

@@ -4,12 +4,12 @@
 
 namespace warpgrind {
 
-bool Clock::includes(Stamp stamp) const {
+bool StreamClock::includes(Stamp stamp) const {
   const auto place = std::ranges::lower_bound(stamps_, stamp.timeline, {}, &Stamp::timeline);
   return place != stamps_.end() && place->timeline == stamp.timeline && place->serial >= stamp.serial;
 }
 
-void Clock::add(Stamp stamp) {
+void StreamClock::add(Stamp stamp) {
   const auto place = std::ranges::lower_bound(stamps_, stamp.timeline, {}, &Stamp::timeline);
   if (place != stamps_.end() && place->timeline == stamp.timeline) {
     place->serial = std::max(place->serial, stamp.serial);
@@ -18,11 +18,11 @@ void Clock::add(Stamp stamp) {
   }
 }
 
-void Clock::add(const Clock& other) {
+void StreamClock::add(const StreamClock& other) {
   for (const Stamp stamp : other.stamps_) add(stamp);
 }
 
-Stamp StreamOrder::issue(uint64_t timeline, Clock& clock) {
+Stamp StreamOrder::issue(uint64_t timeline, StreamClock& clock) {
   prune(clock);
   const Stamp stamp{timeline, ++serials_};
   with_pending_work_.try_emplace(timeline, Progress{.waited_for = stamp.serial - 1}).first->second.issued =
@@ -31,7 +31,7 @@ Stamp StreamOrder::issue(uint64_t timeline, Clock& clock) {
   return stamp;
 }
 
-bool StreamOrder::host_waited_for(const Clock& clock) {
+bool StreamOrder::host_waited_for(const StreamClock& clock) {
   bool news = false;
   for (const Stamp stamp : clock.stamps_) {
     if (!is_pending(stamp)) continue;
@@ -48,7 +48,7 @@ bool StreamOrder::is_pending(Stamp stamp) const {
   return progress != with_pending_work_.end() && stamp.serial > progress->second.waited_for;
 }
 
-void StreamOrder::prune(Clock& clock) const {
+void StreamOrder::prune(StreamClock& clock) const {
   std::erase_if(clock.stamps_, [&](Stamp stamp) { return !is_pending(stamp); });
 }
 

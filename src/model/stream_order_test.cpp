@@ -9,9 +9,9 @@ TEST(StreamOrder, WaitingCoversWhatTheClockHoldsAndNoMore) {
   StreamOrder order;
   const uint64_t one = order.new_timeline();
   const uint64_t other = order.new_timeline();
-  Clock producer;
+  StreamClock producer;
   const Stamp produced = order.issue(one, producer);
-  Clock consumer = producer;
+  StreamClock consumer = producer;
   const Stamp later = order.issue(one, producer);
   const Stamp consumed = order.issue(other, consumer);
   EXPECT_TRUE(consumer.includes(produced));
@@ -28,7 +28,7 @@ TEST(StreamOrder, WaitingCoversWhatTheClockHoldsAndNoMore) {
 TEST(StreamOrder, NewWorkDoesNotReviveOld) {
   StreamOrder order;
   const uint64_t timeline = order.new_timeline();
-  Clock clock;
+  StreamClock clock;
   const Stamp old = order.issue(timeline, clock);
   order.host_waited_for(clock);
   order.prune(clock);

@@ -7,7 +7,7 @@ namespace warpgrind {
 namespace {
 
 template <class T>
-void copy_values(const WarpAccess& access, const Run& run, std::byte* to) {
+void copy_values(const WarpAccess& access, const LaneSpan& run, std::byte* to) {
   for (size_t value = 0; value < access.site->width / sizeof(T); ++value) {
     for (const uint32_t lane : EachLane(run.lanes)) {
       std::memcpy(to + run.offset_of(lane) + value * sizeof(T),
@@ -18,7 +18,7 @@ void copy_values(const WarpAccess& access, const Run& run, std::byte* to) {
 
 }  // namespace
 
-void copy_stored_values(const WarpAccess& access, const Run& run, std::byte* to) {
+void copy_stored_values(const WarpAccess& access, const LaneSpan& run, std::byte* to) {
   switch (access.site->value_width) {
     case 1: return copy_values<uint8_t>(access, run, to);
     case 2: return copy_values<uint16_t>(access, run, to);

@@ -55,7 +55,7 @@ struct AccessSite {
 };
 
 // Lanes whose offsets grow evenly with their number. Some lanes between them may be left out.
-struct Run {
+struct LaneSpan {
   LaneMask lanes = 0;
   uint32_t stride = 0;
   uint64_t offset = 0;  // Of the first.
@@ -74,27 +74,27 @@ struct WarpAccess {
   const AccessSite* site = nullptr;
   uint32_t warp = 0;
   LaneMask lanes = 0;
-  uint64_t window = 0;  // A multiple of 64. A lane's offset in the object is this plus its offset in the window.
-  // The offsets in the window, by lane. Null where each is instead the origin of the lane's half plus `lane * stride`,
-  // modulo 2^32. Halves are told apart because the rows of a two-dimensional block are often 16 threads wide.
+  uint64_t base_offset = 0;  // A multiple of 64, from which the offsets below count, so that they fit in 32 bits.
+  // By lane. Null where each offset is instead the base of the lane's half plus `lane * stride`, modulo 2^32. Halves
+  // are told apart because the rows of a two-dimensional block are often 16 threads wide.
   const uint32_t* scattered = nullptr;
-  std::array<uint32_t, 2> origins{};
+  std::array<uint32_t, 2> half_bases{};
   uint32_t stride = 0;
   // For a plain write, the registers stored: 32 lanes of 8 bytes each for 8-byte values, else of 4.
   std::array<const std::byte*, 4> values{};
 
-  uint32_t offset_in_window(uint32_t lane) const {
-    return scattered != nullptr ? scattered[lane] : origins[lane / half_size] + lane * stride;
+  uint32_t offset_from_base(uint32_t lane) const {
+    return scattered != nullptr ? scattered[lane] : half_bases[lane / half_size] + lane * stride;
   }
-  uint64_t offset_of(uint32_t lane) const { return window + offset_in_window(lane); }
+  uint64_t offset_of(uint32_t lane) const { return base_offset + offset_from_base(lane); }
   LaneMask lanes_of_half(uint32_t half) const { return lanes & (0xFFFFU << (half * half_size)); }
 
   // Visits the lanes in ascending order, in few runs.
   template <class Visit>
-  void for_each_run(Visit visit) const {
+  void for_each_span(Visit visit) const {
     for (LaneMask left = lanes; left != 0;) {
       const uint32_t first = first_lane(left);
-      Run run{left, stride, offset_of(first)};
+      LaneSpan run{left, stride, offset_of(first)};
       if (scattered != nullptr) {
         uint32_t end = first + 1;
         const auto advances_by = [&](uint32_t step) {
@@ -103,7 +103,7 @@ struct WarpAccess {
         run.stride = advances_by(site->width) ? site->width : 0;
         while (advances_by(run.stride)) ++end;
         run.lanes &= lowest_lanes(end);
-      } else if (first < half_size && origins[0] != origins[1]) {
+      } else if (first < half_size && half_bases[0] != half_bases[1]) {
         run.lanes = lanes_of_half(0);
       }
       left &= ~run.lanes;
@@ -118,10 +118,10 @@ struct WarpAccess {
     const uint64_t element = (uint64_t{1} << width) - 1;
     if (scattered != nullptr) {
       for (const uint32_t lane : EachLane(lanes))
-        visit((window + scattered[lane]) / 64, element << (scattered[lane] % 64));
+        visit((base_offset + scattered[lane]) / 64, element << (scattered[lane] % 64));
       return;
     }
-    for_each_run([&](const Run& run) {
+    for_each_span([&](const LaneSpan& run) {
       if (run.is_solid(width)) return warpgrind::for_each_word(run.extent(width), visit);
       if (run.stride <= 32 && has_no_gap(run.lanes)) return for_each_word_of_comb(run, element, visit);
       uint64_t word = run.offset / 64;
@@ -138,7 +138,7 @@ struct WarpAccess {
  private:
   // For several elements to a word, evenly spaced.
   template <class Visit>
-  void for_each_word_of_comb(const Run& run, uint64_t comb, Visit visit) const {
+  void for_each_word_of_comb(const LaneSpan& run, uint64_t comb, Visit visit) const {
     for (uint32_t length = run.stride; length < 64; length *= 2) comb |= comb << length;
     auto first = static_cast<uint32_t>(run.offset % 64);
     warpgrind::for_each_word(run.extent(site->width), [&](uint64_t word, uint64_t bits) {
@@ -149,6 +149,6 @@ struct WarpAccess {
 };
 
 // Writes what these lanes of a plain store hold to their offsets from `to`.
-void copy_stored_values(const WarpAccess& access, const Run& run, std::byte* to);
+void copy_stored_values(const WarpAccess& access, const LaneSpan& run, std::byte* to);
 
 }  // namespace warpgrind

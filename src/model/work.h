@@ -48,7 +48,7 @@ struct MemoryUse {
 // The host thread that asked for some work. Here a timeline is a thread, and a serial counts what it has asked for.
 struct Issuer {
   Stamp stamp;          // Its timeline is 0 while the program has one thread.
-  Clock knows;          // What has been seen to come before, on the host.
+  StreamClock knows;    // What has been seen to come before, on the host.
   bool is_seen = true;  // False for a thread whose order with others cannot be followed.
 };
 
@@ -58,7 +58,7 @@ struct Occurrence {
   std::shared_ptr<const StreamFacts> stream;
   uint64_t graph_launch = 0;  // Equal for the nodes of one launch of a graph; 0 outside graphs.
   Stamp stamp;
-  Clock clock;                 // This work and all that comes before it.
+  StreamClock clock;           // This work and all that comes before it.
   size_t earlier_origins = 0;  // `origin_count()` before it ran.
   // The kernel waited for the host to write its memory, so the two keep an order that we do not follow.
   bool talked_to_host = false;

@@ -1,1 +1,1 @@
-warpgrind_part(ptx)
+warpgrind_part(ptx warpgrind_arch)

@@ -10,6 +10,7 @@
 #include "ptx/constant.h"
 #include "ptx/limits.h"
 #include "ptx/source_name.h"
+#include "ptx/spelling.h"
 
 namespace warpgrind::ptx {
 namespace {
@@ -138,13 +139,8 @@ std::optional<SourceVariable> guess_source(const Variable& variable, const std::
 
 }  // namespace
 
-std::optional<Space> space_named(std::string_view directive) {
-  if (directive == ".param") return Space::param;
-  if (directive == ".global") return Space::global;
-  if (directive == ".shared") return Space::shared;
-  if (directive == ".local") return Space::local;
-  if (directive == ".const") return Space::constant;
-  return std::nullopt;
+std::optional<Space> space_declared_by(std::string_view directive) {
+  return directive.starts_with('.') ? space_named(directive.substr(1)) : std::nullopt;
 }
 
 Qualifiers read_qualifiers(Lexer& lexer) {
@@ -167,7 +163,7 @@ Qualifiers read_qualifiers(Lexer& lexer) {
       type = Type::u64;
     } else if (word == ".ptr") {
       describes_pointee = true;
-    } else if (!describes_pointee || !space_named(word)) {
+    } else if (!describes_pointee || !space_declared_by(word)) {
       lexer.fail(fmt::format("`{}` has no place in a declaration", word));
     }
   }

@@ -30,7 +30,7 @@ struct Declared {
   Variable variable;
 };
 
-std::optional<Space> space_named(std::string_view directive);
+std::optional<Space> space_declared_by(std::string_view directive);
 Qualifiers read_qualifiers(Lexer& lexer);
 // One name, with its array bounds and initialiser.
 Declared read_variable(Lexer& lexer, Space space, const Qualifiers& qualifiers, Allowance& allowance);

@@ -156,7 +156,7 @@ class FunctionReader {
       read_line_mark();
     } else if (directive == ".reg") {
       read_registers();
-    } else if (const std::optional<Space> space = space_named(directive)) {
+    } else if (const std::optional<Space> space = space_declared_by(directive)) {
       const Qualifiers qualifiers = read_qualifiers(lexer_);
       do {
         declare_variable(*space, qualifiers);

@@ -81,7 +81,7 @@ class ModuleReader {
       add_function(linkage);
       return;
     }
-    const std::optional<Space> space = space_named(lexer_.peek().text);
+    const std::optional<Space> space = space_declared_by(lexer_.peek().text);
     if (!space || space == Space::param) lexer_.fail_expecting("a function or a variable");
     lexer_.take();
     const Qualifiers qualifiers = read_qualifiers(lexer_);

@@ -45,12 +45,15 @@ BlockOrder::Knowledge& BlockOrder::knowledge_of(uint32_t warp, uint32_t lane) {
   return by_thread_[warp * warp_size + lane];
 }
 
-Order BlockOrder::fine_order(const Actor& earlier, Stamp stamp, uint32_t warp, uint32_t lane, bool is_strong) const {
+Order BlockOrder::fine_order(const Actor& earlier, Timestamp stamp, uint32_t warp, uint32_t lane,
+                             bool is_strong) const {
   if (earlier.block == block_ && earlier.warp == warp && warp < lane_stamps_.size() && lane_stamps_[warp] &&
       stamp < (*lane_stamps_[warp])[lane][earlier.lane]) {
     return Order::ordered;
   }
-  const auto knows = [&](const Clock& clock) { return clock.knows(earlier.block, earlier.warp, earlier.lane, stamp); };
+  const auto knows = [&](const ThreadClock& clock) {
+    return clock.knows(earlier.block, earlier.warp, earlier.lane, stamp);
+  };
   if (!locks_.empty() && locks_.disagree(earlier, stamp, {block_, warp, lane})) return Order::half_fenced_lock;
   if (knows(common_.acquired)) return Order::ordered;
   const Knowledge& own = known_by(warp, lane);
@@ -77,11 +80,11 @@ void BlockOrder::on_warp_barrier(uint32_t warp, LaneMask lanes) {
   before_learning_();
   has_fine_order_ = true;
   if (warp >= lane_stamps_.size()) lane_stamps_.resize(warp + 1);
-  if (!lane_stamps_[warp]) lane_stamps_[warp] = std::make_unique<std::array<LaneStamps, warp_size>>();
-  LaneStamps pooled{};
+  if (!lane_stamps_[warp]) lane_stamps_[warp] = std::make_unique<std::array<LaneTimestamps, warp_size>>();
+  LaneTimestamps pooled{};
   for (const uint32_t lane : EachLane(lanes)) {
     std::ranges::transform(pooled, (*lane_stamps_[warp])[lane], pooled.begin(),
-                           [](Stamp a, Stamp b) { return std::max(a, b); });
+                           [](Timestamp a, Timestamp b) { return std::max(a, b); });
     pooled[lane] = now_;
   }
   for (const uint32_t lane : EachLane(lanes)) (*lane_stamps_[warp])[lane] = pooled;
@@ -98,28 +101,29 @@ void BlockOrder::join_lanes(uint32_t warp, LaneMask lanes) {
   for (const uint32_t lane : EachLane(any ? lanes : 0)) knowledge_of(warp, lane) = pooled;
 }
 
-void BlockOrder::learn(uint32_t warp, uint32_t lane, const Clock& clock) {
-  Clock acquired = known_by(warp, lane).acquired;
+void BlockOrder::learn(uint32_t warp, uint32_t lane, const ThreadClock& clock) {
+  ThreadClock acquired = known_by(warp, lane).acquired;
   if (!acquired.join(clock)) return;
   before_learning_();
   knowledge_of(warp, lane).acquired = std::move(acquired);
 }
 
 // All that is before these lanes, with their own accesses up to the last advance of `now_`.
-Clock BlockOrder::snapshot(uint32_t warp, LaneMask lanes) {
+ThreadClock BlockOrder::snapshot(uint32_t warp, LaneMask lanes) {
   has_fine_order_ = true;
-  if (std::exchange(barrier_in_common_, barrier_) != barrier_) common_.acquired.join(Clock::of_block(block_, barrier_));
-  Clock clock = common_.acquired;
-  LaneStamps stamps;
+  if (std::exchange(barrier_in_common_, barrier_) != barrier_)
+    common_.acquired.join(ThreadClock::of_block(block_, barrier_));
+  ThreadClock clock = common_.acquired;
+  LaneTimestamps stamps;
   stamps.fill(warp_barriers_[warp]);
   for (const uint32_t lane : EachLane(lanes)) {
     clock.join(known_by(warp, lane).acquired);
     stamps[lane] = now_;
     if (warp >= lane_stamps_.size() || !lane_stamps_[warp]) continue;
     std::ranges::transform(stamps, (*lane_stamps_[warp])[lane], stamps.begin(),
-                           [](Stamp a, Stamp b) { return std::max(a, b); });
+                           [](Timestamp a, Timestamp b) { return std::max(a, b); });
   }
-  clock.join(Clock::of_warp(block_, warp, stamps));
+  clock.join(ThreadClock::of_warp(block_, warp, stamps));
   return clock;
 }
 
@@ -133,7 +137,7 @@ void BlockOrder::on_fence(uint32_t warp, LaneMask lanes, Scope scope) {
   for (const uint32_t lane : EachLane(lanes)) {
     for (size_t i = 0; i < scopes; ++i) {
       learn(warp, lane, common_.observed[i]);
-      learn(warp, lane, Clock(known_by(warp, lane).observed[i]));
+      learn(warp, lane, ThreadClock(known_by(warp, lane).observed[i]));
     }
     std::fill_n(knowledge_of(warp, lane).released.begin(), scopes, snapshot(warp, lane_bit(lane)));
   }
@@ -162,7 +166,7 @@ void BlockOrder::observe(const AccessSite& site, Address address, uint32_t warp,
     if (released == releases.end()) continue;
     if (site.acquires) learn(warp, lane, released->second);
     Knowledge& own = knowledge_of(warp, lane);
-    if (Clock observed = own.observed[scope]; observed.join(released->second)) {
+    if (ThreadClock observed = own.observed[scope]; observed.join(released->second)) {
       before_learning_();
       own.observed[scope] = std::move(observed);
     }
@@ -175,7 +179,7 @@ void BlockOrder::publish(const AccessSite& site, Address address, uint32_t warp,
   for (size_t scope = 0; scope < (device_wide ? 2 : 1); ++scope) {
     auto& releases = (scope == 0 ? block_releases_ : device_releases_).clocks;
     if (site.action == AccessSite::Action::write) releases.erase(address);
-    Clock clock = site.releases ? snapshot(warp, lane_bit(lane)) : known_by(warp, lane).released[scope];
+    ThreadClock clock = site.releases ? snapshot(warp, lane_bit(lane)) : known_by(warp, lane).released[scope];
     clock.join(common_.released[scope]);
     if (!clock.empty()) releases[address].join(clock);
   }
@@ -204,7 +208,7 @@ void BlockOrder::on_lock_access(const WarpAccess& access, Address base, bool glo
       locks_.on_unlock(actor, lock, now_, histories);
       continue;
     }
-    Clock known = known_by(access.warp, lane).acquired;
+    ThreadClock known = known_by(access.warp, lane).acquired;
     known.join(common_.acquired);
     locks_.on_attempt(actor, lock, now_, histories, std::move(known));
   }

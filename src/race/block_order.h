@@ -34,7 +34,7 @@ enum class Order : uint8_t {
 
 // What the threads of a block or of the whole device have left at each address.
 struct Releases {
-  std::unordered_map<Address, Clock> clocks;
+  std::unordered_map<Address, ThreadClock> clocks;
   LockHistories locks;
 };
 
@@ -45,16 +45,16 @@ class BlockOrder {
 
   void begin(uint32_t block);
   uint32_t block() const { return block_; }
-  Stamp now() const { return now_; }
+  Timestamp now() const { return now_; }
   // Accesses of this block with an earlier stamp are before everything that it does from now on.
-  Stamp barrier() const { return barrier_; }
+  Timestamp barrier() const { return barrier_; }
   // The same within one warp.
-  Stamp warp_barrier(uint32_t warp) const { return warp_barriers_[warp]; }
+  Timestamp warp_barrier(uint32_t warp) const { return warp_barriers_[warp]; }
 
   // Whether anything but the stamps above orders accesses.
   bool has_fine_order() const { return has_fine_order_; }
   // By that alone: is the access that `earlier` made at `stamp` before what this lane does now?
-  Order fine_order(const Actor& earlier, Stamp stamp, uint32_t warp, uint32_t lane, bool is_strong) const;
+  Order fine_order(const Actor& earlier, Timestamp stamp, uint32_t warp, uint32_t lane, bool is_strong) const;
 
   void on_block_barrier();
   void on_warp_barrier(uint32_t warp, LaneMask lanes);
@@ -82,29 +82,29 @@ class BlockOrder {
     uint32_t block = 0;
     uint32_t warp = 0;
     LaneMask lanes = 0;
-    Stamp stamp = 0;
+    Timestamp stamp = 0;
   };
   static constexpr size_t observation_bits = 10;
   static size_t place_of(Address address) { return address * 0x9E37'79B9'7F4A'7C15 >> (64 - observation_bits); }
 
   // The arrays are for block scope, then for any wider one.
   struct Knowledge {
-    Clock acquired;
-    std::array<Clock, 2> observed;  // Through relaxed reads; the next fence acquires it.
-    Clock counted;                  // The part of that which came with a ticket.
-    std::array<Clock, 2> released;  // By the last fence; the next strong write publishes it.
+    ThreadClock acquired;
+    std::array<ThreadClock, 2> observed;  // Through relaxed reads; the next fence acquires it.
+    ThreadClock counted;                  // The part of that which came with a ticket.
+    std::array<ThreadClock, 2> released;  // By the last fence; the next strong write publishes it.
 
     void join(const Knowledge& other);
   };
   struct Phases {
-    Clock arriving;
-    Clock completed;
+    ThreadClock arriving;
+    ThreadClock completed;
   };
 
   const Knowledge& known_by(uint32_t warp, uint32_t lane) const;
   Knowledge& knowledge_of(uint32_t warp, uint32_t lane);
-  void learn(uint32_t warp, uint32_t lane, const Clock& clock);
-  Clock snapshot(uint32_t warp, LaneMask lanes);
+  void learn(uint32_t warp, uint32_t lane, const ThreadClock& clock);
+  ThreadClock snapshot(uint32_t warp, LaneMask lanes);
   void observe(const AccessSite& site, Address address, uint32_t warp, uint32_t lane, bool device_wide);
   void publish(const AccessSite& site, Address address, uint32_t warp, uint32_t lane, bool device_wide);
   void join_lanes(uint32_t warp, LaneMask lanes);
@@ -114,15 +114,15 @@ class BlockOrder {
   Releases& device_releases_;
   std::function<void()> before_learning_;
   uint32_t block_ = 0;
-  Stamp now_ = 0;
-  Stamp barrier_ = 0;
-  LaneStamps warp_barriers_{};
+  Timestamp now_ = 0;
+  Timestamp barrier_ = 0;
+  LaneTimestamps warp_barriers_{};
   bool has_fine_order_ = false;
 
   // By warp, then by the lane that knows: what barriers of part of a warp have told it of the other lanes.
-  std::vector<std::unique_ptr<std::array<LaneStamps, warp_size>>> lane_stamps_;
+  std::vector<std::unique_ptr<std::array<LaneTimestamps, warp_size>>> lane_stamps_;
   Knowledge common_;  // Known to every thread.
-  Stamp barrier_in_common_ = 0;
+  Timestamp barrier_in_common_ = 0;
   std::unordered_map<uint32_t, Knowledge> by_thread_;  // Learned since the last block barrier.
   std::vector<Observation> observations_;
   Releases block_releases_;

@@ -9,19 +9,19 @@
 namespace warpgrind::race {
 
 // The keys below a branch agree with `key` above `bit`, and `bit` tells its two sides apart. A leaf has no `bit`.
-struct Clock::Node {
+struct ThreadClock::Node {
   uint64_t key = 0;
   uint64_t bit = 0;
 };
 
 namespace {
 
-using Tree = std::shared_ptr<const Clock::Node>;
+using Tree = std::shared_ptr<const ThreadClock::Node>;
 
-struct Leaf : Clock::Node {
-  LaneStamps stamps;
+struct Leaf : ThreadClock::Node {
+  LaneTimestamps stamps;
 };
-struct Branch : Clock::Node {
+struct Branch : ThreadClock::Node {
   std::array<Tree, 2> sides;
 };
 
@@ -29,13 +29,14 @@ struct Branch : Clock::Node {
 constexpr uint32_t whole_block = 32;
 constexpr uint64_t key_of(uint32_t block, uint32_t warp) { return uint64_t{block} << 6 | warp; }
 
-const LaneStamps& stamps_of(const Clock::Node& node) { return static_cast<const Leaf&>(node).stamps; }
-const std::array<Tree, 2>& sides_of(const Clock::Node& node) { return static_cast<const Branch&>(node).sides; }
+const LaneTimestamps& stamps_of(const ThreadClock::Node& node) { return static_cast<const Leaf&>(node).stamps; }
+const std::array<Tree, 2>& sides_of(const ThreadClock::Node& node) { return static_cast<const Branch&>(node).sides; }
 size_t side_for(uint64_t key, uint64_t bit) { return (key & bit) != 0 ? 1 : 0; }
 
 Tree join_leaves(const Tree& a, const Tree& b) {
-  LaneStamps latest;
-  std::ranges::transform(stamps_of(*a), stamps_of(*b), latest.begin(), [](Stamp x, Stamp y) { return std::max(x, y); });
+  LaneTimestamps latest;
+  std::ranges::transform(stamps_of(*a), stamps_of(*b), latest.begin(),
+                         [](Timestamp x, Timestamp y) { return std::max(x, y); });
   if (latest == stamps_of(*b)) return b;
   return latest == stamps_of(*a) ? a : std::make_shared<const Leaf>(Leaf{{a->key}, latest});
 }
@@ -89,28 +90,28 @@ Tree join_trees(const Tree& a, const Tree& b) {
   return result;
 }
 
-Stamp look_up(const Clock::Node* node, uint64_t key, uint32_t lane) {
+Timestamp look_up(const ThreadClock::Node* node, uint64_t key, uint32_t lane) {
   while (node->bit != 0) node = sides_of(*node)[side_for(key, node->bit)].get();
   return node->key == key ? stamps_of(*node)[lane] : 0;
 }
 
 }  // namespace
 
-Clock Clock::of_warp(uint32_t block, uint32_t warp, const LaneStamps& stamps) {
-  Clock clock;
+ThreadClock ThreadClock::of_warp(uint32_t block, uint32_t warp, const LaneTimestamps& stamps) {
+  ThreadClock clock;
   clock.root_ = std::make_shared<const Leaf>(Leaf{{key_of(block, warp)}, stamps});
   return clock;
 }
 
-Clock Clock::of_block(uint32_t block, Stamp stamp) { return of_warp(block, whole_block, {stamp}); }
+ThreadClock ThreadClock::of_block(uint32_t block, Timestamp stamp) { return of_warp(block, whole_block, {stamp}); }
 
-bool Clock::join(const Clock& other) {
+bool ThreadClock::join(const ThreadClock& other) {
   if (other.empty() || root_ == other.root_) return false;
   const Tree before = std::exchange(root_, join_trees(root_, other.root_));
   return before != root_;
 }
 
-bool Clock::knows(uint32_t block, uint32_t warp, uint32_t lane, Stamp stamp) const {
+bool ThreadClock::knows(uint32_t block, uint32_t warp, uint32_t lane, Timestamp stamp) const {
   return root_ && (stamp < look_up(root_.get(), key_of(block, whole_block), 0) ||
                    stamp < look_up(root_.get(), key_of(block, warp), lane));
 }

@@ -19,29 +19,29 @@ std::byte stored_byte(const WarpAccess& access, uint32_t lane, uint32_t at) {
 
 class Comparison {
  public:
-  Comparison(const BlockContext& context, Arrival& arrival, const Record& record)
+  Comparison(const BlockContext& context, NewAccess& incoming, const Record& record)
       : context_(context),
         order_(context.order),
-        arrival_(arrival),
+        incoming_(incoming),
         new_(record),
         class_(context.classes[record.access()]),
-        extent_(record, class_.width, arrival.line_stride),
+        extent_(record, class_.width, incoming.line_stride),
         bytes_(extent_.bytes()) {}
 
   bool run(Record* records, uint32_t& count) {
     for (uint32_t i = 0; i < count;) {
-      if (meet(records[i])) {
+      if (supersedes(records[i])) {
         records[i] = records[--count];
       } else {
         ++i;
       }
     }
     const bool only_full_barriers = !context_.facts.orders_memory && !context_.facts.has_partial_barriers;
-    arrival_.spills = !merged_ && peers_ >= max_unordered && !only_full_barriers;
+    incoming_.spills = !merged_ && peers_ >= max_unordered && !only_full_barriers;
     if (merged_ || peers_ >= max_unordered) return false;
     if (only_full_barriers && several_blocks_ && !met_conflict_ && !class_.writes && !class_.is_strong() &&
         extent_.is_solid()) {
-      arrival_.saturated |= byte_pairs((extent_.begin + 1) / 2, extent_.end() / 2);
+      incoming_.saturated |= byte_pairs((extent_.begin + 1) / 2, extent_.end() / 2);
     }
     return !(only_full_barriers && (several_blocks_ || (several_warps_ && peer_.block == new_.block)));
   }
@@ -54,13 +54,13 @@ class Comparison {
     LineBytes bytes;  // That both touch.
   };
 
-  // True where `old` can be dropped.
-  bool meet(Record& old) {
+  // Reports a race with `old`, if there is one. True where the new record makes `old` needless.
+  bool supersedes(Record& old) {
     const AccessClass old_class = context_.classes[old.access()];
     const bool conflicts = class_.conflicts_with(old_class, old.block == new_.block);
     const bool stands_in = class_.stands_in_for(old_class);
     if (!conflicts && !stands_in) return false;
-    const Extent old_extent(old, old_class.width, arrival_.line_stride);
+    const Extent old_extent(old, old_class.width, incoming_.line_stride);
     const LineBytes old_bytes = old_extent.bytes();
     const Overlap overlap{old, old_class, old_extent, old_bytes & bytes_};
     if (overlap.bytes == 0) return false;
@@ -87,7 +87,7 @@ class Comparison {
     if (old.block != new_.block) return false;
     if (old.stamp < order_.barrier()) return true;
     if (old.warp() != new_.warp()) return false;
-    if (old.stamp < arrival_.moment.warp_barrier) return true;
+    if (old.stamp < incoming_.time.warp_barrier) return true;
     if (is_one_lane(extent_.lanes) && overlap.extent.lanes == extent_.lanes) return true;
     const uint32_t at = first_byte(overlap.bytes);
     return extent_.stride != 0 && overlap.extent.stride == extent_.stride && overlap.extent.width == extent_.width &&
@@ -113,10 +113,10 @@ class Comparison {
     const bool is_volatile = class_.sort == AccessClass::Sort::volatile_data;
     if (!old_class.is_strong() || !(is_volatile || (!class_.is_strong() && context_.allows_exemptions))) return false;
     const Address word =
-        arrival_.object.base + arrival_.line_offset + (uint64_t{at / old_class.width} * old_class.width);
+        incoming_.object.base + incoming_.line_offset + (uint64_t{at / old_class.width} * old_class.width);
     if (!order_.has_observed(word, new_.warp(), lane)) return false;
     if (!is_volatile && !std::exchange(is_exempt_, true))
-      context_.gaps.add(GapReason::last_ticket, arrival_.access.site->site);
+      context_.gaps.add(GapReason::last_ticket, incoming_.access.site->site);
     return true;
   }
 
@@ -146,9 +146,9 @@ class Comparison {
 
   Race race_with(const Record& old, uint32_t old_lane, uint32_t new_lane, uint64_t at) const {
     return {.first = {context_.facts.accesses[old.access()], old.block, (old.warp() * warp_size) + old_lane},
-            .second = {arrival_.access.site, new_.block, (new_.warp() * warp_size) + new_lane},
-            .object = &arrival_.object,
-            .offset = arrival_.line_offset + at};
+            .second = {incoming_.access.site, new_.block, (new_.warp() * warp_size) + new_lane},
+            .object = &incoming_.object,
+            .offset = incoming_.line_offset + at};
   }
 
   // False where both store the same value, so that a worse race may follow.
@@ -158,7 +158,7 @@ class Comparison {
     bool same_value = stores(race.first) && stores(race.second) && !are_claims(overlap.old_class);
     for (uint64_t at = bytes.begin; same_value && at < bytes.end; ++at) {
       same_value =
-          arrival_.values[arrival_.line_offset + at] == stored_byte(arrival_.access, new_lane, at % class_.width);
+          incoming_.values[incoming_.line_offset + at] == stored_byte(incoming_.access, new_lane, at % class_.width);
     }
     if (are_claims(overlap.old_class)) race.sort = Race::Sort::volatile_lock;
     if (order == Order::half_fenced_lock) race.sort = Race::Sort::half_fenced_lock;
@@ -173,7 +173,7 @@ class Comparison {
   }
 
   void report_if_stale(const Overlap& overlap) const {
-    const bool is_cached = arrival_.access.site->non_coherent;
+    const bool is_cached = incoming_.access.site->non_coherent;
     const uint16_t written_through = overlap.old_class.parameter;
     if (!is_cached && (written_through == AccessSite::no_parameter || written_through == class_.parameter)) return;
     const uint32_t at = first_byte(overlap.bytes);
@@ -201,7 +201,7 @@ class Comparison {
 
   const BlockContext& context_;
   const BlockOrder& order_;
-  Arrival& arrival_;
+  NewAccess& incoming_;
   Record new_;
   AccessClass class_;
   Extent extent_;
@@ -218,8 +218,8 @@ class Comparison {
 
 }  // namespace
 
-bool compare(const BlockContext& context, Arrival& arrival, const Record& record, Record* records, uint32_t& count) {
-  return Comparison(context, arrival, record).run(records, count);
+bool compare(const BlockContext& context, NewAccess& incoming, const Record& record, Record* records, uint32_t& count) {
+  return Comparison(context, incoming, record).run(records, count);
 }
 
 }  // namespace warpgrind::race

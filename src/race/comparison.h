@@ -33,15 +33,15 @@ struct BlockContext {
 };
 
 // When an access was made, which may be a while before it is checked.
-struct Moment {
-  Stamp stamp = 0;
-  Stamp warp_barrier = 0;
+struct AccessTime {
+  Timestamp stamp = 0;
+  Timestamp warp_barrier = 0;
 };
 
 // An access, at one of its lines.
-struct Arrival {
+struct NewAccess {
   const WarpAccess& access;
-  Moment moment;
+  AccessTime time;
   const MemoryObject& object;
   const std::byte* values;  // What the last write of each byte of the object stored.
   uint64_t line_offset = 0;
@@ -52,6 +52,6 @@ struct Arrival {
 
 // Reports the races of `record` with the first `count` of `records`, drops what it makes needless, and tells whether
 // it should be added.
-bool compare(const BlockContext& context, Arrival& arrival, const Record& record, Record* records, uint32_t& count);
+bool compare(const BlockContext& context, NewAccess& incoming, const Record& record, Record* records, uint32_t& count);
 
 }  // namespace warpgrind::race

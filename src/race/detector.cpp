@@ -115,7 +115,7 @@ class RaceDetector::Observer final : public BlockObserver {
     order_.on_strong_access(access, object.base, global);
   }
 
-  using Poll = std::tuple<const AccessSite*, Address, uint32_t, LaneMask, Stamp>;
+  using Poll = std::tuple<const AccessSite*, Address, uint32_t, LaneMask, Timestamp>;
 
   RaceDetector& launch_;
   Races races_;

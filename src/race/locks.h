@@ -25,8 +25,8 @@ struct Actor {
 struct LockHistory {
   // For each thread, its latest stretch of that sort.
   struct Stretches {
-    Clock begin;
-    Clock end;
+    ThreadClock begin;
+    ThreadClock end;
   };
 
   // For block scope, then for any wider one.
@@ -42,20 +42,20 @@ class HeldLocks {
   void clear() { by_thread_.clear(); }
 
   // `known` is what the thread is ordered after without this lock.
-  void on_attempt(const Actor& actor, Address lock, Stamp now, const LockHistories& histories, Clock known);
+  void on_attempt(const Actor& actor, Address lock, Timestamp now, const LockHistories& histories, ThreadClock known);
   void on_access(uint32_t warp, LaneMask lanes);
-  void on_fence(uint32_t warp, LaneMask lanes, Scope scope, Stamp now);
-  void on_unlock(const Actor& actor, Address lock, Stamp now, LockHistories& histories);
+  void on_fence(uint32_t warp, LaneMask lanes, Scope scope, Timestamp now);
+  void on_unlock(const Actor& actor, Address lock, Timestamp now, LockHistories& histories);
 
-  bool disagree(const Actor& earlier, Stamp stamp, const Actor& later) const;
+  bool disagree(const Actor& earlier, Timestamp stamp, const Actor& later) const;
 
  private:
   struct Held {
     Address lock = 0;
-    Stamp taken = 0;
-    Clock known;
+    Timestamp taken = 0;
+    ThreadClock known;
     LockHistory history;
-    std::array<std::optional<Stamp>, 2> first_fence;
+    std::array<std::optional<Timestamp>, 2> first_fence;
     std::array<bool, 2> accessed_before_fence{};
   };
 

@@ -65,7 +65,7 @@ bool clears_all(const Newcomer me, const WarpAccess& access, uint32_t shift, int
     Four suspects{};
     for (uint32_t left = access.lanes; left != 0;) {
       const uint32_t first = first_lane(left) / 4 * 4;
-      const ptrdiff_t element = static_cast<int32_t>(access.offset_in_window(first)) >> shift;
+      const ptrdiff_t element = static_cast<int32_t>(access.offset_from_base(first)) >> shift;
       const Four takes_part = (Four{1, 2, 4, 8} & static_cast<int32_t>(left >> first)) != 0;
       suspects |= me.use<writes>(writers + element, readers + element, Four{0, 1, 2, 3} + static_cast<int32_t>(first),
                                  takes_part);
@@ -83,7 +83,7 @@ bool clears_all(const Newcomer me, const WarpAccess& access, uint32_t shift, int
   }
   int32_t suspects = 0;
   for (const uint32_t lane : EachLane(lanes)) {
-    const size_t element = access.offset_in_window(lane) >> shift;
+    const size_t element = access.offset_from_base(lane) >> shift;
     const int32_t user = me.tag | static_cast<int32_t>(lane);
     for (size_t i = element; i < element + span; ++i) {
       if (me.is_free_for(user, writers[i]) && me.is_free_for(user, readers[i])) [[likely]] {
@@ -98,7 +98,7 @@ bool clears_all(const Newcomer me, const WarpAccess& access, uint32_t shift, int
 
 }  // namespace
 
-bool QuickLook::begin(uint64_t object_size, uint32_t narrowest, Stamp first, Stamp last) {
+bool QuickLook::begin(uint64_t object_size, uint32_t narrowest, Timestamp first, Timestamp last) {
   if (last - first >= max_ticks / 2) return false;
   element_shift_ = std::countr_zero(narrowest);
   const size_t count = std::max<size_t>(writers_.size(), (object_size >> element_shift_) + 2 * margin);
@@ -113,12 +113,12 @@ bool QuickLook::begin(uint64_t object_size, uint32_t narrowest, Stamp first, Sta
   return true;
 }
 
-bool QuickLook::clears(const WarpAccess& access, Moment moment) {
-  const auto tick_of = [&](Stamp stamp) {
+bool QuickLook::clears(const WarpAccess& access, AccessTime time) {
+  const auto tick_of = [&](Timestamp stamp) {
     return static_cast<int32_t>((first_tick_ + (std::max(stamp, first_stamp_) - first_stamp_)) << tick_shift);
   };
-  const Newcomer me{tick_of(moment.stamp) | static_cast<int32_t>(access.warp << 6), tick_of(first_stamp_),
-                    tick_of(moment.warp_barrier)};
+  const Newcomer me{tick_of(time.stamp) | static_cast<int32_t>(access.warp << 6), tick_of(first_stamp_),
+                    tick_of(time.warp_barrier)};
   return access.site->writes() ? clears_all<true>(me, access, element_shift_, &writers_[margin], &readers_[margin])
                                : clears_all<false>(me, access, element_shift_, &writers_[margin], &readers_[margin]);
 }

@@ -12,9 +12,9 @@ namespace warpgrind::race {
 class QuickLook {
  public:
   // For accesses of at least `narrowest` bytes with stamps from `first` to `last`. False where those are too many.
-  bool begin(uint64_t object_size, uint32_t narrowest, Stamp first, Stamp last);
+  bool begin(uint64_t object_size, uint32_t narrowest, Timestamp first, Timestamp last);
   // False where the access may race with one that has been shown since `begin`.
-  bool clears(const WarpAccess& access, Moment moment);
+  bool clears(const WarpAccess& access, AccessTime time);
 
  private:
   // By element, its last user: a tick, then six bits each for the warp and the lane. Ticks only grow, so what earlier
@@ -22,7 +22,7 @@ class QuickLook {
   std::vector<int32_t> writers_;
   std::vector<int32_t> readers_;
   uint32_t element_shift_ = 0;
-  Stamp first_stamp_ = 0;
+  Timestamp first_stamp_ = 0;
   uint32_t first_tick_ = 0;
   uint32_t next_tick_ = 1;
 };

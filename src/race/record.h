@@ -72,7 +72,7 @@ struct Record {
   };
 
   uint32_t block;
-  Stamp stamp;
+  Timestamp stamp;
   uint32_t lanes;
   uint32_t place;
 

@@ -108,13 +108,13 @@ void ShadowChecker::append(List& list, const Record& record) {
   append(spill, record);
 }
 
-[[gnu::noinline]] void ShadowChecker::check_spill(Arrival& arrival, Bucket::Spill& spill, const Record& record) {
+[[gnu::noinline]] void ShadowChecker::check_spill(NewAccess& incoming, Bucket::Spill& spill, const Record& record) {
   constexpr uint32_t looks_per_record = 16;
   const AccessClass ours = context_.classes[record.access()];
   if (!ours.conflicts_with(spill.access_class, ours.block_scope == spill.access_class.block_scope)) return;
   const bool may_look = context_.spill_budget.fetch_sub(spill.count / looks_per_record, relaxed) > 0;
-  if (may_look) compare(context_, arrival, record, spill.records, spill.count);
-  if (spill.is_partial || !may_look) context_.gaps.add(GapReason::too_many_unordered, arrival.access.site->site);
+  if (may_look) compare(context_, incoming, record, spill.records, spill.count);
+  if (spill.is_partial || !may_look) context_.gaps.add(GapReason::too_many_unordered, incoming.access.site->site);
 }
 
 [[gnu::noinline]] void ShadowChecker::make_room(Line& line) {
@@ -142,25 +142,26 @@ void ShadowChecker::append(List& list, const Record& record) {
 }
 
 // Most accesses share no byte with any record but their own threads', and need nothing of what `compare` sets up.
-inline bool ShadowChecker::should_add(Arrival& arrival, const Record& record, Record* records, uint32_t& count) const {
+inline bool ShadowChecker::should_add(NewAccess& incoming, const Record& record, Record* records,
+                                      uint32_t& count) const {
   const AccessClass ours = context_.classes[record.access()];
-  const Extent extent(record, ours.width, arrival.line_stride);
+  const Extent extent(record, ours.width, incoming.line_stride);
   const uint32_t end = extent.end();
   const uint32_t origin = extent.begin_of(0);
   if (ours.may_be_stale) [[unlikely]]
-    return compare(context_, arrival, record, records, count);
+    return compare(context_, incoming, record, records, count);
   for (uint32_t i = 0; i < count; ++i) {
     Record& old = records[i];
     if (end <= old.begin()) continue;
     const AccessClass theirs = context_.classes[old.access()];
-    const Extent other(old, theirs.width, arrival.line_stride);
+    const Extent other(old, theirs.width, incoming.line_stride);
     if (other.end() <= extent.begin) continue;
     const auto shift = static_cast<int32_t>(origin - other.begin_of(0));
     const auto stride = static_cast<int32_t>(extent.stride);
     const bool lanes_keep_apart = stride == 0 ? other.lanes == extent.lanes && is_one_lane(extent.lanes)
                                               : shift + ours.width <= stride && theirs.width <= shift + stride;
     if (!lanes_keep_apart || other.stride != extent.stride || !old.is_by_warp_of(record))
-      return compare(context_, arrival, record, records, count);
+      return compare(context_, incoming, record, records, count);
     if (shift != 0 || other.size > ours.width || !ours.stands_in_for(theirs)) continue;
     const LaneMask left = other.lanes & ~extent.lanes;
     if (left == 0) {
@@ -172,28 +173,29 @@ inline bool ShadowChecker::should_add(Arrival& arrival, const Record& record, Re
   return true;
 }
 
-[[gnu::noinline, gnu::flatten]] void ShadowChecker::check_buckets(Arrival& arrival, Line& line, const Record& record) {
-  for_each_part(record, Extent(record, arrival.access.site->width, arrival.line_stride), [&](const Record& part) {
+[[gnu::noinline, gnu::flatten]] void ShadowChecker::check_buckets(NewAccess& incoming, Line& line,
+                                                                  const Record& record) {
+  for_each_part(record, Extent(record, incoming.access.site->width, incoming.line_stride), [&](const Record& part) {
     Bucket& bucket = line.buckets[part.begin() / Bucket::bytes];
-    if (bucket.spill != nullptr) check_spill(arrival, *bucket.spill, part);
-    arrival.spills = false;
-    if (should_add(arrival, part, bucket.records, bucket.count)) append(bucket, part);
-    if (arrival.spills) spill(bucket, part);
+    if (bucket.spill != nullptr) check_spill(incoming, *bucket.spill, part);
+    incoming.spills = false;
+    if (should_add(incoming, part, bucket.records, bucket.count)) append(bucket, part);
+    if (incoming.spills) spill(bucket, part);
   });
 }
 
-inline void ShadowChecker::check_list(Arrival& arrival, Line& line, const Record& record) {
+inline void ShadowChecker::check_list(NewAccess& incoming, Line& line, const Record& record) {
   const bool own = line.storage == Line::Storage::own;
   Record* records = own ? line.own.data() : line.list;
   uint32_t count = line.count;
-  const bool adds =
-      should_add(arrival, record, records, count) && !extend_walk(record, arrival.access.site->width, {records, count});
+  const bool adds = should_add(incoming, record, records, count) &&
+                    !extend_walk(record, incoming.access.site->width, {records, count});
   line.count = count;
   if (!adds) return;
   if (count == (own ? line.own.size() : Line::list_capacity)) {
     make_room(line);
     if (!own) {
-      return for_each_part(record, Extent(record, arrival.access.site->width, arrival.line_stride),
+      return for_each_part(record, Extent(record, incoming.access.site->width, incoming.line_stride),
                            [&](const Record& part) { append(line.buckets[part.begin() / Bucket::bytes], part); });
     }
     records = line.list;
@@ -201,23 +203,24 @@ inline void ShadowChecker::check_list(Arrival& arrival, Line& line, const Record
   records[line.count++] = record;
 }
 
-[[gnu::noinline]] void ShadowChecker::check_line(Arrival& arrival, Line& line, const Record& record, uint32_t stride) {
+[[gnu::noinline]] void ShadowChecker::check_line(NewAccess& incoming, Line& line, const Record& record,
+                                                 uint32_t stride) {
   const bool strided = record.spread() == Spread::strided;
   if (strided && line.stride == 0) line.stride = stride;
-  arrival.line_stride = line.stride;
+  incoming.line_stride = line.stride;
   if (strided && line.stride != stride) {
-    for_each_part(record, Extent(record, arrival.access.site->width, stride),
-                  [&](const Record& part) { check_line(arrival, line, part, 0); });
+    for_each_part(record, Extent(record, incoming.access.site->width, stride),
+                  [&](const Record& part) { check_line(incoming, line, part, 0); });
   } else if (line.storage == Line::Storage::buckets) {
-    check_buckets(arrival, line, record);
+    check_buckets(incoming, line, record);
   } else {
-    check_list(arrival, line, record);
+    check_list(incoming, line, record);
   }
 }
 
 template <class Store>
-inline void ShadowChecker::check_run(const Region& region, const WarpAccess& access, Moment moment, Run run,
-                                     const std::byte* values, Store store) {
+inline void ShadowChecker::check_span(const Region& region, const WarpAccess& access, AccessTime time, LaneSpan run,
+                                      const std::byte* values, Store store) {
   constexpr uint64_t lines_ahead = 6;
   const AccessSite& site = *access.site;
   const bool stores = site.action == AccessSite::Action::write;
@@ -226,13 +229,13 @@ inline void ShadowChecker::check_run(const Region& region, const WarpAccess& acc
   const Spread spread = one_by_one || run.stride == 0 ? Spread::same
                         : run.stride == site.width    ? Spread::consecutive
                                                       : Spread::strided;
-  const Record common{context_.order.block(), moment.stamp, 0, Record::place_of(site.id, access.warp)};
+  const Record common{context_.order.block(), time.stamp, 0, Record::place_of(site.id, access.warp)};
   // Registered host memory may begin anywhere in a line, so the first line's offset can be negative.
   const uint64_t skew = region.object->base % line_bytes;
   while (true) {
     const uint32_t begin = (run.offset + skew) % line_bytes;
     const uint32_t first = first_lane(run.lanes);
-    Run part = run;
+    LaneSpan part = run;
     if (one_by_one) {
       part.lanes = lane_bit(first);
     } else if (begin + (last_lane(run.lanes) - first) * run.stride >= line_bytes) {
@@ -257,9 +260,9 @@ inline void ShadowChecker::check_run(const Region& region, const WarpAccess& acc
         line.storage = Line::Storage::own;
         line.own[0] = record;
       } else {
-        Arrival arrival{access, moment, *region.object, values, run.offset - begin};
-        check_line(arrival, line, record, run.stride);
-        saturated.store(site.writes() ? 0 : saturated.load(relaxed) | arrival.saturated, relaxed);
+        NewAccess incoming{access, time, *region.object, values, run.offset - begin};
+        check_line(incoming, line, record, run.stride);
+        saturated.store(site.writes() ? 0 : saturated.load(relaxed) | incoming.saturated, relaxed);
       }
       // Another worker may compare its values with ours as soon as it sees our record, so store under the lock.
       if (stores) store(part);
@@ -270,19 +273,19 @@ inline void ShadowChecker::check_run(const Region& region, const WarpAccess& acc
   }
 }
 
-void ShadowChecker::check(const Region& region, const GlobalAccess& global, Moment moment) {
+void ShadowChecker::check(const Region& region, const GlobalAccess& global, AccessTime time) {
   const WarpAccess& access = global.lanes();
   if (access.scattered != nullptr || access.stride > max_line_stride) {
     for (const uint32_t lane : EachLane(access.lanes))
       __builtin_prefetch(region.lines + access.offset_of(lane) / line_bytes, 1);
   }
-  const auto store = [&](const Run& part) { global.store_now(part); };
-  access.for_each_run([&](const Run& run) { check_run(region, access, moment, run, global.bytes(), store); });
+  const auto store = [&](const LaneSpan& part) { global.store_now(part); };
+  access.for_each_span([&](const LaneSpan& run) { check_span(region, access, time, run, global.bytes(), store); });
 }
 
-void ShadowChecker::check(const Region& region, const WarpAccess& access, Moment moment) {
-  const auto store = [&](const Run& part) { copy_stored_values(access, part, region.own_values); };
-  access.for_each_run([&](const Run& run) { check_run(region, access, moment, run, region.own_values, store); });
+void ShadowChecker::check(const Region& region, const WarpAccess& access, AccessTime time) {
+  const auto store = [&](const LaneSpan& part) { copy_stored_values(access, part, region.own_values); };
+  access.for_each_span([&](const LaneSpan& run) { check_span(region, access, time, run, region.own_values, store); });
 }
 
 }  // namespace warpgrind::race

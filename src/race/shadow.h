@@ -72,25 +72,25 @@ class ShadowChecker {
  public:
   ShadowChecker(const BlockContext& context, bool global) : context_(context), global_(global) {}
 
-  void check(const Region& region, const GlobalAccess& access, Moment moment);
-  void check(const Region& region, const WarpAccess& access, Moment moment);
+  void check(const Region& region, const GlobalAccess& access, AccessTime time);
+  void check(const Region& region, const WarpAccess& access, AccessTime time);
   // Reuses the memory of lists and buckets. Only for when every generation so far is over.
   void recycle();
 
  private:
   // `values` holds what was last stored in each byte, and `store(part)` brings it up to date.
   template <class Store>
-  void check_run(const Region& region, const WarpAccess& access, Moment moment, Run run, const std::byte* values,
-                 Store store);
-  void check_line(Arrival& arrival, Line& line, const Record& record, uint32_t stride);
-  void check_list(Arrival& arrival, Line& line, const Record& record);
-  void check_buckets(Arrival& arrival, Line& line, const Record& record);
-  bool should_add(Arrival& arrival, const Record& record, Record* records, uint32_t& count) const;
+  void check_span(const Region& region, const WarpAccess& access, AccessTime time, LaneSpan run,
+                  const std::byte* values, Store store);
+  void check_line(NewAccess& incoming, Line& line, const Record& record, uint32_t stride);
+  void check_list(NewAccess& incoming, Line& line, const Record& record);
+  void check_buckets(NewAccess& incoming, Line& line, const Record& record);
+  bool should_add(NewAccess& incoming, const Record& record, Record* records, uint32_t& count) const;
   void make_room(Line& line);
   template <class List>
   void append(List& list, const Record& record);
   void spill(Bucket& bucket, const Record& record);
-  void check_spill(Arrival& arrival, Bucket::Spill& spill, const Record& record);
+  void check_spill(NewAccess& incoming, Bucket::Spill& spill, const Record& record);
 
   BlockContext context_;
   bool global_;

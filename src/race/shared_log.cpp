@@ -67,7 +67,7 @@ inline WarpAccess SharedLog::restore(const Entry& entry) const {
           entry.lanes,
           0,
           entry.scattered ? payload_.data() + entry.payload : nullptr,
-          {entry.low_origin, entry.high_origin},
+          {entry.low_base, entry.high_base},
           entry.stride};
 }
 
@@ -76,12 +76,12 @@ void SharedLog::find_suspects() {
   for (Object& object : objects_) {
     any |= object.needs_look = !object.exact && may_race(object.uses);
     if (object.needs_look)
-      object.exact = !object.look.begin(object.region.object->size, object.uses & -object.uses,
-                                        entries_[0].moment.stamp, order_.now());
+      object.exact = !object.look.begin(object.region.object->size, object.uses & -object.uses, entries_[0].time.stamp,
+                                        order_.now());
   }
   for (const Entry& entry : std::span(entries_).first(any ? count_ : 0)) {
     Object& object = objects_[entry.object];
-    if (object.needs_look && !object.exact) object.exact = !object.look.clears(restore(entry), entry.moment);
+    if (object.needs_look && !object.exact) object.exact = !object.look.clears(restore(entry), entry.time);
   }
 }
 
@@ -99,7 +99,7 @@ void SharedLog::check_exactly() {
       access.values[i] = reinterpret_cast<const std::byte*>(
           &payload_[entry.payload + (entry.scattered ? warp_size : 0) + i * words_per_value(*entry.site)]);
     }
-    checker_.check(object.region, access, entry.moment);
+    checker_.check(object.region, access, entry.time);
   }
   count_ = payload_used_ = count_at_pause_ = count_at_look_ = 0;
 }

@@ -25,9 +25,9 @@ class SharedLog {
                           access.lanes,
                           {order_.now(), order_.warp_barrier(access.warp)},
                           payload_used_,
-                          access.origins[0],
+                          access.half_bases[0],
                           access.stride,
-                          access.origins[1],
+                          access.half_bases[1],
                           static_cast<uint16_t>(object),
                           static_cast<uint8_t>(access.warp),
                           access.scattered != nullptr};
@@ -44,12 +44,12 @@ class SharedLog {
   struct Entry {
     const AccessSite* site;
     LaneMask lanes;
-    Moment moment;
+    AccessTime time;
     uint32_t payload;  // Where in `payload_` its offsets are, if they are scattered, and then what it stores.
     // Apart, so that the origins are not copied by one load, which would stall on the two stores just before it.
-    uint32_t low_origin;
+    uint32_t low_base;
     uint32_t stride;
-    uint32_t high_origin;
+    uint32_t high_base;
     uint16_t object;
     uint8_t warp;
     bool scattered;

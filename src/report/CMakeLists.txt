@@ -1,8 +1,7 @@
-find_package(nlohmann_json 3.10 REQUIRED)
 find_path(LIBDW_INCLUDE_DIR elfutils/libdwfl.h REQUIRED)
 find_library(LIBDW_LIBRARY dw REQUIRED)
 
-warpgrind_part(report warpgrind_finding nlohmann_json::nlohmann_json ${LIBDW_LIBRARY})
+warpgrind_part(report warpgrind_wire ${LIBDW_LIBRARY})
 target_include_directories(warpgrind_report PRIVATE ${LIBDW_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 
 # `warpgrind explain` prints the manual's own page.

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <span>
 
-#include "report/characters.h"
+#include "support/characters.h"
 
 namespace warpgrind {
 namespace {

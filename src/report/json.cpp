@@ -1,7 +1,8 @@
 #include "report/json.h"
 
-#include <nlohmann/json.hpp>
 #include <stdexcept>
+
+#include "finding/fields.h"
 
 namespace warpgrind {
 namespace {
@@ -37,31 +38,6 @@ Json write(const Stack& stack, const Spot& spot) {
   return frames;
 }
 
-Json write(const Picture& picture) {
-  const auto spans = [](const std::vector<PictureSpan>& list) {
-    Json array = Json::array();
-    for (const PictureSpan& span : list)
-      array.push_back({{"begin", span.begin}, {"end", span.end}, {"label", span.label}});
-    return array;
-  };
-  const auto side = [](const PictureSide& s) { return Json{{"who", s.who}, {"what", s.what}}; };
-  Json json;
-  if (const auto& buffer = picture.buffer) {
-    json["buffer"] = {{"name", buffer->name},
-                      {"size", buffer->size},
-                      {"element_size", buffer->element_size},
-                      {"touched", spans(buffer->touched)},
-                      {"unwritten", spans(buffer->unwritten)}};
-  }
-  if (const auto& order = picture.order) {
-    json["order"] = {{"first", side(order->first)},
-                     {"second", side(order->second)},
-                     {"since", order->since},
-                     {"missing", order->missing}};
-  }
-  return json;
-}
-
 Json write(const Entry& entry) {
   const Finding& finding = entry.finding;
   Json related = Json::array();
@@ -82,7 +58,7 @@ Json write(const Entry& entry) {
                {"location", write(entry.spot.location)},
                {"stack", write(finding.stack, entry.spot)},
                {"related", related}};
-  if (finding.picture != Picture()) json["picture"] = write(finding.picture);
+  if (finding.picture != Picture()) json["picture"] = finding.picture;
   if (!entry.run.empty()) json["run"] = entry.run;
   return json;
 }
@@ -110,43 +86,21 @@ Spot read_spot(const Json& json, Stack& stack) {
   return spot;
 }
 
-Picture read_picture(const Json& json) {
-  const auto spans = [](const Json& array) {
-    std::vector<PictureSpan> list;
-    for (const Json& span : array) list.push_back({span.at("begin"), span.at("end"), span.at("label")});
-    return list;
-  };
-  const auto side = [](const Json& s) { return PictureSide{s.at("who"), s.at("what")}; };
-  Picture picture;
-  if (const Json buffer = json.value("buffer", Json()); !buffer.is_null()) {
-    picture.buffer = {buffer.at("name"), buffer.at("size"), buffer.at("element_size"), spans(buffer.at("touched")),
-                      spans(buffer.at("unwritten"))};
-  }
-  if (const Json order = json.value("order", Json()); !order.is_null()) {
-    picture.order = {side(order.at("first")), side(order.at("second")), order.at("since"), order.at("missing")};
-  }
-  return picture;
-}
-
 Entry read_entry(const Json& json) {
-  const std::string kind_name = json.at("kind");
-  const std::optional<Kind> kind = kind_named(kind_name);
-  if (!kind)
-    throw std::runtime_error("it has findings of the kind `" + kind_name + "`, which this version does not know");
-  Entry entry{.finding = {.kind = *kind,
+  Entry entry{.finding = {.kind = json.at("kind"),
                           .severity = json.at("severity") == "warning" ? Severity::warning : Severity::error,
-                          .message = json.at("message"),
+                          .message = json.at("message").get<Text>(),
                           .label = json.value("label", ""),
-                          .notes = json.value("notes", Strings()),
+                          .notes = json.value("notes", std::vector<Text>()),
                           .help = json.value("help", ""),
                           .count = json.value("count", uint64_t{1}),
-                          .picture = read_picture(json.value("picture", Json::object()))},
+                          .picture = json.value("picture", Picture())},
               .kernel = json.value("kernel", ""),
               .command = json.value("command", ""),
               .run = json.value("run", "")};
   entry.spot = read_spot(json, entry.finding.stack);
   for (const Json& related : json.value("related", Json::array())) {
-    entry.finding.related.push_back({related.at("message")});
+    entry.finding.related.push_back({related.at("message").get<Text>()});
     entry.related_spots.push_back(read_spot(related, entry.finding.related.back().stack));
   }
   return entry;
@@ -187,6 +141,10 @@ Report read_report(const Json& json) {
   }
   for (const Json& run : json.value("runs", Json::array())) {
     report.runs.push_back({run.at("name"), read_outcome(run), read_status(run), run.value("kernels_run", uint64_t{0})});
+    // The format stores a run's failures among all, each behind the run's name.
+    std::ranges::copy_if(
+        report.failures, std::back_inserter(report.runs.back().failures),
+        [&](const std::string& failure) { return failure.starts_with(report.runs.back().name + ": "); });
   }
   if (read_outcome(json) > outcome_of(report)) report.failures.emplace_back("the report does not say why it failed");
   return report;

@@ -2,19 +2,13 @@
 
 #include <fmt/core.h>
 
-#include "report/characters.h"
 #include "report/terminal.h"
-#include "support/text.h"
+#include "support/characters.h"
 
 namespace warpgrind {
 namespace {
 
-std::string escaped(std::string_view text) {
-  std::string xml;
-  for (const std::string_view line : split(text, '\n')) xml += printable(line) + '\n';
-  xml.pop_back();
-  return replaced(replaced(replaced(replaced(xml, "&", "&amp;"), "<", "&lt;"), ">", "&gt;"), "\"", "&quot;");
-}
+constexpr auto escaped = escaped_for_markup;
 
 std::string test_case(std::string_view suite, std::string_view name, std::string_view body) {
   return fmt::format("    <testcase classname=\"{}\" name=\"{}\">{}</testcase>\n", escaped(suite), escaped(name), body);
@@ -28,7 +22,7 @@ std::string finding_case(std::string_view suite, const Entry& entry) {
   if (finding.severity == Severity::warning) return test_case(suite, name, "<system-out>" + text + "</system-out>");
   return test_case(suite, name,
                    fmt::format(R"(<failure type="{}" message="{}">{}</failure>)", name_of(finding.kind),
-                               escaped(finding.message), text));
+                               escaped(finding.message.str()), text));
 }
 
 std::string suite_of(const Report& report, const Run& run) {
@@ -43,9 +37,7 @@ std::string suite_of(const Report& report, const Run& run) {
     failures += entry.finding.severity == Severity::error ? 1 : 0;
   }
   std::string reasons;
-  for (const std::string& failure : report.failures) {
-    if (!is_merged || failure.starts_with(run.name + ": ")) reasons += failure + '\n';
-  }
+  for (const std::string& failure : run.failures) reasons += failure + '\n';
   for (const GapEntry& gap : report.gaps) {
     if (is_ending(gap) && (!is_merged || gap.run == run.name))
       reasons += std::string(gap_named(gap.reason)->description) + '\n';
@@ -62,7 +54,8 @@ std::string suite_of(const Report& report, const Run& run) {
 
 std::string render_junit(const Report& report) {
   std::string xml = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"warpgrind\">\n";
-  if (report.runs.empty()) xml += suite_of(report, {report.command, outcome_of(report)});
+  if (report.runs.empty())
+    xml += suite_of(report, {.name = report.command, .outcome = outcome_of(report), .failures = report.failures});
   for (const Run& run : report.runs) xml += suite_of(report, run);
   return xml + "</testsuites>\n";
 }

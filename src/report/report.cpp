@@ -16,11 +16,10 @@ std::string place_of(const Spot& spot) {
 
 std::string fold_key(const Entry& entry) {
   const Finding& finding = entry.finding;
-  std::string key = fmt::format("{}\n{}\n{}\n{}\n", entry.command, name_of(finding.kind), name_of(finding.severity),
-                                without_numbers(finding.message));
+  std::string key = fmt::format("{}\n{}\n", entry.command, finding.identity());
   key += place_of(entry.spot);
   for (size_t i = 0; i < finding.related.size(); ++i) {
-    const bool only_context = entry.spot.location && is_launch(finding.related[i]);
+    const bool only_context = entry.spot.location && finding.related[i].role == Role::launch;
     if (!only_context) key += place_of(entry.related_spots[i]);
   }
   return key;
@@ -48,8 +47,6 @@ std::string_view name_of(Outcome outcome) {
 }
 
 std::string_view name_of(Severity severity) { return severity == Severity::error ? "error" : "warning"; }
-
-bool is_launch(const Related& related) { return contains(related.message, "launched"); }
 
 bool is_ending(const GapEntry& gap) {
   const GapFacts* facts = gap_named(gap.reason);
@@ -103,7 +100,10 @@ void merge_into(Report& merged, const std::string& run_name, Report report) {
   if (merged.runs.empty()) merged.device = report.device;
   if (merged.device != report.device) merged.device = "mixed";
   const bool is_merged = !report.runs.empty();
-  if (!is_merged) report.runs.push_back({run_name, outcome_of(report), report.program_exit, report.kernels_run});
+  const std::string prefix = is_merged ? "" : run_name + ": ";
+  for (std::string& failure : report.failures) failure.insert(0, prefix);
+  if (!is_merged)
+    report.runs.push_back({run_name, outcome_of(report), report.program_exit, report.kernels_run, report.failures});
   for (Run& run : report.runs) {
     if (run.outcome != Outcome::clean || !run.program_exit) continue;
     if (run.kernels_run == 0) run.outcome = Outcome::no_kernel;
@@ -111,9 +111,8 @@ void merge_into(Report& merged, const std::string& run_name, Report report) {
   }
   merged.runs.insert(merged.runs.end(), report.runs.begin(), report.runs.end());
 
-  const std::string prefix = is_merged ? "" : run_name + ": ";
   for (const std::string& note : report.notes) merged.notes.push_back(prefix + note);
-  for (const std::string& failure : report.failures) merged.failures.push_back(prefix + failure);
+  merged.failures.insert(merged.failures.end(), report.failures.begin(), report.failures.end());
   for (const std::string& check : report.checks_skipped) add_once(merged.checks_skipped, check);
   for (Entry& entry : report.entries) {
     if (!is_merged) entry.run = run_name;

@@ -69,6 +69,7 @@ struct Run {
 
   std::optional<int> program_exit;
   uint64_t kernels_run = 0;
+  std::vector<std::string> failures;  // Those of `Report::failures` that are its own.
 
   bool operator==(const Run&) const = default;
 };
@@ -93,7 +94,6 @@ struct Report {
   bool operator==(const Report&) const = default;
 };
 
-bool is_launch(const Related& related);
 // False for a reason that this version does not know.
 bool is_ending(const GapEntry& gap);
 

@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
+#include "finding/compose.h"
 #include "report/buffer_name.h"
-#include "report/characters.h"
 #include "report/check_groups.h"
 #include "report/json.h"
 #include "report/junit.h"
@@ -14,6 +14,7 @@
 #include "report/suppressions.h"
 #include "report/terminal.h"
 #include "report/underline.h"
+#include "support/characters.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -79,44 +80,46 @@ TEST(FunctionNames, LoseTypesAndArguments) {
   EXPECT_EQ(plain_function_name("main::{lambda(int)#1}::operator()(int) const"), "main::lambda");
 }
 
-std::string underlined(std::string_view line, std::string_view label, uint32_t column = 0) {
-  const Stretch stretch = statement_stretch(line, column, label);
+std::string underlined(std::string_view line, Subject::Action action, uint32_t column = 0) {
+  const Stretch stretch = statement_stretch(line, column, {.name = "a", .action = action});
   return std::string(line.substr(stretch.start, stretch.end - stretch.start));
 }
 
 TEST(Underline, PicksTheAccessOnlyWhereItIsCertain) {
-  EXPECT_EQ(underlined("  a[i] = a[j[i]] + 1;  // a[0]", "thread 3 reads `a[9]`"), "a[j[i]]");
-  EXPECT_EQ(underlined("  a[i] = a[j] + 1;", "thread 3 writes `a[9]`"), "a[i]");
-  EXPECT_EQ(underlined("  x = a[i] + a[j];  // sum", "thread 3 reads `a[9]`"), "x = a[i] + a[j]");
-  EXPECT_EQ(underlined("  if (go) ba[i] = 1;", "writes `a[9]`", 11), "ba[i] = 1");
+  EXPECT_EQ(underlined("  a[i] = a[j[i]] + 1;  // a[0]", Subject::Action::reads), "a[j[i]]");
+  EXPECT_EQ(underlined("  a[i] = a[j] + 1;", Subject::Action::writes), "a[i]");
+  EXPECT_EQ(underlined("  x = a[i] + a[j];  // sum", Subject::Action::reads), "x = a[i] + a[j]");
+  EXPECT_EQ(underlined("  if (go) ba[i] = 1;", Subject::Action::writes, 11), "ba[i] = 1");
 }
 
 TEST(Underline, FollowsABufferIntoItsParameter) {
   const Source source("__global__ void k(int *a, int *b) {\n  x = a[i] + b[i];\n}\nk<<<f(1, 2), 1>>>(d_b, d_a);");
   const Finding finding{.kind = Kind::out_of_bounds,
-                        .label = "thread 1 reads `d_a[1]`",
                         .stack = {source.at(2, "k")},
-                        .related = {{"launched here", {source.at(4)}}}};
+                        .subject = {.name = "d_a", .action = Subject::Action::reads},
+                        .related = {{"", {source.at(4)}, Role::launch}}};
   EXPECT_EQ(Resolver().resolve(finding, "").spot.location.value().column, 14);
 }
 
 TEST(Resolver, PointsAtTheLaunchOfALibrarysKernel) {
   const Source source("v(10);\nthrust::fill(v);");
-  const Finding finding{.kind = Kind::out_of_bounds,
-                        .stack = {{"cub::kernel", "/usr/include/cub.h", 9}},
-                        .related = {{"allocated here", {source.at(1)}}, {"launched here", {source.at(2)}}}};
+  const Finding finding{
+      .kind = Kind::out_of_bounds,
+      .stack = {{"cub::kernel", "/usr/include/cub.h", 9}},
+      .related = {{"allocated here", {source.at(1)}}, {"launched here", {source.at(2)}, Role::launch}}};
   const Entry entry = Resolver().resolve(finding, "");
   EXPECT_EQ(entry.spot.location.value().line, 2);
   EXPECT_THAT(render_entry(entry), HasSubstr("| ^^^^^^^^^^^^^^^ launched here\n"));
 }
 
 Report report_on(const Source& source) {
-  const std::string name = buffer_name_marker(0);
+  const Text name("the buffer", {{0, 10, 0, "`", "`"}}, 1);
   Finding finding{.kind = Kind::out_of_bounds,
-                  .message = "read past the end of `" + name + "`",
+                  .message = compose("read past the end of {}", name),
                   .label = "thread 5 reads `x[5]`",
                   .stack = {{"cub::load", "/usr/include/cub.h", 9}, source.at(1, "get"), source.at(2, "k")},
-                  .related = {{"`" + name + "` is allocated here", {source.at(4)}}, {"from nowhere"}},
+                  .subject = {.name = "x", .action = Subject::Action::reads},
+                  .related = {{name + " is allocated here", {source.at(4)}}, {"from nowhere"}},
                   .help = "guard it",
                   .count = 3};
   return {.program_exit = 0, .kernels_run = 2, .processes = 1, .entries = {Resolver().resolve(finding, "")}};
@@ -174,16 +177,16 @@ TEST(Characters, NeverSteerATerminal) {
 }
 
 TEST(Folding, IgnoresNumbersAndLaunchesButNotCommands) {
-  const auto entry = [](std::string message, uint32_t launch_line, std::string command) {
-    return Entry{
-        .finding = {.kind = Kind::out_of_bounds, .message = std::move(message), .related = {{"launched here"}}},
-        .spot = {Location{"a.cu", 1}},
-        .related_spots = {{Location{"a.cu", launch_line}}},
-        .command = std::move(command)};
+  const auto entry = [](std::string_view name, int index, uint32_t launch_line, std::string command) {
+    return Entry{.finding = {.kind = Kind::out_of_bounds,
+                             .message = compose("`{}[{}]`", name, index),
+                             .related = {{"here", {}, Role::launch}}},
+                 .spot = {Location{"a.cu", 1}},
+                 .related_spots = {{Location{"a.cu", launch_line}}},
+                 .command = std::move(command)};
   };
   std::vector<Entry> entries;
-  fold_into(entries,
-            {entry("`a[1]`", 5, "p"), entry("`a[22]`", 6, "p"), entry("`b[1]`", 5, "p"), entry("`a[1]`", 5, "q")});
+  fold_into(entries, {entry("a", 1, 5, "p"), entry("a", 22, 6, "p"), entry("b", 1, 5, "p"), entry("a", 1, 5, "q")});
   ASSERT_EQ(entries.size(), 3);
   EXPECT_EQ(entries[0].finding.count, 2);
 }
@@ -201,11 +204,13 @@ TEST(Outcome, FollowsTheOrderOfPrecedence) {
 
 TEST(Json, KeepsTheWholeReport) {
   const Source source(program);
+  Report single = report_on(source);
+  single.entries[0].finding.subject = {};  // It has done its job once the line is underlined.
   Report merged;
-  merge_into(merged, "a", report_on(source));
+  merge_into(merged, "a", single);
   merge_into(merged, "b", {.failures = {"lost"}});
   merge_into(merged, "c", {.program_exit = 134});
-  EXPECT_EQ(parse_json(render_json(report_on(source))), report_on(source));
+  EXPECT_EQ(parse_json(render_json(single)), single);
   EXPECT_EQ(parse_json(render_json(merged)), merged);
   EXPECT_EQ(run_table(merged), R"(program  outcome      exit  kernels  findings
 a        errors       0     2        1 out-of-bounds

@@ -1,13 +1,12 @@
 #include "report/resolver.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <map>
 
 #include "report/buffer_name.h"
-#include "report/characters.h"
 #include "report/underline.h"
-#include "support/text.h"
+#include "support/characters.h"
+#include "support/code_text.h"
 
 namespace warpgrind {
 namespace {
@@ -29,23 +28,10 @@ std::string kernel_of(const Finding& finding) {
   return kernel;
 }
 
-std::string without_name(std::string text, const std::string& marker) {
-  const std::string quoted = '`' + marker + '`';
-  for (const std::string_view kind : {"device", "pinned", "managed", "registered", "host"}) {
-    // With its name, the phrase needed no article.
-    const std::string phrase = fmt::format("{} buffer ", kind);
-    text = replaced(std::move(text), phrase + quoted, fmt::format("a {} buffer", kind));
-  }
-  for (const std::string_view noun : {"buffer", "memory", "block", "allocation"}) {
-    text = replaced(std::move(text), std::string(noun) + ' ' + quoted, noun);
-  }
-  return replaced(replaced(std::move(text), quoted, "the buffer"), marker, "buffer");
-}
-
 // Where a kernel is all library code, the user's own line is the call that launched it.
 void continue_into_launch(Entry& entry) {
   Finding& finding = entry.finding;
-  const auto launch = std::ranges::find_if(finding.related, is_launch);
+  const auto launch = std::ranges::find(finding.related, Role::launch, &Related::role);
   if (!entry.spot.callers.empty() || finding.stack.empty() || launch == finding.related.end()) return;
   finding.stack.insert(finding.stack.end(), launch->stack.begin(), launch->stack.end());
   entry.spot = entry.related_spots[launch - finding.related.begin()];
@@ -60,10 +46,10 @@ Entry Resolver::resolve(Finding finding, std::string command) {
   for (Related& related : entry.finding.related) entry.related_spots.push_back(locate(related.stack));
   continue_into_launch(entry);
   name_buffers(entry);
-  quote(entry.spot, entry.finding.kind, in_kernels_words(entry.finding.label, entry.spot, entry));
+  quote(entry.spot, entry.finding.kind, as_named_at(entry.spot, entry.finding.subject, entry));
   for (size_t i = 0; i < entry.related_spots.size(); ++i) {
     Spot& spot = entry.related_spots[i];
-    quote(spot, entry.finding.kind, in_kernels_words(entry.finding.related[i].message, spot, entry));
+    quote(spot, entry.finding.kind, as_named_at(spot, entry.finding.related[i].subject, entry));
   }
   return entry;
 }
@@ -71,7 +57,7 @@ Entry Resolver::resolve(Finding finding, std::string command) {
 GapEntry Resolver::resolve(Gap gap) {
   const GapFacts& facts = facts_of(gap.reason);
   Spot spot = locate(gap.stack);
-  quote(spot, facts.kind, "");
+  quote(spot, facts.kind, {});
   return {std::string(facts.name), gap.count, std::move(spot.location)};
 }
 
@@ -93,40 +79,35 @@ Spot Resolver::locate(Stack& stack) {
 }
 
 void Resolver::name_buffers(Entry& entry) {
-  for (size_t i = 0; i < entry.related_spots.size(); ++i) {
-    const std::string marker = buffer_name_marker(i);
-    std::optional<std::string> name;
-    for (std::string* text : texts_of(entry.finding)) {
-      if (!contains(*text, marker)) continue;
-      if (!name) name = buffer_name(entry.related_spots[i].callers, files_);
-      *text = name->empty() ? without_name(*text, marker) : replaced(*text, marker, *name);
-    }
-  }
+  std::map<uint32_t, std::string> names;
+  entry.finding.name_buffers([&](uint32_t related) {
+    const auto [name, is_new] = names.try_emplace(related);
+    if (is_new) name->second = buffer_name(entry.related_spots.at(related).callers, files_);
+    return name->second;
+  });
 }
 
-// A label names a buffer as the host does, while the line to underline may know it by a parameter's name.
-std::string Resolver::in_kernels_words(const std::string& label, const Spot& spot, const Entry& entry) {
-  const size_t start = label.find('`') + 1;
-  if (start == 0 || spot.callers.size() != 1) return label;
-  const std::string buffer = label.substr(start, label.find_first_of("[`", start) - start);
+// A finding names a buffer as the host does, while the line to underline may know it by a parameter's name.
+Subject Resolver::as_named_at(const Spot& spot, Subject subject, const Entry& entry) {
+  if (subject.action == Subject::Action::none || spot.callers.size() != 1) return subject;
   for (size_t i = 0; i < entry.related_spots.size(); ++i) {
     const Stack& launch = entry.related_spots[i].callers;
-    if (launch.empty() || !is_launch(entry.finding.related[i])) continue;
-    const std::string parameter = parameter_for(buffer, launch.front(), spot.callers.front(), files_);
-    if (!parameter.empty()) return label.substr(0, start) + parameter + label.substr(start + buffer.size());
+    if (launch.empty() || entry.finding.related[i].role != Role::launch) continue;
+    const std::string parameter = parameter_for(subject.name.str(), launch.front(), spot.callers.front(), files_);
+    if (!parameter.empty()) return {subject.space, parameter, subject.action};
   }
-  return label;
+  return subject;
 }
 
-void Resolver::quote(Spot& spot, Kind kind, std::string_view label) {
+void Resolver::quote(Spot& spot, Kind kind, const Subject& subject) {
   if (spot.callers.empty()) return;
   const Frame& frame = spot.callers.front();
   Location& location = spot.location.emplace(Location{.file = frame.file, .line = frame.line});
   const std::vector<std::string>& lines = files_.lines(frame.file);
   if (frame.line > lines.size()) return;
   const std::string_view line = lines[frame.line - 1];
-  const Stretch stretch =
-      is_found_in_source(kind) ? expression_stretch(line, frame.column) : statement_stretch(line, frame.column, label);
+  const Stretch stretch = is_found_in_source(kind) ? expression_stretch(line, frame.column)
+                                                   : statement_stretch(line, frame.column, subject);
   location.text = valid_utf8(line);
   location.column = characters_of(line.substr(0, stretch.start)).size() + 1;
   location.length = characters_of(line.substr(stretch.start, stretch.end - stretch.start)).size();

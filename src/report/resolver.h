@@ -19,8 +19,8 @@ class Resolver {
  private:
   Spot locate(Stack& stack);
   void name_buffers(Entry& entry);
-  std::string in_kernels_words(const std::string& label, const Spot& spot, const Entry& entry);
-  void quote(Spot& spot, Kind kind, std::string_view label);
+  Subject as_named_at(const Spot& spot, Subject subject, const Entry& entry);
+  void quote(Spot& spot, Kind kind, const Subject& subject);
 
   Symbolizer symbolizer_;
   SourceFiles files_;

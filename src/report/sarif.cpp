@@ -50,19 +50,19 @@ Json rule_of(Kind kind) {
 
 Json result_of(const Entry& entry) {
   const Finding& finding = entry.finding;
-  std::string text = finding.message;
-  for (const std::string& note : finding.notes) text += "\nnote: " + note;
-  if (!finding.help.empty()) text += "\nhelp: " + finding.help;
+  std::string text = finding.message.str();
+  for (const Text& note : finding.notes) text += "\nnote: " + note.str();
+  if (!finding.help.empty()) text += "\nhelp: " + finding.help.str();
   Json result = {{"ruleId", name_of(finding.kind)},
                  {"ruleIndex", static_cast<int>(finding.kind)},
                  {"level", name_of(finding.severity)},
                  {"message", message_of(text)},
                  {"occurrenceCount", std::max<uint64_t>(finding.count, 1)},
                  {"properties", {{"command", entry.command}, {"kernel", entry.kernel}, {"run", entry.run}}}};
-  if (entry.spot.location) result["locations"].push_back(place_of(*entry.spot.location, finding.label));
+  if (entry.spot.location) result["locations"].push_back(place_of(*entry.spot.location, finding.label.str()));
   for (size_t i = 0; i < finding.related.size(); ++i) {
     if (!entry.related_spots[i].location) continue;
-    Json place = place_of(*entry.related_spots[i].location, finding.related[i].message);
+    Json place = place_of(*entry.related_spots[i].location, finding.related[i].message.str());
     // Code scanning services drop a result that has no location.
     if (!result.contains("locations")) result["locations"].push_back(place);
     place["id"] = i;

@@ -5,8 +5,9 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 
-#include "support/encoding.h"
+#include "support/characters.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -15,23 +16,9 @@ namespace {
 
 constexpr off_t max_source_bytes = 64 << 20;
 
-std::string normal_path(std::string_view path) {
-  std::vector<std::string_view> parts;
-  for (const std::string_view part : split(path, '/')) {
-    if (part == ".." && !parts.empty()) {
-      parts.pop_back();
-    } else if (!part.empty() && part != ".") {
-      parts.push_back(part);
-    }
-  }
-  std::string normal;
-  for (const std::string_view part : parts) (normal += '/') += part;
-  return normal;
-}
-
 std::string absolute_path(std::string_view path) {
   const std::string whole = path.starts_with('/') ? std::string(path) : current_directory() + '/' + std::string(path);
-  const std::string normal = normal_path(whole);
+  const std::string normal = std::filesystem::path(whole).lexically_normal();
   // Only the file system knows where `..` leads from a linked folder.
   const std::string real = contains(whole, "/../") ? real_path(whole) : "";
   return real.empty() || real == real_path(normal) ? normal : real;
@@ -43,7 +30,7 @@ const std::vector<std::string>& SourceFiles::lines(const std::string& path) {
   const auto [known, is_new] = lines_.try_emplace(path);
   struct stat status{};
   if (is_new && stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= max_source_bytes) {
-    const std::string text = decode_text(read_file(path).value_or(""));
+    const std::string text = text_of_file(read_file(path).value_or(""));
     for (const std::string_view line : split(text, '\n')) known->second.emplace_back(line);
   }
   return known->second;
@@ -69,7 +56,7 @@ bool SourceFiles::is_in_library(const std::string& folder) {
 std::string display_path(std::string_view path) {
   if (path.empty()) return {};
   static const std::string here = current_directory() + '/';
-  const std::string absolute = absolute_path(path_as_saved(path));
+  const std::string absolute = absolute_path(path_with_escapes_undone(path));
   return absolute.starts_with(here) ? absolute.substr(here.size()) : absolute;
 }
 

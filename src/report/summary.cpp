@@ -6,8 +6,8 @@
 #include <map>
 #include <set>
 
-#include "report/characters.h"
 #include "report/check_groups.h"
+#include "support/characters.h"
 #include "support/text.h"
 
 namespace warpgrind {

@@ -7,9 +7,9 @@
 #include <array>
 #include <stdexcept>
 
-#include "report/characters.h"
 #include "report/check_groups.h"
 #include "report/symbolizer.h"
+#include "support/characters.h"
 #include "support/text.h"
 
 namespace warpgrind {
@@ -132,7 +132,7 @@ std::string render_suppressions(const Report& report) {
         line += fmt::format("{}{}={}", line.empty() ? "" : " ", key, join_words({pattern_for(value)}));
     }
     if (!contains(text, '\n' + line + '\n'))
-      text += fmt::format("\n# {}\n{}\n", printable(entry.finding.message), line);
+      text += fmt::format("\n# {}\n{}\n", printable(entry.finding.message.str()), line);
   }
   return text;
 }

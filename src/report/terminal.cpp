@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cctype>
 
-#include "report/characters.h"
 #include "report/excerpt.h"
 #include "report/summary.h"
 #include "report/symbolizer.h"
+#include "support/characters.h"
 #include "support/text.h"
 
 namespace warpgrind {
@@ -49,8 +49,9 @@ std::vector<std::string> call_notes(const Entry& entry) {
 }
 
 std::string related_text(const Related& related, const Spot& spot, const Spot& main_spot) {
-  if (spot.callers.size() < 2 || std::ranges::count(main_spot.callers, spot.callers[1]) > 0) return related.message;
-  return fmt::format("{} (called from {})", related.message, place_of(spot.callers[1]));
+  if (spot.callers.size() < 2 || std::ranges::count(main_spot.callers, spot.callers[1]) > 0)
+    return related.message.str();
+  return fmt::format("{} (called from {})", related.message.str(), place_of(spot.callers[1]));
 }
 
 // Keeps the lines of a text such as a compiler's message, each behind `indent` blanks.
@@ -101,12 +102,12 @@ std::string render(const Entry& entry, Palette paint, bool names_command) {
       notes.push_back(std::move(label.text));
     }
   };
-  place(entry.spot, {.text = finding.label, .mark = '^', .ink = ink});
+  place(entry.spot, {.text = finding.label.str(), .mark = '^', .ink = ink});
   for (size_t i = 0; i < finding.related.size(); ++i) {
     place(entry.related_spots[i], {.text = related_text(finding.related[i], entry.related_spots[i], entry.spot)});
   }
   for (std::string& note : call_notes(entry)) notes.push_back(std::move(note));
-  notes.insert(notes.end(), finding.notes.begin(), finding.notes.end());
+  for (const Text& note : finding.notes) notes.push_back(note.str());
   if (finding.count > 1 && !is_found_in_source(finding.kind))
     notes.push_back(fmt::format("this happened {} times", finding.count));
   if (!entry.run.empty()) notes.push_back("in the run " + entry.run);
@@ -115,7 +116,7 @@ std::string render(const Entry& entry, Palette paint, bool names_command) {
   size_t gutter = 2;
   for (const Label& label : labels) gutter = std::max(gutter, std::to_string(label.location.line).size());
   std::string text = paint(ink, fmt::format("{}[{}]", name_of(finding.severity), name_of(finding.kind))) +
-                     paint(bold, ": " + printable(finding.message)) + '\n';
+                     paint(bold, ": " + printable(finding.message.str())) + '\n';
   const std::string margin(gutter + 1, ' ');
   const bool has_footer = !notes.empty() || !finding.help.empty();
   text += render_excerpt(labels, gutter, paint);
@@ -124,7 +125,7 @@ std::string render(const Entry& entry, Palette paint, bool names_command) {
     text += margin + paint(blue, "=") + ' ' + paint(word_ink, word) + ": " + hanging(words, margin.size() + 8);
   };
   for (const std::string& note : notes) add_footer(bold, "note", note);
-  if (!finding.help.empty()) add_footer(cyan, "help", finding.help);
+  if (!finding.help.empty()) add_footer(cyan, "help", finding.help.str());
   return text;
 }
 

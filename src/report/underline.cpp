@@ -18,20 +18,18 @@ size_t after_subscripts(std::string_view code, size_t at) {
   return at;
 }
 
-// Every `name[...]` of the arrays that the label quotes, but for those used the other way than it says.
-std::vector<Stretch> accesses_named(std::string_view code, std::string_view label) {
+// Every `name[...]` of the subject, but for those that do something else with it.
+std::vector<Stretch> accesses_to(std::string_view code, const Subject& subject) {
+  using Action = Subject::Action;
   std::vector<Stretch> found;
-  const std::vector<std::string_view> pieces = split(label, '`');
-  if (pieces.size() < 3) return found;
-  const std::string_view quoted = pieces[1];
-  const std::string_view name = quoted.substr(0, after_name(quoted, 0));
+  if (subject.action == Action::none) return found;
+  const std::string_view name = word_at(subject.name.str(), 0);
   for (const size_t start : occurrences(code, name)) {
     const size_t end = after_subscripts(code, start + name.size());
-    if (end > start + name.size() || label.ends_with("is declared here")) found.push_back({start, end});
+    if (end > start + name.size() || subject.action == Action::declares) found.push_back({start, end});
   }
-  if (found.size() < 2) return found;
-  const bool reads = contains(replaced(std::string(pieces[0]), "thread", ""), "read");
-  if (reads == contains(pieces[0], "writ")) return found;
+  const bool reads = subject.action == Action::reads;
+  if (found.size() < 2 || !(reads || subject.action == Action::writes)) return found;
   std::erase_if(found, [&](const Stretch& access) {
     const std::string_view next = trimmed(code.substr(access.end));
     const bool is_assigned = next.starts_with('=') && !next.starts_with("==");
@@ -54,11 +52,11 @@ std::optional<Stretch> body_on_one_line(std::string_view code) {
 
 }  // namespace
 
-Stretch statement_stretch(std::string_view line, uint32_t column, std::string_view label) {
+Stretch statement_stretch(std::string_view line, uint32_t column, const Subject& subject) {
   const std::string code = code_only(line);
   const size_t first = code.find_first_not_of(" \t");
   if (first == npos) return {};
-  if (const std::vector<Stretch> accesses = accesses_named(code, label); accesses.size() == 1) return accesses[0];
+  if (const std::vector<Stretch> accesses = accesses_to(code, subject); accesses.size() == 1) return accesses[0];
   // The compiler's columns count the expansion of `__global__` and `__device__`.
   if (const std::optional<Stretch> body = body_on_one_line(code)) return *body;
   const size_t last = code.find_last_not_of(" \t");
@@ -71,7 +69,7 @@ Stretch statement_stretch(std::string_view line, uint32_t column, std::string_vi
 }
 
 Stretch expression_stretch(std::string_view line, uint32_t column) {
-  if (column == 0 || column > line.size()) return statement_stretch(line, 0, "");
+  if (column == 0 || column > line.size()) return statement_stretch(line, 0, {});
   const std::string code = code_only(line);
   const size_t start = column - 1;
   size_t end = after_name(code, start);

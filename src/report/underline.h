@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "finding/finding.h"
+
 namespace warpgrind {
 
 // Bytes of a line.
@@ -12,9 +14,8 @@ struct Stretch {
 };
 
 // What to underline at run time, where debug information tells no more than the start of a statement (`column`, from
-// 1, or 0): the one expression that `label` speaks of, such as `tile[t]` for "writes `tile[63]`", or else the
-// statement.
-Stretch statement_stretch(std::string_view line, uint32_t column, std::string_view label);
+// 1, or 0): the one expression that does to the subject what it says, such as `tile[t]`, or else the statement.
+Stretch statement_stretch(std::string_view line, uint32_t column, const Subject& subject);
 // What to underline where a compiler gave the exact column: the name, call or character there.
 Stretch expression_stretch(std::string_view line, uint32_t column);
 

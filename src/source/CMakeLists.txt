@@ -1,4 +1,4 @@
-warpgrind_part(source warpgrind_finding)
+warpgrind_part(source warpgrind_wire)
 
 # clang/ is a program of its own. Without libclang it is left out, and runs say that the source checks were skipped.
 get_target_property(sources warpgrind_source SOURCES)

@@ -1,11 +1,9 @@
 #include "source/size_links.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
+#include "finding/compose.h"
 #include "support/files.h"
-#include "support/text.h"
 
 namespace warpgrind::source {
 namespace {
@@ -27,15 +25,15 @@ bool is_shortfall(Kind kind) { return kind == Kind::uninitialized_value || kind 
 // The place of the wrong size that explains `effect`. A short allocation explains overruns of that buffer; a short copy
 // or memset explains what is left unwritten in it.
 const Frame* cause_of(const Finding& effect, const Finding& size) {
-  if (size.message.starts_with(shared_size_subject) && !contains(effect.message, "shared")) return nullptr;
+  if (size.subject.space == Subject::Space::shared && effect.subject.space != Subject::Space::shared) return nullptr;
   const Frame* place = &size.stack.front();
   if (is_overrun(effect.kind) && mentions(effect, *place)) return place;
   for (const Related& related : size.related) {
     const bool is_mentioned = mentions(effect, related.stack.front());
-    if (related.message == same_mistake_message) {
+    if (related.role == Role::same_mistake) {
       place = &related.stack.front();
       if (is_overrun(effect.kind) && is_mentioned) return place;
-    } else if (related.message == allocated_message && is_shortfall(effect.kind) && is_mentioned) {
+    } else if (related.role == Role::allocation && is_shortfall(effect.kind) && is_mentioned) {
       return place;
     }
   }
@@ -46,22 +44,22 @@ void link(Finding& effect, const Finding& size) {
   const Frame* place = cause_of(effect, size);
   if (place == nullptr) return;
   effect.notes.push_back(
-      fmt::format("the likely cause is the size at {}:{}: {}", file_name_of(place->file), place->line, size.label));
+      compose("the likely cause is the size at {}:{}: {}", file_name_of(place->file), place->line, size.label));
   // Advice to guard an index would hide the real mistake.
-  if (!size.help.empty()) effect.help = fmt::format("on line {}, {}", place->line, size.help);
+  if (!size.help.empty()) effect.help = compose("on line {}, {}", place->line, size.help);
 }
 
 }  // namespace
 
 std::vector<Finding> as_shown(std::vector<Finding> from_source) {
   for (Finding& finding : from_source) {
-    std::erase_if(finding.related, [](const Related& related) { return related.message == allocated_message; });
+    std::erase_if(finding.related, [](const Related& related) { return related.role == Role::allocation; });
   }
   return from_source;
 }
 
 bool repeats_any(const Finding& finding, const std::vector<Finding>& from_source) {
-  if (finding.kind != Kind::out_of_bounds || !contains(finding.message, "local")) return false;
+  if (finding.kind != Kind::out_of_bounds || finding.subject.space != Subject::Space::local) return false;
   return std::ranges::any_of(from_source, [&](const Finding& early) {
     return early.kind == finding.kind && passes_through(finding.stack, early.stack.front());
   });

@@ -5,7 +5,6 @@
 #include "source/outline.h"
 #include "source/scan.h"
 #include "source/size_links.h"
-#include "support/encoding.h"
 
 namespace warpgrind::source {
 namespace {
@@ -14,19 +13,6 @@ using namespace std::string_view_literals;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
-
-TEST(Encoding, GivesCompilersUtf8WithPlainLineEnds) {
-  EXPECT_EQ(compilable_text("\xff\xfeg\0\xf6\0\r\0\n\0"sv), "g\u00f6\n");
-  EXPECT_EQ(compilable_text("\0i\0n\0t"sv), "int");
-  EXPECT_EQ(compilable_text("\xff\xfe\0\0x\0\0\0"sv), "x");
-  EXPECT_EQ(compilable_text("\xef\xbb\xbfx\ry\r\nz\x1a"), "x\ny\nz");
-  EXPECT_EQ(compilable_text("\xff\xfex\0\0\xd8y"sv), "x\uFFFD\uFFFD");
-}
-
-TEST(Encoding, ShowsLatin1ButCompilesItUnchanged) {
-  EXPECT_EQ(compilable_text("gr\xf6\xdf"), "gr\xf6\xdf");
-  EXPECT_EQ(decode_text("gr\xf6\xdf \x93 \u00e9"), "gr\u00f6\u00df \u201c \u00e9");
-}
 
 TEST(Scan, BlanksCommentsAndLiterals) {
   EXPECT_EQ(code_only("a /* b */ \"c\\\"\" 1'000 L'x' R\"(\")\" // d\\\ne\nf"),
@@ -82,19 +68,19 @@ TEST(Diagnostics, ReadsEachToolsForm) {
 TEST(Explain, KeepsOutputThatItCannotRead) {
   const auto findings = explain_compile_errors("something broke\n", {});
   ASSERT_EQ(findings.size(), 1);
-  EXPECT_THAT(findings[0].notes, ElementsAre(HasSubstr("something broke")));
+  EXPECT_THAT(findings[0].notes, ElementsAre(testing::Property(&Text::str, HasSubstr("something broke"))));
 }
 
 TEST(SizeLinks, AShortCopyExplainsUnsetValuesButNoOverrun) {
   const auto at = [](uint32_t line) { return Stack{{"", "a.cu", line}}; };
-  const Finding size = {.kind = Kind::suspicious_size,
-                        .label = "too few",
-                        .stack = at(5),
-                        .related = {{std::string(allocated_message), at(3)}}};
+  const Finding size = {
+      .kind = Kind::suspicious_size, .label = "too few", .stack = at(5), .related = {{"", at(3), Role::allocation}}};
   const auto notes_on = [&](Kind kind, uint32_t allocated) {
     Finding effect = {.kind = kind, .stack = at(1), .related = {{"allocated here", at(allocated)}}};
     name_wrong_sizes(effect, {size});
-    return effect.notes;
+    std::vector<std::string> notes;
+    for (const Text& note : effect.notes) notes.push_back(note.str());
+    return notes;
   };
   EXPECT_THAT(notes_on(Kind::uninitialized_value, 3), ElementsAre(HasSubstr("a.cu:5: too few")));
   EXPECT_THAT(notes_on(Kind::uninitialized_value, 4), IsEmpty());

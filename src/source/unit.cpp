@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "support/encoding.h"
+#include "support/characters.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -31,7 +31,9 @@ std::string resolve(const Include& include, const std::string& includer, const s
 
 bool append_file(std::vector<SourceFile>& unit, const std::string& path) {
   const std::optional<std::string> bytes = is_plain_file(path) ? read_file(path) : std::nullopt;
-  if (bytes) unit.push_back({path, compilable_text(*bytes), is_wide_text(*bytes) || bytes->ends_with('\x1a')});
+  if (bytes)
+    unit.push_back(
+        {path, text_of_file(*bytes), is_wide_text(*bytes) || path_with_escapes(real_path(path)) != real_path(path)});
   return bytes.has_value();
 }
 

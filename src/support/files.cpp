@@ -1,14 +1,13 @@
 #include "support/files.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <climits>
 #include <cstdlib>
+#include <filesystem>
 
 namespace warpgrind {
 
@@ -47,13 +46,9 @@ bool write_file(const std::string& path, std::string_view bytes) {
 
 std::vector<std::string> files_in(const std::string& folder) {
   std::vector<std::string> paths;
-  DIR* listing = opendir(folder.c_str());
-  if (listing == nullptr) return paths;
-  while (const dirent* entry = readdir(listing)) {
-    const std::string_view name = entry->d_name;
-    if (name != "." && name != "..") paths.push_back(folder + '/' + entry->d_name);
-  }
-  closedir(listing);
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(folder, error), end; entry != end; entry.increment(error))
+    paths.push_back(entry->path());
   std::ranges::sort(paths);
   return paths;
 }
@@ -74,8 +69,8 @@ std::string_view environment_value(const char* name) {
 std::string current_directory() { return real_path("."); }
 
 std::string real_path(const std::string& path) {
-  std::array<char, PATH_MAX> resolved;
-  return realpath(path.c_str(), resolved.data()) != nullptr ? resolved.data() : "";
+  std::error_code error;
+  return std::filesystem::canonical(path, error);
 }
 
 std::string_view folder_of(std::string_view path) {

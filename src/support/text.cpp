@@ -48,17 +48,6 @@ std::string listed(const std::vector<std::string>& items) {
   return text;
 }
 
-std::string without_numbers(std::string_view text) {
-  std::string rest;
-  bool in_number = false;
-  for (const char c : text) {
-    const bool starts_word = rest.empty() || !is_name_character(rest.back());
-    in_number = in_number ? is_name_character(c) : starts_word && c >= '0' && c <= '9';
-    if (!in_number) rest += c;
-  }
-  return rest;
-}
-
 std::vector<std::string> split_words(std::string_view text) {
   std::vector<std::string> words;
   bool in_word = false;

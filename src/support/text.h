@@ -17,8 +17,7 @@ std::string replaced(std::string text, std::string_view from, std::string_view t
 void add_once(std::vector<std::string>& list, std::string text);
 // "a", "a and b", "a, b and c".
 std::string listed(const std::vector<std::string>& items);
-// What stays of a message when sizes, indices and addresses are left out. Digits within names stay.
-std::string without_numbers(std::string_view text);
+
 // Splits at blanks, honouring quotes and backslashes as a shell does, and undoes that. Nothing is expanded.
 std::vector<std::string> split_words(std::string_view text);
 std::string join_words(const std::vector<std::string>& words);

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <link.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -11,10 +12,11 @@
 #include <chrono>
 #include <cstdlib>
 #include <new>
+#include <span>
 #include <tuple>
 
-#include "attach/this_process.h"
 #include "support/files.h"
+#include "support/own_process.h"
 #include "support/text.h"
 #include "wire/exit_status.h"
 
@@ -44,18 +46,15 @@ void add_stack(std::string& key, const Stack& stack) {
 
 // Equal for findings that are repeats of one another.
 std::string place_of(const Finding& finding) {
-  std::string key = {static_cast<char>(finding.kind), static_cast<char>(finding.severity)};
+  std::string key = std::to_string(finding.identity());
   add_stack(key, finding.stack);
   for (const Related& related : finding.related) add_stack(key, related.stack);
-  return key + without_numbers(finding.message);
+  return key;
 }
 
-void print_briefly(Finding finding) {
-  for (size_t i = 0; i < finding.related.size(); ++i) {
-    finding.message = replaced(finding.message, buffer_name_marker(i), "buffer");
-  }
+void print_briefly(const Finding& finding) {
   std::string text = fmt::format("warpgrind: {}[{}]: {}", finding.severity == Severity::error ? "error" : "warning",
-                                 name_of(finding.kind), finding.message);
+                                 name_of(finding.kind), finding.message.str());
   for (const Frame& frame : finding.stack) {
     if (!frame.file.empty()) text += fmt::format(", at {}:{}", frame.file, frame.line);
   }
@@ -63,37 +62,39 @@ void print_briefly(Finding finding) {
   write_all(STDERR_FILENO, text + " (`warpgrind run` gives the full report)\n");
 }
 
-Settings settings_of_this_process() {
-  restart_with_bounded_stack();
-  const std::optional<std::string> text = inherited_settings();
-  if (!text) {
-    restart_under_warpgrind();
-    return {};
+int relate_to_module(dl_phdr_info* module, size_t /*size*/, void* data) {
+  Frame& frame = *static_cast<Frame*>(data);
+  const uint64_t offset = frame.host_address - module->dlpi_addr;
+  for (const ElfW(Phdr) & segment : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
+    if (segment.p_type != PT_LOAD || offset - segment.p_vaddr >= segment.p_memsz) continue;
+    frame.module = *module->dlpi_name == '\0' ? own_executable() : real_path(module->dlpi_name);
+    if (!frame.module.empty()) frame.host_address = offset;
+    return 1;
   }
-  if (std::optional<Settings> settings = decode_settings(*text)) return *settings;
-  write_all(STDERR_FILENO, "warpgrind: this program was built by another version of warpgrind: build it again\n");
-  _exit(exit_not_checked);
+  return 0;
+}
+
+// Turns absolute host addresses into a file and an offset, which stay meaningful after the process has gone.
+void relate_to_modules(Stack& stack) {
+  for (Frame& frame : stack) {
+    if (frame.host_address != 0 && frame.module.empty()) dl_iterate_phdr(relate_to_module, &frame);
+  }
 }
 
 }  // namespace
 
-ProcessLog& ProcessLog::get() {
-  static ProcessLog* const log = [] {
-    auto* made = new ProcessLog(settings_of_this_process());
-    // The child's thread has another id, so it cannot unlock a recursive mutex.
-    pthread_atfork([] { get().mutex_.lock(); }, [] { get().mutex_.unlock(); },
-                   [] { new (&get().mutex_) std::recursive_mutex; });
-    return made;
-  }();
-  return *log;
+void ProcessLog::survive_forks() {
+  static std::recursive_mutex* const mutex = &mutex_;
+  // The child's thread has another id, so it cannot unlock a recursive mutex.
+  pthread_atfork([] { mutex->lock(); }, [] { mutex->unlock(); }, [] { new (mutex) std::recursive_mutex; });
 }
 
-ProcessLog::ProcessLog(Settings settings) : settings_(std::move(settings)) { open_stream(); }
+ProcessLog::ProcessLog(Settings settings) : settings_(std::move(settings)) { open_log(); }
 
-ProcessLog::~ProcessLog() { close_stream(); }
+ProcessLog::~ProcessLog() { close_log(); }
 
 void ProcessLog::add_to_count(size_t number, uint64_t count) {
-  if (Tally& counts = tally(); number < counts.repeats.size()) {
+  if (LogHeader& counts = header(); number < counts.repeats.size()) {
     counts.repeats[number] += count;
   } else {
     append(Repeat{number, count});
@@ -101,7 +102,7 @@ void ProcessLog::add_to_count(size_t number, uint64_t count) {
 }
 
 std::pair<size_t, bool> ProcessLog::number_for(std::string place, uint64_t count) {
-  tally();
+  header();
   const auto [entry, is_new] = number_at_place_.try_emplace(std::move(place), number_at_place_.size());
   if (!is_new) add_to_count(entry->second, count);
   return {entry->second, is_new};
@@ -155,7 +156,7 @@ void ProcessLog::note(Gap gap) {
 
 void ProcessLog::kernel_ran() {
   const std::scoped_lock lock(mutex_);
-  ++tally().kernels_run;
+  ++header().kernels_run;
 }
 
 void ProcessLog::remark(std::string text) { append_once(Remark{std::move(text)}); }
@@ -164,7 +165,7 @@ void ProcessLog::skip_check(std::string name) { append_once(SkippedCheck{std::mo
 
 void ProcessLog::own_failure(std::string text) {
   const std::scoped_lock lock(mutex_);
-  tally();
+  header();
   status_if_uncollected_ = exit_not_checked;
   append(OwnFailure{std::move(text)});
 }
@@ -172,41 +173,41 @@ void ProcessLog::own_failure(std::string text) {
 int ProcessLog::end(int exit_status) {
   const std::scoped_lock lock(mutex_);
   if (owner_ != getpid()) return exit_status;
-  tally_->ended = 1;
+  header_->ended = 1;
   return path_.empty() && status_if_uncollected_ != 0 ? status_if_uncollected_ : exit_status;
 }
 
-Tally& ProcessLog::tally() {
+LogHeader& ProcessLog::header() {
   if (owner_ != getpid()) {
-    close_stream();
-    open_stream();
+    close_log();
+    open_log();
   }
-  return *tally_;
+  return *header_;
 }
 
-void ProcessLog::open_stream() {
+void ProcessLog::open_log() {
   owner_ = getpid();
   void* mapping = MAP_FAILED;
-  if (!settings_.stream_folder.empty()) {
+  if (!settings_.log_folder.empty()) {
     // Names sort by starting time.
     const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
-    path_ = fmt::format("{}/{:020}-{}", settings_.stream_folder, now, owner_);
+    path_ = fmt::format("{}/{:020}-{}", settings_.log_folder, now, owner_);
     const Descriptor file(open(path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-    if (file && posix_fallocate(file.get(), 0, sizeof(Tally)) == 0) {
-      mapping = mmap(nullptr, sizeof(Tally), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
+    if (file && posix_fallocate(file.get(), 0, sizeof(LogHeader)) == 0) {
+      mapping = mmap(nullptr, sizeof(LogHeader), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
     }
   }
   if (mapping == MAP_FAILED) path_.clear();
-  tally_ = path_.empty() ? new Tally : new (mapping) Tally;
+  header_ = path_.empty() ? new LogHeader : new (mapping) LogHeader;
   append(ProcessStart{static_cast<uint64_t>(owner_), static_cast<uint64_t>(getppid()), current_directory(),
                       own_command_line()});
 }
 
-void ProcessLog::close_stream() {
+void ProcessLog::close_log() {
   if (path_.empty()) {
-    delete tally_;
+    delete header_;
   } else {
-    munmap(tally_, sizeof(Tally));
+    munmap(header_, sizeof(LogHeader));
   }
   number_at_place_.clear();
   said_.clear();
@@ -217,7 +218,7 @@ void ProcessLog::append(const Record& record) {
   const int programs_errno = errno;
   if (!path_.empty()) {
     const Descriptor file(open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
-    if (!file || !write_all(file.get(), encode(record))) tally_->write_error = errno;
+    if (!file || !write_all(file.get(), encode(record))) header_->write_error = errno;
   } else if (const auto* finding = std::get_if<Finding>(&record)) {
     print_briefly(*finding);
   } else if (const auto* failure = std::get_if<OwnFailure>(&record)) {
@@ -228,7 +229,7 @@ void ProcessLog::append(const Record& record) {
 
 void ProcessLog::append_once(const Record& record) {
   const std::scoped_lock lock(mutex_);
-  tally();
+  header();
   const bool has_room = said_.size() < max_remarks || std::holds_alternative<SkippedCheck>(record);
   if (has_room && said_.insert(encode(record)).second) append(record);
 }

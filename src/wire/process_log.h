@@ -15,14 +15,10 @@
 namespace warpgrind {
 
 // Safe from any thread. It holds no descriptor and uses an absolute path, so the program may close descriptors and
-// change directory; the child of a fork gets a stream of its own once it has something to say. Where nobody collects
-// streams, each finding is printed to stderr in brief.
+// change directory; the child of a fork gets a log of its own once it has something to say. Where nobody collects
+// logs, each finding is printed to stderr in brief.
 class ProcessLog final : public FindingSink {
  public:
-  // The log of this process, set up from the environment and never destroyed. Make the first call from a constructor
-  // of the runtime library: a program that was started on its own is then started afresh under `warpgrind run`.
-  static ProcessLog& get();
-
   explicit ProcessLog(Settings settings);
   ProcessLog(const ProcessLog&) = delete;
   ProcessLog& operator=(const ProcessLog&) = delete;
@@ -30,8 +26,8 @@ class ProcessLog final : public FindingSink {
 
   const Settings& settings() const { return settings_; }
 
-  // Host frames come with absolute addresses. A finding that differs from an earlier one in neither kind, stacks nor
-  // message (numbers aside) only adds its count.
+  // Host frames come with absolute addresses. A finding with the identity and the stacks of an earlier one only adds
+  // its count.
   void report(Finding finding) override;
   void note(Gap gap) override;
   Ticket hold(Finding finding) override;
@@ -50,10 +46,13 @@ class ProcessLog final : public FindingSink {
   // After the last checks at exit. Gives the status to exit with, which differs only where nobody collects findings.
   int end(int exit_status);
 
+  // Makes `fork` safe while another thread reports. For one log of a process, which must never be destroyed.
+  void survive_forks();
+
  private:
-  Tally& tally();
-  void open_stream();
-  void close_stream();
+  LogHeader& header();
+  void open_log();
+  void close_log();
   void append(const Record& record);
   void append_once(const Record& record);
   // Gives the number of the record at `place`, and whether the caller is to append it. Counts a repeat otherwise.
@@ -64,8 +63,8 @@ class ProcessLog final : public FindingSink {
   const Settings settings_;
   std::recursive_mutex mutex_;  // A signal handler may report while its thread is in here.
   pid_t owner_ = 0;             // The process that the members below belong to.
-  std::string path_;            // Empty where there is no stream.
-  Tally* tally_ = nullptr;
+  std::string path_;            // Empty where there is no log.
+  LogHeader* header_ = nullptr;
   std::unordered_map<std::string, size_t> number_at_place_;
   std::set<std::string> said_;
   int status_if_uncollected_ = 0;

@@ -13,13 +13,14 @@ namespace warpgrind {
 enum class DeviceKind : uint8_t { cpu, gpu };
 
 struct Settings {
-  std::string stream_folder;  // Where findings go. Empty where nobody collects them.
-  unsigned jobs = 0;          // Worker threads; 0 for one per core.
+  std::string log_folder;  // Where findings go. Empty where nobody collects them.
+  unsigned jobs = 0;       // Worker threads; 0 for one per core.
   std::set<Kind> skipped_kinds;
   std::set<Kind> suppressed_kinds;  // Those that some suppression may match.
   bool exemptions = true;
   bool sticky_errors = false;
   DeviceKind device = DeviceKind::cpu;
+  uint32_t architecture = 0;  // As `modelled_architecture` takes it.
   unsigned device_count = 1;
   uint64_t device_memory = 0;  // Bytes; 0 to fit the machine or its cgroup.
   bool show_progress = false;  // Long launches may draw a progress line on stderr.

@@ -1,8 +1,8 @@
 // How values travel between our processes.
 //
-// Each checked process keeps one stream file: a `Tally`, which it maps and updates in place, and then records, which
-// it appends. So even SIGKILL loses neither a finding nor a count, and a full disk can still be owned up to.
-// A record is one line of tab-terminated fields, with backslash escapes for tabs, newlines and backslashes.
+// Each checked process keeps one log file: a `LogHeader`, which it maps and updates in place, and then records, which
+// it appends. So even SIGKILL loses neither a finding nor a count, and a full disk can still be owned up to. A record
+// is its length in four bytes, and then CBOR, whose strings can hold a file name that is not UTF-8.
 #pragma once
 
 #include <array>
@@ -18,8 +18,8 @@
 
 namespace warpgrind {
 
-struct Tally {
-  static constexpr std::array<char, 24> current_format = {"warpgrind stream 2\n"};
+struct LogHeader {
+  static constexpr std::array<char, 24> current_format = {"warpgrind log 3\n"};
 
   std::array<char, 24> format = current_format;
   uint64_t kernels_run = 0;
@@ -45,7 +45,7 @@ struct SkippedCheck {
 struct OwnFailure {
   std::string text;
 };
-// The same as an entry of `Tally::repeats`, for a number that has no room there.
+// The same as an entry of `LogHeader::repeats`, for a number that has no room there.
 struct Repeat {
   uint64_t number = 0;
   uint64_t count = 0;
@@ -53,27 +53,27 @@ struct Repeat {
 
 using Record = std::variant<ProcessStart, Finding, Remark, SkippedCheck, OwnFailure, Gap, Repeat>;
 
-// One line, with its newline.
 std::string encode(const Record& record);
-std::optional<Record> decode_record(std::string_view line);
+// Takes one record off the front. Gives nothing, and leaves `bytes` alone, where no whole record stands there.
+std::optional<Record> take_record(std::string_view& bytes);
 
 // The value of `settings_variable`.
 std::string encode_settings(const Settings& settings);
 std::optional<Settings> decode_settings(std::string_view text);
 
 // All that one process said.
-struct ProcessStream {
+struct LoggedProcess {
   ProcessStart start;
   std::vector<Finding> findings;
   std::vector<Gap> gaps;
   std::vector<std::string> remarks;
   std::vector<std::string> skipped_checks;
-  std::vector<std::string> failures;  // Its own, and whatever is wrong with the stream.
+  std::vector<std::string> failures;  // Its own, and whatever is wrong with the log.
   uint64_t kernels_run = 0;
   bool ended = false;
 };
 
-// Takes any bytes. What can be read of a damaged stream is kept.
-ProcessStream read_stream(std::string_view bytes);
+// Takes any bytes. What can be read of a damaged log is kept.
+LoggedProcess read_log(std::string_view bytes);
 
 }  // namespace warpgrind

@@ -8,6 +8,7 @@
 #include <csignal>
 #include <thread>
 
+#include "finding/compose.h"
 #include "support/files.h"
 #include "support/text.h"
 #include "wire/launch_filter.h"
@@ -20,42 +21,46 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-Finding at_line(uint32_t line, Kind kind = Kind::out_of_bounds, std::string message = "wrong") {
+Finding at_line(uint32_t line, Kind kind = Kind::out_of_bounds, Text message = "wrong") {
   return {.kind = kind, .message = std::move(message), .stack = {{"k", "a.cu", line}}};
 }
 
 TEST(Wire, CarriesAnyBytes) {
   Finding finding = at_line(7, Kind::leak, std::string("tab\t line\n slash\\t nul\0 \xFF", 25));
-  finding.related = {{"here", {{.host_address = ~uint64_t{0}, .module = "/a b"}}}};
+  finding.related = {{"here", {{.host_address = ~uint64_t{0}, .module = "/a b"}}, Role::same_mistake}};
+  finding.help = {"the buffer", {{0, 10, 0, "`", "`"}}, 7};
   finding.notes = {"", "two"};
-  const std::string line = encode(finding);
-  EXPECT_EQ(line.find('\n'), line.size() - 1);
-  EXPECT_EQ(std::get<Finding>(decode_record(line).value()), finding);
-  for (size_t size = 0; size + 1 < line.size(); ++size) EXPECT_FALSE(decode_record(line.substr(0, size))) << size;
+  const std::string bytes = encode(finding);
+  std::string_view rest = bytes;
+  const auto carried = std::get<Finding>(take_record(rest).value());
+  EXPECT_EQ(carried, finding);
+  EXPECT_EQ(carried.identity(), finding.identity());
+  EXPECT_THAT(rest, IsEmpty());
+  for (size_t size = 0; size < bytes.size(); ++size) EXPECT_FALSE(take_record(rest = {bytes.data(), size})) << size;
 }
 
 TEST(Wire, CarriesSettingsAndRefusesOtherVersions) {
-  const Settings settings{.stream_folder = "/a\tb",
+  const Settings settings{.log_folder = "/a\tb",
                           .jobs = 3,
                           .skipped_kinds = {Kind::leak, Kind::data_race},
                           .device = DeviceKind::gpu,
                           .device_memory = uint64_t{1} << 40,
                           .kernel_names = {"kns=a,regex=b"}};
   EXPECT_EQ(decode_settings(encode_settings(settings)), settings);
-  EXPECT_FALSE(decode_settings("9" + encode_settings(settings)));
+  EXPECT_FALSE(decode_settings(replaced(encode_settings(settings), "warpgrind log", "warpgrind log 9")));
 }
 
-TEST(Wire, AStreamWithoutItsTallyIsAFailure) { EXPECT_EQ(read_stream("").failures.size(), 1); }
+TEST(Wire, AStreamWithoutItsHeaderIsAFailure) { EXPECT_EQ(read_log("").failures.size(), 1); }
 
 class Log : public testing::Test {
  protected:
-  Log() { settings_.stream_folder = mkdtemp(folder_.data()); }
+  Log() { settings_.log_folder = mkdtemp(folder_.data()); }
   ~Log() override {
     for (const std::string& path : files_in(folder_)) unlink(path.c_str());
     rmdir(folder_.c_str());
   }
 
-  ProcessStream stream(size_t index = 0) { return read_stream(read_file(files_in(folder_).at(index)).value()); }
+  LoggedProcess stream(size_t index = 0) { return read_log(read_file(files_in(folder_).at(index)).value()); }
 
   template <typename Work>
   void in_child(Work work) {
@@ -100,12 +105,12 @@ TEST_F(Log, AForkedChildGetsItsOwnStreamOnlyWhenItSpeaks) {
 TEST_F(Log, FoldsAcrossThreadsAndNumbersButNotAcrossNames) {
   ProcessLog log(settings_);
   const auto flood = [&] {
-    for (int i = 0; i < 500; ++i) log.report(at_line(1, Kind::out_of_bounds, "`a1[" + std::to_string(i) + "]`"));
+    for (int i = 0; i < 500; ++i) log.report(at_line(1, Kind::out_of_bounds, compose("`{}[{}]`", "a1", i)));
   };
   std::jthread other(flood);
   flood();
   other.join();
-  log.report(at_line(1, Kind::out_of_bounds, "`a2[0]`"));
+  log.report(at_line(1, Kind::out_of_bounds, compose("`{}[{}]`", "a2", 0)));
   ASSERT_EQ(stream().findings.size(), 2);
   EXPECT_EQ(stream().findings[0].count, 1000);
 }
@@ -135,7 +140,7 @@ TEST_F(Log, OwnsUpToAFindingThatItCouldNotWrite) {
   in_child([&] {
     ProcessLog* log = new ProcessLog(settings_);
     signal(SIGXFSZ, SIG_IGN);
-    const rlimit full = {sizeof(Tally), sizeof(Tally)};
+    const rlimit full = {sizeof(LogHeader), sizeof(LogHeader)};
     setrlimit(RLIMIT_FSIZE, &full);
     log->report(at_line(1));
   });

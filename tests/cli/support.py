@@ -4,8 +4,10 @@ import contextlib
 import json
 import os
 import subprocess
+import sys
 import tempfile
 import unittest
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,21 @@ from typing import Any
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 WARPGRIND = os.environ.get("WARPGRIND", str(ROOT / "build/bin/warpgrind"))
+
+
+SKIPPED = 77
+
+
+def needs(what: str, is_present: object) -> Callable[[Any], Any]:
+    """Skips a class where `what` is missing. If WARPGRIND_TEST_REQUIRE names it, the class runs, and so fails."""
+    is_required = what in os.environ.get("WARPGRIND_TEST_REQUIRE", "").split()
+    return unittest.skipUnless(is_present or is_required, f"needs {what}")
+
+
+def main() -> None:
+    """Runs the classes that the command line names. CTest runs one at a time, and is told of a skip by the status."""
+    result = unittest.main(exit=False).result
+    sys.exit(1 if not result.wasSuccessful() else SKIPPED if result.skipped else 0)
 
 
 @dataclass
@@ -45,6 +62,7 @@ class ToolTest(unittest.TestCase):
         (cls.folder / "tmp").mkdir()
         cls.environment = {
             **os.environ,
+            "WARPGRIND_DEBUG": "verify",
             "TMPDIR": str(cls.folder / "tmp"),
             "WARPGRIND_CACHE": str(cls.folder / "cache"),
             "PATH": f"{Path(WARPGRIND).parent}:{os.environ['PATH']}",

@@ -1,8 +1,6 @@
 """Leaving out any one barrier that a workload or an example needs gives a finding."""
 
-import unittest
-
-from support import ROOT, WARPGRIND, ToolTest
+from support import ROOT, WARPGRIND, ToolTest, main
 
 # One build serves all the barriers of a file: the environment names the line of the one to leave out.
 SWITCH = """
@@ -16,7 +14,7 @@ PROGRAMS = {
     "bench/workloads.cu": [
         f"device 1 1 {name}" for name in ("sum", "matmul-tiled", "matmul-tiled", "histogram", "histogram")
     ],
-    "bench/irregular.cu": ["device 1 1 barriers"] * 2,
+    "bench/irregular.cu": ["device 1 1 barriers"] * 2 + ["device 1 1 scan"] * 2,
     "examples/array-sum/fast.cu": [""],
     "examples/row-replace/fixed.cu": [""],
 }
@@ -39,4 +37,4 @@ class Barriers(ToolTest):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    main()

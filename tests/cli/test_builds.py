@@ -2,11 +2,10 @@
 
 import re
 import shutil
-import unittest
 from pathlib import Path
 from unittest import mock
 
-from support import HERE, WARPGRIND, Run, ToolTest
+from support import HERE, WARPGRIND, Run, ToolTest, main
 
 
 class Builds(ToolTest):
@@ -75,4 +74,4 @@ class Builds(ToolTest):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    main()

@@ -3,10 +3,9 @@
 import shutil
 import signal
 import subprocess
-import unittest
 from xml.etree import ElementTree
 
-from support import HERE, WARPGRIND, ToolTest
+from support import HERE, WARPGRIND, ToolTest, main
 
 ERRORS = (1, "errors")
 CLEAN = (0, "clean")
@@ -174,4 +173,4 @@ class Endings(ToolTest):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    main()

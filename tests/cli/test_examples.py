@@ -1,8 +1,6 @@
 """Each example shows its mistakes, and its mended twin runs silently with the right result."""
 
-import unittest
-
-from support import ROOT, ToolTest
+from support import ROOT, ToolTest, main
 
 MISTAKES = {
     "2d-round-trip": {"invalid-pointer"},
@@ -31,4 +29,4 @@ class Examples(ToolTest):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    main()

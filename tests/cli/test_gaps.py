@@ -3,9 +3,8 @@
 import signal
 import subprocess
 import time
-import unittest
 
-from support import HERE, WARPGRIND, Run, ToolTest
+from support import HERE, WARPGRIND, Run, ToolTest, main
 
 CLEAN = (0, "clean")
 
@@ -126,4 +125,4 @@ class NewerGpus(ToolTest):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    main()

@@ -4,10 +4,9 @@ import html
 import json
 import re
 import shutil
-import unittest
 from typing import Any
 
-from support import WARPGRIND, ToolTest
+from support import WARPGRIND, ToolTest, main, needs
 
 BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
 MARKUP = '</code><script>document.title="ran"</script><img src=x onerror="document.title=`ran`">'
@@ -73,7 +72,7 @@ FINDINGS: list[dict[str, Any]] = [
 ]
 
 
-@unittest.skipUnless(BROWSER, "needs Chromium")
+@needs("browser", BROWSER)
 class Page(ToolTest):
     def seen_in_browser(self) -> Any:
         (self.folder / "a.cu").write_text("\n".join(SOURCE) + "\n")
@@ -100,4 +99,4 @@ class Page(ToolTest):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    main()

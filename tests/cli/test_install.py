@@ -1,9 +1,8 @@
 """`cmake --install` and `warpgrind doctor`."""
 
-import unittest
 from pathlib import Path
 
-from support import WARPGRIND, ToolTest
+from support import WARPGRIND, ToolTest, main
 
 
 class Install(ToolTest):
@@ -36,4 +35,4 @@ class Install(ToolTest):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    main()

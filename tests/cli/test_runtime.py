@@ -1,11 +1,10 @@
 """The runtime library against what a real GPU printed, and under floods of calls."""
 
-import unittest
-
-from support import ROOT, WARPGRIND, Run, ToolTest
+from support import ROOT, WARPGRIND, Run, ToolTest, main, needs
 
 PROGRAMS = ROOT / "tests/runtime"
 CLEAN = (0, "clean")
+NVCC_12 = ROOT / ".cache/cuda12/bin/nvcc"
 
 
 class Recordings(ToolTest):
@@ -28,6 +27,22 @@ class Recordings(ToolTest):
 
     def test_cublas(self) -> None:
         self.assertEqual(self.replay("cublas", "-lcublas", "-lcublasLt").kinds, [])
+
+
+class Versions(ToolTest):
+    def test_calls_that_differ_between_versions(self) -> None:
+        run = self.check(str(PROGRAMS / "versions.cu"))
+        self.assertEqual((run.verdict, run.stdout), (CLEAN, (PROGRAMS / "versions.out").read_text()), run.stderr)
+
+    def test_findings(self) -> None:
+        run = self.check(str(ROOT / "examples/row-replace/broken.cu"))
+        self.assertLessEqual({"out-of-bounds", "data-race"}, set(run.kinds), run.stderr)
+
+
+@needs("cuda12", NVCC_12.exists())
+class Cuda12(Versions):
+    def setUp(self) -> None:
+        self.environment["WARPGRIND_NVCC"] = str(NVCC_12)
 
 
 class Demands(ToolTest):
@@ -69,4 +84,4 @@ class Demands(ToolTest):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    main()

@@ -3,10 +3,9 @@
 import os
 import re
 import shutil
-import unittest
 from pathlib import Path
 
-from support import HERE, WARPGRIND, Run, ToolTest
+from support import HERE, WARPGRIND, Run, ToolTest, main, needs
 
 HEADER = "// größe\n__device__ inline void put(int* at) {\n\t/* é */ *at = 1;\n}\n"
 PROGRAM = """\
@@ -28,7 +27,7 @@ def has_source_checks() -> bool:
     return (Path(WARPGRIND).resolve().parent.parent / "lib/warpgrind/warpgrind-source").exists()
 
 
-@unittest.skipUnless(has_source_checks(), "built without libclang")
+@needs("clang", has_source_checks())
 class Lint(ToolTest):
     def lint(self, *arguments: str) -> Run:
         done = self.call(WARPGRIND, "lint", "--json", "report.json", *arguments, check=False)
@@ -104,14 +103,14 @@ class Files(ToolTest):
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(text, encoding=encoding, errors="replace", newline=newline)
 
-    def assert_same_findings(self, folder: str, name: str) -> Run:
+    def assert_same_findings(self, folder: str, name: str, letter: str = "é") -> Run:
         source = self.folder / folder / name
         saved = source.read_bytes()
         run = self.check(f"{folder}/{name}", f"-I{folder}/include")
         places = [(f["kind"], *map(f["location"].get, ("file", "line", "text"))) for f in run.report["findings"]]
         expected = [
             ("suspicious-size", f"{folder}/{name}", 7, "  cudaMalloc(&values, sizeof(values));"),
-            ("out-of-bounds", f"{folder}/parts/put.h", 3, "\t/* é */ *at = 1;"),
+            ("out-of-bounds", f"{folder}/parts/put.h", 3, f"\t/* {letter} */ *at = 1;"),
         ]
         self.assertEqual(places, expected[0 if has_source_checks() else 1 :], run.stderr)
         self.assertEqual(run.report["findings"][-1]["stack"][1]["file"], f"{folder}/{name}")
@@ -122,7 +121,13 @@ class Files(ToolTest):
         for encoding in ("utf-8-sig", "utf-16", "latin-1"):
             with self.subTest(encoding):
                 self.save(encoding, "program.cu", encoding, "\r\n")
-                self.assert_same_findings(encoding, "program.cu")
+                self.assert_same_findings(encoding, "program.cu", "\ufffd" if encoding == "latin-1" else "é")
+
+    def test_wide_text_with_no_mark_is_named(self) -> None:
+        self.save("unmarked", "program.cu", "utf-16-le")
+        run = self.check("unmarked/program.cu", "-Iunmarked/include")
+        self.assertEqual(run.kinds, ["compile-error"])
+        self.assertIn("UTF-16", run.report["findings"][0]["message"])
 
     def test_cuda_under_another_ending(self) -> None:
         for name in ("program.c", "program.CU"):
@@ -162,4 +167,4 @@ class Files(ToolTest):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    main()

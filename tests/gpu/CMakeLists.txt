@@ -6,6 +6,3 @@ add_executable(twin_test twin_test.cpp)
 target_compile_options(twin_test PRIVATE -O0)
 target_link_libraries(twin_test PRIVATE warpgrind_gpu warpgrind_cpu warpgrind_checks GTest::gmock GTest::gtest_main)
 warpgrind_unit_test(twin_test)
-
-add_test(NAME gpu/programs COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/test_programs.py)
-set_tests_properties(gpu/programs PROPERTIES ENVIRONMENT WARPGRIND=$<TARGET_FILE:warpgrind>)

@@ -6,13 +6,12 @@ import os
 import re
 import shutil
 import sys
-import unittest
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "cli"))
 
-from support import ROOT, WARPGRIND, Run, ToolTest  # noqa: E402
+from support import ROOT, WARPGRIND, Run, ToolTest, main, needs  # noqa: E402
 
 INSTRUMENT = Path(WARPGRIND).parent.parent / "test/instrument_ptx"
 FAST_EXAMPLES = sorted(ROOT.glob("examples/*/fast.cu"))
@@ -74,7 +73,7 @@ class OnTheCpu(ToolTest):
                 self.assertRegex(run.stdout, r"^(\d+) of \1 values are right\n$")
 
 
-@unittest.skipUnless(has_driver() and ctypes.CDLL("libcuda.so.1").cuInit(0) == 0, "needs a GPU")
+@needs("gpu", has_driver() and ctypes.CDLL("libcuda.so.1").cuInit(0) == 0)
 class OnAGpu(OnTheCpu):
     device = "gpu"
 
@@ -119,7 +118,7 @@ class Assembling(ToolTest):
                     self.call(toolkit_program("ptxas"), "-arch=sm_90", "-O1", str(module), "-o", "module.cubin")
 
 
-@unittest.skipIf(has_driver(), "needs a machine without NVIDIA's driver")
+@needs("no-driver", not has_driver())
 class Missing(ToolTest):
     def test_what_is_missing_is_named(self) -> None:
         (self.folder / "wait.cu").write_text("int main() { return cudaDeviceSynchronize(); }\n")
@@ -136,4 +135,4 @@ class Missing(ToolTest):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    main()

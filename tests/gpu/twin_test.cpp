@@ -49,7 +49,8 @@ class Findings final : public FindingSink {
   void withdraw(Ticket /*ticket*/) override {}
   void report(Finding finding) override {
     if (!wants(finding.kind)) return;
-    counts[fmt::format("{}: {}", finding.stack.empty() ? 0 : finding.stack[0].line, finding.message)] += finding.count;
+    counts[fmt::format("{}: {}", finding.stack.empty() ? 0 : finding.stack[0].line, finding.message.str())] +=
+        finding.count;
   }
   bool wants(Kind kind) const override { return kind != Kind::data_race && kind != Kind::same_value_race; }
 
@@ -87,8 +88,8 @@ class Twins {
   explicit Twins(const std::string& body)
       : source_(ptx::parse(kernel_with(body))),
         code_(instrument({source_, 0, table_.base, {}, probes_}, 0)),
-        original_(device_->load(source_.source()).kernel("k")),
-        instrumented_(device_->load(ptx::parse(code_.text(""))).kernel("k")) {
+        original_(device_->load(source_.source())->kernel("k")),
+        instrumented_(device_->load(ptx::parse(code_.text("")))->kernel("k")) {
     ObjectTable objects;
     for (const Allocation* object : {&data_, &other_, &cell_}) {
       for (const uint32_t index : objects.add({object->base, object->base + object->size})) {
@@ -110,9 +111,9 @@ class Twins {
 
     Memory own;
     const Allocation& log = own.zeroed(1 << 16);
-    const Allocation& tallies = own.zeroed(tally_count * sizeof(Tally));
+    const Allocation& fault_counts = own.zeroed(fault_counter_count * sizeof(FaultCount));
     const Allocation& context = own.zeroed(sizeof(Context));
-    const Context given{.table = table_.base, .faults = {log.base, log.size}, .tallies = tallies.base};
+    const Context given{.table = table_.base, .faults = {log.base, log.size}, .fault_counts = fault_counts.base};
     std::memcpy(context.data, &given, sizeof given);
     Launch checked = launch;
     checked.kernel = instrumented_;
@@ -126,9 +127,9 @@ class Twins {
       const KernelFacts facts;
       const auto checks = checks::watch_kernels(actual);
       const auto watcher = checks->watch(launch, facts);
-      MessageReader(probes_, {}, launch, [&](const Fault& fault) {
-        watcher->on_fault(fault);
-      }).read_faults({log.data, log.size}, {reinterpret_cast<const Tally*>(tallies.data), tally_count});
+      MessageReader(probes_, {}, launch, [&](const Fault& fault) { watcher->on_fault(fault); })
+          .read_faults({log.data, log.size},
+                       {reinterpret_cast<const FaultCount*>(fault_counts.data), fault_counter_count});
     }
     EXPECT_EQ(actual.counts, expected);
     EXPECT_TRUE(!expected.empty() || actual_data == expected_data);
@@ -167,8 +168,8 @@ class Twins {
   Declarations source_;
   Probes probes_;
   Instrumented code_;
-  const Kernel* original_;
-  const Kernel* instrumented_;
+  std::shared_ptr<const Kernel> original_;
+  std::shared_ptr<const Kernel> instrumented_;
 };
 
 // Gives the values of `n` that are faults.

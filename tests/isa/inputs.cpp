@@ -25,7 +25,7 @@ struct FloatFormat {
   uint64_t sign() const { return uint64_t{1} << (exponent_bits + fraction_bits); }
   uint64_t of(double value) const {
     if (fraction_bits == 52) return std::bit_cast<uint64_t>(value);
-    return cpu::isa::round_to_format(value, exponent_bits, fraction_bits, Rounding::nearest);
+    return round_to_format(value, exponent_bits, fraction_bits, Rounding::nearest);
   }
 };
 

@@ -2,5 +2,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(machine_test ${sources})
 target_compile_options(machine_test PRIVATE -O1)
-target_link_libraries(machine_test PRIVATE warpgrind_cpu warpgrind_checks GTest::gmock GTest::gtest_main)
+target_link_libraries(machine_test PRIVATE warpgrind_cpu warpgrind_core GTest::gmock GTest::gtest_main)
 warpgrind_unit_test(machine_test)

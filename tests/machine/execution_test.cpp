@@ -68,7 +68,7 @@ TEST_P(Machine, WaitingForMoreBlocksThanFitIsADeadlockEvenWhileCountingTurns) {
   rig.resident_blocks = 8;
   EXPECT_EQ(rig.run(20, 1, wait_for_all_20).ending, LaunchResult::Ending::deadlock);
   ASSERT_THAT(rig.kinds(), ElementsAre("deadlock"));
-  EXPECT_THAT(rig.findings()[0].notes, ElementsAre(HasSubstr("blocks cannot start")));
+  EXPECT_THAT(rig.findings()[0].notes.at(0).str(), HasSubstr("blocks cannot start"));
 }
 
 TEST_P(Machine, ASpinThatStoresTheSameValueIsStillADeadlock) {
@@ -162,7 +162,7 @@ TEST_P(Machine, OnlyAnInstructionThatIsReachedIsUnsupported) {
   const std::string body = "setp.eq.u32 %p0, %t, 1; @%p0 frobnicate.b32 %r0, %t;";
   EXPECT_EQ(rig.run(1, 1, body).ending, LaunchResult::Ending::completed);
   EXPECT_EQ(rig.run(1, 2, body).ending, LaunchResult::Ending::unsupported);
-  EXPECT_THAT(rig.findings().at(0).message, HasSubstr("`frobnicate.b32`"));
+  EXPECT_THAT(rig.findings().at(0).message.str(), HasSubstr("`frobnicate.b32`"));
 }
 
 TEST_P(Machine, TheLastToTakeATicketMayResetTheCounter) {

@@ -18,39 +18,15 @@ uint32_t seed_count(uint32_t usual) {
   return wanted != nullptr ? std::strtoul(wanted, nullptr, 10) : usual;
 }
 
-class ReferenceWatcher final : public KernelWatcher {
- public:
-  std::unique_ptr<LaunchWatcher> watch(const Launch& launch, const KernelFacts& /*facts*/) override {
-    return std::make_unique<OfLaunch>(launch, races);
-  }
-
-  RaceSet races;
-
- private:
-  struct OfLaunch final : LaunchWatcher {
-    OfLaunch(const Launch& launch, RaceSet& races) : launch(launch), races(races) {}
-    bool on_fault(const Fault& fault) override {
-      ADD_FAILURE() << "fault " << fault.what.index();
-      return true;
-    }
-    std::unique_ptr<BlockObserver> observe_blocks() override {
-      return std::make_unique<ReferenceRaces>(launch.grid.x, launch.block.x, races);
-    }
-    const Launch& launch;
-    RaceSet& races;
-  };
-};
-
 RaceSet reported_races(const Rig& rig) {
   RaceSet races;
   for (const Finding& finding : rig.findings()) {
     if (finding.kind != Kind::data_race && finding.kind != Kind::same_value_race) {
-      ADD_FAILURE() << finding.message;
+      ADD_FAILURE() << finding.message.str();
       continue;
     }
-    const size_t name = finding.message.find('`') + 1;
     const auto [low, high] = std::minmax(finding.stack[0].line, finding.related[0].stack[0].line);
-    races.emplace(finding.message.substr(name, finding.message.find('`', name) - name), low, high);
+    races.emplace(finding.subject.name.str(), low, high);
   }
   return races;
 }
@@ -70,16 +46,19 @@ TEST(RandomKernels, RacesAgreeWithPlainVectorClocks) {
   uint32_t racy = 0;
   for (uint32_t seed = 0; seed < seeds; ++seed) {
     const RandomKernel kernel = random_kernel(seed);
-    ReferenceWatcher reference;
-    // This way no access is left out for being unable to race.
+    RaceSet expected;
+    ObservingWatcher reference;
+    reference.add([&](const Launch& launch) {
+      return std::make_unique<ReferenceRaces>(launch.grid.x, launch.block.x, expected);
+    });
     Rig plain({.jobs = 1, .fast_access = false}, &reference);
     run(plain, kernel);
     Rig rig;
     run(rig, kernel);
     const RaceSet reported = reported_races(rig);
-    ASSERT_THAT(reported, testing::IsSubsetOf(reference.races)) << "seed " << seed << "\n" << kernel.body;
-    ASSERT_EQ(objects_of(reported), objects_of(reference.races))
-        << "seed " << seed << ", " << testing::PrintToString(reference.races) << "\n"
+    ASSERT_THAT(reported, testing::IsSubsetOf(expected)) << "seed " << seed << "\n" << kernel.body;
+    ASSERT_EQ(objects_of(reported), objects_of(expected))
+        << "seed " << seed << ", " << testing::PrintToString(expected) << "\n"
         << kernel.body;
     racy += reported.empty() ? 0 : 1;
   }

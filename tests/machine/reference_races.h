@@ -23,9 +23,7 @@ class ReferenceRaces final : public BlockObserver {
 
   void begin_block(uint64_t block, std::span<const MemoryObject* const> shared) override;
   void end_block() override {}
-  void on_global_access(const WarpAccess& access, Allocation& allocation) override {
-    on_access(access, allocation, true);
-  }
+  void on_global_access(const GlobalAccess& access) override { on_access(access.lanes(), access.object(), true); }
   void on_shared_access(const WarpAccess& access, uint32_t object) override {
     on_access(access, *shared_[object], false);
   }
@@ -37,11 +35,11 @@ class ReferenceRaces final : public BlockObserver {
   void on_pass(uint64_t barrier, uint32_t warp, LaneMask lanes) override;
 
  private:
-  using Clock = std::vector<uint32_t>;
+  using ThreadClock = std::vector<uint32_t>;
   struct Thread {
-    Clock now;
-    std::array<Clock, 2> observed;
-    std::array<Clock, 2> released;
+    ThreadClock now;
+    std::array<ThreadClock, 2> observed;
+    std::array<ThreadClock, 2> released;
   };
   struct Access {
     const AccessSite* site;
@@ -61,9 +59,9 @@ class ReferenceRaces final : public BlockObserver {
   std::span<const MemoryObject* const> shared_;
   std::vector<Thread> threads_;
   std::array<std::map<Address, std::vector<Access>>, 2> history_;  // Shared, then global.
-  std::array<std::map<Address, Clock>, 2> releases_;               // To the block, then to the device.
-  std::map<uint64_t, Clock> arriving_;
-  std::map<uint64_t, Clock> completed_;
+  std::array<std::map<Address, ThreadClock>, 2> releases_;         // To the block, then to the device.
+  std::map<uint64_t, ThreadClock> arriving_;
+  std::map<uint64_t, ThreadClock> completed_;
 };
 
 }  // namespace warpgrind::test

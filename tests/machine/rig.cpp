@@ -1,13 +1,15 @@
 #include "rig.h"
 
+#include <gtest/gtest.h>
+
 #include <cstring>
 
 #include "checks/kernel/watcher.h"
 #include "ptx/parser.h"
 
-// Kernels that race on purpose make the workers race on the kernel's own bytes.
+// Kernels that race on purpose make the workers race on the kernel's own bytes. Only what moves those is exempt.
 extern "C" [[gnu::visibility("default")]] const char* __tsan_default_suppressions() {
-  return "race_top:copy_values\nrace_top:cpu/memory/\n";
+  return "race_top:copy_values\nrace_top:GlobalAccess::store_now\nrace_top:moves-inl.h\n";
 }
 
 namespace warpgrind::test {
@@ -26,11 +28,41 @@ constexpr const char* preamble = R"(
   add.s64 %mine, %out, %mine;
 )";
 
+cpu::Options verifying(cpu::Options options) {
+  options.verifies_ir = true;
+  return options;
+}
+
+struct Observer final : LaunchObserver {
+  Observer(const Launch& launch, ObservingWatcher::MakeBlockObserver make, bool needs_all)
+      : launch(launch), make(std::move(make)), needs_all(needs_all) {}
+  bool needs_every_access() const override { return needs_all; }
+  std::unique_ptr<BlockObserver> observe_blocks() override { return make(launch); }
+
+  const Launch& launch;
+  ObservingWatcher::MakeBlockObserver make;
+  bool needs_all;
+};
+
+struct NoFaults final : LaunchWatcher {
+  bool on_fault(const Fault& fault) override {
+    ADD_FAILURE() << "fault " << fault.what.index();
+    return true;
+  }
+};
+
 }  // namespace
+
+std::unique_ptr<LaunchWatcher> ObservingWatcher::watch(const Launch& launch, const KernelFacts& /*facts*/) {
+  auto watcher = std::make_unique<NoFaults>();
+  for (const auto& [make, needs_all] : makers_)
+    watcher->observers.add(std::make_unique<Observer>(launch, make, needs_all));
+  return watcher;
+}
 
 Rig::Rig(const cpu::Options& options, KernelWatcher* watcher)
     : checks_(checks::watch_kernels(*this)),
-      device_(cpu::make_device(options, watcher != nullptr ? *watcher : *checks_)),
+      device_(cpu::make_device(verifying(options), watcher != nullptr ? *watcher : *checks_)),
       buffer_(AddressSpace::instance().allocate({.size = sizeof(uint32_t) * buffer_words, .source = {.name = "out"}})) {
   std::memset(buffer_->data, 0, buffer_->size);
   buffer_->definedness.define({0, buffer_->size});
@@ -41,7 +73,7 @@ Rig::~Rig() { AddressSpace::instance().release(*buffer_); }
 LaunchResult Rig::run(uint32_t blocks, uint32_t threads, const std::string& body, const std::string& declarations) {
   const std::string text = ".version 8.0\n.target sm_80\n.address_size 64\n.file 1 \"k.cu\"\n" + declarations +
                            preamble + body + "\nret;\n}\n";
-  Launch launch{.kernel = device_->load(ptx::parse(text)).kernel("k"),
+  Launch launch{.kernel = device_->load(ptx::parse(text))->kernel("k"),
                 .grid = {blocks},
                 .block = {threads},
                 .resident_blocks = resident_blocks};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <set>
@@ -12,6 +13,20 @@
 #include "memory/address_space.h"
 
 namespace warpgrind::test {
+
+// Gives each launch these observers in place of the checks, and expects no fault.
+class ObservingWatcher final : public KernelWatcher {
+ public:
+  using MakeBlockObserver = std::function<std::unique_ptr<BlockObserver>(const Launch&)>;
+
+  void add(MakeBlockObserver make, bool needs_every_access = true) {
+    makers_.emplace_back(std::move(make), needs_every_access);
+  }
+  std::unique_ptr<LaunchWatcher> watch(const Launch& launch, const KernelFacts& facts) override;
+
+ private:
+  std::vector<std::pair<MakeBlockObserver, bool>> makers_;
+};
 
 // Runs the body of a kernel on a buffer of 32-bit words.
 //

@@ -1,4 +1,4 @@
-// Prints the CPU machine's instruction tables for docs/support.md: family, syntax and types, separated by tabs.
+// Prints the CPU machine's instruction tables for docs/support.md: family and syntax, with a tab between.
 #include <fmt/core.h>
 
 #include "cpu/isa/semantics.h"
@@ -6,6 +6,6 @@
 
 int main() {
   using namespace warpgrind::cpu;
-  for (const Rule& rule : instruction_set().rules) fmt::print("\t{}\t\n", rule.opcode);
-  for (const FormSummary& form : form_summaries()) fmt::print("{}\t{}\t{}\n", form.family, form.syntax, form.types);
+  for (const Rule& rule : instruction_set().rules) fmt::print("\t{}\n", rule.opcode);
+  for (const FormSummary& form : form_summaries()) fmt::print("{}\t{}\n", form.family, form.syntax);
 }

@@ -4,6 +4,7 @@
 import argparse
 import difflib
 import itertools
+import re
 import subprocess
 import sys
 import textwrap
@@ -53,8 +54,8 @@ def instructions(build: Path) -> list[str]:
         if not family:
             parts += ["### Memory, control, synchronisation and matrices\n", listed(row[1] for row in forms)]
             continue
-        table = "".join(f"| `{syntax.replace('|', chr(92) + '|')}` | {types} |\n" for _, syntax, types in forms)
-        parts += [f"### {family[0].upper()}{family[1:]}\n", f"| form | types |\n| --- | --- |\n{table}"]
+        opcodes = (re.split(r"[.({ ]", syntax)[0] for _, syntax in forms)
+        parts += [f"### {family[0].upper()}{family[1:]}\n", listed(opcodes)]
     return parts
 
 

@@ -66,7 +66,12 @@ class Case:
         done = subprocess.run(
             [*command, self.source.name, *self.setting("flags")],
             cwd=self.folder,
-            env={**os.environ, "WARPGRIND_CACHE": str(self.build / "cache"), "LC_ALL": "C"},
+            env={
+                **os.environ,
+                "WARPGRIND_CACHE": str(self.build / "cache"),
+                "WARPGRIND_DEBUG": "verify",
+                "LC_ALL": "C",
+            },
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,

@@ -1,6 +1,6 @@
 #include "api/cublas/blas.h"
 
-#include <fmt/core.h>
+#include "finding/compose.h"
 
 #include <cmath>
 #include <cstring>
@@ -13,7 +13,7 @@
 #include "memory/address_space.h"
 #include "support/small_float.h"
 
-namespace warpgrind::runtime::blas {
+namespace warpgrind::cublas {
 namespace {
 
 using checks::Operand;
@@ -69,8 +69,10 @@ Box box_of(const Matrix& matrix) {
 
 class CheckedMemory final : public Memory {
  public:
-  CheckedMemory(Run& run, bool results_on_device)
-      : call_(run.task->work()->call), uses_(run.uses), results_on_device_(results_on_device) {}
+  CheckedMemory(ActiveTask& run, bool results_on_device)
+      : call_(run.task->original_call()), uses_(run.uses), results_on_device_(results_on_device) {}
+
+  Call& call() override { return call_; }
 
   Values load(const Matrix& matrix) override {
     Values values{matrix.rows, matrix.columns};
@@ -103,7 +105,8 @@ class CheckedMemory final : public Memory {
     if (results_on_device_) return store({"result", pointer, type}, {1, 1, {value}});
     write(pointer, type, value);
     if (std::isnan(value) && origin_ > poison) {
-      report(checks::undefined_value(origin_, "is returned to the host", checks::stack_of(call_.about().stack)));
+      call_.context.log.report(
+          checks::undefined_value(origin_, "is returned to the host", checks::stack_of(call_.about().stack)));
     }
   }
 
@@ -112,10 +115,10 @@ class CheckedMemory final : public Memory {
     Operand operand = Operand::locate(role, box, is_write);
     if (std::optional<Finding> finding = checks::check_within_allocation(call_.about(), operand)) {
       finding->help = "check the sizes and the leading dimension or increment: cuBLAS takes matrices column by column";
-      fail_with(std::move(*finding));
+      call_.fail_with(std::move(*finding));
     }
     check_operand(call_, operand);
-    fail_on(checks::check_reachable_from_device(call_.about(), operand, Kind::host_pointer_on_device));
+    call_.fail_on(checks::check_reachable_from_device(call_.about(), operand, Kind::host_pointer_on_device));
     if (!is_write) notice_host_writes(*operand.allocation, {operand.offset(), operand.offset() + box.span()});
     uses_.push_back(operand.use());
     return operand;
@@ -159,15 +162,12 @@ class CheckedMemory final : public Memory {
 
 class RoutineTask final : public Task {
  public:
-  RoutineTask(Call& call, const Context& context, const void* output, std::function<void(Memory&)> routine)
-      : Task({call.about()}),
-        results_on_device_(context.pointer_mode != 0),
-        output_(output),
-        routine_(std::move(routine)) {}
+  RoutineTask(Call& call, const BlasHandle& context, const void* output, std::function<void(Memory&)> routine)
+      : Task(call), results_on_device_(context.pointer_mode != 0), output_(output), routine_(std::move(routine)) {}
 
-  cudaGraphNodeType node_type() const override { return cudaGraphNodeTypeKernel; }
+  NodeType node_type() const override { return NodeType::kernel; }
 
-  Progress advance(Run& run) const override {
+  Progress advance(ActiveTask& run) const override {
     CheckedMemory memory(run, results_on_device_);
     try {
       const Promise promise(output_);
@@ -194,16 +194,16 @@ Matrix checked(Call& call, const Matrix& matrix) {
   call.require(matrix.rows >= 0 && matrix.columns >= 0, "is given a negative size");
   if (matrix.leading >= matrix.rows) return matrix;
   Finding finding = checks::finding_at(Kind::copy_out_of_bounds, call.about());
-  finding.message = fmt::format("`{}` is given a leading dimension of {} for {}, which has {}", call.about().name,
-                                matrix.leading, matrix.role, checks::counted(matrix.rows, "row"));
+  finding.message = compose("`{}` is given a leading dimension of {} for {}, which has {}", call.about().name,
+                            matrix.leading, matrix.role, checks::counted(matrix.rows, "row"));
   finding.label = "the call fails";
-  finding.help = fmt::format(
+  finding.help = compose(
       "cuBLAS takes matrices column by column, and the leading dimension is the distance between columns: at least {}",
       matrix.rows);
-  fail_with(std::move(finding));
+  call.fail_with(std::move(finding));
 }
 
-Scalar::Scalar(Call& call, const Context& context, const void* pointer, cudaDataType type)
+Scalar::Scalar(Call& call, const BlasHandle& context, const void* pointer, cudaDataType type)
     : place_{"scalar", pointer, type}, on_device_(context.pointer_mode != 0) {
   require_modelled(call, type);
   if (!on_device_) value_ = read(&call.at(static_cast<const char*>(pointer), size_of(type)), type);
@@ -215,16 +215,17 @@ Promise::~Promise() {
   if (std::uncaught_exceptions() > failures_before_) excuse(Operand::locate("", {address_of(output_), 1}, true));
 }
 
-Context& context_of(Call& call, const void* handle) { return *runtime().handles.get<Context>(call, handle); }
+BlasHandle& context_of(Call& call, const void* handle) { return *call.context.handles.get<BlasHandle>(call, handle); }
 
-void run(Call& call, const Context& context, const void* output, std::function<void(Memory&)> routine) {
-  if (runtime().gpu != nullptr) call.unsupported("on a GPU, unless the program is also built with `--device gpu`");
-  enqueue(call, *stream_of(call, context.stream),
+void run(Call& call, const BlasHandle& context, const void* output, std::function<void(Memory&)> routine) {
+  if (!call.context.machine->traits().keeps_bytes_on_host)
+    call.unsupported("on a GPU, unless the program is also built with `--device gpu`");
+  enqueue(call, *stream_of(call, address_of(context.stream)),
           std::make_shared<RoutineTask>(call, context, output, std::move(routine)));
 }
 
-void run_for_result(Call& call, const Context& context, void* result, std::function<void(Memory&)> routine) {
-  const std::shared_ptr<Stream> stream = stream_of(call, context.stream);
+void run_for_result(Call& call, const BlasHandle& context, void* result, std::function<void(Memory&)> routine) {
+  const std::shared_ptr<Stream> stream = stream_of(call, address_of(context.stream));
   const bool waits = context.pointer_mode == 0;
   if (waits) {
     call.at(static_cast<char*>(result));
@@ -247,7 +248,7 @@ bool transposes(Call& call, int operation) {
   return operation != 0;
 }
 
-Status status_of(cudaError_t code) {
+Status status_of(Error code) {
   enum : Status {
     success = 0,
     not_initialized = 1,
@@ -257,13 +258,13 @@ Status status_of(cudaError_t code) {
     not_supported = 15
   };
   switch (code) {
-    case cudaSuccess: return success;
-    case cudaErrorInvalidResourceHandle: return not_initialized;
-    case cudaErrorInvalidValue: return invalid_value;
-    case cudaErrorInvalidPitchValue: return mapping_error;
-    case cudaErrorNotSupported: return not_supported;
+    case Error::none: return success;
+    case Error::invalid_handle: return not_initialized;
+    case Error::invalid_value: return invalid_value;
+    case Error::invalid_pitch: return mapping_error;
+    case Error::not_supported: return not_supported;
     default: return failed;
   }
 }
 
-}  // namespace warpgrind::runtime::blas
+}  // namespace warpgrind::cublas

@@ -10,14 +10,14 @@
 #include <string_view>
 #include <vector>
 
-#include "core/call.h"
-#include "core/handles.h"
+#include "api/cudart/serve.h"
 
-namespace warpgrind::runtime::blas {
+namespace warpgrind::cublas {
 
+using namespace core;
 using Status = int;
 
-struct Context : Resource {
+struct BlasHandle : Resource {
   static constexpr std::string_view noun = "a cuBLAS context";
 
   cudaStream_t stream = nullptr;
@@ -58,6 +58,8 @@ struct Values {
 class Memory {
  public:
   virtual ~Memory() = default;
+  // The call that asked for the routine.
+  virtual Call& call() = 0;
   virtual Values load(const Matrix& matrix) = 0;
   virtual void store(const Matrix& matrix, const Values& values) = 0;
   virtual const void* pointer_in(const void* array, int64_t index) = 0;
@@ -68,7 +70,7 @@ class Memory {
 // `alpha` or `beta`: read now from the host, or later from the device.
 class Scalar {
  public:
-  Scalar(Call& call, const Context& context, const void* pointer, cudaDataType type);
+  Scalar(Call& call, const BlasHandle& context, const void* pointer, cudaDataType type);
   double value(Memory& memory) const;
 
  private:
@@ -90,14 +92,14 @@ class Promise {
   int failures_before_ = std::uncaught_exceptions();
 };
 
-Context& context_of(Call& call, const void* handle);
+BlasHandle& context_of(Call& call, const void* handle);
 // Puts a routine into the context's stream. `output` is what it would have written, should it be cut short.
-void run(Call& call, const Context& context, const void* output, std::function<void(Memory&)> routine);
+void run(Call& call, const BlasHandle& context, const void* output, std::function<void(Memory&)> routine);
 // As `run`, for a routine that calls `give_result`. It waits where the result goes to the host.
-void run_for_result(Call& call, const Context& context, void* result, std::function<void(Memory&)> routine);
+void run_for_result(Call& call, const BlasHandle& context, void* result, std::function<void(Memory&)> routine);
 
 // Reports an output that overlaps an input or another output. To be called once all have been found in bounds.
-void check_apart(const ApiCall& about, std::span<const Matrix> inputs, std::span<const Matrix> outputs);
+void check_apart(Call& call, std::span<const Matrix> inputs, std::span<const Matrix> outputs);
 
 // alpha * op(a) * op(b)
 Values product(double alpha, const Values& a, bool transpose_a, const Values& b, bool transpose_b);
@@ -105,17 +107,15 @@ Values product(double alpha, const Values& a, bool transpose_a, const Values& b,
 void accumulate(Memory& memory, Values sum, double beta, const Matrix& c);
 bool transposes(Call& call, int operation);
 
-Status status_of(cudaError_t code);
+Status status_of(Error code);
 
 template <class Body>
 [[gnu::always_inline]] inline Status serve(const Body& body, std::string_view name = __builtin_FUNCTION()) {
-  const cudaError_t before = this_thread().last_error;
-  const cudaError_t code = runtime::serve(body, name.substr(0, name.find("_v2")));
-  this_thread().last_error = before;
-  return status_of(code);
+  static constexpr Api cublas_api;
+  return status_of(api::serve(cublas_api, name.substr(0, name.find("_v2")), body));
 }
 
-}  // namespace warpgrind::runtime::blas
+}  // namespace warpgrind::cublas
 
 // Begins the definition of a cuBLAS function. The build finds the names by this macro's.
 // NOLINTBEGIN(bugprone-macro-parentheses)

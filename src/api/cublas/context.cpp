@@ -3,19 +3,20 @@
 #include <array>
 
 #include "api/cublas/blas.h"
+#include "api/cudart/versions.h"
 #include "core/context.h"
 #include "core/modules.h"
 #include "core/streams.h"
 #include "core/transfers.h"
 
-namespace warpgrind::runtime::blas {
+namespace warpgrind::cublas {
 namespace {
 
-struct LightContext : Resource {
+struct LightHandle : Resource {
   static constexpr std::string_view noun = "a cuBLASLt context";
 };
 
-int version() { return Modules::instance().cuda_major_version() * 10000; }
+int version() { return cudart::toolkit_version() / 1000 * 10000; }
 
 struct StatusText {
   Status status;
@@ -39,42 +40,43 @@ const StatusText& text_of(Status status) {
 
 // Copies `columns` stretches of `rows` elements; a vector has one element in each.
 void move(Call& call, int rows, int columns, int size, const void* from, int from_step, void* to, int to_step,
-          cudaMemcpyKind kind, AsyncStream stream = std::nullopt) {
+          CopyKind kind, std::optional<cudaStream_t> stream = std::nullopt) {
   call.require(rows >= 0 && columns >= 0 && size > 0 && from_step > 0 && to_step > 0,
                "is given a negative size, or a step that is not positive");
   const auto box = [&](const void* pointer, uint64_t step) {
     return Box{address_of(pointer), uint64_t{1} * rows * size, static_cast<uint64_t>(columns), 1, step * size};
   };
   try {
-    copy(call, {box(to, to_step), box(from, from_step), kind}, stream);
+    copy(call, {box(to, to_step), box(from, from_step), kind},
+         stream ? AsyncStream(address_of(*stream)) : std::nullopt);
   } catch (const Failure&) {
     // Becomes CUBLAS_STATUS_MAPPING_ERROR, as measured.
-    throw Failure{cudaErrorInvalidPitchValue};
+    throw Failure{Error::invalid_pitch};
   }
 }
 
 }  // namespace
 
 WARPGRIND_BLAS(cublasCreate_v2, (void** handle)) {
-  return serve([&](Call& call) { call.at(handle) = runtime().handles.create<Context>()->as<void*>(); });
+  return serve([&](Call& call) { call.at(handle) = call.context.handles.create<BlasHandle>()->as<void*>(); });
 }
 
 WARPGRIND_BLAS(cublasDestroy_v2, (void* handle)) {
   return serve([&](Call& call) {
-    const Context& context = context_of(call, handle);
+    const BlasHandle& context = context_of(call, handle);
     // The cuBLAS manual: releasing its resources waits for the device.
-    if (runtime().captures.empty()) wait_for_device(context.device);
-    runtime().handles.destroy(call, context_of(call, handle));
+    if (call.context.captures.empty()) wait_for_device(call.context, context.device);
+    call.context.handles.destroy(call, context_of(call, handle));
   });
 }
 
 WARPGRIND_BLAS(cublasLtCreate, (void** handle)) {
-  return serve([&](Call& call) { call.at(handle) = runtime().handles.create<LightContext>()->as<void*>(); });
+  return serve([&](Call& call) { call.at(handle) = call.context.handles.create<LightHandle>()->as<void*>(); });
 }
 
 WARPGRIND_BLAS(cublasLtDestroy, (void* handle)) {
   return serve(
-      [&](Call& call) { runtime().handles.destroy(call, *runtime().handles.get<LightContext>(call, handle)); });
+      [&](Call& call) { call.context.handles.destroy(call, *call.context.handles.get<LightHandle>(call, handle)); });
 }
 
 WARPGRIND_BLAS(cublasGetVersion_v2, (void* /*handle*/, int* number)) {
@@ -122,49 +124,49 @@ WARPGRIND_BLAS(cublasGetAtomicsMode, (void* handle, int* mode)) {
 }
 
 WARPGRIND_BLAS(cublasSetVector, (int count, int size, const void* from, int from_step, void* to, int to_step)) {
-  return serve([&](Call& call) { move(call, 1, count, size, from, from_step, to, to_step, cudaMemcpyHostToDevice); });
+  return serve([&](Call& call) { move(call, 1, count, size, from, from_step, to, to_step, CopyKind::host_to_device); });
 }
 
 WARPGRIND_BLAS(cublasSetVectorAsync,
                (int count, int size, const void* from, int from_step, void* to, int to_step, cudaStream_t stream)) {
   return serve(
-      [&](Call& call) { move(call, 1, count, size, from, from_step, to, to_step, cudaMemcpyHostToDevice, stream); });
+      [&](Call& call) { move(call, 1, count, size, from, from_step, to, to_step, CopyKind::host_to_device, stream); });
 }
 
 WARPGRIND_BLAS(cublasSetMatrix,
                (int rows, int columns, int size, const void* from, int from_step, void* to, int to_step)) {
   return serve(
-      [&](Call& call) { move(call, rows, columns, size, from, from_step, to, to_step, cudaMemcpyHostToDevice); });
+      [&](Call& call) { move(call, rows, columns, size, from, from_step, to, to_step, CopyKind::host_to_device); });
 }
 
 WARPGRIND_BLAS(cublasSetMatrixAsync, (int rows, int columns, int size, const void* from, int from_step, void* to,
                                       int to_step, cudaStream_t stream)) {
   return serve([&](Call& call) {
-    move(call, rows, columns, size, from, from_step, to, to_step, cudaMemcpyHostToDevice, stream);
+    move(call, rows, columns, size, from, from_step, to, to_step, CopyKind::host_to_device, stream);
   });
 }
 
 WARPGRIND_BLAS(cublasGetVector, (int count, int size, const void* from, int from_step, void* to, int to_step)) {
-  return serve([&](Call& call) { move(call, 1, count, size, from, from_step, to, to_step, cudaMemcpyDeviceToHost); });
+  return serve([&](Call& call) { move(call, 1, count, size, from, from_step, to, to_step, CopyKind::device_to_host); });
 }
 
 WARPGRIND_BLAS(cublasGetVectorAsync,
                (int count, int size, const void* from, int from_step, void* to, int to_step, cudaStream_t stream)) {
   return serve(
-      [&](Call& call) { move(call, 1, count, size, from, from_step, to, to_step, cudaMemcpyDeviceToHost, stream); });
+      [&](Call& call) { move(call, 1, count, size, from, from_step, to, to_step, CopyKind::device_to_host, stream); });
 }
 
 WARPGRIND_BLAS(cublasGetMatrix,
                (int rows, int columns, int size, const void* from, int from_step, void* to, int to_step)) {
   return serve(
-      [&](Call& call) { move(call, rows, columns, size, from, from_step, to, to_step, cudaMemcpyDeviceToHost); });
+      [&](Call& call) { move(call, rows, columns, size, from, from_step, to, to_step, CopyKind::device_to_host); });
 }
 
 WARPGRIND_BLAS(cublasGetMatrixAsync, (int rows, int columns, int size, const void* from, int from_step, void* to,
                                       int to_step, cudaStream_t stream)) {
   return serve([&](Call& call) {
-    move(call, rows, columns, size, from, from_step, to, to_step, cudaMemcpyDeviceToHost, stream);
+    move(call, rows, columns, size, from, from_step, to, to_step, CopyKind::device_to_host, stream);
   });
 }
 
-}  // namespace warpgrind::runtime::blas
+}  // namespace warpgrind::cublas

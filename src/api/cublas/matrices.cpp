@@ -1,9 +1,9 @@
 // Level 3: products and sums of matrices.
-#include <fmt/format.h>
+#include "finding/compose.h"
 
 #include "api/cublas/blas.h"
 
-namespace warpgrind::runtime::blas {
+namespace warpgrind::cublas {
 namespace {
 
 // One matrix of each product in a batch.
@@ -38,7 +38,7 @@ Matrix stored(Call& call, std::string_view role, const Factor& factor, bool tran
 
 void gemm(Call& call, void* handle, const Gemm& given) {
   const Promise promise(given.c.pointer);
-  const Context& context = context_of(call, handle);
+  const BlasHandle& context = context_of(call, handle);
   const bool transpose_a = transposes(call, given.operation_a);
   const bool transpose_b = transposes(call, given.operation_b);
   call.require(given.batch >= 0, "is given a negative batch count");
@@ -48,7 +48,7 @@ void gemm(Call& call, void* handle, const Gemm& given) {
   const Scalar alpha(call, context, given.alpha, given.scalar_type);
   const Scalar beta(call, context, given.beta, given.scalar_type);
   if (given.m == 0 || given.n == 0) return;
-  run(call, context, given.c.pointer, [=, about = call.about()](Memory& memory) {
+  run(call, context, given.c.pointer, [=](Memory& memory) {
     std::vector<Matrix> inputs;
     std::vector<Matrix> outputs;
     for (int index = 0; index < given.batch; ++index) {
@@ -64,14 +64,14 @@ void gemm(Call& call, void* handle, const Gemm& given) {
                  outputs.emplace_back(in_batch(c, given.c)));
     }
     if (alpha.value(memory) == 0) inputs.clear();
-    check_apart(about, inputs, outputs);
+    check_apart(memory.call(), inputs, outputs);
   });
 }
 
 // C = alpha op(A) + beta op(B). A matrix whose scalar is 0 need not exist.
 void geam(Call& call, void* handle, const Gemm& given) {
   const Promise promise(given.c.pointer);
-  const Context& context = context_of(call, handle);
+  const BlasHandle& context = context_of(call, handle);
   const bool transpose_a = transposes(call, given.operation_a);
   const bool transpose_b = transposes(call, given.operation_b);
   const Matrix a = stored(call, "matrix A", given.a, transpose_a, given.m, given.n);
@@ -81,9 +81,9 @@ void geam(Call& call, void* handle, const Gemm& given) {
   const Scalar beta(call, context, given.beta, given.scalar_type);
   for (const auto& [input, transposed] : {std::pair(a, transpose_a), std::pair(b, transpose_b)}) {
     if (input.pointer != c.pointer || (!transposed && input.leading == c.leading)) continue;
-    call.fail(cudaErrorInvalidValue,
-              fmt::format("works in place on {}, which it may do only with no transpose and the same leading dimension",
-                          input.role),
+    call.fail(Error::invalid_value,
+              compose("works in place on {}, which it may do only with no transpose and the same leading dimension",
+                      input.role),
               "write the result to a buffer of its own");
   }
   run(call, context, c.pointer, [=](Memory& memory) {
@@ -232,4 +232,4 @@ WARPGRIND_BLAS(cublasDgeam, (void* handle, int op_a, int op_b, int m, int n, voi
   });
 }
 
-}  // namespace warpgrind::runtime::blas
+}  // namespace warpgrind::cublas

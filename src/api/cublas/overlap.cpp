@@ -1,13 +1,13 @@
 // cuBLAS documents that the output of a product must not overlap an input, nor another output of its batch. It does
 // not check that.
-#include <fmt/format.h>
+#include "finding/compose.h"
 
 #include <algorithm>
 #include <cstdlib>
 
 #include "api/cublas/blas.h"
 
-namespace warpgrind::runtime::blas {
+namespace warpgrind::cublas {
 namespace {
 
 struct Stretch {
@@ -31,7 +31,7 @@ void add_columns(const Matrix& matrix, bool is_output, std::vector<Stretch>& str
 
 }  // namespace
 
-void check_apart(const ApiCall& about, std::span<const Matrix> inputs, std::span<const Matrix> outputs) {
+void check_apart(Call& call, std::span<const Matrix> inputs, std::span<const Matrix> outputs) {
   std::vector<Stretch> stretches;
   for (const Matrix& input : inputs) add_columns(input, false, stretches);
   for (const Matrix& output : outputs) add_columns(output, true, stretches);
@@ -42,18 +42,18 @@ void check_apart(const ApiCall& about, std::span<const Matrix> inputs, std::span
     const Stretch& other = furthest[next.is_output && furthest[0].end > next.begin ? 0 : 1];
     if (other.end > next.begin) {
       const auto [output, second] = next.is_output ? std::pair(next, other) : std::pair(other, next);
-      Finding finding = Call(about).misuse(
-          cudaErrorInvalidValue,
-          second.is_output ? fmt::format("writes each {} of its batch, and two of them overlap", output.matrix->role)
-                           : fmt::format("writes {} where it also reads {}", output.matrix->role, second.matrix->role),
+      Finding finding = call.misuse(
+          Error::invalid_value,
+          second.is_output ? compose("writes each {} of its batch, and two of them overlap", output.matrix->role)
+                           : compose("writes {} where it also reads {}", output.matrix->role, second.matrix->role),
           second.is_output
               ? "give each product an output of its own: with strides, that takes at least `ldc * n` elements"
               : "write the result to a buffer of its own");
       finding.label = "the call succeeds, and its result is undefined";
-      return report(std::move(finding));
+      return call.context.log.report(std::move(finding));
     }
     if (Stretch& own = furthest[next.is_output ? 1 : 0]; next.end > own.end) own = next;
   }
 }
 
-}  // namespace warpgrind::runtime::blas
+}  // namespace warpgrind::cublas

@@ -3,7 +3,7 @@
 
 #include "api/cublas/blas.h"
 
-namespace warpgrind::runtime::blas {
+namespace warpgrind::cublas {
 namespace {
 
 Eigen::MatrixXd oriented(const Values& values, bool transpose) {
@@ -24,4 +24,4 @@ Values product(double alpha, const Values& a, bool transpose_a, const Values& b,
   return result;
 }
 
-}  // namespace warpgrind::runtime::blas
+}  // namespace warpgrind::cublas

@@ -5,7 +5,7 @@
 
 #include "api/cublas/blas.h"
 
-namespace warpgrind::runtime::blas {
+namespace warpgrind::cublas {
 namespace {
 
 // The arguments that name a vector.
@@ -29,7 +29,7 @@ struct Routine {
   Scalar scalar(const void* pointer) const { return {call, context, pointer, type}; }
 
   Call& call;
-  const Context& context;
+  const BlasHandle& context;
   cudaDataType type;
 };
 
@@ -112,12 +112,12 @@ void gemv(const Routine& r, int operation, const Matrix& a, const void* alpha_at
   const bool transposed = transposes(r.call, operation);
   if (a.rows == 0 || a.columns == 0) return;
   run(r.call, r.context, to.pointer,
-      [=, about = r.call.about(), alpha = r.scalar(alpha_at), beta = r.scalar(beta_at),
+      [=, alpha = r.scalar(alpha_at), beta = r.scalar(beta_at),
        x = r.vector("vector x", transposed ? a.rows : a.columns, from),
        y = r.vector("vector y", transposed ? a.columns : a.rows, to)](Memory& memory) {
         accumulate(memory, product(alpha.value(memory), memory.load(a), transposed, memory.load(x), true),
                    beta.value(memory), y);
-        if (alpha.value(memory) != 0) check_apart(about, std::array{a, x}, std::array{y});
+        if (alpha.value(memory) != 0) check_apart(memory.call(), std::array{a, x}, std::array{y});
       });
 }
 
@@ -235,4 +235,4 @@ WARPGRIND_BLAS_PAIR(cublasStrsv_v2, cublasDtrsv_v2,
     triangular(r, {fill, op, diagonal}, r.matrix(a, n, n, lda), {x, incx}, true))
 // clang-format on
 
-}  // namespace warpgrind::runtime::blas
+}  // namespace warpgrind::cublas

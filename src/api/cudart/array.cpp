@@ -1,35 +1,34 @@
 #include <algorithm>
 #include <bit>
 
-#include "core/arrays.h"
-#include "core/context.h"
+#include "api/cudart/arrays.h"
 #include "core/streams.h"
 #include "core/transfers.h"
 
-namespace warpgrind::runtime {
+namespace warpgrind::cudart {
 namespace {
 
 std::shared_ptr<Array> array_of(Call& call, cudaArray_const_t handle) {
-  return runtime().handles.get<Array>(call, handle);
+  return call.context.handles.get<Array>(call, handle);
 }
 
 void destroy(Call& call, const Array& array) {
   forbid_during_capture(call);
-  wait_for_device(array.device);
-  runtime().ledger.free(*array.allocation, call.about().stack);
-  runtime().handles.destroy(call, array);
+  wait_for_device(call.context, array.device);
+  call.context.ledger.free(*array.allocation, call.about().stack);
+  call.context.handles.destroy(call, array);
 }
 
 CopyRequest to_array(Call& call, cudaArray_t array, size_t x, size_t y, const Box& from, cudaMemcpyKind kind) {
   const Box to = array_of(call, array)->part(call, {x, y, 0}, {from.width, from.height, 1});
-  require_kind(call, kind, cudaMemcpyHostToDevice);
-  return {to, from, kind};
+  require_kind(call, kind_of(kind), CopyKind::host_to_device);
+  return {to, from, kind_of(kind)};
 }
 
 CopyRequest from_array(Call& call, const Box& to, cudaArray_const_t array, size_t x, size_t y, cudaMemcpyKind kind) {
   const Box from = array_of(call, array)->part(call, {x, y, 0}, {to.width, to.height, 1});
-  require_kind(call, kind, cudaMemcpyDeviceToHost);
-  return {to, from, kind};
+  require_kind(call, kind_of(kind), CopyKind::device_to_host);
+  return {to, from, kind_of(kind)};
 }
 
 Box rows_at(const void* pointer, size_t pitch, size_t width, size_t height) {
@@ -76,7 +75,7 @@ WARPGRIND_API cudaError_t cudaMallocMipmappedArray(cudaMipmappedArray_t* handle,
                                depth_shrinks ? shrunk(extent.depth) : extent.depth};
       made.emplace_back(create_array(call, call.at(channels), size, flags))->is_mipmap_level = true;
     }
-    const auto mipmapped = runtime().handles.create<MipmappedArray>();
+    const auto mipmapped = call.context.handles.create<MipmappedArray>();
     mipmapped->levels = std::move(made);
     result = mipmapped->as<cudaMipmappedArray_t>();
   });
@@ -85,7 +84,7 @@ WARPGRIND_API cudaError_t cudaMallocMipmappedArray(cudaMipmappedArray_t* handle,
 WARPGRIND_API cudaError_t cudaGetMipmappedArrayLevel(cudaArray_t* array, cudaMipmappedArray_const_t handle,
                                                      unsigned level) {
   return serve([&](Call& call) {
-    const auto mipmapped = runtime().handles.get<MipmappedArray>(call, handle);
+    const auto mipmapped = call.context.handles.get<MipmappedArray>(call, handle);
     call.require(level < mipmapped->levels.size(), "asks for a level that the array lacks");
     call.at(array) = mipmapped->levels[level]->as<cudaArray_t>();
   });
@@ -102,9 +101,9 @@ WARPGRIND_API cudaError_t cudaFreeArray(cudaArray_t handle) {
 WARPGRIND_API cudaError_t cudaFreeMipmappedArray(cudaMipmappedArray_t handle) {
   return serve([&](Call& call) {
     if (handle == nullptr) return;
-    const auto mipmapped = runtime().handles.get<MipmappedArray>(call, handle);
+    const auto mipmapped = call.context.handles.get<MipmappedArray>(call, handle);
     for (const auto& level : mipmapped->levels) destroy(call, *level);
-    runtime().handles.destroy(call, *mipmapped);
+    call.context.handles.destroy(call, *mipmapped);
   });
 }
 
@@ -112,14 +111,14 @@ WARPGRIND_API cudaError_t cudaArrayGetInfo(cudaChannelFormatDesc* channels, cuda
                                            cudaArray_t handle) {
   return serve([&](Call& call) {
     const std::shared_ptr<Array> array = array_of(call, handle);
-    call.give_if_wanted(channels, array->channels);
-    call.give_if_wanted(extent, array->extent);
+    call.give_if_wanted(channels, channels_of(array->format));
+    call.give_if_wanted(extent, cudaExtent{array->extent.width, array->extent.height, array->extent.depth});
     call.give_if_wanted(flags, array->flags);
   });
 }
 
 WARPGRIND_API cudaError_t cudaGetChannelDesc(cudaChannelFormatDesc* channels, cudaArray_const_t array) {
-  return serve([&](Call& call) { call.at(channels) = array_of(call, array)->channels; });
+  return serve([&](Call& call) { call.at(channels) = channels_of(array_of(call, array)->format); });
 }
 
 WARPGRIND_API cudaError_t cudaMemcpy2DToArray(cudaArray_t to, size_t x, size_t y, const void* from, size_t pitch,
@@ -130,8 +129,9 @@ WARPGRIND_API cudaError_t cudaMemcpy2DToArray(cudaArray_t to, size_t x, size_t y
 WARPGRIND_API cudaError_t cudaMemcpy2DToArrayAsync(cudaArray_t to, size_t x, size_t y, const void* from, size_t pitch,
                                                    size_t width, size_t height, cudaMemcpyKind kind,
                                                    cudaStream_t stream) {
-  return serve(
-      [&](Call& call) { copy(call, to_array(call, to, x, y, rows_at(from, pitch, width, height), kind), stream); });
+  return serve([&](Call& call) {
+    copy(call, to_array(call, to, x, y, rows_at(from, pitch, width, height), kind), address_of(stream));
+  });
 }
 
 WARPGRIND_API cudaError_t cudaMemcpy2DFromArray(void* to, size_t pitch, cudaArray_const_t from, size_t x, size_t y,
@@ -142,8 +142,9 @@ WARPGRIND_API cudaError_t cudaMemcpy2DFromArray(void* to, size_t pitch, cudaArra
 WARPGRIND_API cudaError_t cudaMemcpy2DFromArrayAsync(void* to, size_t pitch, cudaArray_const_t from, size_t x, size_t y,
                                                      size_t width, size_t height, cudaMemcpyKind kind,
                                                      cudaStream_t stream) {
-  return serve(
-      [&](Call& call) { copy(call, from_array(call, rows_at(to, pitch, width, height), from, x, y, kind), stream); });
+  return serve([&](Call& call) {
+    copy(call, from_array(call, rows_at(to, pitch, width, height), from, x, y, kind), address_of(stream));
+  });
 }
 
 WARPGRIND_API cudaError_t cudaMemcpy2DArrayToArray(cudaArray_t to, size_t to_x, size_t to_y, cudaArray_const_t from,
@@ -157,29 +158,33 @@ WARPGRIND_API cudaError_t cudaMemcpy2DArrayToArray(cudaArray_t to, size_t to_x, 
 
 WARPGRIND_API cudaError_t cudaMemcpyToArray(cudaArray_t to, size_t x, size_t y, const void* from, size_t size,
                                             cudaMemcpyKind kind) {
-  return serve([&](Call& call) { copy(call, linear_copy(place_in(call, to, x, y), from, size, kind)); });
+  return serve([&](Call& call) { copy(call, linear_copy(place_in(call, to, x, y), from, size, kind_of(kind))); });
 }
 
 WARPGRIND_API cudaError_t cudaMemcpyToArrayAsync(cudaArray_t to, size_t x, size_t y, const void* from, size_t size,
                                                  cudaMemcpyKind kind, cudaStream_t stream) {
-  return serve([&](Call& call) { copy(call, linear_copy(place_in(call, to, x, y), from, size, kind), stream); });
+  return serve([&](Call& call) {
+    copy(call, linear_copy(place_in(call, to, x, y), from, size, kind_of(kind)), address_of(stream));
+  });
 }
 
 WARPGRIND_API cudaError_t cudaMemcpyFromArray(void* to, cudaArray_const_t from, size_t x, size_t y, size_t size,
                                               cudaMemcpyKind kind) {
-  return serve([&](Call& call) { copy(call, linear_copy(to, place_in(call, from, x, y), size, kind)); });
+  return serve([&](Call& call) { copy(call, linear_copy(to, place_in(call, from, x, y), size, kind_of(kind))); });
 }
 
 WARPGRIND_API cudaError_t cudaMemcpyFromArrayAsync(void* to, cudaArray_const_t from, size_t x, size_t y, size_t size,
                                                    cudaMemcpyKind kind, cudaStream_t stream) {
-  return serve([&](Call& call) { copy(call, linear_copy(to, place_in(call, from, x, y), size, kind), stream); });
+  return serve([&](Call& call) {
+    copy(call, linear_copy(to, place_in(call, from, x, y), size, kind_of(kind)), address_of(stream));
+  });
 }
 
 WARPGRIND_API cudaError_t cudaMemcpyArrayToArray(cudaArray_t to, size_t to_x, size_t to_y, cudaArray_const_t from,
                                                  size_t from_x, size_t from_y, size_t size, cudaMemcpyKind kind) {
   return serve([&](Call& call) {
-    copy(call, linear_copy(place_in(call, to, to_x, to_y), place_in(call, from, from_x, from_y), size, kind));
+    copy(call, linear_copy(place_in(call, to, to_x, to_y), place_in(call, from, from_x, from_y), size, kind_of(kind)));
   });
 }
 
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::cudart

@@ -1,23 +1,18 @@
-#include "core/arrays.h"
-
-#include <fmt/core.h>
+#include "api/cudart/arrays.h"
 
 #include <algorithm>
 #include <array>
 
 #include "api/cudart/presented_device.h"
-#include "checks/api/operand.h"
-#include "core/context.h"
 #include "core/streams.h"
-#include "core/transfers.h"
 
-namespace warpgrind::runtime {
+namespace warpgrind::cudart {
 namespace {
 
-uint64_t at_least_one(uint64_t size) { return std::max<uint64_t>(size, 1); }
-
-cudaExtent largest_extent(cudaExtent extent, unsigned flags) {
-  const auto limit = [](cudaDeviceAttr attribute) { return static_cast<size_t>(*presented::attribute(attribute, 0)); };
+cudaExtent largest_extent(Call& call, cudaExtent extent, unsigned flags) {
+  const auto limit = [&](cudaDeviceAttr attribute) {
+    return static_cast<size_t>(*presented::attribute(*call.context.machine, attribute, 0));
+  };
   if ((flags & (cudaArrayLayered | cudaArrayCubemap)) != 0) {
     constexpr size_t faces = 6;
     return {limit(cudaDevAttrMaxTexture2DLayeredWidth), limit(cudaDevAttrMaxTexture2DLayeredHeight),
@@ -36,7 +31,7 @@ void check_shape(Call& call, cudaExtent extent, unsigned flags) {
   const bool layered = (flags & cudaArrayLayered) != 0;
   call.require(extent.width != 0 && (layered ? extent.depth != 0 : extent.depth == 0 || extent.height != 0),
                "is given an extent that lacks a dimension");
-  const cudaExtent largest = largest_extent(extent, flags);
+  const cudaExtent largest = largest_extent(call, extent, flags);
   call.require(extent.width <= largest.width && extent.height <= largest.height && extent.depth <= largest.depth,
                "asks for a larger array than the device allows");
   if ((flags & cudaArrayCubemap) == 0) return;
@@ -46,9 +41,9 @@ void check_shape(Call& call, cudaExtent extent, unsigned flags) {
 
 Box side_of(Call& call, cudaArray_t array, cudaPitchedPtr pointer, cudaPos position, cudaExtent bytes) {
   if (array != nullptr) {
-    const auto known = runtime().handles.get<Array>(call, array);
+    const auto known = call.context.handles.get<Array>(call, array);
     position.x *= known->format.size();
-    return known->part(call, position, bytes);
+    return known->part(call, {position.x, position.y, position.z}, {bytes.width, bytes.height, bytes.depth});
   }
   const uint64_t slice_pitch = pointer.pitch * pointer.ysize;
   // A single row needs no pitch.
@@ -63,37 +58,6 @@ Box side_of(Call& call, cudaArray_t array, cudaPitchedPtr pointer, cudaPos posit
 
 }  // namespace
 
-TextureLevel Array::level() const {
-  return {allocation->base,
-          static_cast<uint32_t>(extent.width),
-          static_cast<uint32_t>(at_least_one(extent.height)),
-          static_cast<uint32_t>(at_least_one(extent.depth)),
-          row_bytes(),
-          row_bytes() * at_least_one(extent.height)};
-}
-
-Box Array::part(Call& call, cudaPos position, cudaExtent size) const {
-  const TextureLevel whole = level();
-  const auto check = [&](uint64_t begin, uint64_t count, uint64_t limit, std::string_view unit) {
-    if (begin <= limit && count <= limit - begin) return;
-    Finding finding = checks::finding_at(Kind::copy_out_of_bounds, call.about());
-    finding.message = fmt::format("`{}` takes {} {} from offset {} of {}, an array that has {}", call.about().name,
-                                  count, unit, begin, checks::phrase_for(*allocation, finding), limit);
-    finding.help = "the width of a 3D copy counts elements where an array takes part; that of a 2D copy counts bytes";
-    allocation->definedness.excuse_unwritten();
-    fail_with(std::move(finding));
-  };
-  check(position.x, size.width, whole.row_pitch, "bytes a row");
-  check(position.y, size.height, whole.height, "rows");
-  check(position.z, size.depth, whole.depth, "slices");
-  return {whole.base + (position.z * whole.slice_pitch) + (position.y * whole.row_pitch) + position.x,
-          size.width,
-          size.height,
-          size.depth,
-          whole.row_pitch,
-          whole.slice_pitch};
-}
-
 TexelFormat texel_format(Call& call, const cudaChannelFormatDesc& channels) {
   if (channels.f > cudaChannelFormatKindNone) call.unsupported("with a compressed, planar or normalized format");
   const std::array bits = {channels.x, channels.y, channels.z, channels.w};
@@ -103,10 +67,18 @@ TexelFormat texel_format(Call& call, const cudaChannelFormatDesc& channels) {
                      (channels.x == 32 || channels.x == 16 || (channels.x == 8 && !is_float)) &&
                      std::ranges::count(bits, channels.x) == count && std::ranges::count(bits, 0) == 4 - count;
   call.require(valid, "is given a format other than 1, 2 or 4 equal channels of 8, 16 or 32 bits",
-               cudaErrorInvalidChannelDescriptor);
+               Error::invalid_channel_descriptor);
   using Kinds = TexelFormat::Kind;
   const Kinds integer = channels.f == cudaChannelFormatKindSigned ? Kinds::signed_integer : Kinds::unsigned_integer;
   return {is_float ? Kinds::floating : integer, static_cast<uint8_t>(channels.x / 8), static_cast<uint8_t>(count)};
+}
+
+cudaChannelFormatDesc channels_of(TexelFormat format) {
+  const auto bits = [&](int channel) { return channel < format.channels ? 8 * format.channel_bytes : 0; };
+  return {bits(0), bits(1), bits(2), bits(3),
+          format.kind == TexelFormat::Kind::floating         ? cudaChannelFormatKindFloat
+          : format.kind == TexelFormat::Kind::signed_integer ? cudaChannelFormatKindSigned
+                                                             : cudaChannelFormatKindUnsigned};
 }
 
 std::shared_ptr<Array> create_array(Call& call, const cudaChannelFormatDesc& channels, cudaExtent extent,
@@ -116,14 +88,11 @@ std::shared_ptr<Array> create_array(Call& call, const cudaChannelFormatDesc& cha
   call.require((flags & cudaArrayTextureGather) == 0 || (extent.height != 0 && extent.depth == 0),
                "takes `cudaArrayTextureGather` only for two dimensions");
   forbid_during_capture(call);
-  const uint64_t size = extent.width * format.size() * at_least_one(extent.height) * at_least_one(extent.depth);
-  std::shared_ptr<Allocation> allocation = runtime().ledger.allocate(call, {.size = size}).allocation;
-  auto array = runtime().handles.create<Array>();
-  array->allocation = std::move(allocation);
-  array->channels = channels;
+  auto array = call.context.handles.create<Array>();
   array->format = format;
-  array->extent = extent;
+  array->extent = {extent.width, extent.height, extent.depth};
   array->flags = flags;
+  array->allocation = call.context.ledger.allocate(call, {.size = array->size()}).allocation;
   return array;
 }
 
@@ -133,10 +102,11 @@ CopyRequest copy_in_3d(Call& call, const cudaMemcpy3DParms& parameters) {
                "needs either an array or a pointer on each side, and the other null");
   cudaExtent bytes = parameters.extent;
   if (cudaArray_t array = parameters.srcArray != nullptr ? parameters.srcArray : parameters.dstArray) {
-    bytes.width *= runtime().handles.get<Array>(call, array)->format.size();
+    bytes.width *= call.context.handles.get<Array>(call, array)->format.size();
   }
   return {side_of(call, parameters.dstArray, parameters.dstPtr, parameters.dstPos, bytes),
-          side_of(call, parameters.srcArray, parameters.srcPtr, parameters.srcPos, bytes), parameters.kind, parameters};
+          side_of(call, parameters.srcArray, parameters.srcPtr, parameters.srcPos, bytes), kind_of(parameters.kind),
+          parameters};
 }
 
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::cudart

@@ -3,50 +3,40 @@
 #include <cstring>
 
 #include "api/cudart/presented_device.h"
-#include "core/context.h"
+#include "api/cudart/versions.h"
 #include "core/modules.h"
 #include "core/streams.h"
 
-namespace warpgrind::runtime {
+namespace warpgrind::cudart {
 namespace {
 
-void get_properties(Call& call, void* properties, int device, int cuda_major_version) {
-  call.at(static_cast<char*>(properties), presented::size_of_properties(cuda_major_version));
-  runtime().device(call, device);
-  presented::write_properties(properties, cuda_major_version, device, runtime().ledger.capacity());
-}
-
 size_t& limit_of(Call& call, cudaLimit limit) {
-  auto& limits = runtime().current_device().limits;
-  call.require(limits.contains(limit), "is given an unknown limit");
+  auto& limits = call.context.current_device().limits;
+  call.require(static_cast<size_t>(limit) < limits.size(), "is given an unknown limit");
   return limits[limit];
 }
 
-int version() { return Modules::instance().cuda_major_version() * 1000; }
-
 }  // namespace
 
-// The one name or the other, as the program's toolkit has it.
-WARPGRIND_API_AS("cudaGetDeviceProperties", get_properties_13, (void* properties, int device)) {
-  return serve([&](Call& call) { get_properties(call, properties, device, 13); }, "cudaGetDeviceProperties");
-}
-
-WARPGRIND_API_AS("cudaGetDeviceProperties_v2", get_properties_12, (void* properties, int device)) {
-  return serve([&](Call& call) { get_properties(call, properties, device, 12); }, "cudaGetDeviceProperties");
+void get_properties(Call& call, void* properties, int device, int cuda_major_version) {
+  call.at(static_cast<char*>(properties), presented::size_of_properties(cuda_major_version));
+  call.device(device);
+  presented::write_properties(properties, cuda_major_version, *call.context.machine, device,
+                              call.context.ledger.capacity());
 }
 
 WARPGRIND_API cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
   return serve([&](Call& call) {
     int& result = call.at(value);
-    runtime().device(call, device);
-    const std::optional<int> known = presented::attribute(attribute, device);
+    call.device(device);
+    const std::optional<int> known = presented::attribute(*call.context.machine, attribute, device);
     call.require(known.has_value(), "is given an unknown attribute");
     result = *known;
   });
 }
 
 WARPGRIND_API cudaError_t cudaGetDeviceCount(int* count) {
-  return serve([&](Call& call) { call.at(count) = static_cast<int>(runtime().devices.size()); });
+  return serve([&](Call& call) { call.at(count) = static_cast<int>(call.context.devices.size()); });
 }
 
 WARPGRIND_API cudaError_t cudaGetDevice(int* device) {
@@ -55,15 +45,15 @@ WARPGRIND_API cudaError_t cudaGetDevice(int* device) {
 
 WARPGRIND_API cudaError_t cudaSetDevice(int device) {
   return serve([&](Call& call) {
-    runtime().device(call, device);
+    call.device(device);
     this_thread().device = device;
   });
 }
 
 WARPGRIND_API cudaError_t cudaInitDevice(int device, unsigned device_flags, unsigned flags) {
   return serve([&](Call& call) {
-    DeviceState& state = runtime().device(call, device);
-    if ((flags & cudaInitDeviceFlagsAreValid) != 0) state.flags = device_flags | cudaDeviceMapHost;
+    DeviceState& state = call.device(device);
+    if ((flags & cudaInitDeviceFlagsAreValid) != 0) state.flags = device_flags;
   });
 }
 
@@ -79,7 +69,7 @@ WARPGRIND_API cudaError_t cudaSetValidDevices(int* devices, int count) {
   return serve([&](Call& call) {
     call.require(count >= 0, "is given a negative count");
     for (const int device : std::span(count != 0 ? &call.at(devices, count) : devices, count)) {
-      runtime().device(call, device);
+      call.device(device);
     }
     if (count != 0) this_thread().device = devices[0];
   });
@@ -89,39 +79,28 @@ WARPGRIND_API cudaError_t cudaSetDeviceFlags(unsigned flags) {
   return serve([&](Call& call) {
     call.require_flags(flags, cudaDeviceMask);
     call.require(std::popcount(flags & cudaDeviceScheduleMask) <= 1, "is given more than one way of scheduling");
-    runtime().current_device().flags = flags | cudaDeviceMapHost;
+    call.context.current_device().flags = flags;
   });
 }
 
 WARPGRIND_API cudaError_t cudaGetDeviceFlags(unsigned* flags) {
-  return serve([&](Call& call) { call.at(flags) = runtime().current_device().flags; });
+  return serve([&](Call& call) { call.at(flags) = call.context.current_device().flags | cudaDeviceMapHost; });
 }
 
 WARPGRIND_API cudaError_t cudaDeviceSynchronize() {
   return serve([&](Call& call) {
-    for (const auto& capture : runtime().captures) {
+    for (const auto& capture : call.context.captures) {
       if (capture->graph->device != this_thread().device) continue;
-      spoil(call, *capture, cudaErrorStreamCaptureUnsupported, "is called while a stream is being captured");
+      spoil(call, *capture, Error::capture_unsupported, "is called while a stream is being captured");
     }
-    wait_for_device(this_thread().device);
+    wait_for_device(call.context, this_thread().device);
   });
 }
 
 WARPGRIND_API cudaError_t cudaDeviceReset() {
   return serve([&](Call& call) {
-    Runtime& state = runtime();
-    const int device = this_thread().device;
-    try {
-      wait_for_device(device);
-    } catch (const Failure&) {  // NOLINT(bugprone-empty-catch): resetting is the way to get over a kernel's error
-    }
-    state.sticky_error = this_thread().last_error = cudaSuccess;
-    std::erase_if(state.captures, [&](const auto& capture) { return capture->graph->device == device; });
-    state.handles.destroy_all_on(call, device);
-    state.ledger.free_all_on(device, call.about().stack);
-    DeviceState& own = state.devices[device];
-    own = {.default_pool = own.default_pool, .current_pool = own.current_pool};
-    Modules::instance().reset(device);
+    call.context.reset_device(call, this_thread().device);
+    forget_last_error();
   });
 }
 
@@ -133,17 +112,17 @@ WARPGRIND_API cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
     call.require(limit != cudaLimitMaxL2FetchGranularity || value <= largest_fetch,
                  "asks for fetches of more than 128 bytes");
     forbid_during_capture(call);
-    const DeviceState& device = runtime().current_device();
+    const DeviceState& device = call.context.current_device();
     if ((limit == cudaLimitMallocHeapSize && device.has_used_heap) ||
         (limit == cudaLimitPrintfFifoSize && device.has_used_printf)) {
-      call.fail(cudaErrorInvalidValue,
+      call.fail(Error::invalid_value,
                 limit == cudaLimitMallocHeapSize
                     ? "sizes the heap after a kernel that uses `malloc` or `free` has been launched"
                     : "sizes the buffer of `printf` after a kernel that prints has been launched",
                 "set this limit once, before the first launch");
     }
     limit_of(call, limit) = value;
-    if (limit == cudaLimitStackSize) wait_for_device(this_thread().device);
+    if (limit == cudaLimitStackSize) wait_for_device(call.context, this_thread().device);
   });
 }
 
@@ -154,12 +133,14 @@ WARPGRIND_API cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
 WARPGRIND_API cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache config) {
   return serve([&](Call& call) {
     call.require(static_cast<unsigned>(config) <= cudaFuncCachePreferEqual, "is given an unknown preference");
-    runtime().current_device().cache_config = config;
+    call.context.current_device().cache_preference = config;
   });
 }
 
 WARPGRIND_API cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* config) {
-  return serve([&](Call& call) { call.at(config) = runtime().current_device().cache_config; });
+  return serve([&](Call& call) {
+    call.at(config) = static_cast<cudaFuncCache>(call.context.current_device().cache_preference);
+  });
 }
 
 // Banks are four bytes wide, whatever is asked for.
@@ -181,8 +162,9 @@ WARPGRIND_API cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* grea
 WARPGRIND_API cudaError_t cudaDeviceGetPCIBusId(char* text, int length, int device) {
   return serve([&](Call& call) {
     call.require(length > 0, "is given no room for the text");
-    runtime().device(call, device);
-    std::snprintf(&call.at(text, length), length, "0000:%02X:00.0", *presented::attribute(cudaDevAttrPciBusId, device));
+    call.device(device);
+    std::snprintf(&call.at(text, length), length, "0000:%02X:00.0",
+                  *presented::attribute(*call.context.machine, cudaDevAttrPciBusId, device));
   });
 }
 
@@ -191,42 +173,43 @@ WARPGRIND_API cudaError_t cudaDeviceGetByPCIBusId(int* device, const char* text)
     const char* first = std::strchr(&call.at(text), ':');
     call.require(first != nullptr, "is given no PCI bus id");
     const char* bus = first != std::strrchr(text, ':') ? first + 1 : text;
-    const int index = static_cast<int>(std::strtol(bus, nullptr, 16)) - *presented::attribute(cudaDevAttrPciBusId, 0);
-    runtime().device(call, index);
+    const int index = static_cast<int>(std::strtol(bus, nullptr, 16)) -
+                      *presented::attribute(*call.context.machine, cudaDevAttrPciBusId, 0);
+    call.device(index);
     call.at(device) = index;
   });
 }
 
 WARPGRIND_API cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
   return serve([&](Call& call) {
-    runtime().device(call, device);
-    runtime().device(call, peer);
+    call.device(device);
+    call.device(peer);
     call.at(can) = device != peer ? 1 : 0;
   });
 }
 
 WARPGRIND_API cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
   return serve([&](Call& call) {
-    runtime().device(call, peer);
+    call.device(peer);
     call.require_flags(flags, 0);
-    call.require(peer != this_thread().device, "is given the current device", cudaErrorPeerAccessUnsupported);
+    call.require(peer != this_thread().device, "is given the current device", Error::peer_access_unsupported);
     // Programs try this without knowing, and pass over the code.
-    if (!runtime().current_device().peers.insert(peer).second) throw Failure{cudaErrorPeerAccessAlreadyEnabled};
+    if (!call.context.current_device().peers.insert(peer).second) throw Failure{Error::peer_access_already_enabled};
   });
 }
 
 WARPGRIND_API cudaError_t cudaDeviceDisablePeerAccess(int peer) {
   return serve([&](Call& call) {
-    runtime().device(call, peer);
-    if (runtime().current_device().peers.erase(peer) == 0) throw Failure{cudaErrorPeerAccessNotEnabled};
+    call.device(peer);
+    if (call.context.current_device().peers.erase(peer) == 0) throw Failure{Error::peer_access_not_enabled};
   });
 }
 
 WARPGRIND_API cudaError_t cudaDeviceGetP2PAttribute(int* value, cudaDeviceP2PAttr attribute, int from, int to) {
   return serve([&](Call& call) {
-    runtime().device(call, from);
-    runtime().device(call, to);
-    call.require(from != to, "is given the same device twice", cudaErrorInvalidDevice);
+    call.device(from);
+    call.device(to);
+    call.require(from != to, "is given the same device twice", Error::invalid_device);
     const bool holds = attribute == cudaDevP2PAttrAccessSupported || attribute == cudaDevP2PAttrNativeAtomicSupported ||
                        attribute == cudaDevP2PAttrCudaArrayAccessSupported;
     call.at(value) = holds ? 1 : 0;
@@ -234,11 +217,11 @@ WARPGRIND_API cudaError_t cudaDeviceGetP2PAttribute(int* value, cudaDeviceP2PAtt
 }
 
 WARPGRIND_API cudaError_t cudaDriverGetVersion(int* number) {
-  return serve([&](Call& call) { call.at(number) = version(); });
+  return serve([&](Call& call) { call.at(number) = toolkit_version(); });
 }
 
 WARPGRIND_API cudaError_t cudaRuntimeGetVersion(int* number) {
-  return serve([&](Call& call) { call.at(number) = version(); });
+  return serve([&](Call& call) { call.at(number) = toolkit_version(); });
 }
 
 // There is no cache to reset and no profiler to tell.
@@ -252,4 +235,4 @@ WARPGRIND_API cudaError_t cudaProfilerStop() {
   return serve([](Call&) {});
 }
 
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::cudart

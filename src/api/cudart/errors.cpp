@@ -1,10 +1,12 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <utility>
 
-#include "core/context.h"
+#include "api/cudart/versions.h"
 
-namespace warpgrind::runtime {
+namespace warpgrind::cudart {
 namespace {
 
 // What a real runtime says of the codes that ours returns, and of those that programs often name.
@@ -63,10 +65,7 @@ const char* text_of(cudaError_t error) {
   }
 }
 
-cudaError_t sticky_error() {
-  const Runtime* state = started_runtime();
-  return state != nullptr ? state->sticky_error.load() : cudaSuccess;
-}
+[[gnu::tls_model("initial-exec")]] thread_local constinit cudaError_t last_error = cudaSuccess;
 
 // The build lists every enumerator of the toolkit's header in this file.
 const char* error_name(cudaError_t error) {
@@ -79,11 +78,71 @@ const char* error_name(cudaError_t error) {
   return known != names.end() ? known->second : "unrecognized error code";
 }
 
+cudaError_t code_of(Error error) {
+  switch (error) {
+    case Error::none: break;
+    case Error::already_registered: return cudaErrorHostMemoryAlreadyRegistered;
+    case Error::capture_implicit: return cudaErrorStreamCaptureImplicit;
+    case Error::capture_invalidated: return cudaErrorStreamCaptureInvalidated;
+    case Error::capture_isolation: return cudaErrorStreamCaptureIsolation;
+    case Error::capture_merge: return cudaErrorStreamCaptureMerge;
+    case Error::capture_unjoined: return cudaErrorStreamCaptureUnjoined;
+    case Error::capture_unmatched: return cudaErrorStreamCaptureUnmatched;
+    case Error::capture_unsupported: return cudaErrorStreamCaptureUnsupported;
+    case Error::capture_wrong_thread: return cudaErrorStreamCaptureWrongThread;
+    case Error::captured_event: return cudaErrorCapturedEvent;
+    case Error::cooperative_launch_too_large: return cudaErrorCooperativeLaunchTooLarge;
+    case Error::failed_assertion: return cudaErrorAssert;
+    case Error::graph_update_failed: return cudaErrorGraphExecUpdateFailure;
+    case Error::illegal_address: return cudaErrorIllegalAddress;
+    case Error::illegal_state: return cudaErrorIllegalState;
+    case Error::invalid_channel_descriptor: return cudaErrorInvalidChannelDescriptor;
+    case Error::invalid_device: return cudaErrorInvalidDevice;
+    case Error::invalid_device_function: return cudaErrorInvalidDeviceFunction;
+    case Error::invalid_direction: return cudaErrorInvalidMemcpyDirection;
+    case Error::invalid_filter_setting: return cudaErrorInvalidFilterSetting;
+    case Error::invalid_handle: return cudaErrorInvalidResourceHandle;
+    case Error::invalid_norm_setting: return cudaErrorInvalidNormSetting;
+    case Error::invalid_pitch: return cudaErrorInvalidPitchValue;
+    case Error::invalid_symbol: return cudaErrorInvalidSymbol;
+    case Error::invalid_value: return cudaErrorInvalidValue;
+    case Error::launch_failed: return cudaErrorLaunchFailure;
+    case Error::misaligned_address: return cudaErrorMisalignedAddress;
+    case Error::missing_configuration: return cudaErrorMissingConfiguration;
+    case Error::no_device_code: return cudaErrorNoKernelImageForDevice;
+    case Error::not_initialized: return cudaErrorInitializationError;
+    case Error::not_permitted: return cudaErrorNotPermitted;
+    case Error::not_ready: return cudaErrorNotReady;
+    case Error::not_registered: return cudaErrorHostMemoryNotRegistered;
+    case Error::not_supported: return cudaErrorNotSupported;
+    case Error::operating_system: return cudaErrorOperatingSystem;
+    case Error::out_of_memory: return cudaErrorMemoryAllocation;
+    case Error::peer_access_already_enabled: return cudaErrorPeerAccessAlreadyEnabled;
+    case Error::peer_access_not_enabled: return cudaErrorPeerAccessNotEnabled;
+    case Error::peer_access_unsupported: return cudaErrorPeerAccessUnsupported;
+    // Measured with CUDA 13; earlier versions document the other.
+    case Error::invalid_launch: return is_before_cuda_13() ? cudaErrorInvalidConfiguration : cudaErrorInvalidValue;
+  }
+  return cudaSuccess;
+}
+
 }  // namespace
 
-WARPGRIND_API cudaError_t cudaGetLastError() { return std::exchange(this_thread().last_error, sticky_error()); }
+const Api runtime_api{[](Error error) { return fmt::format("fails with `{}`", error_name(code_of(error))); }};
 
-WARPGRIND_API cudaError_t cudaPeekAtLastError() { return this_thread().last_error; }
+cudaError_t result_of(Error error) {
+  if (error != Error::none && error != Error::not_ready) last_error = code_of(error);
+  return code_of(error);
+}
+
+void forget_last_error() { last_error = cudaSuccess; }
+
+WARPGRIND_API cudaError_t cudaGetLastError() {
+  const Context* context = api::started_context();
+  return std::exchange(last_error, code_of(context != nullptr ? context->sticky_error.load() : Error::none));
+}
+
+WARPGRIND_API cudaError_t cudaPeekAtLastError() { return last_error; }
 
 WARPGRIND_API const char* cudaGetErrorName(cudaError_t error) { return error_name(error); }
 
@@ -92,4 +151,4 @@ WARPGRIND_API const char* cudaGetErrorString(cudaError_t error) {
   return text != nullptr ? text : error_name(error);
 }
 
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::cudart

@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "core/context.h"
+#include "api/cudart/serve.h"
 #include "core/streams.h"
 
-namespace warpgrind::runtime {
+namespace warpgrind::cudart {
 namespace {
 
 void create(Call& call, cudaEvent_t* handle, unsigned flags) {
@@ -11,25 +11,25 @@ void create(Call& call, cudaEvent_t* handle, unsigned flags) {
   call.require_flags(flags, cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess);
   call.require((flags & cudaEventInterprocess) == 0 || (flags & cudaEventDisableTiming) != 0,
                "needs `cudaEventDisableTiming` with `cudaEventInterprocess`");
-  const auto event = runtime().handles.create<Event>();
+  const auto event = call.context.handles.create<Event>();
   event->flags = flags;
   result = event->as<cudaEvent_t>();
 }
 
 void record(Call& call, cudaEvent_t event_handle, cudaStream_t stream_handle, unsigned flags) {
-  const auto event = runtime().handles.get<Event>(call, event_handle);
-  const std::shared_ptr<Stream> stream = stream_of(call, stream_handle);
+  const auto event = call.context.handles.get<Event>(call, event_handle);
+  const std::shared_ptr<Stream> stream = stream_at(call, stream_handle);
   call.require_flags(flags, cudaEventRecordExternal);
   call.require(flags == 0 || stream->capture != nullptr, "takes `cudaEventRecordExternal` only in a capture",
-               cudaErrorIllegalState);
+               Error::illegal_state);
   call.require(event->device == stream->device, "is given an event and a stream of different devices",
-               cudaErrorInvalidResourceHandle);
+               Error::invalid_handle);
   if (stream->capture && flags == 0) {
     event->was_captured = true;
     event->capture = stream->capture;
     event->frontier = stream->frontier;
   } else {
-    enqueue(call, *stream, std::make_shared<EventTask>(call, event, cudaGraphNodeTypeEventRecord));
+    enqueue(call, *stream, std::make_shared<EventTask>(call, event, NodeType::event_record));
   }
 }
 
@@ -41,33 +41,33 @@ std::shared_ptr<Capture> capture_of(const Event& event) {
 
 void require_real_record(Call& call, const Event& event) {
   if (!event.was_captured) return;
-  call.fail(cudaErrorInvalidValue, "is given an event that was last recorded in a capture which has ended",
+  call.fail(Error::invalid_value, "is given an event that was last recorded in a capture which has ended",
             "record it again after launching the graph, or capture the record with `cudaEventRecordExternal`");
 }
 
 void join_capture(Call& call, const std::shared_ptr<Stream>& stream, const Event& event) {
   const std::shared_ptr<Capture> capture = capture_of(event);
   if (stream->kind() == StreamFacts::Kind::legacy) {
-    spoil(call, *capture, cudaErrorStreamCaptureImplicit, "makes the default stream wait for captured work");
+    spoil(call, *capture, Error::capture_implicit, "makes the default stream wait for captured work");
   }
   if (!stream->capture) {
     stream->capture = capture;
     capture->streams.push_back(stream);
   }
-  if (stream->capture != capture) spoil(call, *capture, cudaErrorStreamCaptureMerge, "would merge two captures");
-  for (const cudaGraphNode_t node : event.frontier) stream->depend_on(node);
+  if (stream->capture != capture) spoil(call, *capture, Error::capture_merge, "would merge two captures");
+  for (const Handle node : event.frontier) stream->depend_on(node);
 }
 
 std::shared_ptr<Event> uncaptured_event(Call& call, cudaEvent_t handle) {
-  auto event = runtime().handles.get<Event>(call, handle);
+  auto event = call.context.handles.get<Event>(call, handle);
   if (const std::shared_ptr<Capture> capture = capture_of(*event)) {
-    spoil(call, *capture, cudaErrorCapturedEvent, "is given an event that was recorded in a capture");
+    spoil(call, *capture, Error::captured_event, "is given an event that was recorded in a capture");
   }
   require_real_record(call, *event);
   return event;
 }
 
-Clock work_before(Call& call, cudaEvent_t handle) {
+StreamClock work_before(Call& call, cudaEvent_t handle) {
   const std::shared_ptr<Event> event = uncaptured_event(call, handle);
   forbid_during_capture(call);
   return event->clock;
@@ -77,20 +77,20 @@ const Event::Time& time_of(Call& call, cudaEvent_t handle, std::string_view whic
   const std::shared_ptr<Event> event = uncaptured_event(call, handle);
   const std::string prefix = "is given " + std::string(which) + " event that ";
   if (!event->time) {
-    call.fail(cudaErrorInvalidResourceHandle, prefix + "was never recorded",
+    call.fail(Error::invalid_handle, prefix + "was never recorded",
               "call `cudaEventRecord` on both events, and check that it is not the same one twice");
   }
   if ((event->flags & cudaEventDisableTiming) != 0) {
-    call.fail(cudaErrorInvalidResourceHandle, prefix + "keeps no time", "create it without `cudaEventDisableTiming`");
+    call.fail(Error::invalid_handle, prefix + "keeps no time", "create it without `cudaEventDisableTiming`");
   }
   // No finding, since a program may ask until the answer is ready.
-  const auto is_pending = [](Stamp stamp) { return runtime().scheduler.order().is_pending(stamp); };
+  const auto is_pending = [&](Stamp stamp) { return call.context.scheduler.order().is_pending(stamp); };
   if (std::ranges::any_of(event->clock.stamps(), is_pending)) {
-    runtime().log.remark(
+    call.context.log.remark(
         "`cudaEventElapsedTime` is given an event that the host has not waited for; on a GPU it may fail with "
         "`cudaErrorNotReady` unless `cudaEventSynchronize` comes first");
   }
-  if (!runtime().scheduler.has_run(event->clock)) throw Failure{cudaErrorNotReady};
+  if (!call.context.scheduler.has_run(event->clock)) throw Failure{Error::not_ready};
   return *event->time;
 }
 
@@ -111,7 +111,7 @@ WARPGRIND_API cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned 
 }
 
 WARPGRIND_API cudaError_t cudaEventDestroy(cudaEvent_t event) {
-  return serve([&](Call& call) { runtime().handles.destroy(call, *runtime().handles.get<Event>(call, event)); });
+  return serve([&](Call& call) { call.context.handles.destroy(call, *call.context.handles.get<Event>(call, event)); });
 }
 
 WARPGRIND_API cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
@@ -124,28 +124,28 @@ WARPGRIND_API cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream
 
 WARPGRIND_API cudaError_t cudaStreamWaitEvent(cudaStream_t stream_handle, cudaEvent_t event_handle, unsigned flags) {
   return serve([&](Call& call) {
-    const std::shared_ptr<Stream> stream = stream_of(call, stream_handle);
-    const auto event = runtime().handles.get<Event>(call, event_handle);
+    const std::shared_ptr<Stream> stream = stream_at(call, stream_handle);
+    const auto event = call.context.handles.get<Event>(call, event_handle);
     call.require_flags(flags, cudaEventWaitExternal);
     call.require(flags == 0 || stream->capture != nullptr, "takes `cudaEventWaitExternal` only in a capture",
-                 cudaErrorIllegalState);
+                 Error::illegal_state);
     if (flags == 0 && capture_of(*event)) return join_capture(call, stream, *event);
     if (flags == 0) require_real_record(call, *event);
     if (flags == 0 && stream->capture) {
       if (!event->time) return;
-      spoil(call, *stream->capture, cudaErrorStreamCaptureIsolation, "makes captured work wait for work outside it");
+      spoil(call, *stream->capture, Error::capture_isolation, "makes captured work wait for work outside it");
     }
-    enqueue(call, *stream, std::make_shared<EventTask>(call, event, cudaGraphNodeTypeWaitEvent));
+    enqueue(call, *stream, std::make_shared<EventTask>(call, event, NodeType::event_wait));
   });
 }
 
 WARPGRIND_API cudaError_t cudaEventSynchronize(cudaEvent_t event) {
-  return serve([&](Call& call) { runtime().scheduler.wait_for(work_before(call, event)); });
+  return serve([&](Call& call) { call.context.scheduler.wait_for(work_before(call, event)); });
 }
 
 WARPGRIND_API cudaError_t cudaEventQuery(cudaEvent_t event) {
   return serve([&](Call& call) {
-    if (!runtime().scheduler.poll(work_before(call, event))) throw Failure{cudaErrorNotReady};
+    if (!call.context.scheduler.poll(work_before(call, event))) throw Failure{Error::not_ready};
   });
 }
 
@@ -157,4 +157,4 @@ WARPGRIND_API cudaError_t cudaEventElapsedTime_v2(float* milliseconds, cudaEvent
   return serve([&](Call& call) { elapsed_time(call, milliseconds, start, end); }, "cudaEventElapsedTime");
 }
 
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::cudart

@@ -5,26 +5,29 @@
 
 #include <algorithm>
 
+#include "api/cudart/versions.h"
 #include "checks/wording.h"
-#include "core/context.h"
 #include "core/graph_memory.h"
 #include "core/streams.h"
 #include "support/files.h"
 
-namespace warpgrind::runtime {
+namespace warpgrind::cudart {
 namespace {
 
-std::shared_ptr<Graph> graph_of(Call& call, cudaGraph_t handle) { return runtime().handles.get<Graph>(call, handle); }
-std::shared_ptr<Node> node_of(Call& call, cudaGraphNode_t handle) { return runtime().handles.get<Node>(call, handle); }
+std::shared_ptr<Graph> graph_of(Call& call, cudaGraph_t handle) {
+  return call.context.handles.get<Graph>(call, handle);
+}
+std::shared_ptr<Node> node_of(Call& call, cudaGraphNode_t handle) {
+  return call.context.handles.get<Node>(call, handle);
+}
 
 // Without `list`, only counts. With it, `count` says how much room it has.
-void give_nodes(Call& call, const std::vector<Node*>& nodes, cudaGraphNode_t* list, const void* edge_data,
-                size_t* count) {
+void give_nodes(Call& call, const std::vector<Node*>& nodes, cudaGraphNode_t* list, void* edge_data, size_t* count) {
   const size_t room = list != nullptr ? call.at(count) : 0;
   if (room != 0) call.at(list, room);
   for (size_t i = 0; i < room; ++i) list[i] = i < nodes.size() ? nodes[i]->as<cudaGraphNode_t>() : nullptr;
   if (edge_data != nullptr && room != 0) {
-    std::fill_n(&call.at(static_cast<uint64_t*>(const_cast<void*>(edge_data)), room), room, 0);
+    std::fill_n(&call.at(static_cast<uint64_t*>(edge_data), room), room, 0);
   }
   call.at(count) = list != nullptr ? std::min(room, nodes.size()) : nodes.size();
 }
@@ -42,25 +45,6 @@ bool depends_on(const Node& node, const Node& other) {
   return std::ranges::find(node.dependencies, &other) != node.dependencies.end();
 }
 
-void change_edges(Call& call, cudaGraph_t handle, const cudaGraphNode_t* from, const cudaGraphNode_t* to,
-                  const void* edge_data, size_t count, bool add) {
-  const std::shared_ptr<Graph> graph = graph_of(call, handle);
-  require_plain_edges(call, edge_data, count);
-  if (!add) forbid_with_memory_nodes(call, *graph, "cannot take an edge from");
-  for (size_t i = 0; i < count; ++i) {
-    Node* earlier = nodes_of(call, *graph, from + i, 1)[0];
-    Node* later = nodes_of(call, *graph, to + i, 1)[0];
-    call.require(earlier != later, "is given an edge from a node to itself");
-    call.require(depends_on(*later, *earlier) != add,
-                 add ? "is given an edge that exists" : "is given no existing edge");
-    if (add) {
-      later->dependencies.push_back(earlier);
-    } else {
-      std::erase(later->dependencies, earlier);
-    }
-  }
-}
-
 void instantiate(Call& call, cudaGraphExec_t* handle, cudaGraph_t graph_handle, unsigned long long flags) {
   cudaGraphExec_t& result = call.at(handle);
   const std::shared_ptr<Graph> graph = graph_of(call, graph_handle);
@@ -69,9 +53,10 @@ void instantiate(Call& call, cudaGraphExec_t* handle, cudaGraph_t graph_handle, 
   if (!graph->instance.expired()) forbid_with_memory_nodes(call, *graph, "cannot make a second instance of");
   if ((flags & cudaGraphInstantiateFlagDeviceLaunch) != 0) call.unsupported("for launching from the device");
   auto plan = std::make_shared<Plan>(call, *graph);
-  const auto executable = runtime().handles.create<Executable>();
+  const auto executable = call.context.handles.create<Executable>();
   executable->plan = std::move(plan);
   executable->flags = flags;
+  executable->frees_on_launch = (flags & cudaGraphInstantiateFlagAutoFreeOnLaunch) != 0;
   graph->instance = executable;
   result = executable->as<cudaGraphExec_t>();
 }
@@ -92,7 +77,7 @@ std::string as_dot(const Graph& graph) {
   for (const auto& node : graph.nodes) {
     const Work& work = *node->task->work();
     text += fmt::format("n{} [label=\"{}\"];\n", node->handle,
-                        work.launch ? checks::launch_text(*work.launch) : std::string(work.call.name));
+                        work.launch ? checks::launch_text(*work.launch).str() : std::string(work.call.name));
     for (const Node* earlier : node->dependencies) text += fmt::format("n{} -> n{};\n", earlier->handle, node->handle);
   }
   return text + "}\n";
@@ -100,7 +85,7 @@ std::string as_dot(const Graph& graph) {
 
 struct UserObject : Resource {
   static constexpr std::string_view noun = "a user object";
-  static constexpr cudaError_t bad_handle = cudaErrorInvalidValue;
+  static constexpr Error bad_handle = Error::invalid_value;
 
   std::weak_ptr<const void> keeper;
   std::shared_ptr<const void> held;  // While the program has references of its own.
@@ -123,7 +108,7 @@ WARPGRIND_API cudaError_t cudaGraphCreate(cudaGraph_t* graph, unsigned flags) {
   return serve([&](Call& call) {
     cudaGraph_t& result = call.at(graph);
     call.require_flags(flags, 0);
-    result = runtime().handles.create<Graph>()->as<cudaGraph_t>();
+    result = call.context.handles.create<Graph>()->as<cudaGraph_t>();
   });
 }
 
@@ -157,7 +142,7 @@ WARPGRIND_API cudaError_t cudaGraphDestroyNode(cudaGraphNode_t handle) {
     forbid_with_memory_nodes(call, *graph, "cannot take a node from");
     std::erase(graph->nodes, node);
     for (const auto& other : graph->nodes) std::erase(other->dependencies, node.get());
-    runtime().handles.destroy(call, *node);
+    call.context.handles.destroy(call, *node);
   });
 }
 
@@ -174,61 +159,57 @@ WARPGRIND_API cudaError_t cudaGraphGetRootNodes(cudaGraph_t graph, cudaGraphNode
   });
 }
 
-WARPGRIND_API_AS("cudaGraphGetEdges", get_edges,
-                 (cudaGraph_t graph, cudaGraphNode_t* from, cudaGraphNode_t* to, const void* edge_data,
-                  size_t* count)) {
-  shift_for_cuda_12(edge_data, count);
-  const auto get = [&](Call& call) {
-    std::vector<Node*> earlier;
-    std::vector<Node*> later;
-    for (const auto& node : graph_of(call, graph)->nodes) {
-      earlier.insert(earlier.end(), node->dependencies.begin(), node->dependencies.end());
-      later.resize(earlier.size(), node.get());
+void require_plain_edges(Call& call, const void* edge_data, size_t count) {
+  if (edge_data == nullptr || count == 0) return;
+  const std::span edges(&call.at(static_cast<const uint64_t*>(edge_data), count), count);
+  if (std::ranges::any_of(edges, [](uint64_t edge) { return edge != 0; })) call.unsupported("with programmatic edges");
+}
+
+void get_edges(Call& call, cudaGraph_t graph, cudaGraphNode_t* from, cudaGraphNode_t* to, void* edge_data,
+               size_t* count) {
+  std::vector<Node*> earlier;
+  std::vector<Node*> later;
+  for (const auto& node : graph_of(call, graph)->nodes) {
+    earlier.insert(earlier.end(), node->dependencies.begin(), node->dependencies.end());
+    later.resize(earlier.size(), node.get());
+  }
+  size_t room = from != nullptr ? call.at(count) : 0;
+  give_nodes(call, earlier, from, edge_data, &room);
+  give_nodes(call, later, to, nullptr, count);
+}
+
+void get_dependencies(Call& call, cudaGraphNode_t node, cudaGraphNode_t* nodes, void* edge_data, size_t* count) {
+  give_nodes(call, node_of(call, node)->dependencies, nodes, edge_data, count);
+}
+
+void get_dependents(Call& call, cudaGraphNode_t handle, cudaGraphNode_t* nodes, void* edge_data, size_t* count) {
+  const std::shared_ptr<Node> node = node_of(call, handle);
+  const auto is_dependent = [&](const Node& other) { return depends_on(other, *node); };
+  give_nodes(call, nodes_where(*node->graph.lock(), is_dependent), nodes, edge_data, count);
+}
+
+void change_edges(Call& call, cudaGraph_t handle, const cudaGraphNode_t* from, const cudaGraphNode_t* to,
+                  const void* edge_data, size_t count, bool add) {
+  const std::shared_ptr<Graph> graph = graph_of(call, handle);
+  require_plain_edges(call, edge_data, count);
+  if (!add) forbid_with_memory_nodes(call, *graph, "cannot take an edge from");
+  for (size_t i = 0; i < count; ++i) {
+    Node* earlier = nodes_of(call, *graph, handles_at(call, from + i, 1))[0];
+    Node* later = nodes_of(call, *graph, handles_at(call, to + i, 1))[0];
+    call.require(earlier != later, "is given an edge from a node to itself");
+    call.require(depends_on(*later, *earlier) != add,
+                 add ? "is given an edge that exists" : "is given no existing edge");
+    if (add) {
+      later->dependencies.push_back(earlier);
+    } else {
+      std::erase(later->dependencies, earlier);
     }
-    size_t room = from != nullptr ? call.at(count) : 0;
-    give_nodes(call, earlier, from, edge_data, &room);
-    give_nodes(call, later, to, nullptr, count);
-  };
-  return serve(get, "cudaGraphGetEdges");
-}
-
-WARPGRIND_API_AS("cudaGraphNodeGetDependencies", get_dependencies,
-                 (cudaGraphNode_t node, cudaGraphNode_t* nodes, const void* edge_data, size_t* count)) {
-  shift_for_cuda_12(edge_data, count);
-  return serve([&](Call& call) { give_nodes(call, node_of(call, node)->dependencies, nodes, edge_data, count); },
-               "cudaGraphNodeGetDependencies");
-}
-
-WARPGRIND_API_AS("cudaGraphNodeGetDependentNodes", get_dependents,
-                 (cudaGraphNode_t handle, cudaGraphNode_t* nodes, const void* edge_data, size_t* count)) {
-  shift_for_cuda_12(edge_data, count);
-  const auto get = [&](Call& call) {
-    const std::shared_ptr<Node> node = node_of(call, handle);
-    const auto is_dependent = [&](const Node& other) { return depends_on(other, *node); };
-    give_nodes(call, nodes_where(*node->graph.lock(), is_dependent), nodes, edge_data, count);
-  };
-  return serve(get, "cudaGraphNodeGetDependentNodes");
-}
-
-WARPGRIND_API_AS("cudaGraphAddDependencies", add_edges,
-                 (cudaGraph_t graph, const cudaGraphNode_t* from, const cudaGraphNode_t* to, const void* edge_data,
-                  size_t count)) {
-  shift_for_cuda_12(edge_data, count);
-  return serve([&](Call& call) { change_edges(call, graph, from, to, edge_data, count, true); },
-               "cudaGraphAddDependencies");
-}
-
-WARPGRIND_API_AS("cudaGraphRemoveDependencies", remove_edges,
-                 (cudaGraph_t graph, const cudaGraphNode_t* from, const cudaGraphNode_t* to, const void* edge_data,
-                  size_t count)) {
-  shift_for_cuda_12(edge_data, count);
-  return serve([&](Call& call) { change_edges(call, graph, from, to, edge_data, count, false); },
-               "cudaGraphRemoveDependencies");
+  }
 }
 
 WARPGRIND_API cudaError_t cudaGraphDebugDotPrint(cudaGraph_t graph, const char* path, unsigned /*flags*/) {
   return serve([&](Call& call) {
-    if (!write_file(&call.at(path), as_dot(*graph_of(call, graph)))) throw Failure{cudaErrorOperatingSystem};
+    if (!write_file(&call.at(path), as_dot(*graph_of(call, graph)))) throw Failure{Error::operating_system};
   });
 }
 
@@ -253,22 +234,22 @@ WARPGRIND_API cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t* execut
 }
 
 WARPGRIND_API cudaError_t cudaGraphExecGetFlags(cudaGraphExec_t executable, unsigned long long* flags) {
-  return serve([&](Call& call) { call.at(flags) = runtime().handles.get<Executable>(call, executable)->flags; });
+  return serve([&](Call& call) { call.at(flags) = call.context.handles.get<Executable>(call, executable)->flags; });
 }
 
 WARPGRIND_API cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
   return serve(
-      [&](Call& call) { runtime().handles.destroy(call, *runtime().handles.get<Executable>(call, executable)); });
+      [&](Call& call) { call.context.handles.destroy(call, *call.context.handles.get<Executable>(call, executable)); });
 }
 
 WARPGRIND_API cudaError_t cudaGraphExecUpdate(cudaGraphExec_t handle, cudaGraph_t graph,
                                               cudaGraphExecUpdateResultInfo* outcome) {
   return serve([&](Call& call) {
-    Plan& plan = *runtime().handles.get<Executable>(call, handle)->plan;
+    Plan& plan = *call.context.handles.get<Executable>(call, handle)->plan;
     const Plan wanted(call, *graph_of(call, graph));
     call.at(outcome) = {.result = compare(plan, wanted)};
     // Programs try an update first, and instantiate afresh where it fails.
-    if (outcome->result != cudaGraphExecUpdateSuccess) throw Failure{cudaErrorGraphExecUpdateFailure};
+    if (outcome->result != cudaGraphExecUpdateSuccess) throw Failure{Error::graph_update_failed};
     for (size_t i = 0; i < plan.steps.size(); ++i) {
       plan.steps[i].task = wanted.steps[i].task;
       plan.steps[i].child = wanted.steps[i].child;
@@ -279,24 +260,23 @@ WARPGRIND_API cudaError_t cudaGraphExecUpdate(cudaGraphExec_t handle, cudaGraph_
 
 WARPGRIND_API cudaError_t cudaGraphUpload(cudaGraphExec_t executable, cudaStream_t stream) {
   return serve([&](Call& call) {
-    runtime().handles.get<Executable>(call, executable);
-    stream_of(call, stream);
+    call.context.handles.get<Executable>(call, executable);
+    stream_at(call, stream);
   });
 }
 
 WARPGRIND_API cudaError_t cudaGraphLaunch(cudaGraphExec_t handle, cudaStream_t stream_handle) {
   return serve([&](Call& call) {
-    static uint64_t launches = 0;
-    const auto executable = runtime().handles.get<Executable>(call, handle);
-    const std::shared_ptr<Stream> stream = stream_of(call, stream_handle);
+    const auto executable = call.context.handles.get<Executable>(call, handle);
+    const std::shared_ptr<Stream> stream = stream_at(call, stream_handle);
     if (stream->capture) call.unsupported("into a stream that is being captured");
     check_memory_at_launch(call, *executable);
     begin_work(call, *stream);
-    Lane lane = stream->lane;
-    lane.clock.add(executable->last_launch);
-    lane.graph_launch = ++launches;
-    executable->plan->issue(lane);
-    executable->last_launch = stream->lane.clock = lane.clock;
+    Timeline timeline = stream->timeline;
+    timeline.clock.add(executable->last_launch);
+    timeline.graph_launch = ++call.context.graphs_launched;
+    executable->plan->issue(timeline);
+    executable->last_launch = stream->timeline.clock = timeline.clock;
     end_work(*stream);
   });
 }
@@ -307,7 +287,7 @@ WARPGRIND_API cudaError_t cudaUserObjectCreate(cudaUserObject_t* handle, void* d
     cudaUserObject_t& result = call.at(handle);
     call.require(destroy != nullptr && references != 0 && flags == cudaUserObjectNoDestructorSync,
                  "needs a destructor, a reference and `cudaUserObjectNoDestructorSync`");
-    const auto object = runtime().handles.create<UserObject>();
+    const auto object = call.context.handles.create<UserObject>();
     object->keeper = object->held = std::shared_ptr<void>(data, [destroy](void* pointer) {
       const bool before = std::exchange(this_thread().in_host_function, true);
       destroy(pointer);
@@ -320,20 +300,20 @@ WARPGRIND_API cudaError_t cudaUserObjectCreate(cudaUserObject_t* handle, void* d
 
 WARPGRIND_API cudaError_t cudaUserObjectRetain(cudaUserObject_t handle, unsigned count) {
   return serve([&](Call& call) {
-    const auto object = runtime().handles.get<UserObject>(call, handle);
+    const auto object = call.context.handles.get<UserObject>(call, handle);
     object->held = object->alive(call);
     object->references += count;
   });
 }
 
 WARPGRIND_API cudaError_t cudaUserObjectRelease(cudaUserObject_t handle, unsigned count) {
-  return serve([&](Call& call) { runtime().handles.get<UserObject>(call, handle)->release(call, count); });
+  return serve([&](Call& call) { call.context.handles.get<UserObject>(call, handle)->release(call, count); });
 }
 
 WARPGRIND_API cudaError_t cudaGraphRetainUserObject(cudaGraph_t graph, cudaUserObject_t handle, unsigned count,
                                                     unsigned flags) {
   return serve([&](Call& call) {
-    const auto object = runtime().handles.get<UserObject>(call, handle);
+    const auto object = call.context.handles.get<UserObject>(call, handle);
     std::vector<UserReference>& references = graph_of(call, graph)->user_objects;
     references.insert(references.end(), count, {object->handle, object->alive(call)});
     if ((flags & cudaGraphUserObjectMove) != 0) object->release(call, count);
@@ -351,4 +331,4 @@ WARPGRIND_API cudaError_t cudaGraphReleaseUserObject(cudaGraph_t graph, cudaUser
   });
 }
 
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::cudart

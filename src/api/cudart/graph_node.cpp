@@ -1,7 +1,9 @@
 // The nodes of graphs. Each kind has a task, which is added to a graph, set on a node or set in an executable graph.
 #include <algorithm>
+#include <bit>
 
-#include "core/context.h"
+#include "api/cudart/arrays.h"
+#include "api/cudart/versions.h"
 #include "core/graph.h"
 #include "core/graph_memory.h"
 #include "core/host_task.h"
@@ -10,7 +12,7 @@
 #include "core/streams.h"
 #include "core/transfers.h"
 
-namespace warpgrind::runtime {
+namespace warpgrind::cudart {
 namespace {
 
 using TaskPointer = std::shared_ptr<const Task>;
@@ -19,12 +21,13 @@ template <class Parameters>
 TaskPointer kernel_task(Call& call, const Parameters& given) {
   if (given.extra != nullptr) call.unsupported("with arguments in `extra`");
   return std::make_shared<KernelTask>(
-      call, LaunchRequest{given.func, given.gridDim, given.blockDim, given.sharedMemBytes, given.kernelParams});
+      call, LaunchRequest{function_at(call, given.func), size_of(given.gridDim), size_of(given.blockDim),
+                          given.sharedMemBytes, given.kernelParams, false, address_of(given.func)});
 }
 
 TaskPointer copy_task(Call& call, const CopyRequest& request) {
   call.require(!request.to.empty(), "is given a copy of no bytes");
-  return std::make_shared<CopyTask>(call, request);
+  return std::make_shared<CopyTask>(call, request, true);
 }
 
 TaskPointer copy_task(Call& call, const cudaMemcpy3DParms& given) { return copy_task(call, copy_in_3d(call, given)); }
@@ -41,24 +44,24 @@ TaskPointer fill_task(Call& call, const Parameters& given) {
 
 template <class Parameters>
 TaskPointer host_task(Call& call, const Parameters& given) {
-  return std::make_shared<HostTask>(call, cudaHostNodeParams{given.fn, given.userData});
+  return std::make_shared<HostTask>(call, HostTask::Callback{given.fn, given.userData});
 }
 
 TaskPointer child_task(Call& call, cudaGraph_t graph) {
-  forbid_with_memory_nodes(call, *runtime().handles.get<Graph>(call, graph), "cannot make a child of");
-  return std::make_shared<ChildGraphTask>(call, *runtime().handles.get<Graph>(call, graph));
+  forbid_with_memory_nodes(call, *call.context.handles.get<Graph>(call, graph), "cannot make a child of");
+  return std::make_shared<ChildGraphTask>(call, *call.context.handles.get<Graph>(call, graph));
 }
 
 TaskPointer event_task(Call& call, cudaEvent_t event, cudaGraphNodeType type) {
-  return std::make_shared<EventTask>(call, runtime().handles.get<Event>(call, event), type);
+  return std::make_shared<EventTask>(call, call.context.handles.get<Event>(call, event), static_cast<NodeType>(type));
 }
 
 // Fills in the address.
 template <class Parameters>
 TaskPointer allocate_task(Call& call, Parameters& given) {
   const int device = given.poolProps.location.id;
-  runtime().device(call, device);
-  const std::shared_ptr<Pool> pool = graph_pool(device);
+  call.device(device);
+  const std::shared_ptr<Pool> pool = graph_pool(call.context, device);
   for (size_t i = 0; i < given.accessDescCount; ++i) pool->peers.insert(call.at(given.accessDescs + i).location.id);
   const auto task = std::make_shared<AllocateTask>(call, given.bytesize, pool, true);
   given.dptr = pointer_to(task->allocation().base);
@@ -72,7 +75,7 @@ TaskPointer any_task(Call& call, cudaGraphNodeParams& given) {
     case cudaGraphNodeTypeMemset: return fill_task(call, given.memset);
     case cudaGraphNodeTypeHost: return host_task(call, given.host);
     case cudaGraphNodeTypeGraph: return child_task(call, given.graph.graph);
-    case cudaGraphNodeTypeEmpty: return std::make_shared<Task>(Work{call.about()});
+    case cudaGraphNodeTypeEmpty: return std::make_shared<Task>(call);
     case cudaGraphNodeTypeWaitEvent: return event_task(call, given.eventWait.event, given.type);
     case cudaGraphNodeTypeEventRecord: return event_task(call, given.eventRecord.event, given.type);
     case cudaGraphNodeTypeMemAlloc: return allocate_task(call, given.alloc);
@@ -90,12 +93,13 @@ struct Position {
 
 void add(Call& call, const Position& position, TaskPointer task) {
   cudaGraphNode_t& result = call.at(position.node);
-  const auto graph = runtime().handles.get<Graph>(call, position.graph);
+  const auto graph = call.context.handles.get<Graph>(call, position.graph);
   check_new_node(call, *graph, *task);
-  result = graph->add(std::move(task), nodes_of(call, *graph, position.after, position.count)).as<cudaGraphNode_t>();
+  result = graph->add(std::move(task), nodes_of(call, *graph, handles_at(call, position.after, position.count)))
+               .as<cudaGraphNode_t>();
 }
 
-Node& node_of(Call& call, cudaGraphNode_t handle) { return *runtime().handles.get<Node>(call, handle); }
+Node& node_of(Call& call, cudaGraphNode_t handle) { return *call.context.handles.get<Node>(call, handle); }
 
 void replace(Call& call, TaskPointer& old_task, TaskPointer task, bool sets_attribute = false) {
   call.require(old_task->node_type() == task->node_type(), "is given a node of another type");
@@ -110,7 +114,7 @@ void set(Call& call, cudaGraphNode_t node, TaskPointer task) {
 }
 
 Plan::Step& step_of(Call& call, cudaGraphExec_t executable, cudaGraphNode_t node) {
-  std::vector<Plan::Step>& steps = runtime().handles.get<Executable>(call, executable)->plan->steps;
+  std::vector<Plan::Step>& steps = call.context.handles.get<Executable>(call, executable)->plan->steps;
   const auto step = std::ranges::find(steps, address_of(node), &Plan::Step::node);
   call.require(step != steps.end(), "is given a node that the graph was not instantiated with");
   return *step;
@@ -131,7 +135,7 @@ void set_in(Call& call, cudaGraphExec_t executable, cudaGraphNode_t node, TaskPo
 template <class Wanted>
 const Wanted& task_of(Call& call, cudaGraphNode_t node) {
   const auto* task = dynamic_cast<const Wanted*>(node_of(call, node).task.get());
-  if (task == nullptr) call.fail(cudaErrorInvalidValue, "is given a node of another type");
+  if (task == nullptr) call.fail(Error::invalid_value, "is given a node of another type");
   return *task;
 }
 
@@ -139,10 +143,11 @@ cudaMemcpy3DParms parameters_of(const CopyRequest& request) {
   const auto pitched = [](const Box& box) {
     return cudaPitchedPtr{pointer_to(box.begin), box.pitch, box.width, box.height};
   };
-  return request.as_given.value_or(cudaMemcpy3DParms{.srcPtr = pitched(request.from),
-                                                     .dstPtr = pitched(request.to),
-                                                     .extent = {request.to.width, request.to.height, request.to.depth},
-                                                     .kind = request.kind});
+  if (const auto* given = std::any_cast<cudaMemcpy3DParms>(&request.as_given)) return *given;
+  return {.srcPtr = pitched(request.from),
+          .dstPtr = pitched(request.to),
+          .extent = {request.to.width, request.to.height, request.to.depth},
+          .kind = static_cast<cudaMemcpyKind>(request.kind)};
 }
 
 }  // namespace
@@ -167,15 +172,15 @@ WARPGRIND_NODE(cudaGraphAddMemcpyNode, cudaGraphMemcpyNodeSetParams, cudaGraphEx
                (const cudaMemcpy3DParms* given), copy_task(call, call.at(given)))
 WARPGRIND_NODE(cudaGraphAddMemcpyNode1D, cudaGraphMemcpyNodeSetParams1D, cudaGraphExecMemcpyNodeSetParams1D,
                (void* to, const void* from, size_t size, cudaMemcpyKind kind),
-               copy_task(call, linear_copy(to, from, size, kind)))
+               copy_task(call, linear_copy(to, from, size, kind_of(kind))))
 WARPGRIND_NODE(cudaGraphAddMemcpyNodeToSymbol, cudaGraphMemcpyNodeSetParamsToSymbol,
                cudaGraphExecMemcpyNodeSetParamsToSymbol,
                (const void* symbol, const void* from, size_t size, size_t offset, cudaMemcpyKind kind),
-               copy_task(call, copy_to_symbol(call, symbol, from, size, offset, kind)))
+               copy_task(call, copy_to_symbol(call, symbol, from, size, offset, kind_of(kind))))
 WARPGRIND_NODE(cudaGraphAddMemcpyNodeFromSymbol, cudaGraphMemcpyNodeSetParamsFromSymbol,
                cudaGraphExecMemcpyNodeSetParamsFromSymbol,
                (void* to, const void* symbol, size_t size, size_t offset, cudaMemcpyKind kind),
-               copy_task(call, copy_from_symbol(call, to, symbol, size, offset, kind)))
+               copy_task(call, copy_from_symbol(call, to, symbol, size, offset, kind_of(kind))))
 WARPGRIND_NODE(cudaGraphAddMemsetNode, cudaGraphMemsetNodeSetParams, cudaGraphExecMemsetNodeSetParams,
                (const cudaMemsetParams* given), fill_task(call, call.at(given)))
 WARPGRIND_NODE(cudaGraphAddHostNode, cudaGraphHostNodeSetParams, cudaGraphExecHostNodeSetParams,
@@ -187,7 +192,7 @@ WARPGRIND_NODE(cudaGraphAddEventWaitNode, cudaGraphEventWaitNodeSetEvent, cudaGr
 
 WARPGRIND_API cudaError_t cudaGraphAddEmptyNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
                                                 size_t count) {
-  return serve([&](Call& call) { add(call, {node, graph, after, count}, std::make_shared<Task>(Work{call.about()})); });
+  return serve([&](Call& call) { add(call, {node, graph, after, count}, std::make_shared<Task>(call)); });
 }
 
 WARPGRIND_API cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t* node, cudaGraph_t graph,
@@ -211,16 +216,10 @@ WARPGRIND_API cudaError_t cudaGraphAddMemFreeNode(cudaGraphNode_t* node, cudaGra
   return serve([&](Call& call) { add(call, {node, graph, after, count}, std::make_shared<FreeTask>(call, pointer)); });
 }
 
-WARPGRIND_API_AS("cudaGraphAddNode", add_any_node,
-                 (cudaGraphNode_t * node, cudaGraph_t graph, const cudaGraphNode_t* after, const void* edge_data,
-                  size_t count, cudaGraphNodeParams* given)) {
-  if (Modules::is_before_cuda_13()) given = static_cast<cudaGraphNodeParams*>(pointer_to(count));
-  shift_for_cuda_12(edge_data, count);
-  const auto add_any = [&](Call& call) {
-    require_plain_edges(call, edge_data, count);
-    add(call, {node, graph, after, count}, any_task(call, call.at(given)));
-  };
-  return serve(add_any, "cudaGraphAddNode");
+void add_node(Call& call, cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, const void* edge_data,
+              size_t count, cudaGraphNodeParams* given) {
+  require_plain_edges(call, edge_data, count);
+  add(call, {node, graph, after, count}, any_task(call, call.at(given)));
 }
 
 WARPGRIND_API cudaError_t cudaGraphNodeSetParams(cudaGraphNode_t node, cudaGraphNodeParams* given) {
@@ -233,11 +232,21 @@ WARPGRIND_API cudaError_t cudaGraphExecNodeSetParams(cudaGraphExec_t executable,
 }
 
 WARPGRIND_API cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, cudaGraphNodeType* type) {
-  return serve([&](Call& call) { call.at(type) = node_of(call, node).task->node_type(); });
+  return serve(
+      [&](Call& call) { call.at(type) = static_cast<cudaGraphNodeType>(node_of(call, node).task->node_type()); });
 }
 
 WARPGRIND_API cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node, cudaKernelNodeParams* parameters) {
-  return serve([&](Call& call) { call.at(parameters) = task_of<KernelTask>(call, node).parameters(); });
+  return serve([&](Call& call) {
+    const auto& task = task_of<KernelTask>(call, node);
+    const Launch& launch = *task.work()->launch;
+    call.at(parameters) = {pointer_to(launch.host_function),
+                           {launch.grid.x, launch.grid.y, launch.grid.z},
+                           {launch.block.x, launch.block.y, launch.block.z},
+                           launch.dynamic_shared_bytes,
+                           task.argument_pointers(),
+                           nullptr};
+  });
 }
 
 WARPGRIND_API cudaError_t cudaGraphMemcpyNodeGetParams(cudaGraphNode_t node, cudaMemcpy3DParms* parameters) {
@@ -252,7 +261,10 @@ WARPGRIND_API cudaError_t cudaGraphMemsetNodeGetParams(cudaGraphNode_t node, cud
 }
 
 WARPGRIND_API cudaError_t cudaGraphHostNodeGetParams(cudaGraphNode_t node, cudaHostNodeParams* parameters) {
-  return serve([&](Call& call) { call.at(parameters) = task_of<HostTask>(call, node).parameters; });
+  return serve([&](Call& call) {
+    const auto [function, data] = task_of<HostTask>(call, node).callback;
+    call.at(parameters) = {function, data};
+  });
 }
 
 WARPGRIND_API cudaError_t cudaGraphChildGraphNodeGetGraph(cudaGraphNode_t node, cudaGraph_t* graph) {
@@ -289,13 +301,15 @@ WARPGRIND_API cudaError_t cudaGraphKernelNodeSetAttribute(cudaGraphNode_t node, 
       replace(call, node_of(call, node).task,
               task_of<KernelTask>(call, node).with_cooperation(call, call.at(value).cooperative != 0), true);
     }
-    node_of(call, node).attributes[id] = call.at(value);
+    node_of(call, node).attributes[id] = std::bit_cast<Attributes::mapped_type>(call.at(value));
   });
 }
 
 WARPGRIND_API cudaError_t cudaGraphKernelNodeGetAttribute(cudaGraphNode_t node, cudaLaunchAttributeID id,
                                                           cudaLaunchAttributeValue* value) {
-  return serve([&](Call& call) { call.at(value) = node_of(call, node).attributes[id]; });
+  return serve([&](Call& call) {
+    call.at(value) = std::bit_cast<cudaLaunchAttributeValue>(node_of(call, node).attributes[id]);
+  });
 }
 
 WARPGRIND_API cudaError_t cudaGraphKernelNodeCopyAttributes(cudaGraphNode_t to, cudaGraphNode_t from) {
@@ -305,8 +319,8 @@ WARPGRIND_API cudaError_t cudaGraphKernelNodeCopyAttributes(cudaGraphNode_t to, 
 WARPGRIND_API cudaError_t cudaGraphNodeSetEnabled(cudaGraphExec_t executable, cudaGraphNode_t node, unsigned enabled) {
   return serve([&](Call& call) {
     Plan::Step& step = step_of(call, executable, node);
-    const cudaGraphNodeType type = step.task->node_type();
-    call.require(type == cudaGraphNodeTypeKernel || type == cudaGraphNodeTypeMemcpy || type == cudaGraphNodeTypeMemset,
+    const NodeType type = step.task->node_type();
+    call.require(type == NodeType::kernel || type == NodeType::copy || type == NodeType::fill,
                  "is given a node that is no kernel, copy or memset");
     step.is_enabled = enabled != 0;
   });
@@ -316,4 +330,4 @@ WARPGRIND_API cudaError_t cudaGraphNodeGetEnabled(cudaGraphExec_t executable, cu
   return serve([&](Call& call) { call.at(enabled) = step_of(call, executable, node).is_enabled ? 1 : 0; });
 }
 
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::cudart

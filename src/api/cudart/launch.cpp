@@ -1,17 +1,16 @@
-#include <fmt/core.h>
+#include "finding/compose.h"
 
 #include <array>
 #include <span>
 
 #include "api/cudart/presented_device.h"
+#include "api/cudart/serve.h"
 #include "checks/wording.h"
-#include "core/context.h"
 #include "core/kernel_task.h"
 #include "core/newer_gpu.h"
 #include "core/streams.h"
-#include "gpu/gpu.h"
 
-namespace warpgrind::runtime {
+namespace warpgrind::cudart {
 namespace {
 
 // What stands between `<<<` and `>>>`. A kernel's arguments may themselves launch kernels, so these nest.
@@ -27,12 +26,28 @@ struct Configurations {
 };
 thread_local constinit Configurations configurations = {};
 
-void launch(Call& call, const LaunchRequest& request, cudaStream_t handle) {
-  const auto task = std::make_shared<KernelTask>(call, request);
+struct GivenLaunch {
+  const void* function = nullptr;
+  dim3 grid;
+  dim3 block;
+  size_t dynamic_shared_bytes = 0;
+  void** arguments = nullptr;
+  bool cooperative = false;
+};
+
+[[noreturn]] void refuse_clusters(Call& call) {
+  call.unsupported(
+      compose("with clusters, which compute capability {} lacks", call.context.architecture().capability()));
+}
+
+void launch(Call& call, const GivenLaunch& given, cudaStream_t handle) {
+  const auto task = std::make_shared<KernelTask>(
+      call, LaunchRequest{function_at(call, given.function), size_of(given.grid), size_of(given.block),
+                          given.dynamic_shared_bytes, given.arguments, given.cooperative, address_of(given.function)});
   try {
-    const std::shared_ptr<Stream> stream = stream_of(call, handle);
+    const std::shared_ptr<Stream> stream = stream_at(call, handle);
     if (stream->device != this_thread().device) {
-      call.fail(cudaErrorInvalidResourceHandle, "is given a stream of another device",
+      call.fail(Error::invalid_handle, "is given a stream of another device",
                 "call `cudaSetDevice` with the stream's device first");
     }
     enqueue(call, *stream, task);
@@ -50,7 +65,7 @@ bool read_attributes(Call& call, const cudaLaunchConfig_t& config) {
     const auto& cluster = attribute.val.clusterDim;
     if (attribute.id == cudaLaunchAttributeCooperative) cooperative = attribute.val.cooperative != 0;
     if (attribute.id == cudaLaunchAttributeClusterDimension && cluster.x * cluster.y * cluster.z > 1) {
-      call.unsupported("with clusters, which compute capability 8.0 lacks");
+      refuse_clusters(call);
     }
     if (attribute.id == cudaLaunchAttributeProgrammaticEvent ||
         attribute.id == cudaLaunchAttributeLaunchCompletionEvent) {
@@ -61,16 +76,14 @@ bool read_attributes(Call& call, const cudaLaunchConfig_t& config) {
 }
 
 int blocks_that_fit(Call& call, const void* kernel, int threads, size_t shared_bytes) {
-  const Function& function = Modules::instance().function(call, kernel);
+  const Function& function = function_at(call, kernel);
   call.require(threads > 0, "is given a block of no threads");
   const bool allowed =
       shared_bytes <= function.dynamic_shared_limit && static_cast<uint32_t>(threads) <= function.kernel->max_threads;
   if (!allowed) return 0;
-  if (runtime().gpu == nullptr)
-    runtime().log.note({GapReason::assumed_occupancy, checks::stack_of(call.about().stack)});
-  return static_cast<int>(runtime().gpu != nullptr
-                              ? gpu::Gpu::blocks_that_fit(*function.kernel, threads, shared_bytes)
-                              : presented::blocks_that_fit(*function.kernel, threads, shared_bytes));
+  if (const auto real = call.context.machine->real_occupancy(*function.kernel, threads, shared_bytes)) return *real;
+  call.context.log.note({GapReason::assumed_occupancy, checks::stack_of(call.about().stack)});
+  return call.context.architecture().blocks_that_fit(threads, function.kernel->static_shared_bytes, shared_bytes);
 }
 
 }  // namespace
@@ -84,7 +97,7 @@ WARPGRIND_API cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, si
   if (configurations.depth == 0) {
     return serve(
         [](Call& call) {
-          call.fail(cudaErrorMissingConfiguration, "is missing from the call of a kernel",
+          call.fail(Error::missing_configuration, "is missing from the call of a kernel",
                     "launch it, or pass a host function that does");
         },
         "<<<...>>>");
@@ -105,7 +118,7 @@ WARPGRIND_API cudaError_t __cudaGetKernel(cudaKernel_t* handle, const void* func
 
 WARPGRIND_API cudaError_t cudaGetKernel(cudaKernel_t* handle, const void* function) {
   return serve([&](Call& call) {
-    Modules::instance().function(call, function);
+    function_at(call, function);
     __cudaGetKernel(&call.at(handle), function);
   });
 }
@@ -135,10 +148,10 @@ WARPGRIND_API cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, 
 
 WARPGRIND_API cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* kernel) {
   return serve([&](Call& call) {
-    constexpr int architecture = 80;
-    const Function& function = Modules::instance().function(call, kernel);
+    const auto architecture = static_cast<int>(call.context.architecture().number);
+    const Function& function = function_at(call, kernel);
     call.at(attributes) = {.sharedSizeBytes = function.kernel->static_shared_bytes,
-                           .constSizeBytes = function.module->constant_bytes,
+                           .constSizeBytes = function.constant_bytes,
                            .localSizeBytes = function.kernel->local_bytes,
                            .maxThreadsPerBlock = static_cast<int>(function.kernel->max_threads),
                            .numRegs = presented::registers_per_thread,
@@ -151,42 +164,42 @@ WARPGRIND_API cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, 
 
 WARPGRIND_API cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int value) {
   return serve([&](Call& call) {
-    Function& function = Modules::instance().function(call, kernel);
+    Function& function = function_at(call, kernel);
     if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize) {
-      const uint32_t most = presented::dimensions().shared_per_block_opted_in;
+      const uint32_t most = call.context.architecture().shared_per_block_opted_in;
       const uint64_t wanted = uint64_t{function.kernel->static_shared_bytes} + value;
       call.require(value >= 0 && (wanted <= most || allow_newer_shared_size(call, wanted)),
-                   fmt::format("asks for more shared memory than a block can have, which is {} KiB", most >> 10));
+                   compose("asks for more shared memory than a block can have, which is {} KiB", most >> 10));
       function.dynamic_shared_limit = value;
     } else if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout) {
       call.require(value >= -1 && value <= 100, "is given a carve-out that is no percentage");
       function.shared_carveout = value;
     } else {
-      call.unsupported("with clusters, which compute capability 8.0 lacks");
+      refuse_clusters(call);
     }
   });
 }
 
 WARPGRIND_API cudaError_t cudaFuncSetCacheConfig(const void* kernel, cudaFuncCache config) {
   return serve([&](Call& call) {
-    Modules::instance().function(call, kernel);
+    function_at(call, kernel);
     call.require(static_cast<unsigned>(config) <= cudaFuncCachePreferEqual, "is given an unknown preference");
   });
 }
 
 WARPGRIND_API cudaError_t cudaFuncSetSharedMemConfig(const void* kernel, cudaSharedMemConfig /*config*/) {
-  return serve([&](Call& call) { Modules::instance().function(call, kernel); });
+  return serve([&](Call& call) { function_at(call, kernel); });
 }
 
 WARPGRIND_API cudaError_t cudaFuncGetName(const char** name, const void* kernel) {
-  return serve([&](Call& call) { call.at(name) = Modules::instance().function(call, kernel).mangled_name.c_str(); });
+  return serve([&](Call& call) { call.at(name) = function_at(call, kernel).kernel->symbol.c_str(); });
 }
 
 WARPGRIND_API cudaError_t cudaFuncGetParamInfo(const void* kernel, size_t index, size_t* offset, size_t* size) {
   return serve([&](Call& call) {
-    const auto& parameters = Modules::instance().function(call, kernel).kernel->parameters;
+    const auto& parameters = function_at(call, kernel).kernel->parameters;
     // Trying the next index is the way to count them.
-    if (index >= parameters.size()) throw Failure{cudaErrorInvalidValue};
+    if (index >= parameters.size()) throw Failure{Error::invalid_value};
     call.at(offset) = parameters[index].offset;
     call.give_if_wanted(size, parameters[index].size);
   });
@@ -208,10 +221,10 @@ WARPGRIND_API cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* byte
   return serve([&](Call& call) {
     call.require(blocks > 0 && blocks <= blocks_that_fit(call, kernel, threads, 0),
                  "asks for more blocks than fit on a multiprocessor");
-    size_t most = Modules::instance().function(call, kernel).dynamic_shared_limit;
+    size_t most = function_at(call, kernel).dynamic_shared_limit;
     while (blocks_that_fit(call, kernel, threads, most) < blocks) most -= std::min<size_t>(most, 128);
     call.at(bytes) = most;
   });
 }
 
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::cudart

@@ -1,17 +1,16 @@
 // Hints about managed memory. They are checked and remembered, and only a prefetch on a GPU moves anything.
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <span>
 
+#include "api/cudart/versions.h"
 #include "checks/api/checks.h"
-#include "core/context.h"
 #include "core/modules.h"
 #include "core/streams.h"
 #include "core/transfers.h"
-#include "gpu/gpu.h"
+#include "memory/address_space.h"
 
-namespace warpgrind::runtime {
+namespace warpgrind::cudart {
 namespace {
 
 // By `cudaMemRangeAttribute`, for the allocation as a whole.
@@ -20,39 +19,32 @@ std::map<int, int>& advice_on(Call& call, const void* pointer, size_t size) {
   const auto operand = checks::Operand::locate("range", {address_of(pointer), size}, false);
   check_operand(call, operand);
   if (!operand.allocation || operand.allocation->kind != MemoryKind::managed) {
-    call.fail(cudaErrorInvalidValue, "is given memory that is not managed", "allocate it with `cudaMallocManaged`");
+    call.fail(Error::invalid_value, "is given memory that is not managed", "allocate it with `cudaMallocManaged`");
   }
-  static std::map<Address, std::map<int, int>> of_variables;
-  Ledger::Entry* entry = runtime().ledger.entry_of(operand.allocation.get());
-  return entry != nullptr ? entry->advice : of_variables[operand.allocation->base];
+  return call.context.ledger.advice_on(*operand.allocation);
 }
 
 int device_at(Call& call, cudaMemLocation location) {
   call.require(location.type != cudaMemLocationTypeInvalid, "is given a location with no type");
   if (location.type != cudaMemLocationTypeDevice) return cudaCpuDeviceId;
-  runtime().device(call, location.id);
+  call.device(location.id);
   return location.id;
 }
 
-// CUDA 12 passes a device's number where CUDA 13 passes a location, under the same name.
-cudaMemLocation location_of_number(cudaMemLocation misread) {
-  const auto device = std::bit_cast<std::array<int, 2>>(misread)[0];
-  return {device == cudaCpuDeviceId ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice, device};
+void enqueue_hint(Call& call, cudaStream_t handle) {
+  const std::shared_ptr<Stream> stream = stream_at(call, handle);
+  if (stream->capture) spoil(call, *stream->capture, Error::capture_unsupported, "cannot be captured");
+  enqueue(call, *stream, std::make_shared<Task>(call));
 }
 
-void enqueue_hint(Call& call, cudaStream_t handle) {
-  const std::shared_ptr<Stream> stream = stream_of(call, handle);
-  if (stream->capture) spoil(call, *stream->capture, cudaErrorStreamCaptureUnsupported, "cannot be captured");
-  enqueue(call, *stream, std::make_shared<Task>(Work{call.about()}));
-}
+}  // namespace
 
 void prefetch(Call& call, const void* pointer, size_t size, cudaMemLocation location, unsigned flags,
               cudaStream_t stream) {
   call.require_flags(flags, 0);
   advice_on(call, pointer, size)[cudaMemRangeAttributeLastPrefetchLocation] = device_at(call, location);
   enqueue_hint(call, stream);
-  if (gpu::Gpu* gpu = runtime().gpu)
-    gpu->memory().prefetch(address_of(pointer), size, location.type != cudaMemLocationTypeDevice);
+  call.context.machine->storage().prefetch(address_of(pointer), size, location.type != cudaMemLocationTypeDevice);
 }
 
 void advise(Call& call, const void* pointer, size_t size, cudaMemoryAdvise advice, cudaMemLocation location) {
@@ -69,8 +61,10 @@ void advise(Call& call, const void* pointer, size_t size, cudaMemoryAdvise advic
     case cudaMemAdviseSetAccessedBy: known[cudaMemRangeAttributeAccessedBy] |= bit(); return;
     case cudaMemAdviseUnsetAccessedBy: known[cudaMemRangeAttributeAccessedBy] &= ~bit(); return;
   }
-  call.fail(cudaErrorInvalidValue, "is given unknown advice");
+  call.fail(Error::invalid_value, "is given unknown advice");
 }
+
+namespace {
 
 void get_attribute(Call& call, void* data, size_t size, cudaMemRangeAttribute attribute, std::map<int, int>& known) {
   call.require(size != 0 && size % sizeof(int) == 0, "needs room for a whole number of `int`s");
@@ -87,24 +81,9 @@ void get_attribute(Call& call, void* data, size_t size, cudaMemRangeAttribute at
 
 }  // namespace
 
-WARPGRIND_API_AS("cudaMemPrefetchAsync", prefetch_by_version,
-                 (const void* pointer, size_t size, cudaMemLocation location, uintptr_t flags, cudaStream_t stream)) {
-  if (Modules::is_before_cuda_13()) {
-    location = location_of_number(location);
-    stream = static_cast<cudaStream_t>(pointer_to(std::exchange(flags, 0)));
-  }
-  return serve([&](Call& call) { prefetch(call, pointer, size, location, flags, stream); }, "cudaMemPrefetchAsync");
-}
-
 WARPGRIND_API cudaError_t cudaMemPrefetchAsync_v2(const void* pointer, size_t size, cudaMemLocation location,
                                                   unsigned flags, cudaStream_t stream) {
   return serve([&](Call& call) { prefetch(call, pointer, size, location, flags, stream); });
-}
-
-WARPGRIND_API_AS("cudaMemAdvise", advise_by_version,
-                 (const void* pointer, size_t size, cudaMemoryAdvise advice, cudaMemLocation location)) {
-  if (Modules::is_before_cuda_13()) location = location_of_number(location);
-  return serve([&](Call& call) { advise(call, pointer, size, advice, location); }, "cudaMemAdvise");
 }
 
 WARPGRIND_API cudaError_t cudaMemAdvise_v2(const void* pointer, size_t size, cudaMemoryAdvise advice,
@@ -136,10 +115,10 @@ WARPGRIND_API cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* po
     const Allocation& allocation = *AddressSpace::instance().find(address_of(pointer));
     call.require(address_of(pointer) == allocation.base && (size == 0 || size == allocation.size),
                  "is given only a part of an allocation");
-    call.require(flags != cudaMemAttachSingle || stream_of(call, stream)->kind() != StreamFacts::Kind::legacy,
+    call.require(flags != cudaMemAttachSingle || stream_at(call, stream)->kind() != StreamFacts::Kind::legacy,
                  "cannot attach memory to the default stream alone");
     enqueue_hint(call, stream);
   });
 }
 
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::cudart

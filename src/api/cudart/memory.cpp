@@ -1,13 +1,13 @@
 #include <array>
 
+#include "api/cudart/serve.h"
 #include "checks/api/operand.h"
-#include "core/context.h"
 #include "core/modules.h"
 #include "core/streams.h"
 #include "core/transfers.h"
 #include "memory/address_space.h"
 
-namespace warpgrind::runtime {
+namespace warpgrind::cudart {
 namespace {
 
 constexpr uint64_t pitch_unit = 512;
@@ -17,14 +17,14 @@ void allocate(Call& call, void** pointer, const MemoryObject& description, unsig
   forbid_during_capture(call);
   result = nullptr;
   if (description.size == 0) return;
-  Ledger::Entry& entry = runtime().ledger.allocate(call, description);
+  Ledger::Entry& entry = call.context.ledger.allocate(call, description);
   entry.flags = flags;
   result = pointer_to(entry.allocation->base);
 }
 
 void allocate_rows(Call& call, void** pointer, size_t& pitch, cudaExtent extent) {
   pitch = (extent.width + pitch_unit - 1) / pitch_unit * pitch_unit;
-  if (pitch < extent.width) throw Failure{cudaErrorMemoryAllocation};
+  if (pitch < extent.width) throw Failure{Error::out_of_memory};
   allocate(call, pointer, {.size = Box{0, pitch, extent.height, extent.depth}.span(), .pitch = pitch});
 }
 
@@ -33,15 +33,15 @@ void free_now(Call& call, void* pointer, std::span<const MemoryKind> kinds) {
   forbid_during_capture(call);
   if (pointer == nullptr) return;
   const std::shared_ptr<Allocation> allocation = allocation_to_free(call, address_of(pointer), kinds);
-  Ledger& ledger = runtime().ledger;
+  Ledger& ledger = call.context.ledger;
   if (Ledger::Entry* entry = ledger.entry_of(allocation.get()); entry != nullptr && entry->pool) {
     entry->is_live_when_issued = false;
-    runtime().races.on_destroyed(*allocation, call.about());
+    call.context.races.on_destroyed(*allocation, call.about());
     return ledger.free(*allocation, call.about().stack);
   }
   try {
-    wait_for_device(allocation->device);
-    if (allocation->device != this_thread().device) wait_for_device(this_thread().device);
+    wait_for_device(call.context, allocation->device);
+    if (allocation->device != this_thread().device) wait_for_device(call.context, this_thread().device);
   } catch (const Failure&) {
     ledger.free(*allocation, call.about().stack);
     throw;
@@ -52,7 +52,7 @@ void free_now(Call& call, void* pointer, std::span<const MemoryKind> kinds) {
 const Allocation& host_allocation(Call& call, const void* pointer) {
   const Allocation* allocation = AddressSpace::instance().find(address_of(pointer));
   if (allocation == nullptr || allocation->freed || !is_host_visible(allocation->kind)) {
-    call.fail(cudaErrorInvalidValue, "is given memory that is not pinned",
+    call.fail(Error::invalid_value, "is given memory that is not pinned",
               "allocate it with `cudaHostAlloc`, or pin it with `cudaHostRegister`");
   }
   return *allocation;
@@ -112,10 +112,9 @@ WARPGRIND_API cudaError_t cudaHostRegister(void* pointer, size_t size, unsigned 
     call.require(!AddressSpace::contains(begin) && host::is_mapped(begin, size), "is given no ordinary host memory");
     // Libraries try this without knowing, and pass over the code.
     if (AddressSpace::instance().registered_within(begin, size) != nullptr) {
-      throw Failure{cudaErrorHostMemoryAlreadyRegistered};
+      throw Failure{Error::already_registered};
     }
-    runtime()
-        .ledger
+    call.context.ledger
         .allocate(call, {.kind = MemoryKind::registered,
                          .base = begin,
                          .size = size,
@@ -127,7 +126,7 @@ WARPGRIND_API cudaError_t cudaHostRegister(void* pointer, size_t size, unsigned 
 WARPGRIND_API cudaError_t cudaHostUnregister(void* pointer) {
   return serve([&](Call& call) {
     call.require(AddressSpace::instance().find(address_of(pointer)) != nullptr,
-                 "is given memory that is not registered", cudaErrorHostMemoryNotRegistered);
+                 "is given memory that is not registered", Error::not_registered);
     free_now(call, pointer, std::array{MemoryKind::registered});
   });
 }
@@ -142,14 +141,14 @@ WARPGRIND_API cudaError_t cudaHostGetDevicePointer(void** on_device, void* on_ho
 
 WARPGRIND_API cudaError_t cudaHostGetFlags(unsigned* flags, void* pointer) {
   return serve([&](Call& call) {
-    const Ledger::Entry* entry = runtime().ledger.entry_of(&host_allocation(call, pointer));
+    const Ledger::Entry* entry = call.context.ledger.entry_of(&host_allocation(call, pointer));
     call.at(flags) = (entry != nullptr ? entry->flags : 0) | cudaHostAllocMapped;
   });
 }
 
 WARPGRIND_API cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
   return serve([&](Call& call) {
-    Ledger& ledger = runtime().ledger;
+    Ledger& ledger = call.context.ledger;
     call.give_if_wanted(free, ledger.capacity() - ledger.used_on(this_thread().device));
     call.give_if_wanted(total, ledger.capacity());
   });
@@ -160,7 +159,7 @@ WARPGRIND_API cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attrib
     // Field by field, since the structure is shorter in CUDA 12.
     call.at(reinterpret_cast<char*>(attributes));
     const Allocation* allocation = AddressSpace::instance().find(address_of(pointer));
-    const bool known = allocation != nullptr && (!allocation->freed || may_come_to_life(*allocation)) &&
+    const bool known = allocation != nullptr && (!allocation->freed || may_come_to_life(call.context, *allocation)) &&
                        address_of(pointer) - allocation->base < allocation->size;
     attributes->type = !known                                    ? cudaMemoryTypeUnregistered
                        : allocation->kind == MemoryKind::managed ? cudaMemoryTypeManaged
@@ -173,11 +172,11 @@ WARPGRIND_API cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attrib
 }
 
 WARPGRIND_API cudaError_t cudaGetSymbolAddress(void** pointer, const void* symbol) {
-  return serve([&](Call& call) { call.at(pointer) = pointer_to(Modules::instance().variable(call, symbol).base); });
+  return serve([&](Call& call) { call.at(pointer) = pointer_to(variable_at(call, symbol).base); });
 }
 
 WARPGRIND_API cudaError_t cudaGetSymbolSize(size_t* size, const void* symbol) {
-  return serve([&](Call& call) { call.at(size) = Modules::instance().variable(call, symbol).size; });
+  return serve([&](Call& call) { call.at(size) = variable_at(call, symbol).size; });
 }
 
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::cudart

@@ -3,14 +3,14 @@
 
 #include <cstdio>
 
-#include "core/call.h"
+#include "api/cudart/serve.h"
 #include "wire/exit_status.h"
 
-namespace warpgrind::runtime {
+namespace warpgrind::cudart {
 namespace {
 
-[[gnu::noinline]] cudaError_t refuse(std::string_view name, const void* frame) {
-  return serve_from(name, frame, [](const void*, Call& call) { call.unsupported(); }, nullptr);
+[[gnu::noinline]] cudaError_t refuse(const Api& api, std::string_view name, const void* frame) {
+  return result_of(api::serve_from(api, name, frame, [](const void*, Call& call) { call.unsupported(); }, nullptr));
 }
 
 }  // namespace
@@ -18,17 +18,17 @@ namespace {
 // For the stand-ins of other libraries. There is no telling what their functions should return, so the program ends.
 WARPGRIND_API [[noreturn]] void warpgrind_refuse_function(const char* name) {
   const std::string_view symbol = name;
-  refuse(symbol.substr(0, symbol.find("_v")), __builtin_frame_address(0));
+  refuse(Api(), symbol.substr(0, symbol.find("_v")), __builtin_frame_address(0));
   std::fflush(stdout);
   _exit(exit_not_checked);
 }
 
 // Every function is `unsupported`, unless another file defines it.
-#define WARPGRIND_FUNCTION(name)                                                 \
-  WARPGRIND_API [[gnu::weak]] cudaError_t refuse_##name() asm(#name);            \
-  cudaError_t refuse_##name() {                                                  \
-    const volatile cudaError_t code = refuse(#name, __builtin_frame_address(0)); \
-    return code;                                                                 \
+#define WARPGRIND_FUNCTION(name)                                                              \
+  WARPGRIND_API [[gnu::weak]] cudaError_t refuse_##name() asm(#name);                         \
+  cudaError_t refuse_##name() {                                                               \
+    const volatile cudaError_t code = refuse(runtime_api, #name, __builtin_frame_address(0)); \
+    return code;                                                                              \
   }
 #include "runtime_functions.inc"
 
@@ -49,4 +49,4 @@ WARPGRIND_TWIN(cudaStreamGetCaptureInfo_v2, _ptsz)
 WARPGRIND_TWIN(cudaMemPrefetchAsync_v2, _ptsz)
 #endif
 
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::cudart

@@ -1,16 +1,16 @@
 // Stream-ordered allocation. A pool keeps accounts only: addresses are not reused, so that a stale one is caught.
-#include "core/context.h"
+#include "api/cudart/serve.h"
 #include "core/memory_tasks.h"
 #include "core/streams.h"
 
-namespace warpgrind::runtime {
+namespace warpgrind::cudart {
 namespace {
 
-std::shared_ptr<Pool> pool_of(Call& call, cudaMemPool_t handle) { return runtime().handles.get<Pool>(call, handle); }
+std::shared_ptr<Pool> pool_of(Call& call, cudaMemPool_t handle) { return call.context.handles.get<Pool>(call, handle); }
 
 std::shared_ptr<Pool> current_pool(Call& call, int device) {
-  const std::shared_ptr<Pool>& chosen = runtime().device(call, device).current_pool;
-  return chosen ? chosen : default_pool(device);
+  const std::shared_ptr<Pool>& chosen = call.device(device).current_pool;
+  return chosen ? chosen : default_pool(call.context, device);
 }
 
 void allocate(Call& call, void** pointer, size_t size, const std::shared_ptr<Pool>& pool, Stream& stream) {
@@ -19,7 +19,8 @@ void allocate(Call& call, void** pointer, size_t size, const std::shared_ptr<Poo
   if (size == 0) return;
   const bool in_graph = stream.capture != nullptr;
   if (!in_graph) forbid_during_capture(call);
-  const auto task = std::make_shared<AllocateTask>(call, size, in_graph ? graph_pool(pool->device) : pool, in_graph);
+  const auto task =
+      std::make_shared<AllocateTask>(call, size, in_graph ? graph_pool(call.context, pool->device) : pool, in_graph);
   enqueue(call, stream, task);
   result = pointer_to(task->allocation().base);
 }
@@ -30,28 +31,28 @@ bool is_policy(cudaMemPoolAttr attribute) { return attribute < cudaMemPoolAttrRe
 
 WARPGRIND_API cudaError_t cudaMallocAsync(void** pointer, size_t size, cudaStream_t handle) {
   return serve([&](Call& call) {
-    const std::shared_ptr<Stream> stream = stream_of(call, handle);
+    const std::shared_ptr<Stream> stream = stream_at(call, handle);
     allocate(call, pointer, size, current_pool(call, stream->device), *stream);
   });
 }
 
 WARPGRIND_API cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t size, cudaMemPool_t pool,
                                                   cudaStream_t stream) {
-  return serve([&](Call& call) { allocate(call, pointer, size, pool_of(call, pool), *stream_of(call, stream)); });
+  return serve([&](Call& call) { allocate(call, pointer, size, pool_of(call, pool), *stream_at(call, stream)); });
 }
 
 WARPGRIND_API cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
   return serve([&](Call& call) {
     if (pointer == nullptr) return;
-    if (!stream_of(call, stream)->capture) forbid_during_capture(call);
-    enqueue(call, *stream_of(call, stream), std::make_shared<FreeTask>(call, pointer));
+    if (!stream_at(call, stream)->capture) forbid_during_capture(call);
+    enqueue(call, *stream_at(call, stream), std::make_shared<FreeTask>(call, pointer));
   });
 }
 
 WARPGRIND_API cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device) {
   return serve([&](Call& call) {
-    runtime().device(call, device);
-    call.at(pool) = default_pool(device)->as<cudaMemPool_t>();
+    call.device(device);
+    call.at(pool) = default_pool(call.context, device)->as<cudaMemPool_t>();
   });
 }
 
@@ -61,7 +62,7 @@ WARPGRIND_API cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int device) 
 
 WARPGRIND_API cudaError_t cudaDeviceSetMemPool(int device, cudaMemPool_t handle) {
   return serve([&](Call& call) {
-    DeviceState& state = runtime().device(call, device);
+    DeviceState& state = call.device(device);
     call.require(pool_of(call, handle)->device == device, "is given a pool of another device");
     state.current_pool = pool_of(call, handle);
   });
@@ -73,8 +74,8 @@ WARPGRIND_API cudaError_t cudaMemPoolCreate(cudaMemPool_t* handle, const cudaMem
     call.require(call.at(properties).allocType != cudaMemAllocationTypeInvalid, "needs `cudaMemAllocationTypePinned`");
     if (properties->handleTypes != cudaMemHandleTypeNone) call.unsupported("for sharing between processes");
     const bool on_device = properties->location.type == cudaMemLocationTypeDevice;
-    if (on_device) runtime().device(call, properties->location.id);
-    const auto pool = runtime().handles.create<Pool>();
+    if (on_device) call.device(properties->location.id);
+    const auto pool = call.context.handles.create<Pool>();
     pool->max_size = properties->maxSize;
     if (on_device) pool->device = properties->location.id;
     if (!on_device) pool->kind = MemoryKind::pinned;
@@ -87,9 +88,9 @@ WARPGRIND_API cudaError_t cudaMemPoolDestroy(cudaMemPool_t handle) {
   return serve([&](Call& call) {
     const std::shared_ptr<Pool> pool = pool_of(call, handle);
     call.require(!pool->is_default, "is given a device's default pool");
-    std::shared_ptr<Pool>& chosen = runtime().devices[pool->device].current_pool;
+    std::shared_ptr<Pool>& chosen = call.context.devices[pool->device].current_pool;
     if (chosen == pool) chosen = nullptr;
-    runtime().handles.destroy(call, *pool);
+    call.context.handles.destroy(call, *pool);
   });
 }
 
@@ -127,7 +128,7 @@ WARPGRIND_API cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t handle, cudaMemP
       case cudaMemPoolAttrUsedMemCurrent: result = pool->used; break;
       case cudaMemPoolAttrReservedMemHigh:
       case cudaMemPoolAttrUsedMemHigh: result = pool->most_used; break;
-      default: call.fail(cudaErrorInvalidValue, "is given an unknown attribute");
+      default: call.fail(Error::invalid_value, "is given an unknown attribute");
     }
   });
 }
@@ -137,10 +138,10 @@ WARPGRIND_API cudaError_t cudaMemPoolSetAccess(cudaMemPool_t handle, const cudaM
     const std::shared_ptr<Pool> pool = pool_of(call, handle);
     for (size_t i = 0; i < count; ++i) {
       const auto& [location, flags] = call.at(grants + i);
-      runtime().device(call, location.id);
+      call.device(location.id);
       call.require(
           location.id != pool->device || pool->kind != MemoryKind::device || flags == cudaMemAccessFlagsProtReadWrite,
-          "cannot take access away from the pool's own device", cudaErrorInvalidDevice);
+          "cannot take access away from the pool's own device", Error::invalid_device);
       pool->peers.erase(location.id);
       if (flags != cudaMemAccessFlagsProtNone) pool->peers.insert(location.id);
     }
@@ -158,13 +159,13 @@ WARPGRIND_API cudaError_t cudaMemPoolGetAccess(cudaMemAccessFlags* flags, cudaMe
 }
 
 WARPGRIND_API cudaError_t cudaDeviceGraphMemTrim(int device) {
-  return serve([&](Call& call) { runtime().device(call, device); });
+  return serve([&](Call& call) { call.device(device); });
 }
 
 WARPGRIND_API cudaError_t cudaDeviceGetGraphMemAttribute(int device, cudaGraphMemAttributeType attribute, void* value) {
   return serve([&](Call& call) {
-    runtime().device(call, device);
-    const std::shared_ptr<Pool> pool = graph_pool(device);
+    call.device(device);
+    const std::shared_ptr<Pool> pool = graph_pool(call.context, device);
     const bool highest = attribute == cudaGraphMemAttrUsedMemHigh || attribute == cudaGraphMemAttrReservedMemHigh;
     call.at(static_cast<uint64_t*>(value)) = highest ? pool->most_used : pool->used;
   });
@@ -173,10 +174,10 @@ WARPGRIND_API cudaError_t cudaDeviceGetGraphMemAttribute(int device, cudaGraphMe
 WARPGRIND_API cudaError_t cudaDeviceSetGraphMemAttribute(int device, cudaGraphMemAttributeType /*attribute*/,
                                                          void* value) {
   return serve([&](Call& call) {
-    runtime().device(call, device);
+    call.device(device);
     call.require(call.at(static_cast<const uint64_t*>(value)) == 0, "can only reset a high-water mark, to 0");
-    graph_pool(device)->most_used = graph_pool(device)->used;
+    graph_pool(call.context, device)->most_used = graph_pool(call.context, device)->used;
   });
 }
 
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::cudart

@@ -3,16 +3,14 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
-#include <map>
 
+#include "api/cudart/arrays.h"
 #include "api/cudart/presented_device.h"
+#include "api/cudart/serve.h"
 #include "checks/api/checks.h"
-#include "core/arrays.h"
-#include "core/context.h"
 #include "core/transfers.h"
-#include "gpu/gpu.h"
 
-namespace warpgrind::runtime {
+namespace warpgrind::cudart {
 namespace {
 
 // What the program gave, to give it back.
@@ -21,7 +19,6 @@ struct Description {
   cudaTextureDesc sampling = {};
   cudaResourceViewDesc view = {};
 };
-std::map<TextureHandle, Description> descriptions;
 
 // The structures end sooner in CUDA 12, so only the parts that both versions have are touched.
 constexpr size_t resource_bytes = offsetof(cudaResourceDesc, res) + sizeof(cudaResourceDesc::res.pitch2D);
@@ -55,13 +52,13 @@ Texture of_arrays(std::span<const std::shared_ptr<Array>> arrays, Texture::Resou
 Texture of_memory(Call& call, Texture::Resource resource, TexelFormat format, TextureLevel level) {
   const auto operand = checks::Operand::locate("texture's memory", {level.base, 1}, false);
   check_operand_for_later(call, operand);
-  fail_on(checks::check_reachable_from_device(call.about(), operand, Kind::host_pointer_on_device));
+  call.fail_on(checks::check_reachable_from_device(call.about(), operand, Kind::host_pointer_on_device));
   call.require(level.base % presented::texture_alignment == 0, "is given memory that is not aligned to 512 bytes");
   return {.resource = resource, .format = format, .levels = {level}};
 }
 
 Texture describe(Call& call, const cudaResourceDesc& resource) {
-  const Handles& handles = runtime().handles;
+  const Handles& handles = call.context.handles;
   switch (resource.resType) {
     case cudaResourceTypeArray:
       return of_arrays(std::array{handles.get<Array>(call, resource.res.array.array)}, Texture::Resource::array);
@@ -72,7 +69,8 @@ Texture describe(Call& call, const cudaResourceDesc& resource) {
       const auto& [pointer, channels, size] = resource.res.linear;
       const TexelFormat format = texel_format(call, channels);
       const size_t width = size / format.size();
-      call.require(width <= static_cast<size_t>(*presented::attribute(cudaDevAttrMaxTexture1DLinearWidth, 0)),
+      call.require(width <= static_cast<size_t>(
+                                *presented::attribute(*call.context.machine, cudaDevAttrMaxTexture1DLinearWidth, 0)),
                    "is given more texels than the device allows");
       return of_memory(call, Texture::Resource::linear, format,
                        {address_of(pointer), static_cast<uint32_t>(width), 1, 1, size, size});
@@ -81,15 +79,17 @@ Texture describe(Call& call, const cudaResourceDesc& resource) {
       const auto& [pointer, channels, width, height, pitch] = resource.res.pitch2D;
       call.require(pitch % presented::texture_pitch_alignment == 0, "is given a pitch that is no multiple of 32 bytes");
       call.require(width != 0 && height != 0, "is given a texture with no texels");
-      call.require(width <= static_cast<size_t>(*presented::attribute(cudaDevAttrMaxTexture2DLinearWidth, 0)) &&
-                       height <= static_cast<size_t>(*presented::attribute(cudaDevAttrMaxTexture2DLinearHeight, 0)),
+      call.require(width <= static_cast<size_t>(
+                                *presented::attribute(*call.context.machine, cudaDevAttrMaxTexture2DLinearWidth, 0)) &&
+                       height <= static_cast<size_t>(*presented::attribute(*call.context.machine,
+                                                                           cudaDevAttrMaxTexture2DLinearHeight, 0)),
                    "is given more rows or columns than the device allows");
       return of_memory(
           call, Texture::Resource::pitched, texel_format(call, channels),
           {address_of(pointer), static_cast<uint32_t>(width), static_cast<uint32_t>(height), 1, pitch, pitch * height});
     }
   }
-  call.fail(cudaErrorInvalidValue, "is given an unknown kind of resource");
+  call.fail(Error::invalid_value, "is given an unknown kind of resource");
 }
 
 // The uncompressed formats come in threes, for 1, 2 and 4 channels.
@@ -145,33 +145,32 @@ Sampler sampler_for(Call& call, const cudaTextureDesc& given, const Texture& tex
   }
   const bool is_float = texture.format.kind == TexelFormat::Kind::floating;
   call.require(!sampler.normalized_values || texture.format.channel_bytes < 4, "cannot normalize texels of 32 bits",
-               cudaErrorInvalidNormSetting);
+               Error::invalid_norm_setting);
   call.require(
       !sampler.linear_filter || is_float || sampler.normalized_values || texture.resource == Texture::Resource::linear,
-      "cannot filter texels that are read as integers", cudaErrorInvalidFilterSetting);
+      "cannot filter texels that are read as integers", Error::invalid_filter_setting);
   return sampler;
 }
 
 Description& description_of(Call& call, TextureHandle handle) {
+  auto& descriptions = call.context.texture_descriptions;
   call.require(descriptions.contains(handle), "is given an object that does not exist, or no longer does");
-  return descriptions[handle];
+  return std::any_cast<Description&>(descriptions[handle]);
 }
 
-TextureHandle create(Call& call, Texture texture) {
-  if (runtime().gpu == nullptr) return create_texture_object(std::move(texture), call.about().stack);
-  const TextureHandle handle = runtime().gpu->textures().create(texture);
+TextureHandle create(Call& call, Texture texture, const Description& given) {
+  const TextureHandle handle = call.context.machine->create_texture(std::move(texture), call.about().stack);
   call.require(handle != 0, "is given a description that the GPU refuses");
+  call.context.texture_descriptions[handle] = given;
   return handle;
 }
 
 void destroy(Call& call, TextureHandle handle) {
   if (handle == 0) return;
   description_of(call, handle);
-  descriptions.erase(handle);
-  if (runtime().gpu != nullptr) return runtime().gpu->textures().destroy(handle);
-  TextureObject& object = *find_texture_object(handle);
-  runtime().races.on_destroyed(*object.descriptor, call.about());
-  object.destroyed = true;
+  call.context.texture_descriptions.erase(handle);
+  if (Allocation* descriptor = call.context.machine->destroy_texture(handle))
+    call.context.races.on_destroyed(*descriptor, call.about());
 }
 
 }  // namespace
@@ -184,8 +183,7 @@ WARPGRIND_API cudaError_t cudaCreateTextureObject(cudaTextureObject_t* handle, c
     Texture texture = describe(call, given.resource);
     if (view != nullptr) apply(call, given.view = read_part(call, view, view_bytes), texture);
     texture.sampler = sampler_for(call, given.sampling, texture);
-    result = create(call, std::move(texture));
-    descriptions[result] = given;
+    result = create(call, std::move(texture), given);
   });
 }
 
@@ -196,8 +194,7 @@ WARPGRIND_API cudaError_t cudaCreateSurfaceObject(cudaSurfaceObject_t* handle, c
     call.require(given.resource.resType == cudaResourceTypeArray, "needs an array");
     Texture texture = describe(call, given.resource);
     texture.is_surface = true;
-    result = create(call, std::move(texture));
-    descriptions[result] = given;
+    result = create(call, std::move(texture), given);
   });
 }
 
@@ -228,10 +225,10 @@ WARPGRIND_API cudaError_t cudaGetTextureObjectResourceViewDesc(cudaResourceViewD
 WARPGRIND_API cudaError_t cudaDeviceGetTexture1DLinearMaxWidth(size_t* width, const cudaChannelFormatDesc* channels,
                                                                int device) {
   return serve([&](Call& call) {
-    runtime().device(call, device);
+    call.device(device);
     texel_format(call, call.at(channels));
-    call.at(width) = *presented::attribute(cudaDevAttrMaxTexture1DLinearWidth, device);
+    call.at(width) = *presented::attribute(*call.context.machine, cudaDevAttrMaxTexture1DLinearWidth, device);
   });
 }
 
-}  // namespace warpgrind::runtime
+}  // namespace warpgrind::cudart

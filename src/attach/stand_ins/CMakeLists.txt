@@ -12,7 +12,7 @@ function(warpgrind_stand_in name lines)
 endfunction()
 
 # Our own routines are exported even where cuBLAS's headers are missing.
-file(GLOB routines ../cublas/*.cpp)
+file(GLOB routines ${PROJECT_SOURCE_DIR}/src/api/cublas/*.cpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${routines})
 warpgrind_match_headers(ours "[( ](cublas[A-Z][A-Za-z0-9_]*)," "WARPGRIND_FUNCTION(\\1)" ${routines})
 warpgrind_find_functions(theirs cublas cublas_api.h cublas.h cublasLt.h cublasXt.h)

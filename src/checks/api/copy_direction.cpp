@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include "checks/api/checks.h"
 
 namespace warpgrind::checks {
@@ -7,8 +5,8 @@ namespace {
 
 std::string_view side(bool device) { return device ? "Device" : "Host"; }
 
-std::string kind_name(Direction direction) {
-  return fmt::format("cudaMemcpy{}To{}", side(direction.from_device), side(direction.to_device));
+Text kind_name(Direction direction) {
+  return compose("cudaMemcpy{}To{}", side(direction.from_device), side(direction.to_device));
 }
 
 // Pinned and managed memory pass for either side.
@@ -16,10 +14,10 @@ bool contradicts(const Operand& operand, bool stated_device) {
   return stated_device ? operand.is_pageable : operand.is_device_only();
 }
 
-std::string describe(const Operand& operand, Finding& finding) {
-  return fmt::format("the {} is {}", operand.role,
-                     operand.allocation ? phrase_for(*operand.allocation, finding)
-                                        : phrase_for(host::object_near(operand.box.begin), finding));
+Text describe(const Operand& operand, Finding& finding) {
+  return compose("the {} is {}", operand.role,
+                 operand.allocation ? phrase_for(*operand.allocation, finding)
+                                    : phrase_for(host::object_near(operand.box.begin), finding));
 }
 
 }  // namespace
@@ -31,20 +29,20 @@ std::optional<Finding> check_direction(const ApiCall& call, const Operand& sourc
   if (!wrong_source && !wrong_destination) return std::nullopt;
 
   Finding finding = finding_at(Kind::copy_direction, call);
-  std::string facts = wrong_destination ? describe(destination, finding) : "";
+  Text facts = wrong_destination ? describe(destination, finding) : "";
   if (wrong_source) facts += (wrong_destination ? " and " : "") + describe(source, finding);
-  finding.message = fmt::format("`{}` is told `{}`, but {}", call.name, kind_name(stated), facts);
+  finding.message = compose("`{}` is told `{}`, but {}", call.name, kind_name(stated), facts);
   const Direction actual{!source.is_on_host(), !destination.is_on_host()};
-  finding.label = fmt::format("the pointers say `{}`", kind_name(actual));
+  finding.label = compose("the pointers say `{}`", kind_name(actual));
   if (is_symbol) {
-    finding.help = fmt::format("host code cannot take the address of a `__device__` variable: use `cudaMemcpy{}Symbol`",
-                               wrong_destination ? "To" : "From");
+    finding.help = compose("host code cannot take the address of a `__device__` variable: use `cudaMemcpy{}Symbol`",
+                           wrong_destination ? "To" : "From");
   } else if (actual.from_device == stated.to_device && actual.to_device == stated.from_device) {
-    finding.help = fmt::format("the destination comes first: swap the two pointers, or pass `{}`", kind_name(actual));
+    finding.help = compose("the destination comes first: swap the two pointers, or pass `{}`", kind_name(actual));
   } else if (!actual.from_device && !actual.to_device) {
     finding.help = "pass the pointer that `cudaMalloc` set, with no `&` before it";
   } else {
-    finding.help = fmt::format("pass `{}`, if these are the pointers that you mean", kind_name(actual));
+    finding.help = compose("pass `{}`, if these are the pointers that you mean", kind_name(actual));
   }
   return finding;
 }

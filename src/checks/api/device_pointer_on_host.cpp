@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include "checks/api/checks.h"
 #include "checks/wording.h"
 
@@ -8,12 +6,10 @@ namespace warpgrind::checks {
 Finding device_pointer_on_host(const Allocation& allocation, const host::Crash& crash) {
   Finding finding{.kind = Kind::device_pointer_on_host, .stack = stack_of(crash.stack)};
   const std::string_view verb = reads_or_writes(crash.is_write);
-  finding.message =
-      fmt::format("host code {} {}, which only the device can reach", verb, phrase_for(allocation, finding));
-  finding.label =
-      fmt::format("{} byte {} of it on the host", verb, static_cast<int64_t>(crash.address - allocation.base));
+  finding.message = compose("host code {} {}, which only the device can reach", verb, phrase_for(allocation, finding));
+  finding.label = compose("{} byte {} of it on the host", verb, static_cast<int64_t>(crash.address - allocation.base));
   finding.notes.emplace_back("the program crashes here, as it would beside a GPU");
-  finding.help = fmt::format(
+  finding.help = compose(
       "{} with `cudaMemcpy`, or allocate with `cudaMallocManaged`; Thrust takes a raw pointer for host memory unless "
       "it is given `thrust::device`",
       crash.is_write ? "fill a host buffer and upload it" : "bring the data to a host buffer");

@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "checks/api/checks.h"
@@ -22,13 +20,12 @@ std::string_view right_way_to_free(MemoryKind kind) {
 
 void explain_unknown(Finding& finding, const ApiCall& call, Address address) {
   if (AddressSpace::contains(address) || !host::is_mapped(address, 1)) {
-    finding.message = fmt::format("`{}` is given a pointer that {}", call.name, diagnose_wild_address(address));
+    finding.message = compose("`{}` is given a pointer that {}", call.name, diagnose_wild_address(address));
     finding.help = "start the pointer as `nullptr`, which is safe to free";
     return;
   }
   const host::Object object = host::object_near(address);
-  finding.message =
-      fmt::format("`{}` is given {}, which CUDA did not allocate", call.name, phrase_for(object, finding));
+  finding.message = compose("`{}` is given {}, which CUDA did not allocate", call.name, phrase_for(object, finding));
   finding.help = object.kind == host::Object::Kind::heap
                      ? "memory from `malloc` goes to `free`, and memory from `new` to `delete`"
                      : "pass the pointer that the allocation set, with no `&` before it";
@@ -47,19 +44,19 @@ std::optional<Finding> check_free(const ApiCall& call, Address address, std::spa
     explain_unknown(finding, call, address);
     return finding;
   }
-  const std::string phrase = phrase_for(*allocation, finding);
+  const Text phrase = phrase_for(*allocation, finding);
   if (allocation->freed) {
-    finding.message = fmt::format("`{}` frees {} a second time", call.name, phrase);
+    finding.message = compose("`{}` frees {} a second time", call.name, phrase);
     finding.label = "freed again here";
     add_free_place(*allocation, finding);
     finding.help = "give the buffer one owner: where a destructor frees it, do not free it by hand or copy the owner";
   } else if (!right_kind) {
-    finding.message = fmt::format("`{}` cannot free {}", call.name, phrase);
+    finding.message = compose("`{}` cannot free {}", call.name, phrase);
     finding.label = "the wrong function for this memory";
     finding.help = right_way_to_free(allocation->source.name.empty() ? allocation->kind : MemoryKind::variable);
   } else {
-    finding.message = fmt::format("`{}` is given a pointer to offset {} of {}", call.name,
-                                  static_cast<int64_t>(address - allocation->base), phrase);
+    finding.message = compose("`{}` is given a pointer to offset {} of {}", call.name,
+                              static_cast<int64_t>(address - allocation->base), phrase);
     finding.label = "not the start of the buffer";
     finding.help = "keep the pointer that the allocation gave, and free that";
   }
@@ -75,19 +72,19 @@ Finding host_heap_misuse(std::string_view sanitizers_name, Address address, cons
     return finding;
   }
   if (!is_free) {
-    finding.message = fmt::format("host code misuses the C library: AddressSanitizer calls it `{}`", sanitizers_name);
+    finding.message = compose("host code misuses the C library: AddressSanitizer calls it `{}`", sanitizers_name);
     return finding;
   }
   const host::Object object = host::object_near(address);
-  const std::string phrase = phrase_for(object, finding);
+  const Text phrase = phrase_for(object, finding);
   if (sanitizers_name == "double-free") {
-    finding.message = fmt::format("host code frees {} a second time", phrase);
+    finding.message = compose("host code frees {} a second time", phrase);
   } else if (object.kind == host::Object::Kind::heap) {
-    finding.message = fmt::format("host code frees a pointer to offset {} of {}",
-                                  static_cast<int64_t>(address - object.base), phrase);
+    finding.message =
+        compose("host code frees a pointer to offset {} of {}", static_cast<int64_t>(address - object.base), phrase);
     finding.help = "keep the pointer that the allocation gave, and free that";
   } else {
-    finding.message = fmt::format("host code frees {}, which is not on the heap", phrase);
+    finding.message = compose("host code frees {}, which is not on the heap", phrase);
   }
   return finding;
 }

@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <map>
 
 #include "checks/api/checks.h"
@@ -25,9 +23,10 @@ std::vector<Finding> leaks(std::span<const std::shared_ptr<Allocation>> allocati
   std::vector<Finding> findings;
   for (const auto& [first, count, bytes] : groups) {
     Finding finding{.kind = Kind::leak, .stack = stack_of(first->allocated_at), .count = count};
-    finding.message = fmt::format("{} is never freed", phrase_for(*first, finding));
+    finding.message = compose("{} is never freed", phrase_for(*first, finding));
     finding.label = finding.related.front().message;
-    if (count > 1) finding.notes.push_back(fmt::format("{} are lost in all", counted(bytes, "byte")));
+    finding.subject = finding.related.front().subject;
+    if (count > 1) finding.notes.push_back(compose("{} are lost in all", counted(bytes, "byte")));
     finding.help = "free it on every path that leaves, or let a destructor do it";
     findings.push_back(std::move(finding));
   }

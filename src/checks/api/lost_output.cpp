@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "checks/api/checks.h"
@@ -11,10 +9,10 @@ Finding lost_output(const Launch& launch, const Site* printed_at, std::string_vi
   constexpr size_t longest_quote = 80;
   Finding finding{
       .kind = Kind::lost_output, .label = "nothing waits for this launch", .stack = stack_of(launch.launched_at)};
-  finding.message = fmt::format("the program exits before what `{}` prints is shown", launch.kernel->name);
+  finding.message = compose("the program exits before what `{}` prints is shown", launch.kernel->name);
   if (printed_at != nullptr) finding.related.push_back({"the kernel prints here", stack_of(printed_at)});
   finding.notes.push_back(
-      fmt::format("the lost output starts with `{}`", output.substr(0, std::min(output.find('\n'), longest_quote))));
+      compose("the lost output starts with `{}`", output.substr(0, std::min(output.find('\n'), longest_quote))));
   finding.help = "call `cudaDeviceSynchronize()` before the program ends";
   return finding;
 }

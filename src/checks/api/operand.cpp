@@ -1,14 +1,12 @@
 #include "checks/api/operand.h"
 
-#include <fmt/core.h>
-
 #include "checks/wording.h"
 #include "memory/address_space.h"
 
 namespace warpgrind::checks {
 
 Operand Operand::locate(std::string_view role, const Box& box, bool is_write) {
-  Operand operand{.role = role, .box = box, .is_write = is_write};
+  Operand operand{{box}, role, is_write};
   const AddressSpace& space = AddressSpace::instance();
   if (Allocation* allocation = space.find(box.begin)) {
     operand.allocation = allocation->shared_from_this();
@@ -29,21 +27,19 @@ MemoryUse Operand::use() const {
 
 Finding finding_at(Kind kind, const ApiCall& call) { return {.kind = kind, .stack = stack_of(call.stack)}; }
 
-std::string phrase_for(const MemoryObject& object, Finding& finding) {
-  return fmt::format("{} `{}`", noun_for(object), introduce(object, finding));
-}
-
-std::string phrase_for(const host::Object& object, Finding& finding) {
-  if (!object.name.empty()) return fmt::format("host variable `{}`", object.name);
+Text phrase_for(const host::Object& object, Finding& finding) {
+  if (!object.name.empty()) return compose("host variable `{}`", object.name);
   if (object.kind == host::Object::Kind::stack) return "a variable on the host's stack";
   if (object.allocated_at.empty()) return "host memory";
-  const std::string name = introduce({.size = object.size, .allocated_at = object.allocated_at}, finding);
-  if (!object.freed_at.empty()) finding.related.push_back({"it is freed here", stack_of(object.freed_at)});
-  return fmt::format("host buffer `{}`", name);
+  const bool becomes_subject = finding.subject.space == Subject::Space::none;
+  const Name name = introduce({.size = object.size, .allocated_at = object.allocated_at}, finding);
+  if (becomes_subject) finding.subject.space = Subject::Space::host;
+  if (!object.freed_at.empty()) finding.related.push_back({"it is freed here", stack_of(object.freed_at), Role::free});
+  return name.after("host buffer");
 }
 
-std::string byte_span(int64_t begin, int64_t end) {
-  return end - begin == 1 ? fmt::format("byte {}", begin) : fmt::format("bytes {} to {}", begin, end - 1);
+Text byte_span(int64_t begin, int64_t end) {
+  return end - begin == 1 ? compose("byte {}", begin) : compose("bytes {} to {}", begin, end - 1);
 }
 
 }  // namespace warpgrind::checks

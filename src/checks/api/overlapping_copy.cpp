@@ -1,7 +1,5 @@
 // CUDA Runtime API, cudaMemcpyAsync: "The memory areas may not overlap." The call succeeds, and a small copy often
 // comes out right, so this is a warning.
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "checks/api/checks.h"
@@ -17,8 +15,8 @@ std::optional<Finding> check_no_overlap(const ApiCall& call, const Operand& sour
   Finding finding = finding_at(Kind::api_error, call);
   finding.severity = Severity::warning;
   finding.message =
-      fmt::format("`{}` copies between overlapping parts of {}", call.name, phrase_for(*source.allocation, finding));
-  finding.label = fmt::format("source and destination share {}", counted(source.box.span() - (high - low), "byte"));
+      compose("`{}` copies between overlapping parts of {}", call.name, phrase_for(*source.allocation, finding));
+  finding.label = compose("source and destination share {}", counted(source.box.span() - (high - low), "byte"));
   finding.help = "a GPU copies many pieces at once, unlike `memmove`: go through a second buffer";
   return finding;
 }

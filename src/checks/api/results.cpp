@@ -1,7 +1,5 @@
 #include "checks/api/results.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "checks/wording.h"
@@ -51,7 +49,7 @@ struct Hole {
 };
 
 // Tells from the place of a hole at the end of a buffer which threads are missing.
-std::string help_for_tail(const Hole& hole, const Launch& launch) {
+Text help_for_tail(const Hole& hole, const Launch& launch) {
   const auto element_for = [&](uint64_t writers) {
     const uint64_t size = hole.bytes.begin / writers;
     const bool fits = size != 0 && hole.bytes.begin % writers == 0 && hole.bytes.end % size == 0;
@@ -59,7 +57,7 @@ std::string help_for_tail(const Hole& hole, const Launch& launch) {
   };
   const uint64_t threads = launch.grid.count() * launch.block.count();
   if (const uint64_t element = element_for(threads)) {
-    return fmt::format(
+    return compose(
         "{} launched for {} elements: round the grid up, as `(n + threads - 1) / threads`, and guard with `if (i < n)`",
         counted(threads, "thread") + (threads == 1 ? " was" : " were"), hole.bytes.end / element);
   }
@@ -70,26 +68,27 @@ std::string help_for_tail(const Hole& hole, const Launch& launch) {
   return {};
 }
 
+void blame_missing_writer(Finding& finding) {
+  finding.notes = {"no kernel has written to this buffer"};
+  finding.help = "check that the kernel is given this buffer as its output, and that its stores are reached";
+}
+
 // Gives the buffer's phrase, and that of the unset bytes which a kernel moved into the hole, if it did.
-std::pair<std::string, std::string> explain_hole(Finding& finding, const Hole& hole) {
-  const std::string phrase = phrase_for(hole.buffer, finding);
+std::pair<Text, Text> explain_hole(Finding& finding, const Hole& hole) {
+  const Text phrase = phrase_for(hole.buffer, finding);
   const PictureSpan span{static_cast<int64_t>(hole.bytes.begin), static_cast<int64_t>(hole.bytes.end), "never written"};
   finding.picture.buffer = BufferPicture{.name = phrase, .size = hole.buffer.size, .unwritten = {span}};
-  finding.notes.push_back(
-      fmt::format("{} of its {} never got a value", byte_span(span.begin, span.end), hole.buffer.size));
+  finding.notes.push_back(compose("{} of its {} never got a value", byte_span(span.begin, span.end), hole.buffer.size));
   finding.help = "write every element that is read, or clear the buffer first with `cudaMemset`";
-  const std::string moved = hole.origin != never_written ? explain_moved_value(hole.origin, finding) : "";
+  const Text moved = hole.origin != never_written ? explain_moved_value(hole.origin, finding) : "";
   if (hole.last_launch == nullptr && moved.empty() && hole.bytes.size() == hole.buffer.size &&
       hole.buffer.kind == MemoryKind::device) {
-    finding.notes = {"no kernel has written to this buffer"};
-    finding.help = "check that the kernel is given this buffer as its output, and that its stores are reached";
+    blame_missing_writer(finding);
   }
   if (hole.last_launch == nullptr) return {phrase, moved};
   const Launch& launch = *hole.last_launch->launch;
-  finding.related.push_back(
-      {fmt::format("`{}` is launched here{}", launch_text(launch), moved.empty() ? ", and writes other parts" : ""),
-       stack_of(launch.launched_at)});
-  if (std::string help = moved.empty() ? help_for_tail(hole, launch) : ""; !help.empty()) finding.help = help;
+  add_launch_place(launch, finding, moved.empty() ? ", and writes other parts" : "");
+  if (Text help = moved.empty() ? help_for_tail(hole, launch) : ""; !help.empty()) finding.help = help;
   return {phrase, moved};
 }
 
@@ -99,8 +98,8 @@ Finding unwritten_read(const host::Access& access, Hole hole) {
   if (loads_number(access)) finding.severity = Severity::error;
   if (access.is_exact()) hole.value_size = access.size;
   const auto [phrase, moved] = explain_hole(finding, hole);
-  finding.message = fmt::format("host code reads a part of {} that {}", phrase,
-                                moved.empty() ? "no kernel or copy wrote" : "was filled from " + moved);
+  finding.message = compose("host code reads a part of {} that {}", phrase,
+                            moved.empty() ? "no kernel or copy wrote" : "was filled from " + moved);
   return finding;
 }
 
@@ -110,14 +109,11 @@ Finding wholly_unwritten_copy(const ApiCall& call, const Operand& source, const 
   const auto [phrase, moved] = explain_hole(
       finding, {*source.allocation, bytes, source.allocation->definedness.origin_at(bytes.begin), last_launch});
   finding.message =
-      fmt::format("`{}` fetches {} of {}, {}", call.name, counted(source.box.width * source.box.rows(), "byte"), phrase,
-                  moved.empty() ? "and nothing wrote any of them" : "which were filled from " + moved);
+      compose("`{}` fetches {} of {}, {}", call.name, counted(source.box.width * source.box.rows(), "byte"), phrase,
+              moved.empty() ? "and nothing wrote any of them" : "which were filled from " + moved);
   finding.label = "the host gets arbitrary values";
 
-  if (last_launch == nullptr && moved.empty()) {
-    finding.notes = {"no kernel has written to this buffer"};
-    finding.help = "check that the kernel is given this buffer as its output, and that its stores are reached";
-  }
+  if (last_launch == nullptr && moved.empty()) blame_missing_writer(finding);
   return finding;
 }
 

@@ -42,9 +42,9 @@ MemoryUse united(const MemoryUse& a, MemoryUse b) {
 }
 
 // What whoever sees a flag of this work may count on.
-Clock published_by(const Occurrence& sender) {
+StreamClock published_by(const Occurrence& sender) {
   if (sender.has_fences || !sender.work->launch) return sender.clock;
-  Clock clock;
+  StreamClock clock;
   for (const Stamp stamp : sender.clock.stamps())
     clock.add({stamp.timeline, stamp.serial - (stamp.timeline == sender.stamp.timeline ? 1 : 0)});
   return clock;
@@ -66,7 +66,8 @@ void StreamRaceCheck::find_flags(const Occurrence& occurrence, const MemoryUse& 
     const bool sends = use.is_write && entry.use.decides;
     if (!(receives || sends) || !overlap(entry.use, use)) continue;
     // The one that ends later is compared with the other, whichever way the flag went.
-    Clock& senders = signals_.try_emplace(occurrence.stamp.timeline, Signal{occurrence.stamp}).first->second.senders;
+    StreamClock& senders =
+        signals_.try_emplace(occurrence.stamp.timeline, Signal{occurrence.stamp}).first->second.senders;
     if (receives) senders.add(published_by(*entry.by));
     if (sends && (occurrence.has_fences || entry.by->has_fences)) senders.add(entry.by->clock);
   }
@@ -76,7 +77,7 @@ bool StreamRaceCheck::on_finished(const std::shared_ptr<const Occurrence>& occur
                                   std::span<const MemoryUse> uses) {
   if (uses.empty()) return false;
   for (const MemoryUse& use : uses) find_flags(*occurrence, use);
-  const Clock signalled = signals_.empty() ? Clock() : with_signalled(occurrence->clock);
+  const StreamClock signalled = signals_.empty() ? StreamClock() : with_signalled(occurrence->clock);
   // One finding an allocation is enough, and writes come last.
   const Allocation* raced = nullptr;
   for (const MemoryUse& use : uses | std::views::reverse) {
@@ -93,7 +94,7 @@ bool StreamRaceCheck::on_finished(const std::shared_ptr<const Occurrence>& occur
   return raced != nullptr;
 }
 
-Clock StreamRaceCheck::with_signalled(Clock clock) const {
+StreamClock StreamRaceCheck::with_signalled(StreamClock clock) const {
   for (size_t known = 0; known != clock.stamps().size();) {
     known = clock.stamps().size();
     for (const auto& [timeline, signal] : signals_) {
@@ -103,7 +104,7 @@ Clock StreamRaceCheck::with_signalled(Clock clock) const {
   return clock;
 }
 
-bool StreamRaceCheck::has_pending_use(const Clock& clock, const Clock& except) const {
+bool StreamRaceCheck::has_pending_use(const StreamClock& clock, const StreamClock& except) const {
   return std::ranges::any_of(pending_, [&](const auto& entries) {
     return std::ranges::any_of(entries.second, [&](const Entry& entry) {
       return clock.includes(entry.by->stamp) && !except.includes(entry.by->stamp);
@@ -111,7 +112,7 @@ bool StreamRaceCheck::has_pending_use(const Clock& clock, const Clock& except) c
   });
 }
 
-bool StreamRaceCheck::find_race(const Entry& later, const Clock& also_after) {
+bool StreamRaceCheck::find_race(const Entry& later, const StreamClock& also_after) {
   const auto entries = pending_.find(later.use.allocation.get());
   if (entries == pending_.end()) return false;
   for (const Entry& earlier : entries->second | std::views::reverse) {
@@ -201,7 +202,7 @@ void StreamRaceCheck::on_destroyed(const Allocation& allocation, const ApiCall& 
   if (user != entries.mapped().rend()) sink_.report(race_with_destruction({user->use, *user->by}, call));
 }
 
-Clock StreamRaceCheck::on_host_access(Allocation& allocation, const host::Access& access) {
+StreamClock StreamRaceCheck::on_host_access(Allocation& allocation, const host::Access& access) {
   const uint64_t offset = access.address - allocation.base;
   const ByteRange range{offset, offset + (access.is_exact() ? access.size : 1)};
   const auto entries = pending_.find(&allocation);

@@ -28,7 +28,7 @@ class StreamRaceCheck {
   // Gives whether it found a race.
   bool on_finished(const std::shared_ptr<const Occurrence>& occurrence, std::span<const MemoryUse> uses);
   // Gives the work that the host thereby learns to be finished.
-  Clock on_host_access(Allocation& allocation, const host::Access& access);
+  StreamClock on_host_access(Allocation& allocation, const host::Access& access);
   // Gives the uses whose bytes were watched until now.
   std::vector<FinishedUse> on_host_waited();
   // Ends every watch on it but those of pending work.
@@ -38,9 +38,9 @@ class StreamRaceCheck {
   void on_free(const Allocation& allocation) { pending_.erase(&allocation); }
 
   // Adds the work that `clock` turned out to come after, by way of flags.
-  Clock with_signalled(Clock clock) const;
+  StreamClock with_signalled(StreamClock clock) const;
   // Whether some work in `clock`, and not in `except`, touched memory and has not been waited for.
-  bool has_pending_use(const Clock& clock, const Clock& except) const;
+  bool has_pending_use(const StreamClock& clock, const StreamClock& except) const;
 
  private:
   struct Entry {
@@ -53,12 +53,12 @@ class StreamRaceCheck {
   // All the flags that a timeline has seen are dated to the first, which errs towards order.
   struct Signal {
     Stamp receiver;
-    Clock senders;
+    StreamClock senders;
   };
   using Entries = std::vector<Entry>;
 
   void find_flags(const Occurrence& occurrence, const MemoryUse& use);
-  bool find_race(const Entry& later, const Clock& also_after);
+  bool find_race(const Entry& later, const StreamClock& also_after);
   void remember(Entry entry);
   static void merge_two(Entries& entries, bool with_gaps);
 

@@ -1,7 +1,5 @@
 #include "checks/api/uses.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "checks/api/operand.h"
@@ -12,9 +10,9 @@
 namespace warpgrind::checks {
 namespace {
 
-std::string name_of(const Occurrence& occurrence) {
+Text name_of(const Occurrence& occurrence) {
   const Work& work = *occurrence.work;
-  return work.launch ? fmt::format("kernel `{}`", work.launch->kernel->name) : fmt::format("`{}`", work.call.name);
+  return work.launch ? compose("kernel `{}`", work.launch->kernel->name) : compose("`{}`", work.call.name);
 }
 
 std::string_view stream_of(const Occurrence& occurrence) {
@@ -36,25 +34,25 @@ std::string_view verb_of(const MemoryUse& use, const Occurrence& occurrence) {
 }
 
 Related place_of(const MemoryUse& use, const Occurrence& occurrence) {
-  return {fmt::format("{} {} it here, in {}", name_of(occurrence), verb_of(use, occurrence), stream_of(occurrence)),
-          use.site != nullptr ? stack_of(use.site) : stack_of(occurrence.work->call.stack)};
+  return {compose("{} {} it here, in {}", name_of(occurrence), verb_of(use, occurrence), stream_of(occurrence)),
+          use.site != nullptr ? stack_of(use.site) : stack_of(occurrence.work->call.stack), Role::other_access};
 }
 
 void add_launch_place(const MemoryUse& use, const Occurrence& occurrence, Finding& finding) {
   const Work& work = *occurrence.work;
   if (use.site == nullptr || !work.launch) return;
   finding.related.push_back(
-      {fmt::format("`{}` is launched here", launch_text(*work.launch)), stack_of(work.call.stack)});
+      {compose("`{}` is launched here", launch_text(*work.launch)), stack_of(work.call.stack), Role::launch});
 }
 
-std::string help_for(const Occurrence& earlier, const Occurrence& later) {
+Text help_for(const Occurrence& earlier, const Occurrence& later) {
   if (earlier.graph_launch != 0 && earlier.graph_launch == later.graph_launch) {
     return "make the one node depend on the other";
   }
   const auto is = [](const Occurrence& one, StreamFacts::Kind kind) { return one.stream->kind == kind; };
   const bool ignores_default = (is(earlier, StreamFacts::Kind::legacy) && is(later, StreamFacts::Kind::non_blocking)) ||
                                (is(later, StreamFacts::Kind::legacy) && is(earlier, StreamFacts::Kind::non_blocking));
-  return fmt::format(
+  return compose(
       "{}put both in one stream, or record an event after {} and make the other stream wait for it with "
       "`cudaStreamWaitEvent`",
       ignores_default ? "a non-blocking stream and the default stream do not wait for each other: " : "",
@@ -114,23 +112,23 @@ Finding race_between_streams(UseBy earlier, UseBy later, ByteRange bytes) {
   Related here = place_of(later.use, later.by);
   Finding finding{.kind = Kind::stream_race, .label = std::move(here.message), .stack = std::move(here.stack)};
   finding.related.push_back(place_of(earlier.use, earlier.by));
-  const std::string phrase = phrase_for(*later.use.allocation, finding);
-  finding.message = fmt::format("{} {} {} while {} may still be {} it", name_of(later.by), verb_of(later.use, later.by),
-                                phrase, name_of(earlier.by),
-                                verb_of(earlier.use, earlier.by) == "allocates" ? "allocating"
-                                : earlier.use.is_write                          ? "writing"
-                                                                                : "reading");
+  const Text phrase = phrase_for(*later.use.allocation, finding);
+  finding.message = compose("{} {} {} while {} may still be {} it", name_of(later.by), verb_of(later.use, later.by),
+                            phrase, name_of(earlier.by),
+                            verb_of(earlier.use, earlier.by) == "allocates" ? "allocating"
+                            : earlier.use.is_write                          ? "writing"
+                                                                            : "reading");
   add_launch_place(earlier.use, earlier.by, finding);
   add_launch_place(later.use, later.by, finding);
-  finding.notes.push_back(fmt::format("both touch {}, and nothing orders them", byte_span(bytes.begin, bytes.end)));
+  finding.notes.push_back(compose("both touch {}, and nothing orders them", byte_span(bytes.begin, bytes.end)));
   if (const std::string_view call = earlier.by.work->call.name;
       (call.starts_with("cudaMemcpy") || call.starts_with("cudaMemset")) && !call.ends_with("Async")) {
-    finding.notes.push_back(fmt::format("`{}` may return before the device has done its work", call));
+    finding.notes.push_back(compose("`{}` may return before the device has done its work", call));
   }
   finding.help = help_for(earlier.by, later.by);
   const auto side = [&](UseBy entry) {
     return PictureSide{std::string(stream_of(entry.by)),
-                       fmt::format("{} {} {}", name_of(entry.by), verb_of(entry.use, entry.by), phrase)};
+                       compose("{} {} {}", name_of(entry.by), verb_of(entry.use, entry.by), phrase)};
   };
   finding.picture.order = OrderPicture{side(earlier), side(later), "", "`cudaStreamWaitEvent`"};
   return finding;
@@ -143,14 +141,14 @@ Finding race_between_threads(UseBy earlier, UseBy later, ByteRange bytes) {
                   .label = std::move(here.message),
                   .stack = std::move(here.stack)};
   finding.related.push_back(place_of(earlier.use, earlier.by));
-  finding.message = fmt::format("{} {} {}, which {} from another host thread {}, in no fixed order", name_of(later.by),
-                                verb_of(later.use, later.by), phrase_for(*later.use.allocation, finding),
-                                name_of(earlier.by), verb_of(earlier.use, earlier.by));
+  finding.message = compose("{} {} {}, which {} from another host thread {}, in no fixed order", name_of(later.by),
+                            verb_of(later.use, later.by), phrase_for(*later.use.allocation, finding),
+                            name_of(earlier.by), verb_of(earlier.use, earlier.by));
   add_launch_place(earlier.use, earlier.by, finding);
   add_launch_place(later.use, later.by, finding);
-  finding.notes = {fmt::format("both touch {}, and no start, join, lock, condition variable, semaphore or OpenMP "
-                               "construct orders the two calls",
-                               byte_span(bytes.begin, bytes.end)),
+  finding.notes = {compose("both touch {}, and no start, join, lock, condition variable, semaphore or OpenMP "
+                           "construct orders the two calls",
+                           byte_span(bytes.begin, bytes.end)),
                    "this is a warning, since an atomic flag between the threads would not be seen"};
   finding.help = "give each thread memory of its own, or hold one lock across all the calls that belong together";
   return finding;
@@ -160,19 +158,19 @@ Finding race_with_host(UseBy earlier, const host::Access& access, ByteRange byte
   const std::string_view verb = reads_or_writes(access.is_write);
   Finding finding{.kind = Kind::stream_race, .stack = stack_of(access.stack())};
   finding.related.push_back(place_of(earlier.use, earlier.by));
-  const std::string phrase = phrase_for(*earlier.use.allocation, finding);
-  finding.message = fmt::format("host code {} {} while {} may still be {} it", verb, phrase, name_of(earlier.by),
-                                earlier.use.is_write ? "writing" : "reading");
-  finding.label = fmt::format("the host {} {} without having waited", verb, byte_span(bytes.begin, bytes.end));
+  const Text phrase = phrase_for(*earlier.use.allocation, finding);
+  finding.message = compose("host code {} {} while {} may still be {} it", verb, phrase, name_of(earlier.by),
+                            earlier.use.is_write ? "writing" : "reading");
+  finding.label = compose("the host {} {} without having waited", verb, byte_span(bytes.begin, bytes.end));
   add_launch_place(earlier.use, earlier.by, finding);
   const std::string wait =
       earlier.by.stream->kind == StreamFacts::Kind::legacy ? "`cudaDeviceSynchronize()`" : "`cudaStreamSynchronize`";
-  finding.help = fmt::format("{} returns before its work is done: call {} before the host touches the buffer",
-                             earlier.by.work->launch ? "a launch" : name_of(earlier.by), wait);
+  finding.help = compose("{} returns before its work is done: call {} before the host touches the buffer",
+                         earlier.by.work->launch ? "a launch" : name_of(earlier.by), wait);
   finding.picture.order =
       OrderPicture{{std::string(stream_of(earlier.by)),
-                    fmt::format("{} {} {}", name_of(earlier.by), reads_or_writes(earlier.use.is_write), phrase)},
-                   {"the host", fmt::format("{} {}", verb, phrase)},
+                    compose("{} {} {}", name_of(earlier.by), reads_or_writes(earlier.use.is_write), phrase)},
+                   {"the host", compose("{} {}", verb, phrase)},
                    "",
                    wait};
   return finding;
@@ -191,9 +189,8 @@ Finding race_with_destruction(UseBy earlier, const ApiCall& call) {
   Finding finding = finding_at(Kind::stream_race, call);
   finding.related.push_back(place_of(earlier.use, earlier.by));
   const bool is_texture = earlier.use.allocation->kind == MemoryKind::texture;
-  finding.message =
-      fmt::format("`{}` {} {} while {} may still be using it", call.name, is_texture ? "destroys" : "frees",
-                  phrase_for(*earlier.use.allocation, finding), name_of(earlier.by));
+  finding.message = compose("`{}` {} {} while {} may still be using it", call.name, is_texture ? "destroys" : "frees",
+                            phrase_for(*earlier.use.allocation, finding), name_of(earlier.by));
   finding.label = is_texture ? "this call does not wait" : "for memory from a pool, this call does not wait";
   add_launch_place(earlier.use, earlier.by, finding);
   finding.help = is_texture ? "call `cudaStreamSynchronize` first, or keep the object for longer"

@@ -1,7 +1,5 @@
 // out-of-bounds, misaligned-access, use-after-free, host-pointer-on-device, invalid-pointer and invalid-free on the
 // device.
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <bit>
 
@@ -24,33 +22,32 @@ struct Scene {
   const Threads& threads;
   const AccessSite& access;
   const MemoryObject& object;
-  std::string name;
+  Name name;
   int64_t offset;
 
   uint64_t stride() const { return element_size(object, access); }
   uint64_t elements() const { return object.size / stride(); }
   uint64_t index() const { return static_cast<uint64_t>(offset) / stride(); }
-  std::string element() const { return element_text(object, name, offset, access); }
+  Text element() const { return element_text(object, name.bare(), offset, access); }
   bool is_allocated() const { return object.source.name.empty() && object.kind != MemoryKind::local; }
   bool is_indexed_by_thread() const { return index() == threads.block * launch.block.count() + threads.first; }
 };
 
-std::string help_for_dynamic_shared(const Scene& scene) {
+Text help_for_dynamic_shared(const Scene& scene) {
   if (scene.object.size == 0) {
-    return fmt::format("an `extern __shared__` array gets its size from the launch: write `{}<<<grid, block, bytes>>>`",
-                       scene.launch.kernel->name);
+    return compose("an `extern __shared__` array gets its size from the launch: write `{}<<<grid, block, bytes>>>`",
+                   scene.launch.kernel->name);
   }
   const uint64_t threads = scene.launch.block.count();
   if (scene.elements() >= threads) {
-    return fmt::format("check the index, or raise the launch's third argument from {}",
-                       counted(scene.object.size, "byte"));
+    return compose("check the index, or raise the launch's third argument from {}", counted(scene.object.size, "byte"));
   }
-  return fmt::format("the launch's third argument counts bytes, not elements: {} hold only {} of {}",
-                     counted(scene.object.size, "byte"), counted(scene.elements(), "element"),
-                     counted(scene.stride(), "byte"));
+  return compose("the launch's third argument counts bytes, not elements: {} hold only {} of {}",
+                 counted(scene.object.size, "byte"), counted(scene.elements(), "element"),
+                 counted(scene.stride(), "byte"));
 }
 
-std::string help_for_overrun(const Scene& scene) {
+Text help_for_overrun(const Scene& scene) {
   constexpr uint64_t half_of_32_bits = uint64_t{1} << 31;
   const MemoryObject& object = scene.object;
   const uint64_t launched = scene.launch.grid.count() * scene.launch.block.count();
@@ -72,7 +69,7 @@ std::string help_for_overrun(const Scene& scene) {
   if (const uint64_t threads = scene.launch.block.count();
       is_shared && scene.elements() == threads && !std::has_single_bit(threads) &&
       std::has_single_bit(scene.index() - scene.threads.first) && scene.index() - scene.threads.first > 1) {
-    return fmt::format(
+    return compose(
         "a block of {} threads is no power of two: test that a thread's partner exists, as in "
         "`if (t + step < blockDim.x)`",
         threads);
@@ -83,25 +80,24 @@ std::string help_for_overrun(const Scene& scene) {
   }
   if (scene.is_allocated() && scene.is_indexed_by_thread() && scene.stride() > 1 && launched >= object.size &&
       launched - object.size < scene.launch.block.count()) {
-    return fmt::format(
-        "if `{}` is meant to hold {} elements, its size lacks `* sizeof(T)`; if not, guard with `if (i < n)`",
-        scene.name, object.size);
+    return compose("if {} is meant to hold {} elements, its size lacks `* sizeof(T)`; if not, guard with `if (i < n)`",
+                   scene.name.quoted(), object.size);
   }
   if (scene.is_allocated() && object.size <= sizeof(void*)) {
-    return fmt::format("`{}` has only {}: check the size that it is allocated with", scene.name,
-                       counted(object.size, "byte"));
+    return compose("{} has only {}: check the size that it is allocated with", scene.name.quoted(),
+                   counted(object.size, "byte"));
   }
   if (object.kind == MemoryKind::shared && scene.index() == scene.threads.first) {
-    return fmt::format("a block has {} threads, but `{}` has room for {}: give the array and the block the same size",
-                       scene.launch.block.count(), scene.name, scene.elements());
+    return compose("a block has {} threads, but {} has room for {}: give the array and the block the same size",
+                   scene.launch.block.count(), scene.name.quoted(), scene.elements());
   }
   if (object.kind != MemoryKind::local && scene.is_indexed_by_thread() && launched > scene.elements()) {
-    return fmt::format("{} threads were launched for {}: guard with `if (i < n)`", launched,
-                       counted(scene.elements(), "element"));
+    return compose("{} threads were launched for {}: guard with `if (i < n)`", launched,
+                   counted(scene.elements(), "element"));
   }
   if (scene.index() == scene.elements() && scene.elements() != 0 && object.source.dimensions.size() < 2) {
-    return fmt::format("the last valid index is {}: look for a `<=` or `+ 1` that goes too far, or make `{}` larger",
-                       scene.elements() - 1, scene.name);
+    return compose("the last valid index is {}: look for a `<=` or `+ 1` that goes too far, or make {} larger",
+                   scene.elements() - 1, scene.name.quoted());
   }
   return "";
 }
@@ -113,57 +109,58 @@ void explain_overrun(const Scene& scene, Finding& finding) {
                                  : offset < object.size ? "runs over the end"
                                                         : "is past the end";
   finding.kind = Kind::out_of_bounds;
-  finding.message = fmt::format("{} `{}` {} of a {} of {}", access_noun(scene.access), scene.element(), where,
-                                noun_for(object), counted(object.size, "byte"));
+  finding.message = compose("{} `{}` {} of a {} of {}", access_noun(scene.access), scene.element(), where,
+                            noun_for(object), counted(object.size, "byte"));
   if (scene.offset < 0) {
     finding.label += ", but indices start at 0";
   } else {
-    finding.label += fmt::format(", but `{}` holds {}", scene.name, counted(scene.elements(), "element"));
+    finding.label += compose(", but {} holds {}", scene.name.quoted(), counted(scene.elements(), "element"));
     if (object.source.dimensions.size() > 1)
       finding.label += fmt::format(" ({})", fmt::join(object.source.dimensions, " by "));
   }
   finding.help = help_for_overrun(scene);
-  const std::string who = fmt::format("{} {}", thread_text(scene.launch, scene.threads), verb_for(scene.access));
+  const Text who = compose("{} {}", thread_text(scene.launch, scene.threads), verb_for(scene.access));
   finding.picture.buffer = {
-      scene.name, object.size, scene.stride(), {{scene.offset, scene.offset + scene.access.width, who}}};
+      scene.name.bare(), object.size, scene.stride(), {{scene.offset, scene.offset + scene.access.width, who.str()}}};
 }
 
 void explain_at_object(const BadAccess& fault, const Scene& scene, Finding& finding) {
   const AccessSite& access = scene.access;
-  const std::string what = fmt::format("{} `{}`", noun_for(scene.object), scene.name);
-  finding.label += fmt::format(" `{}`", scene.element());
+  const Text what = scene.name.after(noun_for(scene.object));
+  finding.subject.action = action_of(access);
+  finding.label += compose(" `{}`", scene.element());
   switch (fault.problem) {
     case BadAccess::Problem::out_of_bounds: return explain_overrun(scene, finding);
     case BadAccess::Problem::misaligned:
       finding.kind = Kind::misaligned_access;
-      finding.message = fmt::format("{}-byte {} {} is not aligned to {} bytes", access.width, access_noun(access), what,
-                                    access.width);
-      finding.label = fmt::format("{} {} {} at byte {} of `{}`", thread_text(scene.launch, scene.threads),
-                                  verb_for(access), counted(access.width, "byte"), scene.offset, scene.name);
-      finding.help = fmt::format(
+      finding.message =
+          compose("{}-byte {} {} is not aligned to {} bytes", access.width, access_noun(access), what, access.width);
+      finding.label = compose("{} {} {} at byte {} of {}", thread_text(scene.launch, scene.threads), verb_for(access),
+                              counted(access.width, "byte"), scene.offset, scene.name.quoted());
+      finding.help = compose(
           "cast a pointer to a type of {0} bytes only where its offset is a multiple of {0}: pad the data, or access "
           "smaller parts",
           access.width);
       return;
     case BadAccess::Problem::freed:
       finding.kind = Kind::use_after_free;
-      finding.message = fmt::format("{} {} after it was freed", access_noun(access), what);
+      finding.message = compose("{} {} after it was freed", access_noun(access), what);
       add_free_place(*fault.allocation, finding);
       finding.help = "free the memory only after its last use, and set the pointer to null then";
-      explain_if_unborn(*fault.allocation, fmt::format("{} {}", access_noun(access), what), finding);
+      explain_if_unborn(*fault.allocation, compose("{} {}", access_noun(access), what), finding);
       return;
     case BadAccess::Problem::read_only:
       if (scene.object.is_read_only) {
-        finding.message = fmt::format("{} {}, which is registered as read-only", access_noun(access), what);
+        finding.message = compose("{} {}, which is registered as read-only", access_noun(access), what);
         finding.help = "leave `cudaHostRegisterReadOnly` out of the flags, or write to another buffer";
         return;
       }
-      finding.message = fmt::format("{} {}, which device code may only read", access_noun(access), what);
+      finding.message = compose("{} {}, which device code may only read", access_noun(access), what);
       finding.help = "keep data that kernels change in global memory";
       return;
     default:
       finding.message =
-          fmt::format("{} {} with an instruction that cannot reach that kind of memory", access_noun(access), what);
+          compose("{} {} with an instruction that cannot reach that kind of memory", access_noun(access), what);
       finding.help = "atomics work only on global and shared memory, and `__ldg` only on global memory";
   }
 }
@@ -171,7 +168,7 @@ void explain_at_object(const BadAccess& fault, const Scene& scene, Finding& find
 void explain_host_memory(const BadAccess& fault, Finding& finding) {
   finding.kind = Kind::host_pointer_on_device;
   const host::Object object = host::object_near(fault.address);
-  finding.message = fmt::format("device code {} {}", verb_for(*fault.access), phrase_for(object, finding));
+  finding.message = compose("device code {} {}", verb_for(*fault.access), phrase_for(object, finding));
   finding.label += " ordinary host memory, which a GPU cannot reach";
   finding.help =
       "give the kernel memory from `cudaMalloc` and copy the data with `cudaMemcpy`, or use `cudaMallocManaged`; this "
@@ -202,27 +199,27 @@ void explain_without_object(const BadAccess& fault, const Launch& launch, Findin
   if (fault.problem == BadAccess::Problem::host_memory) return explain_host_memory(fault, finding);
   const std::string_view verb = verb_for(*fault.access);
   if (fault.problem == BadAccess::Problem::not_its_own) {
-    finding.message = fmt::format(
-        "device code {} through a pointer to another thread's local or another block's shared variable", verb);
+    finding.message =
+        compose("device code {} through a pointer to another thread's local or another block's shared variable", verb);
     finding.label += " memory of its own instead";
     finding.help =
         "such a pointer means something only to its owner: share the data itself, in shared or global memory";
     return;
   }
   if (fault.problem == BadAccess::Problem::left_its_kernel) {
-    finding.message = fmt::format("device code {} a shared or local variable of another launch", verb);
+    finding.message = compose("device code {} a shared or local variable of another launch", verb);
     finding.label += " memory that no longer exists";
     finding.help = "such variables end with their block or thread: pass data between kernels in global memory";
     return;
   }
-  finding.message = fmt::format("device code {} through a pointer that {}", verb, diagnose_wild_address(fault.address));
-  finding.label += fmt::format(" address {:#x}", fault.address);
+  finding.message = compose("device code {} through a pointer that {}", verb, diagnose_wild_address(fault.address));
+  finding.label += compose(" address {:#x}", fault.address);
   finding.help = help_for_wild_address(fault.address, launch);
   if (fault.heap_ran_out && diagnose_wild_address(fault.address) == null_diagnosis) {
     finding.notes.push_back(
-        fmt::format("`malloc` or `new` gave null in this launch: the device heap has only {}, for all the threads that "
-                    "a GPU runs at once",
-                    counted(launch.heap_bytes, "byte")));
+        compose("`malloc` or `new` gave null in this launch: the device heap has only {}, for all the threads that "
+                "a GPU runs at once",
+                counted(launch.heap_bytes, "byte")));
     finding.help = "test the result, free what is no longer needed, or raise `cudaLimitMallocHeapSize`";
   }
 }
@@ -231,7 +228,7 @@ void explain_without_object(const BadAccess& fault, const Launch& launch, Findin
 
 Finding explain(const BadAccess& fault, const Threads& threads, const Launch& launch) {
   Finding finding{.kind = Kind::invalid_pointer, .stack = stack_of(threads.site)};
-  finding.label = fmt::format("{} {}", thread_text(launch, threads), verb_for(*fault.access));
+  finding.label = compose("{} {}", thread_text(launch, threads), verb_for(*fault.access));
   if (fault.object == nullptr) {
     explain_without_object(fault, launch, finding);
   } else {
@@ -246,16 +243,16 @@ Finding explain(const BadAccess& fault, const Threads& threads, const Launch& la
 Finding explain(const MisalignedMatrix& fault, const Threads& threads, const Launch& /*launch*/) {
   constexpr uint32_t enforced_alignment = 16;
   Finding finding{.kind = Kind::misaligned_access, .stack = stack_of(threads.site)};
-  const std::string what = fmt::format("{} `{}`", noun_for(*fault.object), introduce(*fault.object, finding));
+  const Text what = phrase_for(*fault.object, finding);
   if (fault.is_stride) {
     finding.message =
-        fmt::format("the stride of a tensor-core tile in {} is no multiple of {} bytes", what, fault.alignment);
-    finding.label = fmt::format("its rows start {} apart", counted(fault.bytes, "byte"));
+        compose("the stride of a tensor-core tile in {} is no multiple of {} bytes", what, fault.alignment);
+    finding.label = compose("its rows start {} apart", counted(fault.bytes, "byte"));
     finding.help = "pad each row to a multiple of 16 bytes: 8 elements of `half`, or 4 of `float`";
     return finding;
   }
-  finding.message = fmt::format("a tensor-core tile in {} is not aligned to {} bytes", what, fault.alignment);
-  finding.label = fmt::format("the tile starts at byte {}", fault.bytes);
+  finding.message = compose("a tensor-core tile in {} is not aligned to {} bytes", what, fault.alignment);
+  finding.label = compose("the tile starts at byte {}", fault.bytes);
   finding.help = "start each tile at a multiple of 32 bytes, or copy it to an aligned array in shared memory first";
   if (fault.bytes % enforced_alignment == 0) {
     finding.severity = Severity::warning;
@@ -273,15 +270,15 @@ Finding explain(const BadHeapFree& fault, const Threads& threads, const Launch& 
     finding.message = "device code frees a pointer that did not come from `malloc` or `new` on the device";
     return finding;
   }
-  const std::string what = fmt::format("{} `{}`", noun_for(*block), introduce(*block, finding));
+  const Text what = phrase_for(*block, finding);
   if (block->kind != MemoryKind::heap) {
-    finding.message = fmt::format("device code frees {}, which did not come from the device heap", what);
+    finding.message = compose("device code frees {}, which did not come from the device heap", what);
     finding.help = "free memory on the side that allocated it";
   } else if (block->base != fault.address) {
-    finding.message = fmt::format("device code frees a pointer into the middle of {}", what);
+    finding.message = compose("device code frees a pointer into the middle of {}", what);
     finding.help = "pass the very pointer that the allocation returned";
   } else {
-    finding.message = fmt::format("{} is freed twice", what);
+    finding.message = compose("{} is freed twice", what);
     add_free_place(*block, finding);
     finding.help = "let one thread free it, once";
   }

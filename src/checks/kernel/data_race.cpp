@@ -1,6 +1,4 @@
 // data-race and same-value-race in words, with the cure that fits the two threads.
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "checks/kernel/explain.h"
@@ -57,11 +55,11 @@ bool races_with_itself(const AccessSite& write, Groups races) {
 }
 
 // The races of two source lines.
-struct Story {
+struct LinePair {
   Race example;
   uint64_t count = 0;
   bool many_writers = false;               // The write races with itself too, so a barrier alone is no cure.
-  std::vector<const Site*> further_steps;  // See `join_lockstep_stories`.
+  std::vector<const Site*> further_steps;  // See `join_lockstep_pairs`.
 };
 
 bool counts_on_lockstep(const Race& race) {
@@ -70,19 +68,19 @@ bool counts_on_lockstep(const Race& race) {
 }
 
 // In a run of `volatile` steps that count on a warp's lanes keeping pace, each races with most others: one mistake.
-void join_lockstep_stories(std::vector<Story>& stories) {
-  std::vector<Story> joined;
-  for (const Story& story : stories) {
-    const Race& race = story.example;
-    const auto first = std::ranges::find_if(joined, [&](const Story& known) {
+void join_lockstep_pairs(std::vector<LinePair>& line_pairs) {
+  std::vector<LinePair> joined;
+  for (const LinePair& lines : line_pairs) {
+    const Race& race = lines.example;
+    const auto first = std::ranges::find_if(joined, [&](const LinePair& known) {
       return counts_on_lockstep(race) && counts_on_lockstep(known.example) &&
              known.example.object->base == race.object->base;
     });
     if (first == joined.end()) {
-      joined.push_back(story);
+      joined.push_back(lines);
       continue;
     }
-    first->count += story.count;
+    first->count += lines.count;
     for (const Site* site : {race.first.access->site, race.second.access->site}) {
       const auto is_it = [&](const Site* known) { return same_line(known, site); };
       if (!is_it(first->example.first.access->site) && !is_it(first->example.second.access->site) &&
@@ -90,10 +88,10 @@ void join_lockstep_stories(std::vector<Story>& stories) {
         first->further_steps.push_back(site);
     }
   }
-  stories = std::move(joined);
+  line_pairs = std::move(joined);
 }
 
-std::string cure_across_blocks(const Race& race, const KernelFacts& facts) {
+Text cure_across_blocks(const Race& race, const KernelFacts& facts) {
   const AccessSite& a = *race.first.access;
   const AccessSite& b = *race.second.access;
   if (a.atomic || b.atomic) {
@@ -109,8 +107,8 @@ std::string cure_across_blocks(const Race& race, const KernelFacts& facts) {
   return "`__syncthreads()` does not span blocks: write to a second buffer, or do the second access in a second kernel";
 }
 
-std::string cure(const Story& story, const KernelFacts& facts) {
-  const Race& race = story.example;
+Text cure(const LinePair& lines, const KernelFacts& facts) {
+  const Race& race = lines.example;
   const AccessSite& a = *race.first.access;
   const AccessSite& b = *race.second.access;
   if (race.sort == Sort::unfenced)
@@ -125,7 +123,7 @@ std::string cure(const Story& story, const KernelFacts& facts) {
     return "remove `__restrict__` from these parameters, or give the kernel two separate buffers";
   if (race.sort == Sort::same_value)
     return "the result does not suffer, but the race is formally undefined: let one thread write, or use `atomicExch`";
-  if (!story.further_steps.empty()) {
+  if (!lines.further_steps.empty()) {
     return "in each step, read into a variable, call `__syncwarp()`, write, and call it again; or pass the values with "
            "`__shfl_down_sync`";
   }
@@ -138,65 +136,65 @@ std::string cure(const Story& story, const KernelFacts& facts) {
     return "`volatile` orders nothing: let both threads hold the same lock, with `__threadfence()` after it is taken "
            "and before it is released";
   }
-  if (story.many_writers && same_line(a.site, b.site)) {
-    return fmt::format(
+  if (lines.many_writers && same_line(a.site, b.site)) {
+    return compose(
         "several threads update the same element: use an atomic such as `atomicAdd`, or give each thread its own{}",
         std::ranges::any_of(facts.accesses, &AccessSite::atomic)
             ? "; a lock needs a `__threadfence()` after it is taken and before it is released"
             : "");
   }
   if (race.distance() == Distance::other_block) return cure_across_blocks(race, facts);
-  if (story.many_writers) {
+  if (lines.many_writers) {
     return "let one thread do the write, with `__syncthreads()` between it and the reads; or use an atomic";
   }
   const std::string_view barrier = race.distance() == Distance::same_warp ? "__syncwarp()" : "__syncthreads()";
   if (same_line(a.site, b.site) && both_write(race))
     return "give each thread an element of its own, or let only one thread write";
   if (same_line(a.site, b.site)) {
-    return fmt::format("read into a variable, call `{0}`, write, and call `{0}` again before the next read", barrier);
+    return compose("read into a variable, call `{0}`, write, and call `{0}` again before the next read", barrier);
   }
-  return fmt::format(
+  return compose(
       "call `{}` between the two accesses, where every thread reaches it; in a loop, also between the end of one turn "
       "and the next",
       barrier);
 }
 
 // The coordinate that an index seems to lack: the threads differ only in it, and the object has an element for each.
-std::string_view ignored_coordinate(const Story& story, const Launch& launch) {
-  const Race& race = story.example;
+std::string_view ignored_coordinate(const LinePair& lines, const Launch& launch) {
+  const Race& race = lines.example;
   const uint64_t threads = launch.grid.count() * launch.block.count();
   const uint64_t elements = race.object->size / element_size(*race.object, *race.first.access);
-  if (!(both_write(race) || story.many_writers) || !same_line(race.first.access->site, race.second.access->site) ||
+  if (!(both_write(race) || lines.many_writers) || !same_line(race.first.access->site, race.second.access->site) ||
       race.sort == Sort::volatile_lock || is_stale(race) || launch.block.x == 1 || elements < threads / 2 ||
-      story.count < launch.block.x / 2) {
+      lines.count < launch.block.x / 2) {
     return {};
   }
   if (race.first.block != race.second.block) return race.first.thread == race.second.thread ? "blockIdx" : "";
   return launch.block.at(race.first.thread).x == launch.block.at(race.second.thread).x ? "threadIdx.y" : "";
 }
 
-std::string headline(const Race& race, const std::string& what) {
+Text headline(const Race& race, const Text& what) {
   if (race.sort == Sort::stale_cache)
-    return fmt::format("{} is read through the read-only cache after the same kernel has written it", what);
+    return compose("{} is read through the read-only cache after the same kernel has written it", what);
   if (race.sort == Sort::stale_if_restricted)
-    return fmt::format("{} is written through one parameter and read through another, despite `__restrict__`", what);
+    return compose("{} is written through one parameter and read through another, despite `__restrict__`", what);
   if (race.sort == Sort::half_fenced_lock)
-    return fmt::format("{} is guarded by a lock that one of its holders takes with no fence wide enough", what);
+    return compose("{} is guarded by a lock that one of its holders takes with no fence wide enough", what);
   if (race.sort == Sort::volatile_lock)
-    return fmt::format("{} serves as a lock, but two threads can find it free at the same time", what);
+    return compose("{} serves as a lock, but two threads can find it free at the same time", what);
   if (race.sort == Sort::same_value)
-    return fmt::format("several threads write the same value to {} with nothing ordering them", what);
+    return compose("several threads write the same value to {} with nothing ordering them", what);
   if (race.sort == Sort::unfenced)
-    return fmt::format("{} is handed to another thread with a fence on the giving side only", what);
+    return compose("{} is handed to another thread with a fence on the giving side only", what);
   if (race.first.access->atomic && race.second.access->atomic) {
     const bool same_size = race.first.access->width == race.second.access->width;
-    return fmt::format("{} is accessed by atomics {}", what,
-                       same_size ? "whose scope does not cover both threads" : "of different sizes");
+    return compose("{} is accessed by atomics {}", what,
+                   same_size ? "whose scope does not cover both threads" : "of different sizes");
   }
   const std::string_view how = both_write(race) ? "written" : "read and written";
   if (race.distance() == Distance::other_block)
-    return fmt::format("{} is {} by different blocks with nothing ordering them", what, how);
-  return fmt::format("{} is {} with no barrier in between", what, both_write(race) ? "written by two threads" : how);
+    return compose("{} is {} by different blocks with nothing ordering them", what, how);
+  return compose("{} is {} with no barrier in between", what, both_write(race) ? "written by two threads" : how);
 }
 
 void add_proviso(const Race& race, const Launch& launch, Finding& finding) {
@@ -208,29 +206,32 @@ void add_proviso(const Race& race, const Launch& launch, Finding& finding) {
   finding.proviso.declaration = {{.host_address = launch.host_function}};
 }
 
-Finding tell(const Story& story, const KernelFacts& facts, const Launch& launch) {
-  const Race& race = story.example;
+Finding tell(const LinePair& lines, const KernelFacts& facts, const Launch& launch) {
+  const Race& race = lines.example;
   Finding finding{.kind = race.sort == Sort::same_value ? Kind::same_value_race : Kind::data_race,
                   .stack = stack_of(race.second.access->site),
-                  .count = story.count};
+                  .count = lines.count};
   if (race.sort == Sort::unfenced) finding.severity = Severity::warning;
-  finding.related.push_back({"", stack_of(race.first.access->site)});
-  const std::string name = introduce(*race.object, finding);
+  finding.related.push_back({"", stack_of(race.first.access->site), Role::other_access});
+  const Name name = introduce(*race.object, finding);
+  finding.subject.action = action_of(*race.second.access);
+  finding.related[0].subject = {finding.subject.space, name.bare(), action_of(*race.first.access)};
   const auto side = [&](const Race::Side& who) {
-    const std::string element = element_text(*race.object, name, static_cast<int64_t>(race.offset), *who.access);
-    return PictureSide{thread_text(launch, who.block, who.thread),
-                       fmt::format("{} `{}`", verb_for(*who.access), element)};
+    const Text element = element_text(*race.object, name.bare(), static_cast<int64_t>(race.offset), *who.access);
+    return PictureSide{thread_text(launch, who.block, who.thread).str(),
+                       compose("{} `{}`", verb_for(*who.access), element)};
   };
   OrderPicture picture{side(race.first), side(race.second)};
-  finding.message = headline(race, fmt::format("{} `{}`", noun_for(*race.object), name));
-  finding.related[0].message = fmt::format("{} {} here", picture.first.who, picture.first.what);
-  finding.label = fmt::format("{} {} with nothing ordering it against that {}", picture.second.who, picture.second.what,
-                              race.first.access->writes() ? "write" : "read");
-  for (const Site* step : story.further_steps) finding.related.push_back({"this step races too", stack_of(step)});
+  finding.message = headline(race, name.after(noun_for(*race.object)));
+  finding.related[0].message = compose("{} {} here", picture.first.who, picture.first.what);
+  finding.label = compose("{} {} with nothing ordering it against that {}", picture.second.who, picture.second.what,
+                          race.first.access->writes() ? "write" : "read");
+  for (const Site* step : lines.further_steps)
+    finding.related.push_back({"this step races too", stack_of(step), Role::same_mistake});
   if (is_stale(race)) {
     finding.label =
-        fmt::format("{} {}, and may get the value from before that write", picture.second.who, picture.second.what);
-    finding.help = cure(story, facts);
+        compose("{} {}, and may get the value from before that write", picture.second.who, picture.second.what);
+    finding.help = cure(lines, facts);
     if (race.sort == Sort::stale_if_restricted) add_proviso(race, launch, finding);
     return finding;
   }
@@ -238,14 +239,14 @@ Finding tell(const Story& story, const KernelFacts& facts, const Launch& launch)
     finding.notes.emplace_back(
         "the two threads share a warp, but its lanes need not run in step, even with `volatile`");
   }
-  finding.help = cure(story, facts);
-  if (const std::string_view ignored = ignored_coordinate(story, launch); !ignored.empty()) {
-    finding.help = fmt::format("if each thread is to have its own element, the index lacks `{}`; if not, {}", ignored,
-                               race.sort == Sort::same_value ? "let one thread write" : "use an atomic");
+  finding.help = cure(lines, facts);
+  if (const std::string_view ignored = ignored_coordinate(lines, launch); !ignored.empty()) {
+    finding.help = compose("if each thread is to have its own element, the index lacks `{}`; if not, {}", ignored,
+                           race.sort == Sort::same_value ? "let one thread write" : "use an atomic");
   }
   const bool across = race.distance() == Distance::other_block;
   picture.since = across ? "the launch" : "the last barrier";
-  picture.missing = story.many_writers                       ? "an atomic"
+  picture.missing = lines.many_writers                       ? "an atomic"
                     : across                                 ? "a second kernel"
                     : race.distance() == Distance::same_warp ? "`__syncwarp()`"
                                                              : "`__syncthreads()`";
@@ -275,39 +276,39 @@ bool excuse_early_reads(Groups races, size_t earlier_origins) {
 }
 
 std::vector<Finding> explain(Groups races, const KernelFacts& facts, const Launch& launch) {
-  std::vector<Story> stories;
+  std::vector<LinePair> line_pairs;
   for (const RaceGroup* group : races) {
-    auto story =
-        std::ranges::find_if(stories, [&](const Story& known) { return same_lines(known.example, group->example); });
-    if (story == stories.end()) story = stories.insert(story, {group->example});
-    if (is_better_example(group->example, story->example)) story->example = group->example;
-    story->count += group->count;
+    auto lines = std::ranges::find_if(line_pairs,
+                                      [&](const LinePair& known) { return same_lines(known.example, group->example); });
+    if (lines == line_pairs.end()) lines = line_pairs.insert(lines, {group->example});
+    if (is_better_example(group->example, lines->example)) lines->example = group->example;
+    lines->count += group->count;
   }
-  join_lockstep_stories(stories);
+  join_lockstep_pairs(line_pairs);
   // Threads that read an element and then all write it back have made one mistake, not two.
   std::vector<const AccessSite*> explained_writes;
-  for (Story& story : stories) {
-    if (both_write(story.example) || story.example.is_mild()) continue;
-    const AccessSite* write = writer_of(story.example);
-    story.many_writers = races_with_itself(*write, races);
-    if (story.many_writers) explained_writes.push_back(write);
+  for (LinePair& lines : line_pairs) {
+    if (both_write(lines.example) || lines.example.is_mild()) continue;
+    const AccessSite* write = writer_of(lines.example);
+    lines.many_writers = races_with_itself(*write, races);
+    if (lines.many_writers) explained_writes.push_back(write);
   }
   // A write that races harmfully is not also called harmless.
   const auto is_harmful = [&](const AccessSite& write) {
-    return std::ranges::any_of(stories, [&](const Story& story) {
-      const Race& race = story.example;
+    return std::ranges::any_of(line_pairs, [&](const LinePair& lines) {
+      const Race& race = lines.example;
       return !race.is_mild() && (is_same(*race.first.access, write) || is_same(*race.second.access, write));
     });
   };
   std::vector<Finding> findings;
-  for (const Story& story : stories) {
-    const Race& race = story.example;
+  for (const LinePair& lines : line_pairs) {
+    const Race& race = lines.example;
     const auto is_both_sides = [&](const AccessSite* write) {
       return is_same(*race.first.access, *write) && is_same(*race.second.access, *write);
     };
     if (std::ranges::any_of(explained_writes, is_both_sides)) continue;
     if (race.sort == Sort::same_value && is_harmful(*writer_of(race))) continue;
-    findings.push_back(tell(story, facts, launch));
+    findings.push_back(tell(lines, facts, launch));
   }
   return findings;
 }

@@ -38,6 +38,6 @@ std::vector<Finding> explain(std::span<const race::RaceGroup* const> races, cons
 bool excuse_early_reads(std::span<const race::RaceGroup* const> races, size_t earlier_origins);
 
 // For a launch that may need more registers than a block has. The command line looks their number up.
-std::optional<Finding> doubt_registers(const KernelFacts& facts, const Launch& launch);
+std::optional<Finding> check_registers(const KernelFacts& facts, const Launch& launch);
 
 }  // namespace warpgrind::checks

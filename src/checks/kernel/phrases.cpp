@@ -1,7 +1,5 @@
 #include "checks/kernel/phrases.h"
 
-#include <fmt/format.h>
-
 #include <bit>
 #include <vector>
 
@@ -12,25 +10,25 @@ int64_t divide_down(int64_t dividend, int64_t divisor) { return dividend / divis
 
 }  // namespace
 
-std::string thread_text(const Launch& launch, uint64_t block, uint32_t thread) {
-  std::string text = "thread " + coordinates(launch.block.at(thread));
+Text thread_text(const Launch& launch, uint64_t block, uint32_t thread) {
+  Text text = "thread " + coordinates(launch.block.at(thread));
   return launch.grid.count() == 1 ? text : text + " of block " + coordinates(launch.grid.at(block));
 }
 
-std::string thread_text(const Launch& launch, const Threads& threads) {
+Text thread_text(const Launch& launch, const Threads& threads) {
   return thread_text(launch, threads.block, threads.first);
 }
 
-std::string lanes_text(LaneMask lanes) {
+Text lanes_text(LaneMask lanes) {
   constexpr size_t max_ranges = 4;
-  std::string text = lane_count(lanes) == 1 ? "lane " : "lanes ";
+  Text text = lane_count(lanes) == 1 ? "lane " : "lanes ";
   for (size_t ranges = 0; lanes != 0; ++ranges) {
-    if (ranges == max_ranges) return text + fmt::format(" and {} more", lane_count(lanes));
+    if (ranges == max_ranges) return text + compose(" and {} more", lane_count(lanes));
     const uint32_t first = first_lane(lanes);
     const uint32_t end = first + std::countr_one(lanes >> first);
     lanes &= ~lowest_lanes(end);
     if (ranges != 0) text += lanes == 0 ? " and " : ", ";
-    text += end == first + 1 ? fmt::format("{}", first) : fmt::format("{} to {}", first, end - 1);
+    text += end == first + 1 ? compose("{}", first) : compose("{} to {}", first, end - 1);
   }
   return text;
 }
@@ -40,13 +38,17 @@ std::string_view verb_for(const AccessSite& access) {
   return access.writes() ? "writes" : "reads";
 }
 
+Subject::Action action_of(const AccessSite& access) {
+  if (access.action == AccessSite::Action::update) return Subject::Action::updates;
+  return access.writes() ? Subject::Action::writes : Subject::Action::reads;
+}
+
 uint64_t element_size(const MemoryObject& object, const AccessSite& access) {
   if (!object.source.dimensions.empty() && object.source.element_size != 0) return object.source.element_size;
   return std::max<uint64_t>(access.element_size, access.width);
 }
 
-std::string element_text(const MemoryObject& object, const std::string& name, int64_t offset,
-                         const AccessSite& access) {
+Text element_text(const MemoryObject& object, const Text& name, int64_t offset, const AccessSite& access) {
   const std::vector<uint64_t>& dimensions = object.source.dimensions;
   if (dimensions.empty() && object.source.size != 0 && static_cast<uint64_t>(offset) < object.size) return name;
   int64_t index = divide_down(offset, static_cast<int64_t>(element_size(object, access)));
@@ -57,16 +59,14 @@ std::string element_text(const MemoryObject& object, const std::string& name, in
     inner.insert(0, fmt::format("[{}]", index - outer * extent));
     index = outer;
   }
-  return fmt::format("{}[{}]{}", name, index, inner);
+  return name + Text::quantity(fmt::format("[{}]{}", index, inner));
 }
 
 void add_launch(const Launch& launch, Finding& finding) {
-  const std::string shared =
-      launch.dynamic_shared_bytes != 0
-          ? fmt::format(", with {} of dynamic shared memory", counted(launch.dynamic_shared_bytes, "byte"))
-          : "";
-  finding.related.push_back(
-      {fmt::format("`{}` is launched here{}", launch_text(launch), shared), stack_of(launch.launched_at)});
+  const Text shared = launch.dynamic_shared_bytes != 0
+                          ? compose(", with {} of dynamic shared memory", counted(launch.dynamic_shared_bytes, "byte"))
+                          : "";
+  add_launch_place(launch, finding, shared);
 }
 
 }  // namespace warpgrind::checks

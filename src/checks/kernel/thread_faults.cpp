@@ -1,6 +1,4 @@
 // Faults of a single thread that need no more than their own words.
-#include <fmt/format.h>
-
 #include <array>
 
 #include "checks/kernel/explain.h"
@@ -37,7 +35,7 @@ Finding explain(const FailedAssertion& fault, const Threads& threads, const Laun
   const bool trap = fault.condition.empty();
   Finding finding{
       .kind = Kind::device_assert,
-      .message = trap ? "device code traps" : fmt::format("the assertion `{}` fails on the device", fault.condition),
+      .message = trap ? "device code traps" : compose("the assertion `{}` fails on the device", fault.condition),
       .label = (trap ? "reached by " : "false in ") + thread_text(launch, threads),
       .stack = stack_of(threads.site),
       .notes = {"this ends the launch"}};
@@ -50,16 +48,16 @@ Finding explain(const FailedAssertion& fault, const Threads& threads, const Laun
 
 Finding explain(const StackOverflow& fault, const Threads& threads, const Launch& launch) {
   if (fault.depth == 0) {
-    return {.kind = Kind::stack_overflow,
-            .message = fmt::format("`alloca` outgrows a thread's stack of {}", counted(launch.stack_bytes, "byte")),
-            .label = fmt::format("{} asks for {} here", thread_text(launch, threads),
-                                 counted(fault.allocated_bytes, "byte")),
-            .stack = stack_of(threads.site),
-            .help = "raise `cudaLimitStackSize` with `cudaDeviceSetLimit`, or use `malloc`"};
+    return {
+        .kind = Kind::stack_overflow,
+        .message = compose("`alloca` outgrows a thread's stack of {}", counted(launch.stack_bytes, "byte")),
+        .label = compose("{} asks for {} here", thread_text(launch, threads), counted(fault.allocated_bytes, "byte")),
+        .stack = stack_of(threads.site),
+        .help = "raise `cudaLimitStackSize` with `cudaDeviceSetLimit`, or use `malloc`"};
   }
   return {.kind = Kind::stack_overflow,
-          .message = fmt::format("recursion outgrows a thread's stack of {}", counted(launch.stack_bytes, "byte")),
-          .label = fmt::format("{} is {} deep here", thread_text(launch, threads), counted(fault.depth, "call")),
+          .message = compose("recursion outgrows a thread's stack of {}", counted(launch.stack_bytes, "byte")),
+          .label = compose("{} is {} deep here", thread_text(launch, threads), counted(fault.depth, "call")),
           .stack = stack_of(threads.site),
           .notes = {"a GPU may overflow sooner, since its frames can be larger"},
           .help =
@@ -70,7 +68,7 @@ Finding explain(const StackOverflow& fault, const Threads& threads, const Launch
 Finding explain(const TimedOut& /*fault*/, const Threads& threads, const Launch& launch) {
   return {
       .kind = Kind::timeout,
-      .message = fmt::format("the time limit passed while `{}` was running", kernel_name(launch)),
+      .message = compose("the time limit passed while `{}` was running", kernel_name(launch)),
       .label = thread_text(launch, threads) + " was here",
       .stack = stack_of(threads.site),
       .help = "check that every loop ends; if the kernel is only slow, give it a smaller input or raise `--timeout`"};
@@ -81,7 +79,7 @@ Finding explain(const StoppedByGpu& fault, const Threads& /*threads*/, const Lau
   constexpr std::array kinds = {Kind::invalid_pointer, Kind::misaligned_access, Kind::stack_overflow,
                                 Kind::device_assert, Kind::unsupported};
   return {.kind = kinds[static_cast<size_t>(fault.cause)],
-          .message = fmt::format("the GPU stops `{}`: {}", kernel_name(launch), fault.reason),
+          .message = compose("the GPU stops `{}`: {}", kernel_name(launch), fault.reason),
           .stack = stack_of(launch.launched_at),
           .notes = {"on a GPU, local arrays, the depth of the stack, surfaces and matrix instructions are not checked",
                     "every later CUDA call fails"},
@@ -89,7 +87,7 @@ Finding explain(const StoppedByGpu& fault, const Threads& /*threads*/, const Lau
 }
 
 // PTX does not tell how many registers a kernel needs, and `ptxas` rarely takes twice what we hold at once.
-std::optional<Finding> doubt_registers(const KernelFacts& facts, const Launch& launch) {
+std::optional<Finding> check_registers(const KernelFacts& facts, const Launch& launch) {
   constexpr uint32_t registers_per_scheduler = 16384;
   constexpr uint32_t most_per_thread = 255;
   const uint64_t warps_per_scheduler = (launch.block.count() + (4 * warp_size) - 1) / (4 * warp_size);
@@ -97,16 +95,16 @@ std::optional<Finding> doubt_registers(const KernelFacts& facts, const Launch& l
   if (limit >= most_per_thread || 2 * facts.live_words < limit || launch.kernel->has_launch_bounds) return std::nullopt;
   return Finding{
       .kind = Kind::invalid_launch,
-      .message = fmt::format("`{}` asks for more registers than a block can have", launch_text(launch)),
+      .message = compose("`{}` asks for more registers than a block can have", launch_text(launch)),
       .label = "on a GPU, the kernel does not run",
       .stack = stack_of(launch.launched_at),
-      .help = fmt::format("launch smaller blocks, or give the kernel `__launch_bounds__({})`", launch.block.count()),
+      .help = compose("launch smaller blocks, or give the kernel `__launch_bounds__({})`", launch.block.count()),
       .proviso = {.kernel = launch.kernel->symbol, .register_limit = limit}};
 }
 
 Finding explain(const NotModelled& fault, const Threads& threads, const Launch& launch) {
   return {.kind = Kind::unsupported,
-          .message = fmt::format("warpgrind does not model {}", fault.what),
+          .message = compose("warpgrind does not model {}", fault.what),
           .label = "reached by " + thread_text(launch, threads),
           .stack = stack_of(threads.site),
           .notes = {"the launch ends here, so the rest of it is not checked"}};

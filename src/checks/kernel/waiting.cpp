@@ -1,6 +1,4 @@
 // barrier-divergence, warp-mask, deadlock, and a copy that was not waited for.
-#include <fmt/format.h>
-
 #include "checks/kernel/explain.h"
 #include "checks/kernel/phrases.h"
 
@@ -8,12 +6,12 @@ namespace warpgrind::checks {
 namespace {
 
 // `thread (0,0,0) waits`, `thread (0,0,0) and 31 others wait`
-std::string group_text(const Launch& launch, const Threads& threads, std::string_view verb) {
-  if (threads.count == 1) return fmt::format("{} {}s", thread_text(launch, threads), verb);
-  return fmt::format("{} and {} {}", thread_text(launch, threads), counted(threads.count - 1, "other"), verb);
+Text group_text(const Launch& launch, const Threads& threads, std::string_view verb) {
+  if (threads.count == 1) return compose("{} {}s", thread_text(launch, threads), verb);
+  return compose("{} and {} {}", thread_text(launch, threads), counted(threads.count - 1, "other"), verb);
 }
 
-std::string waiters_text(const Launch& launch, const Deadlock::Waiters& waiters) {
+Text waiters_text(const Launch& launch, const Deadlock::Waiters& waiters) {
   using enum Deadlock::Waiters::Reason;
   if (waiters.reason == spinning)
     return group_text(launch, waiters.threads, "spin") + " here, and nothing can still end the loop";
@@ -38,8 +36,8 @@ Finding explain(const BarrierDivergence& fault, const Threads& threads, const La
     finding.help = "move the call out of the branch, so that every thread reaches it in the same turns";
   }
   for (const Threads& other : fault.others) {
-    const std::string text = passed_by ? group_text(launch, other, "skip") + " it on the way to this access"
-                                       : group_text(launch, other, "wait") + " here";
+    const Text text = passed_by ? group_text(launch, other, "skip") + " it on the way to this access"
+                                : group_text(launch, other, "wait") + " here";
     finding.related.push_back({text, stack_of(other.site)});
   }
   return finding;
@@ -49,25 +47,24 @@ Finding explain(const BadWarpMask& fault, const Threads& threads, const Launch& 
   Finding finding{.kind = Kind::warp_mask, .stack = stack_of(threads.site)};
   if (fault.problem == BadWarpMask::Problem::leaves_out_caller) {
     finding.message = "the mask of a warp-level call leaves out threads that make the call";
-    finding.label = fmt::format("{} is not in the mask {:#010x}", thread_text(launch, threads), fault.mask);
-    finding.notes.push_back(fmt::format("the mask leaves out the calling {}", lanes_text(fault.culprits)));
+    finding.label = compose("{} is not in the mask {:#010x}", thread_text(launch, threads), fault.mask);
+    finding.notes.push_back(compose("the mask leaves out the calling {}", lanes_text(fault.culprits)));
     finding.help =
         "the mask must name every lane that takes part; for a whole warp it is `0xffffffff`, with eight `f`s";
     return finding;
   }
   if (fault.problem == BadWarpMask::Problem::needs_whole_warp) {
     finding.message = "a tensor-core operation is done by only a part of a warp";
-    finding.label =
-        fmt::format("{} here without {}", group_text(launch, threads, "arrive"), lanes_text(fault.culprits));
+    finding.label = compose("{} here without {}", group_text(launch, threads, "arrive"), lanes_text(fault.culprits));
     finding.help = "each of the 32 lanes holds a part of the matrix: launch whole warps, and let no lane return early";
     return finding;
   }
   finding.message = "the mask of a warp-level call names threads that never make the call";
-  finding.label = fmt::format("{} here for {}, named in the mask {:#010x}", group_text(launch, threads, "wait"),
-                              lanes_text(fault.culprits), fault.mask);
+  finding.label = compose("{} here for {}, named in the mask {:#010x}", group_text(launch, threads, "wait"),
+                          lanes_text(fault.culprits), fault.mask);
   if (fault.elsewhere != nullptr) {
     finding.related.push_back(
-        {fmt::format("lane {} waits here instead", first_lane(fault.culprits)), stack_of(fault.elsewhere)});
+        {compose("lane {} waits here instead", first_lane(fault.culprits)), stack_of(fault.elsewhere)});
   }
   finding.help =
       "move the call out of the branch, or take its mask from `__ballot_sync(0xffffffff, condition)` before the branch";
@@ -79,7 +76,7 @@ Finding explain(const Deadlock& fault, const Threads& threads, const Launch& lau
   const bool spins = fault.waiters.front().reason == Deadlock::Waiters::Reason::spinning;
   Finding finding{
       .kind = Kind::deadlock,
-      .message = fmt::format("no thread of `{}` can go on", kernel_name(launch)),
+      .message = compose("no thread of `{}` can go on", kernel_name(launch)),
       .label = waiters_text(launch, fault.waiters.front()),
       .stack = stack_of(threads.site),
       .help = spins
@@ -89,8 +86,8 @@ Finding explain(const Deadlock& fault, const Threads& threads, const Launch& lau
     finding.related.push_back({waiters_text(launch, fault.waiters[i]), stack_of(fault.waiters[i].threads.site)});
   }
   if (fault.blocks_not_started != 0) {
-    finding.notes.push_back(fmt::format("{} cannot start, since the device holds only {} at once",
-                                        counted(fault.blocks_not_started, "block"), launch.resident_blocks));
+    finding.notes.push_back(compose("{} cannot start, since the device holds only {} at once",
+                                    counted(fault.blocks_not_started, "block"), launch.resident_blocks));
     finding.help =
         "a block may wait only for blocks that are running: split the kernel in two, or use a cooperative launch";
   }
@@ -100,9 +97,8 @@ Finding explain(const Deadlock& fault, const Threads& threads, const Launch& lau
 Finding explain(const ReadOfCopyInFlight& fault, const Threads& threads, const Launch& launch) {
   Finding finding{
       .kind = Kind::data_race, .label = thread_text(launch, threads) + " reads here", .stack = stack_of(threads.site)};
-  finding.related.push_back({"the copy starts here", stack_of(fault.copy)});
-  finding.message = fmt::format("{} `{}` is read while an asynchronous copy may still be writing it",
-                                noun_for(*fault.object), introduce(*fault.object, finding));
+  finding.related.push_back({"the copy starts here", stack_of(fault.copy), Role::other_access});
+  finding.message = phrase_for(*fault.object, finding) + " is read while an asynchronous copy may still be writing it";
   finding.help =
       "wait for the copy first; if another thread started it, that thread must wait and then meet this one at a "
       "barrier";

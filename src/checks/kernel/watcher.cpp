@@ -52,7 +52,7 @@ bool may_follow_from_race(const Origin& origin) {
 class LaunchChecks final : public LaunchWatcher {
  public:
   LaunchChecks(FindingSink& sink, const Launch& launch, const KernelFacts& facts) : sink_(sink), launch_(launch) {
-    if (std::optional<Finding> finding = doubt_registers(facts, launch)) sink.report(std::move(*finding));
+    if (std::optional<Finding> finding = check_registers(facts, launch)) sink.report(std::move(*finding));
     for (const auto observe : all_observers) observers.add(observe({launch, facts, sink}));
   }
   LaunchChecks(const LaunchChecks&) = delete;

@@ -136,7 +136,7 @@ void narrow_widened_atomics(Function& function) {
     const Value pointer = rounded_down_from(instruction.inputs[0], access.width - 1, function, definitions);
     if (pointer == no_value) return;
     instruction.inputs[0] = pointer;
-    form.window = access.width;
+    form.enclosing_word = access.width;
     access.is_widened = true;
     access.width = access.value_width = 1;
   });

@@ -49,7 +49,7 @@ void note_printf_arguments(Function& function, bool is_debug_code);
 // Marks each compare-and-swap that expects what was read at its address, and the plain reads there that come before it.
 void mark_seeds_of_swaps(Function& function);
 // There are no atomics of one byte and few of two, so code rounds the address down and works on the whole word. Such an
-// access gets its own address back, and a `MemoryForm::window`.
+// access gets its own address back, and a `MemoryForm::enclosing_word`.
 void narrow_widened_atomics(Function& function);
 // Adds where the accesses of `function` that may be to global memory take their pointers from.
 void trace_pointers(Function& function, std::map<Uses, PointerSources>& sources);

@@ -121,17 +121,6 @@ Table& table() {
   return *instance;
 }
 
-std::string list_types(const Form& form, size_t position) {
-  std::vector<ptx::Type> seen;
-  std::string list;
-  for (const Variant& variant : form.variants) {
-    if (position >= variant.types.size() || std::ranges::count(seen, variant.types[position]) != 0) continue;
-    seen.push_back(variant.types[position]);
-    list += fmt::format("{}{}", list.empty() ? "" : " ", ptx::name_of(seen.back()));
-  }
-  return list;
-}
-
 }  // namespace
 
 const Semantics* find_semantics(std::string_view spelling, size_t result_count, size_t input_count) {
@@ -172,15 +161,7 @@ std::vector<const Semantics*> all_semantics() {
 std::vector<FormSummary> form_summaries() {
   std::vector<FormSummary> rows;
   for (const Family& family : families) {
-    for (const Form& form : family.forms()) {
-      FormSummary row{family.name, std::string(form.syntax)};
-      if (form.syntax.find("type") != std::string_view::npos) row.types = list_types(form, 0);
-      if (form.syntax.find(".atype") != std::string_view::npos) row.types += "; " + list_types(form, 1);
-      const auto same = [&](const FormSummary& other) {
-        return other.syntax == row.syntax && other.types == row.types;
-      };
-      if (std::ranges::none_of(rows, same)) rows.push_back(std::move(row));
-    }
+    for (const Form& form : family.forms()) rows.push_back({family.name, form.syntax});
   }
   return rows;
 }

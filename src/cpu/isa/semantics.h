@@ -59,8 +59,7 @@ std::vector<const Semantics*> all_semantics();
 // For the manual: one row per entry of the tables, in the notation of cpu/isa/syntax.h.
 struct FormSummary {
   std::string_view family;
-  std::string syntax;
-  std::string types;  // What `.type` stands for, or `.dtype` and then `.atype`; empty where the syntax has neither.
+  std::string_view syntax;
 };
 std::vector<FormSummary> form_summaries();
 

@@ -147,12 +147,12 @@ HWY_INLINE void find_stride(MeasuredAccess& access) {
   access.scattered = offsets.data();
   if (stride >= WarpAccess::max_stride || (stride & (access.site->width - 1)) != 0) return;
   access.stride = stride;
-  const auto origin_by = [&](uint32_t lane) { return offsets[lane % warp_size] - lane * stride; };
-  access.origins = {origin_by(first_lane(access.lanes)), origin_by(last_lane(access.lanes))};
+  const auto base_by = [&](uint32_t lane) { return offsets[lane % warp_size] - lane * stride; };
+  access.half_bases = {base_by(first_lane(access.lanes)), base_by(last_lane(access.lanes))};
   const auto lane_offsets = hn::Mul(hn::Iota(Narrow(), 0), all(stride));
   const LaneMask fitting = lanes_where([&](uint32_t lane) {
     return hn::Eq(hn::Load(Narrow(), &offsets[lane]),
-                  hn::Add(lane_offsets, all(access.origins[lane / half_size] + lane * stride)));
+                  hn::Add(lane_offsets, all(access.half_bases[lane / half_size] + lane * stride)));
   });
   if ((access.lanes & ~fitting) == 0) access.scattered = nullptr;
 }

@@ -47,7 +47,7 @@ const Op* Barriers::arrive(const Op* op, Warp& warp) {
   for (const uint32_t lane : EachLane(first_input != 0 ? warp.active : 0)) {
     const Datum vote = warp.read(op->details->operand(first_input + BarrierForm::vote_input), lane);
     barrier.true_votes += vote.value != 0 ? 1 : 0;
-    barrier.shade |= vote.shade;
+    barrier.unset |= vote.unset;
   }
   if (barrier.expected == 0) {
     if (barrier.first_op == nullptr && form.aligned) barrier.first_op = op;
@@ -103,9 +103,9 @@ void Barriers::release(uint32_t number) {
       group.state = Group::State::ready;
       if (observer != nullptr) observer->on_pass(number, warp.index(), group.lanes);
       if (op->details->result_count == 0) continue;
-      const Shade shade =
-          barrier.shade ? Shade::whole(computed_from(barrier.shade.origin, op->details->site)) : Shade{};
-      const Datum result{outcome(BarrierForm::of(op->immediate).action, barrier.true_votes, barrier.threads), shade};
+      const UnsetBits unset =
+          barrier.unset ? UnsetBits::whole(computed_from(barrier.unset.origin, op->details->site)) : UnsetBits{};
+      const Datum result{outcome(BarrierForm::of(op->immediate).action, barrier.true_votes, barrier.threads), unset};
       warp.enter(*group.activation);
       for (const uint32_t lane : EachLane(group.lanes)) warp.write(op->details->operand(0), lane, result);
     }

@@ -34,7 +34,7 @@ class Barriers {
     uint32_t threads = 0;
     uint32_t expected = 0;
     uint32_t true_votes = 0;
-    Shade shade;  // Of the votes.
+    UnsetBits unset;  // Of the votes.
     const Op* first_op = nullptr;
     bool at_different_ops = false;
     std::optional<uint32_t> turn;

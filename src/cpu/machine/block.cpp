@@ -30,10 +30,10 @@ Deadlock::Waiters::Reason reason_for(Group::State state) {
 
 }  // namespace
 
-Block::Block(LaunchState& launch, Footprints& footprints, Tallies& tallies)
+Block::Block(LaunchState& launch, Footprints& footprints, PendingSums& pending_sums)
     : launch_(launch),
       footprints_(footprints),
-      tallies_(tallies),
+      pending_sums_(pending_sums),
       cache_(std::min(max_cached_targets, std::bit_ceil(launch.program.accesses.size()))),
       cache_mask_(cache_.size() - 1),
       observer_(launch.watcher().observers.observe_blocks()),
@@ -116,7 +116,7 @@ void Block::note_yield(bool polls, bool idle) {
   all_idle_ &= idle;
 }
 
-void Block::doubt_alignment(uint32_t shared_index, const AccessSite& access) {
+void Block::note_assumed_alignment(uint32_t shared_index, const AccessSite& access) {
   uint32_t& sure = shared_[shared_index]->sure_alignment;
   if (access.width <= sure) return;
   sure = access.width;

@@ -8,7 +8,7 @@
 #include "cpu/machine/barriers.h"
 #include "cpu/machine/footprints.h"
 #include "cpu/machine/launch_state.h"
-#include "cpu/machine/tallies.h"
+#include "cpu/machine/pending_sums.h"
 #include "cpu/machine/target.h"
 #include "cpu/machine/warp.h"
 
@@ -31,7 +31,7 @@ class Block {
     bool stalled = false;  // It will not move again unless something else changes memory.
   };
 
-  Block(LaunchState& launch, Footprints& footprints, Tallies& tallies);
+  Block(LaunchState& launch, Footprints& footprints, PendingSums& pending_sums);
 
   void start(uint64_t index);
   // Runs until every group has ended, waits, or has given way once.
@@ -44,7 +44,7 @@ class Block {
   uint64_t index() const { return index_; }
   std::byte* pool() const { return pool_.data() + pool_.size(); }
   std::vector<Warp>& warps() { return warps_; }
-  Tallies& tallies() { return tallies_; }
+  PendingSums& pending_sums() { return pending_sums_; }
   Barriers& barriers() { return barriers_; }
   HandedCopies& handed_copies() { return handed_copies_; }
   uint64_t& heap_credit() { return heap_credit_; }
@@ -78,7 +78,7 @@ class Block {
   }
   void note_yield(bool polls, bool idle);
   // Notes a gap where a GPU may place the variable so that this access is misaligned.
-  void doubt_alignment(uint32_t shared_index, const AccessSite& access);
+  void note_assumed_alignment(uint32_t shared_index, const AccessSite& access);
   void on_full_barrier();
 
  private:
@@ -87,7 +87,7 @@ class Block {
 
   LaunchState& launch_;
   Footprints& footprints_;
-  Tallies& tallies_;
+  PendingSums& pending_sums_;
   uint64_t changes_ = 0;
   bool comparing_stores_ = false;
   std::vector<CachedTarget> cache_;

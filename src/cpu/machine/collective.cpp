@@ -98,7 +98,7 @@ class Meeting {
     for (const uint32_t lane : EachLane(lanes)) {
       const OpDetails& details = enter(lane);
       for (size_t i = 0; i < details.result_count; ++i)
-        warp_.write(details.operand(i), lane, {0, Shade::whole(poison)});
+        warp_.write(details.operand(i), lane, {0, UnsetBits::whole(poison)});
     }
   }
 
@@ -109,41 +109,41 @@ class Meeting {
     std::array<std::array<uint32_t, warp_size>, 5> values{};
     Exchange exchange{
         lanes, {values[0].data(), values[1].data(), values[2].data()}, {values[3].data(), values[4].data()}};
-    shades_ = {};
+    unset_bits_ = {};
     for (const uint32_t lane : EachLane(lanes)) {
       const OpDetails& details = enter(lane);
       for (size_t i = 0; i + 1 < details.input_count; ++i) {
         const Datum input = warp_.read(details.operand(details.result_count + i), lane);
         values[i][lane] = static_cast<uint32_t>(input.value);
-        shades_[i == 0 ? 0 : 1][lane] |= input.shade;
+        unset_bits_[i == 0 ? 0 : 1][lane] |= input.unset;
       }
     }
     collective_of(op).compute(exchange);
     for (const uint32_t lane : EachLane(lanes)) {
       const OpDetails& details = enter(lane);
       for (size_t i = 0; i < details.result_count; ++i) {
-        warp_.write(details.operand(i), lane, {values[3 + i][lane], shade_of_result(exchange, lane, i)});
+        warp_.write(details.operand(i), lane, {values[3 + i][lane], unset_bits_of_result(exchange, lane, i)});
       }
     }
   }
 
-  Shade shade_of_result(const Exchange& exchange, uint32_t lane, size_t result) const {
+  UnsetBits unset_bits_of_result(const Exchange& exchange, uint32_t lane, size_t result) const {
     const Op* const op = lanes_[lane].op;
     const Collective::Flow flow = collective_of(op).flow;
     if (flow == Collective::Flow::from_source) {
-      if (shades_[1][lane]) return Shade::whole(shades_[1][lane].origin);
+      if (unset_bits_[1][lane]) return UnsetBits::whole(unset_bits_[1][lane].origin);
       if (result != 0) return {};
-      return has_lane(exchange.absent, lane) ? Shade::whole(origin_of_absent_lane(op, warp_))
-                                             : shades_[0][exchange.source[lane]];
+      return has_lane(exchange.absent, lane) ? UnsetBits::whole(origin_of_absent_lane(op, warp_))
+                                             : unset_bits_[0][exchange.source[lane]];
     }
-    Shade all;
+    UnsetBits all;
     for (const uint32_t other : EachLane(exchange.lanes)) {
-      for (const auto& shades : shades_) {
-        if (shades[other])
-          all |= {flow == Collective::Flow::to_own_bit ? lane_bit(other) : all_lanes, shades[other].origin};
+      for (const auto& unset : unset_bits_) {
+        if (unset[other])
+          all |= {flow == Collective::Flow::to_own_bit ? lane_bit(other) : all_lanes, unset[other].origin};
       }
     }
-    return all ? Shade{all.bits, computed_from(all.origin, op->details->site)} : all;
+    return all ? UnsetBits{all.bits, computed_from(all.origin, op->details->site)} : all;
   }
 
   void resume(LaneMask lanes) {
@@ -159,7 +159,7 @@ class Meeting {
   Warp& warp_;
   LaneMask waiting_ = 0;
   std::array<Waiter, warp_size> lanes_;
-  std::array<std::array<Shade, warp_size>, 2> shades_;  // Of the first input, and of the others together.
+  std::array<std::array<UnsetBits, warp_size>, 2> unset_bits_;  // Of the first input, and of the others together.
 };
 
 bool has_waiters(const Warp& warp) {
@@ -193,7 +193,7 @@ const Op* run_collective(const Op* op, Registers& registers) {
   }
   collective_of(op).compute(exchange);
   if (exchange.absent != 0)
-    warp.set_shade(details.operand(0), exchange.absent, Shade::whole(origin_of_absent_lane(op, warp)));
+    warp.set_unset_bits(details.operand(0), exchange.absent, UnsetBits::whole(origin_of_absent_lane(op, warp)));
   return op + 1;
 }
 

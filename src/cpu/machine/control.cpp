@@ -51,13 +51,13 @@ const Op* refuse_call(const Op* op, Warp& warp, Address callee) {
 
 const Op* run_make_undefined(const Op* op, Registers& registers) {
   Warp& warp = Warp::of(registers);
-  const Datum unset{fresh_byte * 0x0101'0101'0101'0101ULL, Shade::whole(static_cast<OriginId>(op->immediate))};
+  const Datum unset{fresh_byte * 0x0101'0101'0101'0101ULL, UnsetBits::whole(static_cast<OriginId>(op->immediate))};
   const RegisterRef result = op->details->operand(0);
   for (const uint32_t lane : EachLane(warp.active)) {
     result.wide ? warp.result<uint64_t>(result.slot)[lane] = unset.value
                 : warp.result<uint32_t>(result.slot)[lane] = static_cast<uint32_t>(unset.value);
   }
-  warp.set_shade(result, warp.active, unset.shade);
+  warp.set_unset_bits(result, warp.active, unset.unset);
   return op + 1;
 }
 

@@ -41,7 +41,7 @@ bool CpuExecution::admit(Worker& worker) {
     if (&worker == workers_.data()) progress_.show(worker.next_block);
   }
   if (worker.resident == worker.blocks.size())
-    worker.blocks.push_back(std::make_unique<Block>(state_, worker.footprints, worker.tallies));
+    worker.blocks.push_back(std::make_unique<Block>(state_, worker.footprints, worker.pending_sums));
   worker.blocks[worker.resident++]->start(worker.next_block++);
   return true;
 }
@@ -100,7 +100,7 @@ void CpuExecution::work(Worker& worker) {
       break;
     }
   }
-  worker.tallies.hand_in();
+  worker.pending_sums.hand_in();
   set_busy(false);
 }
 

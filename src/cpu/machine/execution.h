@@ -33,7 +33,7 @@ class CpuExecution final : public Execution {
  private:
   struct alignas(64) Worker {
     Footprints footprints;
-    Tallies tallies;
+    PendingSums pending_sums;
     std::vector<std::unique_ptr<Block>> blocks;  // The resident ones come first.
     size_t resident = 0;
     uint64_t next_block = 0;  // Claimed, and not yet started, up to `end_block`.

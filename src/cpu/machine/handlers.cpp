@@ -31,7 +31,7 @@ HWY_INLINE CachedTarget* locate(const Op* op, Warp& warp, size_t first_input, Me
   const bool hit = target.owner == op->details && first - target.base <= target.limit;
   if (HWY_UNLIKELY(!hit) && (addresses::is_local(first) || !aim(target, warp, *op->details, first))) return nullptr;
   if (target.is_freed() || !addresses.measure(target.base, target.limit, access)) return nullptr;
-  access.window = target.window;
+  access.base_offset = target.base_offset;
   find_stride(access);
   if (access.lanes == all_lanes) {
     const bool regular = access.scattered == nullptr && access.stride <= access.site->width;
@@ -42,7 +42,7 @@ HWY_INLINE CachedTarget* locate(const Op* op, Warp& warp, size_t first_input, Me
 }
 
 HWY_INLINE bool is_all_defined(const CachedTarget& target, const WarpAccess& access) {
-  return target.window + target.limit + access.site->width <= target.definedness->defined_prefix();
+  return target.base_offset + target.limit + access.site->width <= target.definedness->defined_prefix();
 }
 
 [[gnu::flatten]] HWY_NOINLINE bool touches_only_defined(const CachedTarget& target, const WarpAccess& access) {
@@ -51,7 +51,7 @@ HWY_INLINE bool is_all_defined(const CachedTarget& target, const WarpAccess& acc
       [&](uint64_t word, uint64_t bits) { defined &= target.definedness->is_word_defined(word, bits); });
   if (defined || target.allocation == nullptr) return defined;
   defined = true;
-  access.for_each_run([&](const Run& run) {
+  access.for_each_span([&](const LaneSpan& run) {
     if (!run.is_solid(access.site->width)) {
       defined = false;
     } else if (const ByteRange range = run.extent(access.site->width); defined) {
@@ -142,7 +142,7 @@ class RegularAccess {
   }
 
   HWY_INLINE bool is_in_defined_prefix() const {
-    return target_.window + std::max(low_, high_) + uint64_t{half_size - 1} * target_.stride + sizeof(T) <=
+    return target_.base_offset + std::max(low_, high_) + uint64_t{half_size - 1} * target_.stride + sizeof(T) <=
            target_.definedness->defined_prefix();
   }
 
@@ -171,7 +171,7 @@ class RegularAccess {
     if (target_.watched) warp_.block().announce(access, target_.allocation, target_.shared_index);
     if (!is_in_defined_prefix()) {
       const uint64_t size = uint64_t{half_size - 1} * target_.stride + sizeof(T);
-      for (const uint64_t start : {target_.window + low_, target_.window + high_}) {
+      for (const uint64_t start : {target_.base_offset + low_, target_.base_offset + high_}) {
         for_each_word({start, start + size},
                       [&](uint64_t word, uint64_t bits) { target_.definedness->define_word(word, bits); });
       }
@@ -189,7 +189,7 @@ class RegularAccess {
     return {&op->details->memory.access,
             warp.index(),
             all_lanes,
-            target.window,
+            target.base_offset,
             nullptr,
             {low, high - half_size * target.stride},
             target.stride};
@@ -197,8 +197,8 @@ class RegularAccess {
 
   static HWY_INLINE void note_halves(CachedTarget& target, uint64_t low, uint64_t high) {
     if (target.stride == 0) {
-      target.footprint->add_small(target.window + low, sizeof(T));
-      if (high != low) target.footprint->add_small(target.window + high, sizeof(T));
+      target.footprint->add_small(target.base_offset + low, sizeof(T));
+      if (high != low) target.footprint->add_small(target.base_offset + high, sizeof(T));
       return;
     }
     // Too much runs between two accesses for the processor to see the stream by itself.
@@ -208,9 +208,9 @@ class RegularAccess {
       __builtin_prefetch(target.data + low + distance + at);
       __builtin_prefetch(target.data + high + distance + at);
     }
-    if (high == low + half_bytes) return target.note_touched(target.window + low, 2 * half_bytes);
-    target.footprint->add_small(target.window + low, half_bytes);
-    target.footprint->add_small(target.window + high, half_bytes);
+    if (high == low + half_bytes) return target.note_touched(target.base_offset + low, 2 * half_bytes);
+    target.footprint->add_small(target.base_offset + low, half_bytes);
+    target.footprint->add_small(target.base_offset + high, half_bytes);
   }
 
   // These are tail calls, so that the handler itself needs no stack frame.
@@ -229,7 +229,7 @@ class RegularAccess {
   const Op* op_;
   Warp& warp_;
   CachedTarget& target_;
-  uint64_t low_ = 0;  // The offsets in the window of the two halves.
+  uint64_t low_ = 0;  // The offsets of the two halves from the target's base.
   uint64_t high_ = 0;
 };
 
@@ -298,7 +298,7 @@ SimdLevel level_of(const Options& options) { return options.fast_access ? option
 }  // namespace
 
 Handler access_handler(const MemoryForm& form, const Options& options) {
-  if (form.window != 0) return run_window_load;
+  if (form.enclosing_word != 0) return run_enclosing_word_load;
   if (form.stores_private_pointer) return run_pointer_store;
   switch (level_of(options)) {
     case SimdLevel::avx512: return N_AVX3::handler_for(form);

@@ -6,7 +6,7 @@
 
 namespace warpgrind::cpu {
 
-// An access with every lane's offset in the window spelled out, whether it is scattered or not.
+// An access with every lane's offset spelled out, whether it is scattered or not.
 struct MeasuredAccess : WarpAccess {
   alignas(64) std::array<uint32_t, warp_size> offsets;
 };

@@ -21,7 +21,7 @@ LaneAccess::LaneAccess(const Op* op, Warp& warp)
     const Slot slot = details.input(part);
     const LaneMask undefined =
         is_look_up ? warp.undefined_lanes(slot) & lanes : warp.check_defined(op, slot, UndefinedUse::Use::address);
-    if (is_look_up && undefined != 0) origin_of_skipped_ = warp.shade(slot, first_lane(undefined)).origin;
+    if (is_look_up && undefined != 0) origin_of_skipped_ = warp.unset_bits(slot, first_lane(undefined)).origin;
     lanes &= ~undefined;
   }
   std::array<const std::byte*, 4> values{};
@@ -75,7 +75,7 @@ void LaneAccess::poison_skipped_store(uint32_t lane) {
       place.object->is_read_only)
     return;
   for (uint64_t at = offset(lane); at < offset(lane) + form_.access.width; ++at) {
-    place.write(at, 1, lane, {place.read(warp_, nullptr, at, 1, lane).value, Shade::whole(poison)});
+    place.write(at, 1, lane, {place.read(warp_, nullptr, at, 1, lane).value, UnsetBits::whole(poison)});
   }
 }
 
@@ -93,7 +93,7 @@ bool LaneAccess::changes_memory(const Part& part, const std::array<const std::by
 
 void LaneAccess::announce(const Part& part, const std::array<const std::byte*, 4>& values) {
   Block& block = warp_.block();
-  if (part.target.allocation == nullptr) block.doubt_alignment(part.target.shared_index, form_.access);
+  if (part.target.allocation == nullptr) block.note_assumed_alignment(part.target.shared_index, form_.access);
   if (ByteSet* footprint = block.footprint(part.target.allocation, form_.access)) {
     for (const uint32_t lane : EachLane(part.lanes)) footprint->add_small(offset(lane), form_.access.width);
   }
@@ -104,11 +104,11 @@ void LaneAccess::announce(const Part& part, const std::array<const std::byte*, 4
     std::array<uint32_t, warp_size> offsets;
     WarpAccess access{.site = &form_.access,
                       .warp = warp_.index(),
-                      .window = offset(first_lane(left)) >> 32 << 32,
+                      .base_offset = offset(first_lane(left)) >> 32 << 32,
                       .scattered = offsets.data(),
                       .values = values};
     for (const uint32_t lane : EachLane(left)) {
-      if (offset(lane) >> 32 != access.window >> 32) continue;
+      if (offset(lane) >> 32 != access.base_offset >> 32) continue;
       access.lanes |= lane_bit(lane);
       offsets[lane] = static_cast<uint32_t>(offset(lane));
     }
@@ -118,16 +118,16 @@ void LaneAccess::announce(const Part& part, const std::array<const std::byte*, 4
 }
 
 Datum LaneAccess::read(uint32_t lane, uint32_t index) {
-  if (!has_lane(valid_, lane)) return {0, Shade::whole(origin_of_skipped_)};
+  if (!has_lane(valid_, lane)) return {0, UnsetBits::whole(origin_of_skipped_)};
   const uint32_t size = form_.access.value_width;
   Datum datum = target(lane).read(warp_, form_.access.site, offset(lane) + uint64_t{index} * size, size, lane);
-  if (datum.shade && origin_of(datum.shade.origin).cause == Origin::Cause::copy_in_flight) {
+  if (datum.unset && origin_of(datum.unset.origin).cause == Origin::Cause::copy_in_flight) {
     warp_.block().launch().report({warp_.threads(form_.access.site, lane_bit(lane)),
-                                   ReadOfCopyInFlight{origin_of(datum.shade.origin).site, target(lane).object}});
-    datum.shade.origin = poison;
+                                   ReadOfCopyInFlight{origin_of(datum.unset.origin).site, target(lane).object}});
+    datum.unset.origin = poison;
   }
   if (form_.signed_value)
-    datum = {sign_extend(datum.value, size), {sign_extend(datum.shade.bits, size), datum.shade.origin}};
+    datum = {sign_extend(datum.value, size), {sign_extend(datum.unset.bits, size), datum.unset.origin}};
   return datum;
 }
 
@@ -138,7 +138,7 @@ void LaneAccess::write(uint32_t lane, uint32_t index, Datum datum) {
 }
 
 LaneAccess::Word LaneAccess::word(uint32_t lane) const {
-  const uint32_t size = form_.window != 0 ? form_.window : form_.access.width;
+  const uint32_t size = form_.enclosing_word != 0 ? form_.enclosing_word : form_.access.width;
   const uint64_t start = offset(lane) - (address(lane) % size);
   // Only registered host memory can start within a word.
   const uint64_t room = start <= offset(lane) ? target(lane).object->size - start : 0;
@@ -146,7 +146,7 @@ LaneAccess::Word LaneAccess::word(uint32_t lane) const {
 }
 
 Datum LaneAccess::read_word(uint32_t lane) {
-  if (form_.window == 0 || !has_lane(valid_, lane)) return read(lane);
+  if (form_.enclosing_word == 0 || !has_lane(valid_, lane)) return read(lane);
   const Target& place = target(lane);
   const Word whole = word(lane);
   if (whole.inside == whole.size) return place.read(warp_, form_.access.site, whole.offset, whole.size, lane);
@@ -154,12 +154,12 @@ Datum LaneAccess::read_word(uint32_t lane) {
   for (uint32_t i = 0; i < whole.inside; ++i) {
     const Datum byte = place.read(warp_, form_.access.site, whole.offset + i, 1, lane);
     datum.value = (datum.value & ~(uint64_t{0xFF} << (8 * i))) | (byte.value << (8 * i));
-    datum.shade |= {byte.shade.bits << (8 * i), byte.shade.origin};
+    datum.unset |= {byte.unset.bits << (8 * i), byte.unset.origin};
   }
   return datum;
 }
 
-const Op* run_window_load(const Op* op, Registers& registers) {
+const Op* run_enclosing_word_load(const Op* op, Registers& registers) {
   Warp& warp = Warp::of(registers);
   LaneAccess access(op, warp);
   for (const uint32_t lane : EachLane(warp.active)) warp.write(op->details->operand(0), lane, access.read_word(lane));
@@ -186,11 +186,11 @@ const Op* run_pointer_store(const Op* op, Registers& registers) {
       const bool can_stray = addresses::is_local(pointer.value)
                                  ? target.locals == nullptr
                                  : addresses::is_shared(pointer.value) && target.allocation != nullptr;
-      if (can_stray && !pointer.shade) {
+      if (can_stray && !pointer.unset) {
         warp.block().launch().private_pointers.note_store(
             target.data + access.offset(lane) + ((i + 1) * sizeof(Address)) - 1, pointer.value, warp.block().index(),
             (warp.index() * warp_size) + lane);
-        pointer.shade = {PrivatePointers::foreign_bit, private_pointer_origin()};
+        pointer.unset = {PrivatePointers::foreign_bit, private_pointer_origin()};
       }
       access.write(lane, i, pointer);
     }

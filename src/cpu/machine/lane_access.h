@@ -26,8 +26,8 @@ class LaneAccess {
   // The `index`th value of a lane; undefined where its access is skipped.
   Datum read(uint32_t lane, uint32_t index = 0);
   void write(uint32_t lane, uint32_t index, Datum datum);
-  // The aligned word that an atomic or a `MemoryForm::window` moves. Bytes of it that lie outside the object count as
-  // defined. Only for a valid lane.
+  // The aligned word that an atomic or a `MemoryForm::enclosing_word` moves. Bytes of it that lie outside the object
+  // count as defined. Only for a valid lane.
   struct Word {
     uint64_t offset = 0;
     uint32_t size = 0;
@@ -66,7 +66,7 @@ inline Address address_in_lane(const Op* op, const Warp& warp, uint32_t lane) {
 }
 
 const Op* run_plain_load(const Op* op, Registers& registers);
-const Op* run_window_load(const Op* op, Registers& registers);
+const Op* run_enclosing_word_load(const Op* op, Registers& registers);
 const Op* run_plain_store(const Op* op, Registers& registers);
 const Op* run_pointer_store(const Op* op, Registers& registers);
 

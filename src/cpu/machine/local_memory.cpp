@@ -20,9 +20,9 @@ Datum LocalMemory::read(uint32_t at, uint32_t size, uint32_t lane) const {
     auto byte = static_cast<uint64_t>(*byte_at(at + i, lane));
     if (has_lane(undefined_[at + i], lane)) {
       const uint32_t index = (at + i) / 4;
-      const Story story = has_lane(has_origin_[index], lane) ? origins_[index][lane] : Story{never_written};
-      datum.shade |= {(uint64_t{0xFF} ^ story.defined_bits[(at + i) % 4]) << (8 * i), story.origin};
-      if (story.origin == never_written) byte = fresh_byte;
+      const UnsetWord unset = has_lane(has_origin_[index], lane) ? origins_[index][lane] : UnsetWord{never_written};
+      datum.unset |= {(uint64_t{0xFF} ^ unset.defined_bits[(at + i) % 4]) << (8 * i), unset.origin};
+      if (unset.origin == never_written) byte = fresh_byte;
     }
     datum.value |= byte << (8 * i);
   }
@@ -35,16 +35,16 @@ bool LocalMemory::write(uint32_t at, uint32_t size, uint32_t lane, Datum datum) 
     const auto byte = static_cast<std::byte>(datum.value >> (8 * i));
     changed |= std::exchange(*byte_at(at + i, lane), byte) != byte;
     undefined_[at + i] &= ~lane_bit(lane);
-    const auto bits = static_cast<uint8_t>(datum.shade.bits >> (8 * i));
+    const auto bits = static_cast<uint8_t>(datum.unset.bits >> (8 * i));
     if (bits == 0) continue;
     const uint32_t index = (at + i) / 4;
     undefined_[at + i] |= lane_bit(lane);
     origins_.resize(has_origin_.size());
-    Story& story = origins_[index][lane];
-    if (!has_lane(has_origin_[index], lane)) story = {};
+    UnsetWord& unset = origins_[index][lane];
+    if (!has_lane(has_origin_[index], lane)) unset = {};
     has_origin_[index] |= lane_bit(lane);
-    story.origin = datum.shade.origin;
-    story.defined_bits[(at + i) % 4] = ~bits;
+    unset.origin = datum.unset.origin;
+    unset.defined_bits[(at + i) % 4] = ~bits;
   }
   return changed;
 }

@@ -11,7 +11,7 @@ namespace warpgrind::cpu {
 
 struct Datum {
   uint64_t value = 0;
-  Shade shade;
+  UnsetBits unset;
 };
 
 // The locals of one activation for a whole warp. Each 4-byte word is 32 lanes side by side, like a register, because
@@ -42,7 +42,7 @@ class LocalMemory {
   bool write(uint32_t at, uint32_t size, uint32_t lane, Datum datum);
 
  private:
-  struct Story {
+  struct UnsetWord {
     OriginId origin = poison;
     std::array<uint8_t, 4> defined_bits{};  // Of the word's undefined bytes.
   };
@@ -50,7 +50,7 @@ class LocalMemory {
   Pages values_;
   std::vector<LaneMask> undefined_;   // By byte.
   std::vector<LaneMask> has_origin_;  // By word: an undefined value was stored, and `origins_` tells of it.
-  std::vector<std::array<Story, warp_size>> origins_;
+  std::vector<std::array<UnsetWord, warp_size>> origins_;
 };
 
 }  // namespace warpgrind::cpu

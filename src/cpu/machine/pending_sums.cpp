@@ -1,4 +1,4 @@
-#include "cpu/machine/tallies.h"
+#include "cpu/machine/pending_sums.h"
 
 #include <algorithm>
 #include <atomic>
@@ -20,20 +20,20 @@ void add_to(Allocation& allocation, const Pages& sums) {
 
 }  // namespace
 
-std::byte* Tallies::stand_in_for(Allocation& allocation, uint32_t width, uint32_t count) {
+std::byte* PendingSums::stand_in_for(Allocation& allocation, uint32_t width, uint32_t count) {
   if (allocation.size > largest_allocation) return nullptr;
-  auto tally = std::ranges::find(tallies_, &allocation, &Tally::allocation);
-  if (tally == tallies_.end()) tally = tallies_.insert(tally, {&allocation, width});
-  tally->additions += count;
-  if (tally->sums.size() == 0 && tally->additions * bytes_per_addition >= allocation.size)
-    tally->sums = Pages(allocation.size);
-  return tally->sums.data();
+  auto pending = std::ranges::find(pending_sums_, &allocation, &PendingSum::allocation);
+  if (pending == pending_sums_.end()) pending = pending_sums_.insert(pending, {&allocation, width});
+  pending->additions += count;
+  if (pending->sums.size() == 0 && pending->additions * bytes_per_addition >= allocation.size)
+    pending->sums = Pages(allocation.size);
+  return pending->sums.data();
 }
 
-void Tallies::hand_in() {
-  for (const Tally& tally : tallies_)
-    (tally.width == sizeof(uint64_t) ? add_to<uint64_t> : add_to<uint32_t>)(*tally.allocation, tally.sums);
-  tallies_.clear();
+void PendingSums::hand_in() {
+  for (const PendingSum& pending : pending_sums_)
+    (pending.width == sizeof(uint64_t) ? add_to<uint64_t> : add_to<uint32_t>)(*pending.allocation, pending.sums);
+  pending_sums_.clear();
 }
 
 }  // namespace warpgrind::cpu

@@ -11,7 +11,7 @@
 
 namespace warpgrind::cpu {
 
-class Tallies {
+class PendingSums {
  public:
   // Zeroed bytes that stand in for the allocation's, in which to make `count` more additions of `width` bytes. Null
   // while there have been too few to pay for them.
@@ -20,14 +20,14 @@ class Tallies {
   void hand_in();
 
  private:
-  struct Tally {
+  struct PendingSum {
     Allocation* allocation = nullptr;
     uint32_t width = 0;
     uint64_t additions = 0;
     Pages sums;
   };
 
-  std::vector<Tally> tallies_;
+  std::vector<PendingSum> pending_sums_;
 };
 
 }  // namespace warpgrind::cpu

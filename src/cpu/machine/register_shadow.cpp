@@ -25,12 +25,12 @@ class LaneRule {
       const Datum input = warp.read(details_.operand(details_.result_count + i), lane);
       const uint64_t mask = semantics_.inputs[i] == ptx::Type::pred ? 1 : low_bytes(ptx::size_of(semantics_.inputs[i]));
       values_[i] = input.value & mask;
-      shades_[i] = {input.shade.bits & mask, input.shade.origin};
-      any_ |= shades_[i];
+      unset_bits_[i] = {input.unset.bits & mask, input.unset.origin};
+      any_ |= unset_bits_[i];
     }
   }
 
-  Shade result() const {
+  UnsetBits result() const {
     if (!any_) return {};
     switch (details_.result_count == 1 ? semantics_.rule : ShadowRule::whole) {
       case ShadowRule::upward: return computed(any_.bits | -any_.bits);
@@ -38,7 +38,7 @@ class LaneRule {
       case ShadowRule::bitwise: return computed(any_.bits);
       case ShadowRule::bit_and: return {any_.bits & may_be_one(0) & may_be_one(1), any_.origin};
       case ShadowRule::bit_or: return {any_.bits & may_be_zero(0) & may_be_zero(1), worse_origin()};
-      case ShadowRule::equality: return is_settled() ? Shade{} : computed(1);
+      case ShadowRule::equality: return is_settled() ? UnsetBits{} : computed(1);
       case ShadowRule::select: return selected();
       case ShadowRule::moves: return moved();
       default: return computed(spoiled_bits());
@@ -46,14 +46,15 @@ class LaneRule {
   }
 
  private:
-  Shade computed(uint64_t bits) const { return {bits, computed_from(any_.origin, details_.site)}; }
+  UnsetBits computed(uint64_t bits) const { return {bits, computed_from(any_.origin, details_.site)}; }
   // A wrong result that is merged with unset padding stays a wrong result.
   OriginId worse_origin() const {
-    return any_.origin != poison && shades_[1] && is_wrong_result(shades_[1].origin) ? shades_[1].origin : any_.origin;
+    return any_.origin != poison && unset_bits_[1] && is_wrong_result(unset_bits_[1].origin) ? unset_bits_[1].origin
+                                                                                             : any_.origin;
   }
   bool is_settled() const { return details_.compares_with_itself || ((values_[0] ^ values_[1]) & ~any_.bits) != 0; }
-  uint64_t may_be_one(size_t input) const { return values_[input] | shades_[input].bits; }
-  uint64_t may_be_zero(size_t input) const { return ~values_[input] | shades_[input].bits; }
+  uint64_t may_be_one(size_t input) const { return values_[input] | unset_bits_[input].bits; }
+  uint64_t may_be_zero(size_t input) const { return ~values_[input] | unset_bits_[input].bits; }
 
   // The two halves of a `half2` are computed apart, and the second may be padding.
   uint64_t spoiled_bits() const {
@@ -61,34 +62,34 @@ class LaneRule {
     constexpr uint64_t high = low << 16;
     const ptx::Type type = semantics_.results[0];
     if (type != ptx::Type::f16x2 && type != ptx::Type::bf16x2) return ~uint64_t{0};
-    if (semantics_.inputs[0] == ptx::Type::f32) return (shades_[0] ? high : 0) | (shades_[1] ? low : 0);
+    if (semantics_.inputs[0] == ptx::Type::f32) return (unset_bits_[0] ? high : 0) | (unset_bits_[1] ? low : 0);
     for (size_t i = 0; i < count_; ++i) {
-      if (shades_[i] && semantics_.inputs[i] != type) return ~uint64_t{0};
+      if (unset_bits_[i] && semantics_.inputs[i] != type) return ~uint64_t{0};
     }
     return ((any_.bits & low) != 0 ? low : 0) | ((any_.bits & high) != 0 ? high : 0);
   }
 
-  Shade product() const {
+  UnsetBits product() const {
     const bool zero = may_be_one(0) == 0 || may_be_one(1) == 0;
-    const uint64_t bits = zero ? shades_[2].bits : any_.bits;
-    return bits == 0 ? Shade{} : computed(bits | -bits);
+    const uint64_t bits = zero ? unset_bits_[2].bits : any_.bits;
+    return bits == 0 ? UnsetBits{} : computed(bits | -bits);
   }
 
-  Shade selected() const {
-    if (!shades_[2]) return shades_[values_[2] != 0 ? 0 : 1];
-    const bool no_matter = values_[0] == values_[1] && !shades_[0] && !shades_[1];
-    return no_matter ? Shade{} : computed(~uint64_t{0});
+  UnsetBits selected() const {
+    if (!unset_bits_[2]) return unset_bits_[values_[2] != 0 ? 0 : 1];
+    const bool no_matter = values_[0] == values_[1] && !unset_bits_[0] && !unset_bits_[1];
+    return no_matter ? UnsetBits{} : computed(~uint64_t{0});
   }
 
-  Shade moved() const {
+  UnsetBits moved() const {
     alignas(64) std::array<std::array<uint64_t, warp_size>, Op::inline_slots> scratch;
     Op op{.immediate = op_->immediate};
     op.all_slots = op.slots.data();
     scratch[0][0] = 0;
     for (size_t i = 0; i < count_; ++i) {
       const bool is_data = ((semantics_.data_inputs >> i) & 1U) != 0;
-      if (!is_data && shades_[i]) return computed(~uint64_t{0});
-      scratch[i + 1][0] = is_data ? shades_[i].bits : values_[i];
+      if (!is_data && unset_bits_[i]) return computed(~uint64_t{0});
+      scratch[i + 1][0] = is_data ? unset_bits_[i].bits : values_[i];
       op.slots[i + 1] = static_cast<Slot>((i + 1) * sizeof scratch[0]);
     }
     Registers registers{.frame = reinterpret_cast<std::byte*>(scratch.data()), .active = lane_bit(0)};
@@ -101,12 +102,12 @@ class LaneRule {
   const Semantics& semantics_;
   size_t count_;
   std::array<uint64_t, max_inputs> values_{};
-  std::array<Shade, max_inputs> shades_{};
-  Shade any_;
+  std::array<UnsetBits, max_inputs> unset_bits_{};
+  UnsetBits any_;
 };
 
-void shade_results(const OpDetails& details, Warp& warp, LaneMask lanes, Shade shade) {
-  for (size_t i = 0; i < details.result_count; ++i) warp.set_shade(details.operand(i), lanes, shade);
+void shade_results(const OpDetails& details, Warp& warp, LaneMask lanes, UnsetBits unset) {
+  for (size_t i = 0; i < details.result_count; ++i) warp.set_unset_bits(details.operand(i), lanes, unset);
 }
 
 template <class Lane>
@@ -121,14 +122,14 @@ LaneMask zero_lanes(const Lane* values, uint64_t significant) {
 
 }  // namespace
 
-int RegisterShadow::undefine(Slot slot, LaneMask lanes, Shade shade) {
+int RegisterShadow::undefine(Slot slot, LaneMask lanes, UnsetBits unset) {
   if (index(slot) >= lanes_.size()) {
     lanes_.resize(index(slot) + 1);
-    shades_.resize(index(slot) + 1);
+    unset_bits_.resize(index(slot) + 1);
   }
-  auto& shades = shades_[index(slot)];
-  if (!shades) shades = std::make_unique<std::array<Shade, warp_size>>();
-  for (const uint32_t lane : EachLane(lanes)) (*shades)[lane] = shade;
+  auto& of_lanes = unset_bits_[index(slot)];
+  if (!of_lanes) of_lanes = std::make_unique<std::array<UnsetBits, warp_size>>();
+  for (const uint32_t lane : EachLane(lanes)) (*of_lanes)[lane] = unset;
   LaneMask& undefined = lanes_[index(slot)];
   return std::exchange(undefined, undefined | lanes) == 0 && lanes != 0 ? 1 : 0;
 }
@@ -146,11 +147,11 @@ const Op* run_with_shadow(const Op* op, Warp& warp) {
     shade_matrix_product(op, warp);
     return op->run(op, warp);
   }
-  // A result may be the register of an input, so each lane's shade is worked out before that lane changes.
+  // A result may be the register of an input, so each lane's unset is worked out before that lane changes.
   for (const uint32_t lane : EachLane(spoiled)) {
-    Shade shade = LaneRule(op, warp, lane).result();
-    if (details.semantics->results[0] == ptx::Type::pred) shade.bits &= 1;
-    shade_results(details, warp, lane_bit(lane), shade);
+    UnsetBits unset = LaneRule(op, warp, lane).result();
+    if (details.semantics->results[0] == ptx::Type::pred) unset.bits &= 1;
+    shade_results(details, warp, lane_bit(lane), unset);
   }
   for (size_t i = 0; i < details.result_count; ++i) warp.define(op->all_slots[i], warp.active & ~spoiled);
   return op->run(op, warp);
@@ -163,11 +164,11 @@ const Op* run_checked_division(const Op* op, Registers& registers) {
   const Slot divisor = op->slots[2];
   LaneMask lanes = details.wide[2] ? zero_lanes(warp.input<uint64_t>(divisor), significant)
                                    : zero_lanes(warp.input<uint32_t>(divisor), significant);
-  // A result that is already undefined keeps its story.
+  // A result that is already undefined keeps its origin.
   lanes &= warp.active & ~warp.undefined_lanes(op->slots[0]);
   if (lanes != 0) {
     const Origin origin{.cause = Origin::Cause::division_by_zero, .site = warp.full_site(details.site)};
-    shade_results(details, warp, lanes, Shade::whole(intern_origin(origin)));
+    shade_results(details, warp, lanes, UnsetBits::whole(intern_origin(origin)));
   }
   return details.semantics->run[static_cast<size_t>(warp.block().launch().options.simd)](op, warp);
 }

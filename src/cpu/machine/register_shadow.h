@@ -14,15 +14,15 @@ namespace warpgrind::cpu {
 class Warp;
 
 // The undefined part of one lane's value.
-struct Shade {
+struct UnsetBits {
   uint64_t bits = 0;
   OriginId origin = poison;
 
   explicit operator bool() const { return bits != 0; }
-  static Shade whole(OriginId origin) { return {~uint64_t{0}, origin}; }
+  static UnsetBits whole(OriginId origin) { return {~uint64_t{0}, origin}; }
 
   // Keeps the first origin, unless the other is poison.
-  Shade& operator|=(const Shade& other) {
+  UnsetBits& operator|=(const UnsetBits& other) {
     if (other && (bits == 0 || other.origin == poison)) origin = other.origin;
     bits |= other.bits;
     return *this;
@@ -40,8 +40,8 @@ class RegisterShadow {
   LaneMask undefined_lanes(Slot slot) const {
     return slot < 0 || index(slot) >= lanes_.size() ? 0 : lanes_[index(slot)];
   }
-  Shade shade(Slot slot, uint32_t lane) const {
-    return has_lane(undefined_lanes(slot), lane) ? (*shades_[index(slot)])[lane] : Shade{};
+  UnsetBits unset_bits(Slot slot, uint32_t lane) const {
+    return has_lane(undefined_lanes(slot), lane) ? (*unset_bits_[index(slot)])[lane] : UnsetBits{};
   }
 
   // Each gives the change in the number of registers that have undefined lanes.
@@ -49,14 +49,14 @@ class RegisterShadow {
     if ((undefined_lanes(slot) & lanes) == 0) return 0;
     return (lanes_[index(slot)] &= ~lanes) == 0 ? -1 : 0;
   }
-  int undefine(Slot slot, LaneMask lanes, Shade shade);
+  int undefine(Slot slot, LaneMask lanes, UnsetBits unset);
   int clear();
 
  private:
   static size_t index(Slot slot) { return static_cast<size_t>(slot) / register_bytes; }
 
   std::vector<LaneMask> lanes_;
-  std::vector<std::unique_ptr<std::array<Shade, warp_size>>> shades_;
+  std::vector<std::unique_ptr<std::array<UnsetBits, warp_size>>> unset_bits_;
 };
 
 // Runs an op that only computes, in a warp that has undefined registers.

@@ -77,21 +77,21 @@ Datum Target::read(const Warp& warp, const Site* site, uint64_t offset, uint32_t
     datum.value = load_bytes(data + offset, size);
     for (uint32_t i = 0; !defined && i < size; ++i) {
       if (definedness->is_defined({offset + i, offset + i + 1})) continue;
-      const Shade shade{uint64_t{definedness->undefined_bits_at(offset + i)} << (8 * i),
-                        definedness->origin_at(offset + i)};
-      if (shade.origin == private_pointer_origin()) {
+      const UnsetBits unset{uint64_t{definedness->undefined_bits_at(offset + i)} << (8 * i),
+                            definedness->origin_at(offset + i)};
+      if (unset.origin == private_pointer_origin()) {
         const Block& block = warp.block();
         if (!block.launch().private_pointers.is_owner(data + offset + i, block.index(),
                                                       (warp.index() * warp_size) + lane))
-          datum.value |= shade.bits;
+          datum.value |= unset.bits;
         continue;
       }
-      datum.shade |= shade;
-      if (shade.origin == never_written) datum.value = (datum.value & ~shade.bits) | (uint64_t{fresh_byte} << (8 * i));
+      datum.unset |= unset;
+      if (unset.origin == never_written) datum.value = (datum.value & ~unset.bits) | (uint64_t{fresh_byte} << (8 * i));
     }
   }
-  if (datum.shade && datum.shade.origin == never_written) {
-    datum.shade.origin = origin_of_unwritten(*object, warp.full_site(site));
+  if (datum.unset && datum.unset.origin == never_written) {
+    datum.unset.origin = origin_of_unwritten(*object, warp.full_site(site));
   }
   return datum;
 }
@@ -99,15 +99,15 @@ Datum Target::read(const Warp& warp, const Site* site, uint64_t offset, uint32_t
 bool Target::write(uint64_t offset, uint32_t size, uint32_t lane, Datum datum) const {
   if (locals != nullptr) return locals->write(first_byte + offset, size, lane, datum);
   const bool changed = load_bytes(data + offset, size) != (datum.value & low_bytes(size));
-  write_shade(offset, size, datum.shade);
+  write_unset_bits(offset, size, datum.unset);
   store_bytes(data + offset, size, datum.value);
   return changed;
 }
 
-void Target::write_shade(uint64_t offset, uint32_t size, Shade shade) const {
-  if (!shade) return definedness->define({offset, offset + size});
+void Target::write_unset_bits(uint64_t offset, uint32_t size, UnsetBits unset) const {
+  if (!unset) return definedness->define({offset, offset + size});
   for (uint32_t i = 0; i < size; ++i) {
-    definedness->undefine_bits(offset + i, static_cast<uint8_t>(shade.bits >> (8 * i)), shade.origin);
+    definedness->undefine_bits(offset + i, static_cast<uint8_t>(unset.bits >> (8 * i)), unset.origin);
   }
 }
 
@@ -179,11 +179,12 @@ bool aim(CachedTarget& cached, Warp& warp, const OpDetails& details, Address add
   if (target.locals != nullptr || find_problem(target, address, details.memory)) return false;
   // Offsets tell alignment only where the base is aligned, which registered host memory need not be.
   if (target.base % access.width != 0) return false;
-  if (target.allocation == nullptr) warp.block().doubt_alignment(target.shared_index, access);
+  if (target.allocation == nullptr) warp.block().note_assumed_alignment(target.shared_index, access);
   cached.flush();
-  const uint64_t window = (std::max(address - target.base, gibibyte) / gibibyte - 1) * gibibyte;
-  const uint64_t limit = std::min(target.object->size - window, 3 * gibibyte) - access.width;
-  cached = {&details,          target.base + window, limit, window, target.data + window, target.definedness,
+  const uint64_t base_offset = (std::max(address - target.base, gibibyte) / gibibyte - 1) * gibibyte;
+  const uint64_t limit = std::min(target.object->size - base_offset, 3 * gibibyte) - access.width;
+  cached = {&details,          target.base + base_offset, limit,
+            base_offset,       target.data + base_offset, target.definedness,
             target.allocation, target.shared_index};
   cached.watched = warp.block().is_watched(target.allocation, access);
   cached.only_summed =

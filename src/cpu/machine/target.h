@@ -36,7 +36,7 @@ struct Target {
   Datum read(const Warp& warp, const Site* site, uint64_t offset, uint32_t size, uint32_t lane) const;
   // True where the bytes changed.
   bool write(uint64_t offset, uint32_t size, uint32_t lane, Datum datum) const;
-  void write_shade(uint64_t offset, uint32_t size, Shade shade) const;
+  void write_unset_bits(uint64_t offset, uint32_t size, UnsetBits unset) const;
 };
 
 // The address may lie outside the object's bytes.
@@ -45,14 +45,14 @@ std::optional<BadAccess::Problem> find_problem(const Target& target, Address add
 // `lanes` are all that fault; the first of them has this address.
 void report_bad_access(Warp& warp, const MemoryForm& form, Address address, LaneMask lanes);
 
-// What an access found the last time that it ran, and most likely finds again: a window of at most 3 GiB of one
-// global or shared object.
+// What an access found the last time that it ran, and most likely finds again. It covers a part of at most 3 GiB of one
+// global or shared object, so that offsets in that part fit in 32 bits.
 struct CachedTarget {
   const OpDetails* owner = nullptr;
-  Address base = 0;    // Of the window.
-  uint64_t limit = 0;  // The last offset in the window at which the access fits.
-  uint64_t window = 0;
-  std::byte* data = nullptr;  // Of the window.
+  Address base = 0;           // Where the part starts.
+  uint64_t limit = 0;         // The last offset from there at which the access fits.
+  uint64_t base_offset = 0;   // How far into the object the part starts.
+  std::byte* data = nullptr;  // The part's first byte.
   Definedness* definedness = nullptr;
   Allocation* allocation = nullptr;
   uint32_t shared_index = 0;

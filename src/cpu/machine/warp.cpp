@@ -52,7 +52,7 @@ void Warp::start() {
   live_ = kernel.lanes = launched_;
   budget_ = loop_budget;
   idle_ = false;
-  doubts_.clear();
+  unset_branches_.clear();
   dynamic_stack_.release(all_lanes, 0);
   add_group(kernel.routine.ops.data(), &kernel, launched_);
 }
@@ -102,7 +102,7 @@ bool Warp::run() {
     }
     ran = true;
     answer_position_request(op);
-    if (!doubts_.empty()) settle_doubts(op);
+    if (!unset_branches_.empty()) settle_unset_branches(op);
     do {
       const bool shadowed = has_undefined() && op->details->semantics != nullptr;
       op = shadowed ? run_with_shadow(op, *this) : op->run(op, *this);
@@ -243,10 +243,10 @@ LaneMask Warp::find_undefined_inputs(const Op* op) const {
   return lanes & active;
 }
 
-void Warp::set_shade(RegisterRef target, LaneMask lanes, Shade shade) {
-  if (!target.wide) shade.bits &= low_bytes(4);
-  if (shade) {
-    undefined_registers_ += activation_->shadow.undefine(target.slot, lanes, shade);
+void Warp::set_unset_bits(RegisterRef target, LaneMask lanes, UnsetBits unset) {
+  if (!target.wide) unset.bits &= low_bytes(4);
+  if (unset) {
+    undefined_registers_ += activation_->shadow.undefine(target.slot, lanes, unset);
   } else {
     define(target.slot, lanes);
   }
@@ -254,7 +254,7 @@ void Warp::set_shade(RegisterRef target, LaneMask lanes, Shade shade) {
 
 Datum Warp::read(RegisterRef source, uint32_t lane) const {
   return {source.wide ? input<uint64_t>(source.slot)[lane] : input<uint32_t>(source.slot)[lane],
-          shade(source.slot, lane)};
+          unset_bits(source.slot, lane)};
 }
 
 void Warp::write(RegisterRef target, uint32_t lane, Datum datum) {
@@ -263,12 +263,12 @@ void Warp::write(RegisterRef target, uint32_t lane, Datum datum) {
   } else {
     result<uint32_t>(target.slot)[lane] = static_cast<uint32_t>(datum.value);
   }
-  set_shade(target, lane_bit(lane), datum.shade);
+  set_unset_bits(target, lane_bit(lane), datum.unset);
 }
 
 LaneMask Warp::unexcused(Slot slot, LaneMask undefined) const {
   LaneMask lanes = 0;
-  for (const uint32_t lane : EachLane(undefined)) lanes |= shade(slot, lane).origin != poison ? lane_bit(lane) : 0;
+  for (const uint32_t lane : EachLane(undefined)) lanes |= unset_bits(slot, lane).origin != poison ? lane_bit(lane) : 0;
   return lanes;
 }
 
@@ -278,7 +278,7 @@ LaneMask Warp::check_defined(const Op* op, Slot slot, UndefinedUse::Use use) {
   if (lanes != undefined && use == UndefinedUse::Use::branch) block_.launch().note_missed_store(nullptr);
   if (lanes != 0) {
     block_.launch().report(
-        {threads(op->details->site, lanes), UndefinedUse{use, shade(slot, first_lane(lanes)).origin}});
+        {threads(op->details->site, lanes), UndefinedUse{use, unset_bits(slot, first_lane(lanes)).origin}});
   }
   return undefined;
 }
@@ -286,28 +286,28 @@ LaneMask Warp::check_defined(const Op* op, Slot slot, UndefinedUse::Use use) {
 void Warp::check_choice(const Op* op, Slot condition) {
   LaneMask lanes = unexcused(condition, undefined_lanes(condition) & active);
   // A choice within a choice reaches no further than the outer one.
-  for (const Doubt& doubt : doubts_) lanes &= ~doubt.lanes;
+  for (const UnsetBranch& pending : unset_branches_) lanes &= ~pending.lanes;
   if (lanes == 0) return;
-  const OriginId origin = shade(condition, first_lane(lanes)).origin;
+  const OriginId origin = unset_bits(condition, first_lane(lanes)).origin;
   if (block_.launch().watcher().excuses_branch(origin)) return;
-  doubts_.push_back({op, activation_, lanes, chosen_by(origin, full_site(op->details->site))});
+  unset_branches_.push_back({op, activation_, lanes, chosen_by(origin, full_site(op->details->site))});
   stop_ = std::min(stop_, op + op->details->choice_length);
 }
 
 // The running group is about to go on at `op`.
-void Warp::settle_doubts(const Op* op) {
-  for (Doubt& doubt : doubts_) {
-    const LaneMask lanes = doubt.lanes & active;
-    if (lanes == 0 || doubt.activation != activation_) continue;
-    const OpDetails& branch = *doubt.branch->details;
-    if (const Op* join = doubt.branch + branch.choice_length; op != join) {
+void Warp::settle_unset_branches(const Op* op) {
+  for (UnsetBranch& pending : unset_branches_) {
+    const LaneMask lanes = pending.lanes & active;
+    if (lanes == 0 || pending.activation != activation_) continue;
+    const OpDetails& branch = *pending.branch->details;
+    if (const Op* join = pending.branch + branch.choice_length; op != join) {
       stop_ = std::min(stop_, join);
       continue;
     }
-    for (const RegisterRef& outcome : branch.outcomes) set_shade(outcome, lanes, Shade::whole(doubt.origin));
-    doubt.lanes &= ~lanes;
+    for (const RegisterRef& outcome : branch.outcomes) set_unset_bits(outcome, lanes, UnsetBits::whole(pending.origin));
+    pending.lanes &= ~lanes;
   }
-  std::erase_if(doubts_, [](const Doubt& doubt) { return doubt.lanes == 0; });
+  std::erase_if(unset_branches_, [](const UnsetBranch& pending) { return pending.lanes == 0; });
 }
 
 const Site* Warp::full_site(const Site* site, const Activation& activation) const {

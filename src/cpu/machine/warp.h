@@ -1,6 +1,17 @@
-// A warp's lanes run in groups. Lanes that diverge make progress independently, as on Volta and later: the group that
-// is deepest in its calls and earliest in the code runs first, which makes groups meet again where their paths join,
-// and a group that loops for long gives way to the others.
+// Schedules the threads of one warp.
+//
+// Model. When the threads of a warp take different branches, they are split into groups, and one group runs at a time.
+// The group that is deepest in its calls and earliest in the code goes first, so groups meet again where their paths
+// join. A group that has looped many times is paused so that the others can run. If it comes back to the same
+// instruction with the same values in the registers that steer its loop, and no memory has changed, it must be waiting
+// for another thread. When every group of a launch waits, the launch has stalled (`execution.h`).
+//
+// Source. CUDA Programming Guide, "Independent Thread Scheduling". Running the lowest address first is the
+// reconvergence of thread frontiers (Diamos and others, MICRO 2011).
+//
+// What it can miss. This is one of many schedules that a GPU may choose. A result that depends on which threads happen
+// to run together, as that of `__activemask()` does, may differ there. An endless loop that keeps changing memory or
+// its counter is not a wait, and ends only by `--timeout`.
 //
 // Invariant: each live lane is either `active` in the running group or in exactly one of `groups_`.
 #pragma once
@@ -101,11 +112,11 @@ class Warp : public Registers {
   LaneMask undefined_lanes(Slot slot) const { return has_undefined() ? activation_->shadow.undefined_lanes(slot) : 0; }
   // The active lanes in which some input of `op` is partly undefined.
   LaneMask undefined_inputs(const Op* op) const { return has_undefined() ? find_undefined_inputs(op) : 0; }
-  Shade shade(Slot slot, uint32_t lane) const { return activation_->shadow.shade(slot, lane); }
+  UnsetBits unset_bits(Slot slot, uint32_t lane) const { return activation_->shadow.unset_bits(slot, lane); }
   void define(Slot slot, LaneMask lanes) {
     if (has_undefined()) undefined_registers_ += activation_->shadow.define(slot, lanes);
   }
-  void set_shade(RegisterRef target, LaneMask lanes, Shade shade);
+  void set_unset_bits(RegisterRef target, LaneMask lanes, UnsetBits unset);
   Datum read(RegisterRef source, uint32_t lane) const;
   void write(RegisterRef target, uint32_t lane, Datum datum);
   // Reports the active lanes in which `slot` is undefined, and gives them.
@@ -120,7 +131,7 @@ class Warp : public Registers {
 
  private:
   // Lanes that are within a choice which an undefined value made.
-  struct Doubt {
+  struct UnsetBranch {
     const Op* branch = nullptr;
     const Activation* activation = nullptr;
     LaneMask lanes = 0;
@@ -130,7 +141,7 @@ class Warp : public Registers {
   Activation& new_activation(const Routine& routine);
   Group& add_group(const Op* op, Activation* activation, LaneMask lanes);
   const Op* next_group();
-  void settle_doubts(const Op* op);
+  void settle_unset_branches(const Op* op);
   LaneMask unexcused(Slot slot, LaneMask undefined) const;
   LaneMask find_undefined_inputs(const Op* op) const;
   const Op* consider_yielding(const Op* op, const Op* header);
@@ -150,7 +161,7 @@ class Warp : public Registers {
   std::vector<Activation*> spare_activations_;
   std::vector<LocalObject> local_objects_;
   std::vector<PendingCopy> pending_copies_;
-  std::vector<Doubt> doubts_;
+  std::vector<UnsetBranch> unset_branches_;
   DynamicStack dynamic_stack_;
   uint64_t heap_credit_ = 0;  // See `Heap`.
 

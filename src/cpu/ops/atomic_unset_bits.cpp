@@ -1,4 +1,4 @@
-#include "cpu/ops/atomic_shades.h"
+#include "cpu/ops/atomic_unset_bits.h"
 
 namespace warpgrind::cpu {
 namespace {
@@ -11,15 +11,15 @@ uint64_t widened(uint64_t bits, uint32_t part_bytes) {
   return whole;
 }
 
-uint64_t may_be_one(const Datum& datum) { return datum.value | datum.shade.bits; }
-uint64_t may_be_zero(const Datum& datum) { return ~datum.value | datum.shade.bits; }
+uint64_t may_be_one(const Datum& datum) { return datum.value | datum.unset.bits; }
+uint64_t may_be_zero(const Datum& datum) { return ~datum.value | datum.unset.bits; }
 
 class Outcome {
  public:
   Outcome(const AtomicInputs& inputs, const OpDetails& details)
       : x_(inputs), details_(details), word_(low_bytes(inputs.size)) {
-    any_ |= x_.b.shade;
-    any_ |= x_.c.shade;
+    any_ |= x_.b.unset;
+    any_ |= x_.c.unset;
     any_.bits &= word_;
   }
 
@@ -31,7 +31,7 @@ class Outcome {
 
   // A carry is unknown where the least and the greatest sum that the operands allow differ.
   AtomicOutcome sum() const {
-    const uint64_t least = (x_.old.value & ~x_.old.shade.bits) + (x_.b.value & ~x_.b.shade.bits);
+    const uint64_t least = (x_.old.value & ~x_.old.unset.bits) + (x_.b.value & ~x_.b.unset.bits);
     const uint64_t greatest = may_be_one(x_.old) + may_be_one(x_.b);
     return computed(any_.bits | (least ^ greatest), widened(may_be_one(x_.b) | (greatest ^ may_be_one(x_.old)), 1));
   }
@@ -47,40 +47,40 @@ class Outcome {
   // A kernel that both sets and clears bits leaves those above its last one unset on purpose.
   AtomicOutcome forced(uint64_t bits, const Program& program) const {
     AtomicOutcome outcome = computed(any_.bits & bits, word_);
-    const uint64_t left = outcome.shade.bits;
+    const uint64_t left = outcome.unset.bits;
     const bool is_slack = program.sets_bits && program.clears_bits && left != word_ && ((left | -left) & word_) == left;
-    if (left != 0 && is_slack && !x_.b.shade && any_.origin != poison) {
+    if (left != 0 && is_slack && !x_.b.unset && any_.origin != poison) {
       Origin moved = origin_of(any_.origin);
       moved.computed_at = nullptr;
-      outcome.shade.origin = intern_origin(moved);
+      outcome.unset.origin = intern_origin(moved);
     }
-    if (details_.memory.window != 0) outcome.touched = widened(left ^ x_.old.shade.bits, 1);
+    if (details_.memory.enclosing_word != 0) outcome.touched = widened(left ^ x_.old.unset.bits, 1);
     return outcome;
   }
 
   AtomicOutcome swap() const {
-    const uint64_t unknown = (x_.old.shade.bits | x_.b.shade.bits) & word_;
+    const uint64_t unknown = (x_.old.unset.bits | x_.b.unset.bits) & word_;
     const uint64_t different = (x_.old.value ^ x_.b.value) & word_;
     // A struct's padding is unset in the old, the expected and the new value alike, and is merely moved.
-    const uint64_t padding = x_.c.shade.bits & word_;
+    const uint64_t padding = x_.c.unset.bits & word_;
     const bool is_padding = padding != word_ && (unknown & ~padding) == 0;
     if ((different & ~unknown) == 0 && !is_padding && unknown != 0 && !details_.compares_with_itself) return whole();
     if (different != 0) return {};
-    if (details_.memory.window == 0) return {x_.c.shade, word_};
-    return {x_.c.shade, widened((x_.c.value ^ x_.old.value) | (x_.c.shade.bits ^ x_.old.shade.bits), 1)};
+    if (details_.memory.enclosing_word == 0) return {x_.c.unset, word_};
+    return {x_.c.unset, widened((x_.c.value ^ x_.old.value) | (x_.c.unset.bits ^ x_.old.unset.bits), 1)};
   }
 
  private:
   const AtomicInputs& x_;
   const OpDetails& details_;
   uint64_t word_;
-  Shade any_ = x_.old.shade;
+  UnsetBits any_ = x_.old.unset;
 };
 
 }  // namespace
 
-AtomicOutcome shade_after(AtomicRule rule, const AtomicInputs& inputs, const OpDetails& details,
-                          const Program& program) {
+AtomicOutcome unset_bits_after(AtomicRule rule, const AtomicInputs& inputs, const OpDetails& details,
+                               const Program& program) {
   const Outcome outcome(inputs, details);
   switch (rule) {
     case AtomicRule::add: return outcome.sum();
@@ -88,7 +88,7 @@ AtomicOutcome shade_after(AtomicRule rule, const AtomicInputs& inputs, const OpD
     case AtomicRule::bit_and: return outcome.forced(may_be_one(inputs.old) & may_be_one(inputs.b), program);
     case AtomicRule::bit_or: return outcome.forced(may_be_zero(inputs.old) & may_be_zero(inputs.b), program);
     case AtomicRule::bit_xor: return outcome.exclusive_or();
-    case AtomicRule::exchange: return {inputs.b.shade, ~uint64_t{0}};
+    case AtomicRule::exchange: return {inputs.b.unset, ~uint64_t{0}};
     case AtomicRule::compare_and_swap: return outcome.swap();
     default: return outcome.whole();
   }

@@ -16,11 +16,11 @@ struct AtomicInputs {
 };
 
 struct AtomicOutcome {
-  Shade shade;
-  uint64_t touched = 0;  // Whole bytes. The others keep their story, as the neighbours of a narrow counter do.
+  UnsetBits unset;
+  uint64_t touched = 0;  // Whole bytes. The others keep their origin, as the neighbours of a narrow counter do.
 };
 
-AtomicOutcome shade_after(AtomicRule rule, const AtomicInputs& inputs, const OpDetails& details,
-                          const Program& program);
+AtomicOutcome unset_bits_after(AtomicRule rule, const AtomicInputs& inputs, const OpDetails& details,
+                               const Program& program);
 
 }  // namespace warpgrind::cpu

@@ -9,7 +9,7 @@
 #include "cpu/machine/block.h"
 #include "cpu/machine/handlers.h"
 #include "cpu/machine/lane_access.h"
-#include "cpu/ops/atomic_shades.h"
+#include "cpu/ops/atomic_unset_bits.h"
 #include "cpu/ops/rules.h"
 #include "support/small_float.h"
 
@@ -62,7 +62,7 @@ class Atomic {
   static const Op* run(const Op* op, Registers& registers) {
     Warp& warp = Warp::of(registers);
     Atomic atomic(op, warp);
-    if (op->details->memory.window != 0 || !atomic.run_fast()) atomic.run_plain();
+    if (op->details->memory.enclosing_word != 0 || !atomic.run_fast()) atomic.run_plain();
     if (atomic.changed_) warp.block().note_change();
     return op + 1;
   }
@@ -130,7 +130,7 @@ class Atomic {
 
   std::byte* stand_in_for(const CachedTarget& target) const {
     if (!target.only_summed || !is<add>) return nullptr;
-    return warp_.block().tallies().stand_in_for(*target.allocation, sizeof(Word), lane_count(warp_.active));
+    return warp_.block().pending_sums().stand_in_for(*target.allocation, sizeof(Word), lane_count(warp_.active));
   }
 
   bool run_fast() {
@@ -142,8 +142,8 @@ class Atomic {
       update_all<false>(target->data, access);
     } else if (std::byte* sums = stand_in_for(*target)) {
       update_all<false>(sums, access);
-    } else if (access.scattered == nullptr && access.stride == 0 && access.origins[0] == access.origins[1]) {
-      update_one_word(target->data + access.origins[0]);
+    } else if (access.scattered == nullptr && access.stride == 0 && access.half_bases[0] == access.half_bases[1]) {
+      update_one_word(target->data + access.half_bases[0]);
     } else {
       update_all<true>(target->data, access);
     }
@@ -170,21 +170,21 @@ class Atomic {
     Word updated{};
     do {
       x.old = access.read_word(lane);
-      after = shade_after(rule, x, details, warp_.block().launch().program);
-      // The byte that a window stands for always takes the new story, even if its pattern stays.
-      if (details.memory.window != 0 &&
+      after = unset_bits_after(rule, x, details, warp_.block().launch().program);
+      // The byte that a widened atomic stands for always takes the new origin, even if its pattern stays.
+      if (details.memory.enclosing_word != 0 &&
           (!is<compare_and_swap> || static_cast<Word>(x.old.value) == static_cast<Word>(x.b.value)))
         after.touched |= uint64_t{0xFF} << (8 * (access.offset(lane) - place.offset));
       updated =
           static_cast<Word>(operation(Operands<Word>{static_cast<Word>(x.old.value), static_cast<Word>(x.b.value),
                                                      static_cast<Word>(x.c.value), target.allocation != nullptr}));
-      updated = static_cast<Word>((updated & (after.touched | ~x.old.shade.bits)) |
-                                  (held & ~after.touched & x.old.shade.bits));
+      updated = static_cast<Word>((updated & (after.touched | ~x.old.unset.bits)) |
+                                  (held & ~after.touched & x.old.unset.bits));
     } while (!word.compare_exchange_strong(held, updated));
     changed_ |= updated != held;
     for (uint32_t i = 0; i < place.inside; ++i) {
       if (((after.touched >> (8 * i)) & 1) != 0)
-        target.write_shade(place.offset + i, 1, {(after.shade.bits >> (8 * i)) & 0xFF, after.shade.origin});
+        target.write_unset_bits(place.offset + i, 1, {(after.unset.bits >> (8 * i)) & 0xFF, after.unset.origin});
     }
     return x.old;
   }
@@ -196,7 +196,7 @@ class Atomic {
       Datum old = access.read_word(lane);
       if (has_lane(access.valid(), lane)) {
         const Target& target = access.target(lane);
-        old = old.shade || has_lane(spoiled, lane)
+        old = old.unset || has_lane(spoiled, lane)
                   ? update_undefined(access, lane)
                   : Datum{update_in(target, target.data + access.word(lane).offset, lane), {}};
       }

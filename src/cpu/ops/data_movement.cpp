@@ -66,7 +66,7 @@ const Op* run_is_constant_or_global(const Op* op, Registers& registers) {
     const bool global = !constant && !addresses::is_local(address.value) && !addresses::is_shared(address.value);
     const bool answer = static_cast<Space>(op->immediate) == Space::constant ? constant : global;
     warp.write(op->details->operand(0), lane,
-               {answer ? 1U : 0U, address.shade ? Shade::whole(address.shade.origin) : Shade{}});
+               {answer ? 1U : 0U, address.unset ? UnsetBits::whole(address.unset.origin) : UnsetBits{}});
   }
   return op + 1;
 }
@@ -127,7 +127,7 @@ void lower_store(Lowering& lowering) {
 }
 
 // These only steer the caches.
-void lower_hint(Lowering& lowering) { lowering.modifiers() = Modifiers(""); }
+void lower_hint(Lowering& lowering) { lowering.modifiers() = Modifiers(ptx::Spelling("")); }
 
 void lower_create_policy(Lowering& lowering) {
   lower_hint(lowering);

@@ -51,11 +51,11 @@ class LaneReader final : public PrintfMemory {
  private:
   uint64_t read(const Target& target, Address address, uint32_t size) {
     const Datum datum = target.read(warp_, op_->details->site, address - target.base, size, lane_);
-    if (datum.shade && !spoiled_ && datum.shade.origin != poison) {
+    if (datum.unset && !spoiled_ && datum.unset.origin != poison) {
       warp_.block().launch().report({warp_.threads(op_->details->site, lane_bit(lane_)),
-                                     UndefinedUse{UndefinedUse::Use::output, datum.shade.origin}});
+                                     UndefinedUse{UndefinedUse::Use::output, datum.unset.origin}});
     }
-    spoiled_ |= static_cast<bool>(datum.shade);
+    spoiled_ |= static_cast<bool>(datum.unset);
     return datum.value;
   }
 
@@ -106,7 +106,7 @@ const Op* run_malloc(const Op* op, Registers& registers) {
   const Site* site = warp.full_site(op->details->site);
   for (const uint32_t lane : EachLane(warp.active)) {
     const uint64_t size = warp.input<uint64_t>(op->slots[1])[lane];
-    const Datum block = has_lane(spoiled, lane) ? Datum{0, Shade::whole(poison)}
+    const Datum block = has_lane(spoiled, lane) ? Datum{0, UnsetBits::whole(poison)}
                                                 : Datum{warp.block().launch().heap.allocate(warp, size, site), {}};
     warp.write(op->details->operand(0), lane, block);
   }

@@ -59,9 +59,9 @@ const Op* run_step(const Op* op, Registers& registers) {
     const Datum old = access.read(lane);
     Turn turn{warp, lane, access.address(lane), warp.read(op->details->operand(3), lane).value, State::of(old.value)};
     const uint64_t result = step(turn);
-    const Shade shade = old.shade ? Shade::whole(old.shade.origin) : Shade{};
-    if (turn.state.bits() != old.value) access.write(lane, 0, {turn.state.bits(), shade});
-    warp.write(op->details->operand(0), lane, {result, shade});
+    const UnsetBits unset = old.unset ? UnsetBits::whole(old.unset.origin) : UnsetBits{};
+    if (turn.state.bits() != old.value) access.write(lane, 0, {turn.state.bits(), unset});
+    warp.write(op->details->operand(0), lane, {result, unset});
   }
   return op + 1;
 }

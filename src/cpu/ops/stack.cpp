@@ -14,7 +14,7 @@ const Op* run_alloca(const Op* op, Registers& registers) {
   Warp& warp = Warp::of(registers);
   const RegisterRef result = op->details->operand(0);
   const LaneMask spoiled = warp.check_defined(op, op->slots[1], UndefinedUse::Use::address);
-  for (const uint32_t lane : EachLane(spoiled)) warp.write(result, lane, {0, Shade::whole(poison)});
+  for (const uint32_t lane : EachLane(spoiled)) warp.write(result, lane, {0, UnsetBits::whole(poison)});
   const auto* sizes = warp.input<uint64_t>(op->slots[1]);
   for (LaneMask left = warp.active & ~spoiled; left != 0;) {
     const uint64_t size = sizes[first_lane(left)];

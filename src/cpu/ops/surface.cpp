@@ -47,7 +47,7 @@ void locate(const Op* op, Warp& warp, const Texture& surface, LaneMask lanes) {
     warp.write(details.operand(0), lane, {row + at[0]});
     warp.write(details.operand(3), lane, {row % form.width != 0 && at[0] % form.width == 0 ? 1U : 0U});
     warp.write(details.operand(1), lane, {inside ? 1U : 0U});
-    warp.write(details.operand(2), lane, {0, traps ? Shade::whole(poison) : Shade{}});
+    warp.write(details.operand(2), lane, {0, traps ? UnsetBits::whole(poison) : UnsetBits{}});
   }
   if (faulty != 0) warp.block().launch().report({warp.threads(details.site, faulty), fault});
 }

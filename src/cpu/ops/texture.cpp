@@ -61,21 +61,21 @@ class Fetcher {
 
   void fetch(uint32_t lane) {
     texture::find_taps(texture_, describe(lane), taps_);
-    std::array<Shade, 4> shades{};
+    std::array<UnsetBits, 4> unset_channels{};
     for (uint32_t i = 0; i < taps_.count; ++i) {
       const texture::Tap& tap = taps_.list[i];
       if (tap.weight == 0 || tap.address <= texture::Tap::nothing || read_directly(tap.address, texels_[i])) continue;
-      read_checked(lane, tap.address, texels_[i], shades);
+      read_checked(lane, tap.address, texels_[i], unset_channels);
     }
     const texture::Channels channels = form_.gathers ? texture::gather(texture_, taps_, texels_, form_.gathered_channel)
                                                      : texture::blend(texture_, taps_, texels_);
     for (size_t i = 0; i < channels.size(); ++i) {
       warp_.result<uint32_t>(details_.slots[i])[lane] = channels[i];
-      const Shade shade = shades[form_.gathers ? form_.gathered_channel : i];
-      if (!shade) continue;
+      const UnsetBits unset = unset_channels[form_.gathers ? form_.gathered_channel : i];
+      if (!unset) continue;
       const bool blended = taps_.count > 1 && !form_.gathers;
-      warp_.set_shade(details_.operand(i), lane_bit(lane),
-                      Shade::whole(blended ? computed_from(shade.origin, details_.site) : shade.origin));
+      warp_.set_unset_bits(details_.operand(i), lane_bit(lane),
+                           UnsetBits::whole(blended ? computed_from(unset.origin, details_.site) : unset.origin));
     }
   }
 
@@ -109,7 +109,7 @@ class Fetcher {
     const bool hit = cached_.owner == &details_ && address - cached_.base <= cached_.limit;
     if (!hit && !aim(cached_, warp_, details_, address)) return false;
     const uint32_t size = details_.memory.access.width;
-    const uint64_t offset = cached_.window + (address - cached_.base);
+    const uint64_t offset = cached_.base_offset + (address - cached_.base);
     if (cached_.watched || cached_.allocation == nullptr || cached_.allocation->freed.load(std::memory_order_relaxed))
       return false;
     if (!cached_.definedness->is_defined({offset, offset + size})) return false;
@@ -118,15 +118,15 @@ class Fetcher {
     return true;
   }
 
-  void read_checked(uint32_t lane, Address address, texture::TexelBytes& bytes, std::array<Shade, 4>& shades) {
+  void read_checked(uint32_t lane, Address address, texture::TexelBytes& bytes, std::array<UnsetBits, 4>& unset) {
     LaneAccess access(op_, warp_, lane, address);
     const uint32_t size = details_.memory.access.value_width;
     for (uint32_t i = 0; i < details_.memory.value_count(); ++i) {
       const Datum datum = access.read(lane, i);
       std::memcpy(&bytes[size_t{i} * size], &datum.value, size);
       for (uint32_t byte = 0; byte < size; ++byte) {
-        if (((datum.shade.bits >> (8 * byte)) & 0xff) != 0)
-          shades[((i * size) + byte) / texture_.format.channel_bytes] |= datum.shade;
+        if (((datum.unset.bits >> (8 * byte)) & 0xff) != 0)
+          unset[((i * size) + byte) / texture_.format.channel_bytes] |= datum.unset;
       }
     }
   }

@@ -44,7 +44,7 @@ TextureOperand read_texture_operand(Lowering& lowering, const ptx::Operand& oper
 void poison_results(const Op* op, Warp& warp, LaneMask lanes) {
   for (const uint32_t lane : EachLane(lanes)) {
     for (size_t i = 0; i < op->details->result_count; ++i)
-      warp.write(op->details->operand(i), lane, {0, Shade::whole(poison)});
+      warp.write(op->details->operand(i), lane, {0, UnsetBits::whole(poison)});
   }
 }
 

@@ -30,7 +30,7 @@ struct MemoryForm {
   bool uniform_base = false;  // The base is the same in all lanes.
   // Not 0 where an atomic access moves the aligned word of this size around its address, but counts as one to that
   // byte.
-  uint8_t window = 0;
+  uint8_t enclosing_word = 0;
   bool stores_private_pointer = false;  // See `PrivatePointers`.
 
   uint32_t value_count() const { return access.width / access.value_width; }

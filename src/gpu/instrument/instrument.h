@@ -1,8 +1,16 @@
 // Rewrites one kernel, with all that it calls, as a PTX module of its own that checks its accesses.
 //
-// Each stretch of code exists twice. The fast copy is the original behind a few comparisons with likely bounds. Where
-// one fails, the thread goes on in the slow copy, which decides each access exactly, and records and skips a bad one.
-// Variables and functions of the module get fixed addresses, so that all its kernels share them.
+// Model. Each stretch of code exists twice. The fast copy is the original behind a few comparisons with likely bounds.
+// Where one fails, the thread goes on in the slow copy, which decides each access exactly, and records and skips a bad
+// one. Bounds come from the pointer's provenance where the code shows it (`provenance.h`), and otherwise from a table
+// of all objects. Variables and functions of the module get fixed addresses, so that all its kernels share them.
+//
+// Source. Checking once for a whole stretch and keeping a slow twin is loop versioning, as compilers use it to remove
+// bounds checks. What each instruction touches is from the PTX ISA.
+//
+// What it can miss. Races, unset values and barriers are not checked at all. Neither are the bounds of local arrays,
+// textures, surfaces and matrix tiles, nor those of any instruction unknown to `instructions.h`; such a launch gets the
+// gap `unchecked-on-gpu`. In optimised code, the compiler may have removed a faulty access.
 #pragma once
 
 #include <deque>

@@ -57,11 +57,11 @@ inline constexpr uint64_t fault_budget = 1 << 22;
 inline constexpr uint64_t longest_text = 1 << 20;
 
 // A fault is logged only by a thread below all that came before it, so a flood leaves few messages.
-struct Tally {
+struct FaultCount {
   uint64_t count = 0;
   uint64_t inverted_lowest_thread = 0;
 };
-inline constexpr uint32_t tally_count = 1 << 16;  // Indexed by the low bits of the site.
+inline constexpr uint32_t fault_counter_count = 1 << 16;  // Indexed by the low bits of the site.
 
 // Tells which block of the device heap holds 16 bytes, or lies right beside them. Indexed by the address's low bits.
 struct HeapGranule {
@@ -87,7 +87,7 @@ struct Context {
   Address table = 0;
   Log faults;
   Log output;
-  Address tallies = 0;
+  Address fault_counts = 0;
   Address samples = 0;
   Address grid_workspace = 0;  // For the barrier of a cooperative launch, else 0.
   Address heap_map = 0;        // 0 until a kernel may allocate.

@@ -32,7 +32,7 @@ fmt::dynamic_format_arg_store<fmt::format_context> constants() {
   add("table", offsetof(Context, table));
   add("faults", offsetof(Context, faults));
   add("output", offsetof(Context, output));
-  add("tallies", offsetof(Context, tallies));
+  add("fault_counts", offsetof(Context, fault_counts));
   add("heap_map", offsetof(Context, heap_map));
   add("heap_mask", offsetof(Context, heap_mask));
   add("heap_bytes", offsetof(Context, heap_bytes));
@@ -47,7 +47,7 @@ fmt::dynamic_format_arg_store<fmt::format_context> constants() {
   add("generic_flag", generic_flag);
   add("width_mask", generic_flag - 1);
   add("table_mask", table_entries - 1);
-  add("tally_mask", tally_count - 1);
+  add("counter_mask", fault_counter_count - 1);
   add("fault_budget", fault_budget);
   add("longest_text", longest_text);
   add("freed_flag", uint64_t{freed_flag} << 48);
@@ -139,8 +139,8 @@ add.u64 %result, %result, %a;)")
 std::string record() {
   return Routine(plain, "record", {"context", "tag", "value"})
       .code(R"(
-shr.u64 %a, %tag, {tag_shift}; and.b64 %a, %a, {tally_mask};
-ld.global.u64 %c, [%context+{tallies}];
+shr.u64 %a, %tag, {tag_shift}; and.b64 %a, %a, {counter_mask};
+ld.global.u64 %c, [%context+{fault_counts}];
 mad.lo.u64 %c, %a, 16, %c;
 ld.volatile.global.u64 %d, [%c];
 setp.le.u64 %p, %d, {fault_budget};

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
-#include "report/characters.h"
 #include "report/html/markup.h"
+#include "support/characters.h"
 
 namespace warpgrind::html {
 namespace {

@@ -1,17 +1,8 @@
 #include "report/html/markup.h"
 
-#include "report/characters.h"
 #include "support/text.h"
 
 namespace warpgrind::html {
-
-std::string escaped(std::string_view text) {
-  std::string html;
-  for (const std::string_view line : split(text, '\n'))
-    html += printable(replaced(std::string(line), "\t", "    ")) + '\n';
-  html.pop_back();
-  return replaced(replaced(replaced(replaced(html, "&", "&amp;"), "<", "&lt;"), ">", "&gt;"), "\"", "&quot;");
-}
 
 std::string prose(std::string_view text) {
   const std::vector<std::string_view> pieces = split(text, '`');

@@ -4,10 +4,11 @@
 #include <string>
 #include <string_view>
 
+#include "support/characters.h"
+
 namespace warpgrind::html {
 
-// Safe as content and inside a quoted attribute.
-std::string escaped(std::string_view text);
+inline std::string escaped(std::string_view text) { return escaped_for_markup(text); }
 // Escaped, with what stands in backticks as code.
 std::string prose(std::string_view text);
 

@@ -61,10 +61,10 @@ std::string card(const Entry& entry, size_t number, bool names_command, SourceFi
     annotate(by_file, spot, prose(text), look);
     if (!spot.location && !text.empty()) notes.push_back(text);
   };
-  place(entry.spot, finding.label, severity);
+  place(entry.spot, finding.label.str(), severity);
   for (size_t i = 0; i < finding.related.size(); ++i)
-    place(entry.related_spots[i], finding.related[i].message, "related");
-  notes.insert(notes.end(), finding.notes.begin(), finding.notes.end());
+    place(entry.related_spots[i], finding.related[i].message.str(), "related");
+  for (const Text& note : finding.notes) notes.push_back(note.str());
   if (names_command && !entry.command.empty()) notes.push_back("in `" + entry.command + '`');
 
   std::string listings;
@@ -79,9 +79,9 @@ std::string card(const Entry& entry, size_t number, bool names_command, SourceFi
 <p class="tags"><a class="tag {1}" href="#finding-{0}">{1}: {2}</a> <b>{3}</b> <small>{4}</small></p><h3>{5}</h3>
 <div class="body"><div>{6}</div>{7}</div>{8}{9}{10}</article>
 )",
-                     number, severity, name_of(finding.kind), escaped(entry.run), times, prose(finding.message),
+                     number, severity, name_of(finding.kind), escaped(entry.run), times, prose(finding.message.str()),
                      listings, pictures_of(entry), list_of(notes, "notes"),
-                     finding.help.empty() ? "" : R"(<p class="help"><b>help</b> )" + prose(finding.help) + "</p>",
+                     finding.help.empty() ? "" : R"(<p class="help"><b>help</b> )" + prose(finding.help.str()) + "</p>",
                      call_stack(finding.stack));
 }
 
@@ -140,9 +140,9 @@ std::string sources(const Report& report, SourceFiles& files) {
     const auto link = [&](const std::string& text) {
       return fmt::format(R"(<a href="#finding-{}">{}</a> {})", i + 1, name_of(finding.kind), prose(text));
     };
-    annotate(by_file, entry.spot, link(finding.message), name_of(finding.severity));
+    annotate(by_file, entry.spot, link(finding.message.str()), name_of(finding.severity));
     for (size_t j = 0; j < finding.related.size(); ++j) {
-      annotate(by_file, entry.related_spots[j], link(finding.related[j].message), "related");
+      annotate(by_file, entry.related_spots[j], link(finding.related[j].message.str()), "related");
     }
   }
   if (by_file.empty() || by_file.size() > max_sources) return {};

@@ -30,7 +30,7 @@ class BufferDrawing {
       return std::ranges::any_of(picture_.unwritten, [&](const PictureSpan& s) { return holds(s, at); }) ? "unwritten"
                                                                                                          : "valid";
     });
-    rows += caption("valid", '`' + picture_.name + "` has " + counted(picture_.size, "byte"), 0, size_);
+    rows += caption("valid", '`' + picture_.name.str() + "` has " + counted(picture_.size, "byte"), 0, size_);
     for (const PictureSpan& span : picture_.unwritten) {
       rows += caption("unwritten", span.label.empty() ? "never written" : span.label, span.begin, span.end);
     }
@@ -86,7 +86,7 @@ std::string step(std::string_view position, const PictureSide& side, const Spot*
   const std::string line = spot != nullptr && spot->location ? fmt::format("line {}", spot->location->line) : "";
   return fmt::format(
       R"(<b class="who {0}">{1}</b><i class="lane {0}"></i><p class="step {0}">{2} <small>{3}</small></p>)", position,
-      prose(side.who), prose(side.what), line);
+      prose(side.who), prose(side.what.str()), line);
 }
 
 // Time runs down between two threads, as their code does, and to the right between two streams.

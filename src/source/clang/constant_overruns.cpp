@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "finding/compose.h"
 #include "source/clang/checks.h"
 #include "support/text.h"
 
@@ -33,12 +34,12 @@ std::optional<Finding> judge(Node subscript, const std::string& function) {
   const std::string name = array.text();
   return Finding{
       .kind = Kind::out_of_bounds,
-      .message =
-          fmt::format("index {} is outside local array `{}`, which has {}", *index, name, counted(length, "element")),
+      .message = compose("index {} is outside local array `{}`, which has {}", *index, name,
+                         Text::quantity(counted(length, "element"))),
       .label =
           fmt::format("`{}[{}]` lies {} of the array", name, *index, *index < 0 ? "before the start" : "past the end"),
       .stack = {place},
-      .related = {{fmt::format("`{}` is declared here", holder.name()), {holder.place()}}},
+      .related = {{fmt::format("`{}` is declared here", holder.name()), {holder.place()}, Role::declaration}},
       .notes = {"found in the source: this is wrong whenever the line is reached"},
       .help = *index == length && length > 0 ? fmt::format("the last element is `{}[{}]`", name, length - 1) : ""};
 }

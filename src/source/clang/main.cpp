@@ -9,6 +9,7 @@
 #include <memory>
 #include <set>
 
+#include "arch/architecture.h"
 #include "source/clang/checks.h"
 #include "source/unit.h"
 #include "support/files.h"
@@ -79,8 +80,9 @@ Strings clang_arguments(const std::string& language, const std::string& toolkit,
   // The device's side sees host functions too, and the code under `__CUDA_ARCH__` besides.
   if (language == "cuda") {
     const bool for_host = std::ranges::count(flags, host_side) != 0;
-    arguments.insert(arguments.end(), {for_host ? host_side : "--cuda-device-only", "--cuda-gpu-arch=sm_80",
-                                       "-nocudalib", "--cuda-path=" + toolkit});
+    arguments.insert(arguments.end(), {for_host ? host_side : "--cuda-device-only",
+                                       "--cuda-gpu-arch=" + modelled_architecture().real_name(), "-nocudalib",
+                                       "--cuda-path=" + toolkit});
     // Without the device library Clang would assume a toolkit too old to launch kernels as today's do.
     arguments.insert(arguments.end(), {"-Xclang", "-target-sdk-version=12.0", "-include", prelude_path});
   }

@@ -5,7 +5,6 @@
 
 #include "source/clang/checks.h"
 #include "source/clang/quantities.h"
-#include "source/size_links.h"
 #include "support/text.h"
 
 namespace warpgrind::source {
@@ -252,16 +251,17 @@ class SizeFindings {
     const auto [entry, is_new] = index_of_cause_.emplace(suspicion.problem + suspicion.cause, findings_.size());
     if (is_new) {
       if (!is_at_call) suspicion.related.push_back({"the size is worked out here", {cause}});
-      const std::string subject =
-          call.job == SizedCall::Job::launch ? std::string(shared_size_subject) : '`' + call.callee + '`';
+      const bool is_launch = call.job == SizedCall::Job::launch;
+      const std::string taker = is_launch ? "the launch's shared memory" : '`' + call.callee + '`';
       findings_.push_back({.kind = Kind::suspicious_size,
-                           .message = subject + " is given " + suspicion.problem,
+                           .message = taker + " is given " + suspicion.problem,
                            .label = suspicion.label,
                            .stack = {place},
+                           .subject = {is_launch ? Subject::Space::shared : Subject::Space::none},
                            .related = suspicion.related,
                            .help = suspicion.help});
     } else {
-      findings_[entry->second].related.push_back({std::string(same_mistake_message), {place}});
+      findings_[entry->second].related.push_back({"the same mistake", {place}, Role::same_mistake});
       ++findings_[entry->second].count;
     }
     if (call.job == SizedCall::Job::move) add_allocations(call, findings_[entry->second]);
@@ -273,7 +273,7 @@ class SizeFindings {
   void add_allocations(const SizedCall& call, Finding& finding) const {
     for (const SizedCall& other : calls_) {
       if (other.job == SizedCall::Job::allocate && buffer_named(call, other.buffers[0].variable) != nullptr) {
-        finding.related.push_back({std::string(allocated_message), {other.size.start()}});
+        finding.related.push_back({"the buffer is allocated here", {other.size.start()}, Role::allocation});
       }
     }
   }

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "source/scan.h"
-#include "support/encoding.h"
+#include "support/characters.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -17,7 +17,7 @@ const Evidence::File& Evidence::file_of(const Frame& place) const {
   const auto [entry, is_new] = files_.try_emplace(place.file);
   File& file = entry->second;
   if (is_new) {
-    const std::string text = decode_text(read_file(place.file).value_or(""));
+    const std::string text = text_of_file(read_file(place.file).value_or(""));
     const std::string code = code_only(text);
     for (const std::string_view line : split(text, '\n')) file.text.emplace_back(line);
     for (const std::string_view line : split(code, '\n')) file.code.emplace_back(line);

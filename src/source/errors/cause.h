@@ -69,8 +69,8 @@ struct Error : Diagnostic {
 using Recogniser = std::optional<Cause>(const Error& error, const Evidence& evidence);
 
 // typing.cpp
-Recogniser pasted_character, unpaired_brace, misspelt_qualifier, stray_word, missing_semicolon, notebook_command,
-    macro_with_semicolon;
+Recogniser unmarked_wide_text, pasted_character, unpaired_brace, misspelt_qualifier, stray_word, missing_semicolon,
+    notebook_command, macro_with_semicolon;
 // names.cpp
 Recogniser variable_out_of_scope, unknown_kernel, missing_header, checking_macro, misspelt_name;
 // spaces.cpp

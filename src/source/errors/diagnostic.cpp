@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "source/scan.h"
-#include "support/encoding.h"
+#include "support/characters.h"
 #include "support/text.h"
 
 namespace warpgrind::source {
@@ -31,7 +31,7 @@ Stack place_in(std::string_view text) {
   const std::optional<uint32_t> last = take_number(text, is_nvccs ? '(' : ':');
   if (!last) return {};
   const std::optional<uint32_t> line = is_nvccs ? std::nullopt : take_number(text, ':');
-  return {Frame{.file = path_as_saved(text), .line = line.value_or(*last), .column = line ? *last : 0}};
+  return {Frame{.file = path_with_escapes_undone(text), .line = line.value_or(*last), .column = line ? *last : 0}};
 }
 
 std::optional<Diagnostic> compiler_error(std::string_view line) {

@@ -12,6 +12,7 @@ namespace {
 
 // The first to recognise an error explains it, so the more particular come first.
 constexpr auto recognisers = std::to_array<Recogniser*>({
+    unmarked_wide_text,
     pasted_character,
     notebook_command,
     macro_with_semicolon,

@@ -26,6 +26,7 @@ constexpr auto lookalikes = std::to_array<Lookalike>({
     {"\u2009", "a thin space (U+2009)", " "},
     {"\u202F", "a narrow no-break space (U+202F)", " "},
     {"\u3000", "an ideographic space (U+3000)", " "},
+    {"\x1A", "DOS's end-of-file mark (Ctrl-Z)", ""},
     {"\u00AD", "a soft hyphen (U+00AD)", ""},
     {"\u200B", "a zero-width space (U+200B)", ""},
     {"\u200C", "a zero-width non-joiner (U+200C)", ""},
@@ -146,6 +147,17 @@ std::optional<Cause> unpaired_brace(const Error& error, const Evidence& evidence
                {},
                Frame{.file = error.place.file, .line = brace->line, .column = brace->column},
                true};
+}
+
+std::optional<Cause> unmarked_wide_text(const Error& error, const Evidence& evidence) {
+  const Frame first_line = {.file = error.place.file, .line = 1};
+  if (evidence.text_at(first_line).find('\0') == npos && evidence.text_at(error.place).find('\0') == npos)
+    return std::nullopt;
+  return Cause{.key = "zero bytes",
+               .message = "the file holds zero bytes, as UTF-16 with no byte-order mark does",
+               .help = "save it as UTF-8",
+               .place = first_line,
+               .hides_the_rest = true};
 }
 
 std::optional<Cause> pasted_character(const Error& error, const Evidence& evidence) {

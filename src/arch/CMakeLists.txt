@@ -1,0 +1,1 @@
+warpgrind_part(arch warpgrind_support)

@@ -1,0 +1,1 @@
+warpgrind_part(core warpgrind_checks warpgrind_wire)

@@ -1,0 +1,1 @@
+warpgrind_part(memory warpgrind_ptx)

@@ -1,0 +1,1 @@
+warpgrind_part(race warpgrind_model)
