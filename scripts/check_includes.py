@@ -11,7 +11,7 @@ ORDERS = [
     "support < arch finding < wire ptx < memory < model < host cpu gpu race < checks < core < api < attach",
     "support < arch finding < wire < source report < cli",
 ]
-CPU_ORDER = "base < isa < texture program < machine ir < lower < ops < compile < ."
+CPU_ORDER = "base < isa < texture program < machine ir < lower < ops < compile probes < ."
 # These two reach a device only through model/device.h.
 DEVICE_BLIND = {"checks", "core", "api"}
 DEVICES = {"cpu", "gpu"}

@@ -8,12 +8,13 @@ foreach(case IN LISTS ui_cases)
                                 --warpgrind $<TARGET_FILE:warpgrind> --case ${CMAKE_CURRENT_SOURCE_DIR}/${case})
 endforeach()
 
-# Each class is a test of its own, so that one that is skipped shows as skipped.
+# Each class is a test of its own, so that one that is skipped shows as skipped. A name that ends in `Test` is a base.
 file(GLOB scripts CONFIGURE_DEPENDS */test_*.py)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts})
 foreach(script IN LISTS scripts)
   string(REGEX REPLACE ".*/([^/]+)/test_([^/]+)\\.py$" "\\1/\\2" name ${script})
   file(STRINGS ${script} classes REGEX "^class [A-Za-z0-9]+\\(")
+  list(FILTER classes EXCLUDE REGEX "^class [A-Za-z]+Test\\(")
   list(TRANSFORM classes REPLACE "^class ([A-Za-z0-9]+).*" "\\1")
   foreach(class IN LISTS classes)
     add_test(NAME ${name}/${class} COMMAND Python3::Interpreter ${script} ${class})

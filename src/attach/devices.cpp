@@ -24,6 +24,7 @@ std::unique_ptr<Device> make_device(KernelWatcher& watcher) {
   };
   return cpu::make_device({.jobs = settings.jobs,
                            .show_progress = settings.show_progress,
+                           .questions = settings.questions,
                            .verifies_ir = is_debug_build || is_asked_for("verify"),
                            .prints_ir = is_asked_for("ir"),
                            .prints_ops = is_asked_for("ops")},

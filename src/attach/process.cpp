@@ -35,6 +35,14 @@ Finding crash_finding(const host::Crash& crash) {
   return checks::host_crash(crash);
 }
 
+void hand_in_answers() {
+  static std::atomic_flag is_done;
+  const core::Context* state = api::started_context();
+  if (state == nullptr || !state->inquirer || is_done.test_and_set()) return;
+  const host::Running scope(host::Running::ours);
+  for (Answer& answer : state->inquirer->answers()) api::process_log().answer(std::move(answer));
+}
+
 class HostWatcher final : public host::Watcher {
  public:
   void on_access(const host::Access& access, const host::Survey& found) override {
@@ -47,6 +55,7 @@ class HostWatcher final : public host::Watcher {
       const StreamClock learned = state->races.on_host_access(*allocation, access);
       if (!learned.stamps().empty()) state->scheduler.host_learned_of(learned);
     }
+    if (found.undefined && state->inquirer) state->inquirer->on_host_access(access);
     if (found.undefined) state->results.on_host_access(access);
   }
 
@@ -85,6 +94,7 @@ class HostWatcher final : public host::Watcher {
                                  strsignal(crash.signal)));
     }
     report_repeats();
+    hand_in_answers();
   }
 
   void on_own_failure(std::string_view what) override {
@@ -99,7 +109,10 @@ class HostWatcher final : public host::Watcher {
                     .stack = checks::stack_of(stack)};
     core::Context* state = api::started_context();
     const core::ActiveTask* run = state != nullptr ? state->scheduler.current_launch() : nullptr;
-    if (run == nullptr || !run->execution) return api::process_log().report(std::move(finding));
+    if (run == nullptr || !run->execution) {
+      api::process_log().report(std::move(finding));
+      return hand_in_answers();
+    }
 
     const Launch& launch = *run->occurrence->work->launch;
     finding.message = compose("the time limit passed while `{}` was running", checks::launch_text(launch));
@@ -109,6 +122,9 @@ class HostWatcher final : public host::Watcher {
     std::thread([state, finding = std::move(finding)] {
       std::this_thread::sleep_for(std::chrono::milliseconds(500));
       if (!state->kernel_sink.has_reported_timeout) api::process_log().report(finding);
+      if (!state->inquirer) return;
+      const std::unique_lock lock = state->inquirer->pause();
+      hand_in_answers();
     }).detach();
   }
 
@@ -209,6 +225,7 @@ void end_process(int status, void* watcher) {
   check_libraries();
   if (core::Context* state = api::started_context(); state != nullptr && !interrupts_call)
     check_at_exit(*state, status & 0xFF);
+  hand_in_answers();
   if (const int final_status = api::process_log().end(status); final_status != status) {
     std::fflush(nullptr);
     _exit(final_status);

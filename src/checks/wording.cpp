@@ -55,7 +55,7 @@ Text describe_source(const Origin& origin, Finding& finding) {
     finding.help = "give the variable a value where it is declared, and let a function return one on every path";
   }
   if (origin.site != nullptr && origin.cause == Origin::Cause::unwritten_memory) {
-    finding.related.push_back({"the unwritten bytes are read here", stack_of(origin.site)});
+    finding.related.push_back({"the unwritten bytes are read here", stack_of(origin.site), Role::unset_read});
   }
   return phrase;
 }

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "cli/nvcc_line.h"
+#include "cli/questions.h"
 #include "report/check_groups.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -57,6 +58,7 @@ class Parser {
     app_.get_formatter()->column_width(36);
     if (verb == Verb::run) {
       add_checking_options();
+      add_value_options();
       add_device_options();
     }
     add_output_options();
@@ -134,6 +136,16 @@ class Parser {
     add("--executable", "FILE", options_.executable, "")->group("");
   }
 
+  void add_value_options() {
+    group_ = "Following values";
+    Questions& questions = options_.settings.questions;
+    add("--watch", "ELEMENT", watches_, "Show each write to an element, such as 'd_out[17]'");
+    add_flag("--why", questions.why, "With --watch: also the loads that its last value came from");
+    add("--trace", "KERNEL:BLOCK:THREAD", traces_,
+        "Show one thread's lines, branches and variables, such as 'blur:3,0,0:5,1,0'");
+    add_flag("--nans", questions.nans, "Report where a NaN or an infinity that reaches a result was made");
+  }
+
   void add_device_options() {
     group_ = "Device";
     Settings& settings = options_.settings;
@@ -155,6 +167,8 @@ class Parser {
     add("--sarif", "FILE", output.sarif, "... as SARIF 2.1.0");
     add("--junit", "FILE", output.junit, "... as JUnit XML");
     add("--html", "FILE", output.html, "... as one web page, with pictures");
+    add_flag("--fix", output.prints_patch,
+             "Print a patch for the certain repairs; the program's output goes to stderr");
     add("--log-file", "FILE", output.log_file,
         "Write the text there, not to stderr; %p is the process id, %q{NAME} a variable");
     add("--suppressions", "FILE", output.suppressions, "Leave out the findings that this file lists");
@@ -247,6 +261,21 @@ class Parser {
     options_.use_cache = !no_cache_;
     options_.settings.exemptions = !no_exemptions_;
     options_.settings.quiet = options_.output.quiet;
+    interpret_questions();
+    const OutputOptions& output = options_.output;
+    if (output.prints_patch &&
+        std::ranges::count(Words{output.json, output.sarif, output.junit, output.html}, "-") != 0)
+      throw std::runtime_error("`--fix` needs stdout for the patch, so give the report a file");
+  }
+
+  void interpret_questions() {
+    Questions& questions = options_.settings.questions;
+    for (const std::string& text : watches_) questions.watches.push_back(parse_watch(text));
+    for (const std::string& text : traces_) questions.traces.push_back(parse_trace(text));
+    if (questions.why && questions.watches.empty()) throw std::runtime_error("`--why` needs a `--watch`");
+    if (questions.any() && options_.settings.device == DeviceKind::gpu)
+      throw std::runtime_error("`--watch`, `--trace` and `--nans` need `--device cpu`");
+    if (questions.nans) options_.settings.skipped_kinds.erase(Kind::invalid_number);
   }
 
   Verb verb_;
@@ -260,6 +289,8 @@ class Parser {
   std::string device_;
   std::string device_code_;
   std::string processes_;
+  Words watches_;
+  Words traces_;
   uint64_t padding_ = 0;
   bool no_cache_ = false;
   bool no_exemptions_ = false;

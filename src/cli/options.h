@@ -23,6 +23,7 @@ struct OutputOptions {
   Words suppressions;
   std::string colour = "auto";
   bool quiet = false;
+  bool prints_patch = false;
   bool warnings_are_errors = false;
   size_t print_limit = 100;
   int error_status = exit_errors;

@@ -13,6 +13,7 @@
 #include "report/html/page.h"
 #include "report/json.h"
 #include "report/junit.h"
+#include "report/patch.h"
 #include "report/sarif.h"
 #include "report/terminal.h"
 #include "support/characters.h"
@@ -106,6 +107,11 @@ int Outputs::deliver(Report report) {
   if (options_.warnings_are_errors) {
     for (Entry& entry : report.entries) entry.finding.severity = Severity::error;
     report.dropped_errors += std::exchange(report.dropped_warnings, 0);
+  }
+  if (options_.prints_patch) {
+    const Patch patch = patch_for(report);
+    report.notes.insert(report.notes.end(), patch.notes.begin(), patch.notes.end());
+    if (!write_all(STDOUT_FILENO, patch.text)) report.failures.push_back(cannot_write("the patch to stdout"));
   }
   write_files(report);
   const size_t failures = report.failures.size();

@@ -16,8 +16,9 @@ using WallClock = std::chrono::steady_clock;
 
 struct Command {
   Words words;
-  std::string executable;  // Where it is not `words[0]`, which is looked up on the PATH.
-  Words environment;       // `NAME=value`, on top of our own.
+  std::string executable;         // Where it is not `words[0]`, which is looked up on the PATH.
+  Words environment;              // `NAME=value`, on top of our own.
+  bool prints_to_stderr = false;  // Where our stdout is needed for something else.
 };
 
 // Makes us the parent of orphaned descendants, and holds back the signals that ask us to stop until `Child::wait`

@@ -15,7 +15,9 @@
 #include "cli/register_counts.h"
 #include "cli/scratch_folder.h"
 #include "cli/supervisor.h"
+#include "report/library_calls.h"
 #include "report/resolver.h"
+#include "report/watches.h"
 #include "source/size_links.h"
 #include "support/characters.h"
 #include "support/text.h"
@@ -42,9 +44,10 @@ class Session {
   Session(const Options& options, Report& report) : options_(options), report_(report) {}
 
   void run() {
-    const std::optional<Command> command =
+    std::optional<Command> command =
         options_.subject_is_source ? build_program() : Command{options_.subject, options_.executable};
     if (!command) return;
+    command->prints_to_stderr = options_.output.prints_patch;
     Settings settings = options_.settings;
     if (options_.subject_is_source)
       settings.architecture = checked_architecture(parse_nvcc_line(options_.subject)).number;
@@ -58,6 +61,7 @@ class Session {
       });
     }
     for (LoggedProcess& log : ending.logs) add_log(log, *command);
+    if (!ending.logs.empty()) add_watches(settings.questions, answers_, resolver_, report_);
     add_ending(ending);
   }
 
@@ -141,12 +145,13 @@ class Session {
     std::vector<Entry> entries;
     for (Finding& finding : findings) {
       if (options_.settings.skipped_kinds.contains(finding.kind) || !stands(finding)) continue;
-      finding.proviso = {};
       Entry entry = resolver_.resolve(std::move(finding), command);
-      if (source::repeats_any(entry.finding, source_findings_)) continue;
+      if (!resolver_.source_agrees(entry) || source::repeats_any(entry.finding, source_findings_)) continue;
       source::name_wrong_sizes(entry.finding, source_findings_);
       entries.push_back(std::move(entry));
     }
+    drop_overruns_of_bad_rows(entries);
+    drop_consequences_in_libraries(entries);
     fold_into(report_.entries, std::move(entries));
   }
 
@@ -156,6 +161,7 @@ class Session {
     for (std::string& text : log.remarks) add_once(report_.notes, std::move(text));
     for (std::string& text : log.skipped_checks) add_once(report_.checks_skipped, std::move(text));
     for (std::string& text : log.failures) add_once(report_.failures, std::move(text));
+    std::ranges::move(log.answers, std::back_inserter(answers_));
     ++report_.processes;
     report_.kernels_run += log.kernels_run;
     for (Gap& gap : log.gaps) add_gap(report_, resolver_.resolve(std::move(gap)));
@@ -198,6 +204,7 @@ class Session {
   Resolver resolver_;
   RegisterCounts registers_;
   std::vector<Finding> source_findings_;
+  std::vector<Answer> answers_;
 };
 
 void describe_request(const Options& options, Report& report) {

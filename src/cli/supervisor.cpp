@@ -101,7 +101,7 @@ Ending supervise(Command command, const Settings& settings, double timeout) {
   if (const std::string_view users = environment_value("ASAN_OPTIONS"); !users.empty()) {
     command.environment.push_back(fmt::format("ASAN_OPTIONS={}:{}", users, host::asan_options));
   }
-  Child child(command);
+  Child child(command, command.prints_to_stderr ? STDERR_FILENO : -1);
   std::optional<WallClock::time_point> deadline;
   if (timeout > 0) {
     deadline =

@@ -12,6 +12,16 @@
 
 namespace warpgrind::core {
 
+namespace {
+
+std::string names_of(std::span<const Named> constants) {
+  std::vector<std::string> names;
+  for (const Named& constant : constants) names.push_back(fmt::format("`{}` ({})", constant.name, constant.value));
+  return listed(names);
+}
+
+}  // namespace
+
 ThreadState& this_thread() {
   [[gnu::tls_model("initial-exec")]] thread_local constinit ThreadState state;
   return state;
@@ -42,6 +52,25 @@ Finding Call::misuse(Error code, const Text& reason, Text help) {
 }
 
 void Call::fail(Error code, const Text& reason, Text help) { fail_with(misuse(code, reason, std::move(help)), code); }
+
+void Call::require_flags(uint64_t flags, std::initializer_list<Named> known) {
+  uint64_t unknown = flags;
+  for (const Named& flag : known) unknown &= ~flag.value;
+  if (unknown == 0) return;
+  fail(Error::invalid_value,
+       compose("is given the flags {:#x}, and takes only {}", flags, known.size() == 0 ? "0" : names_of(known)));
+}
+
+void Call::require_one_of(std::string_view what, int64_t value, std::span<const Named> allowed, Error code) {
+  if (std::ranges::count(allowed, value, &Named::value) == 0)
+    fail(code, compose("is given {} {}, and takes only {}", what, value, names_of(allowed)));
+}
+
+void Call::require_between(std::string_view what, int64_t value, int64_t lowest, int64_t highest) {
+  if (value >= lowest && value <= highest) return;
+  const Text range = highest == INT64_MAX ? compose("{} or more", lowest) : compose("{} to {}", lowest, highest);
+  fail(Error::invalid_value, compose("is given {} {}, and takes only {}", what, value, range));
+}
 
 void Call::unsupported(const Text& what) {
   Finding finding = checks::finding_at(Kind::unsupported, about());
@@ -79,6 +108,7 @@ void Call::fail_on(std::optional<Finding> finding, Error code) {
 }
 
 void Call::fail_with(Finding finding, Error code) {
+  context.failed_calls.insert(about_.name);
   context.log.report(std::move(finding));
   throw Failure{code};
 }

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
 #include "core/error.h"
+#include "finding/compose.h"
 #include "finding/finding.h"
 #include "memory/allocation.h"
 #include "model/work.h"
@@ -23,6 +25,12 @@ struct Api {
 
 // Numbered as in CUDA.
 enum class CaptureMode : uint8_t { global, thread_local_only, relaxed };
+
+// A constant as the API's headers spell it.
+struct Named {
+  int64_t value = 0;
+  std::string_view name;
+};
 
 struct ThreadState {
   int device = 0;
@@ -57,7 +65,20 @@ class Call {
   void require(bool holds, const Reason& reason, Error code = Error::invalid_value) {
     if (!holds) fail(code, reason);
   }
-  void require_flags(uint64_t flags, uint64_t known) { require((flags & ~known) == 0, "is given an unknown flag"); }
+  // The same with values in the reason, as `compose` takes them.
+  template <class... Values>
+  void require_that(bool holds, Error code, fmt::format_string<composing::Passed<Values>...> reason,
+                    const Values&... values) {
+    if (!holds) fail(code, compose(reason, values...));
+  }
+  // These name the value that was given and those that would do. `what` is such as "the limit".
+  void require_flags(uint64_t flags, std::initializer_list<Named> known);
+  void require_one_of(std::string_view what, int64_t value, std::span<const Named> allowed,
+                      Error code = Error::invalid_value);
+  void require_one_of(std::string_view what, int64_t value, std::initializer_list<Named> allowed) {
+    require_one_of(what, value, std::span(allowed));
+  }
+  void require_between(std::string_view what, int64_t value, int64_t lowest, int64_t highest = INT64_MAX);
   // `what` goes on from the function's name too, or is empty: "with clusters".
   [[noreturn]] void unsupported(const Text& what = {});
   // Both report the finding and then end the call with `code`; the first only if there is a finding.

@@ -15,6 +15,7 @@
 #include "checks/api/results.h"
 #include "checks/api/stream_race.h"
 #include "checks/api/thread_race.h"
+#include "checks/inquiries/inquirer.h"
 #include "core/call.h"
 #include "core/handles.h"
 #include "core/host_task.h"
@@ -103,6 +104,9 @@ struct Context {
   checks::StreamRaceCheck races{log, scheduler.order()};
   checks::ThreadRaceCheck thread_races{log};
   checks::ResultCheck results{log};
+  // Null unless the user has asked about values.
+  const std::unique_ptr<checks::Inquirer> inquirer =
+      settings.questions.any() ? std::make_unique<checks::Inquirer>(settings.questions, log) : nullptr;
   Ledger ledger{*this};
   Handles handles{*this};
   std::vector<DeviceState> devices;
@@ -115,6 +119,7 @@ struct Context {
   std::atomic<Error> sticky_error = Error::none;
   bool is_device_lost = false;
   std::set<Address> reported_pointers;
+  std::set<std::string_view> failed_calls;  // By name.
   // The call whose host pointers are being followed: a crash now is the program's.
   const ApiCall* following_pointers_of = nullptr;
 };

@@ -84,7 +84,7 @@ void Plan::issue(Timeline& timeline) const {
   clocks.reserve(steps.size());
   StreamClock all = timeline.clock;
   for (const Step& step : steps) {
-    Timeline own{step.timeline, timeline.clock, timeline.facts, timeline.graph_launch};
+    Timeline own{step.timeline, timeline.clock, timeline.facts, timeline.graph_launch, timeline.graph_call};
     for (const size_t earlier : step.after) own.clock.add(clocks[earlier]);
     if (step.child) {
       step.child->issue(own);

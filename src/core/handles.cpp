@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "checks/wording.h"
+#include "core/context.h"
+#include "support/text.h"
 
 namespace warpgrind::core {
 
@@ -34,6 +36,20 @@ void Handles::destroy_all_on(Call& call, int device) {
 void Handles::refuse(Call& call, uintptr_t handle, std::string_view noun, Error code) const {
   const auto earlier = std::ranges::find(destroyed_, handle, &std::pair<uintptr_t, HostStack>::first);
   if (earlier == destroyed_.end()) {
+    // The call that should have made it has been reported.
+    constexpr std::array<std::pair<std::string_view, std::string_view>, 6> makers = {
+        {{"an executable graph", "GraphInstantiate"},
+         {"a graph", "EndCapture"},
+         {"a stream", "StreamCreate"},
+         {"an event", "EventCreate"},
+         {"a memory pool", "PoolCreate"},
+         {"an array", "MallocArray"}}};
+    for (const auto& [made, maker] : makers) {
+      const auto is_maker = [&](std::string_view name) { return contains(name, maker); };
+      if (noun == made && std::ranges::any_of(context_.failed_calls, is_maker) &&
+          !context_.log.may_hide(Kind::api_error))
+        throw Failure{code};
+    }
     call.fail(code, compose("is given {} handle that {}", noun, handle == 0 ? "is null" : "was never created"),
               "create it first: declaring a handle creates nothing");
   }

@@ -112,6 +112,18 @@ Error error_of(const LaunchResult& result, const Settings& settings) {
   return result.misaligned_address ? Error::misaligned_address : Error::none;
 }
 
+// A pointer to bytes may stand for anything, and one to `float4` for floats, so both give way.
+void note_element_types(const Launch& launch) {
+  for (const Kernel::Parameter& parameter : launch.kernel->parameters) {
+    Allocation* buffer =
+        parameter.pointee.size != 0 ? AddressSpace::instance().find(launch.argument(parameter)) : nullptr;
+    if (buffer == nullptr || buffer->size % parameter.pointee.size != 0) continue;
+    ElementType& known = buffer->given_as;
+    if (known.size <= 1 || ElementType{known.member_sort, known.member_size} == parameter.pointee)
+      known = parameter.pointee;
+  }
+}
+
 bool can_reach(Context& context, int device, const Allocation& allocation) {
   if (allocation.device == device || allocation.kind != MemoryKind::device) return true;
   const Ledger::Entry* entry = context.ledger.entry_of(&allocation);
@@ -138,7 +150,10 @@ Progress KernelTask::advance(ActiveTask& run) const {
   context_.kernel_sink.is_muted = !run.occurrence->is_checked;
   if (!run.execution) {
     context_.log.kernel_ran();
-    run.execution = context_.machine->start(launch);
+    note_element_types(launch);
+    Launch started = launch;
+    if (context_.inquirer) context_.inquirer->on_launch(started);
+    run.execution = context_.machine->start(std::move(started));
   }
   const Execution::State reached = run.execution->advance();
   if (reached == Execution::State::finished) {

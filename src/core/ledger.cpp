@@ -85,6 +85,7 @@ Ledger::Entry& Ledger::allocate(Call& call, MemoryObject description, int device
   used += cost;
   if (has_fence(*allocation)) host::fence(*allocation);
   context_.results.on_allocated(*allocation);
+  if (context_.inquirer) context_.inquirer->on_allocated(*allocation);
   allocation->device = device;
   return entries_[allocation.get()] = {.allocation = allocation, .serial = serials_++};
 }
@@ -96,6 +97,7 @@ void Ledger::free(Allocation& allocation, const HostStack& where) {
   context_.races.on_free(allocation);
   context_.thread_races.on_free(allocation);
   context_.results.on_free(allocation);
+  if (context_.inquirer) context_.inquirer->on_free(allocation);
   if (entry->belongs_to_graph) {
     allocation.freed = true;
     return storage_.note_liveness(allocation);

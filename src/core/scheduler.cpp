@@ -74,6 +74,7 @@ void Scheduler::finish(ActiveTask& run) {
   const bool has_raced = context_.races.on_finished(run.occurrence, run.uses);
   if (!has_raced) context_.thread_races.on_finished(run.occurrence, run.uses);
   context_.results.on_finished(*run.occurrence, run.uses);
+  if (context_.inquirer) context_.inquirer->on_finished(*run.occurrence, run.uses);
   run.task->conclude();
   Delivery& delivery = run.delivery;
   if (!delivery.output.empty() || !delivery.assertion_output.empty() || delivery.error != Error::none) {

@@ -133,8 +133,10 @@ void wait_for_device(Context& context, int device) {
 void spoil(Call& call, Capture& capture, Error code, const Text& reason) {
   capture.is_invalidated = true;
   call.fail(code, reason,
-            "between `cudaStreamBeginCapture` and `cudaStreamEndCapture`, only put asynchronous work into the "
-            "captured streams");
+            code == Error::capture_unsupported || code == Error::capture_implicit
+                ? "make this call before `cudaStreamBeginCapture` or after `cudaStreamEndCapture`; work that belongs "
+                  "in the graph must go into a captured stream"
+                : "");
 }
 
 void forbid_during_capture(Call& call) {

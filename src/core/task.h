@@ -19,6 +19,7 @@ struct Timeline {
   StreamClock clock;  // What the next task comes after.
   std::shared_ptr<const StreamFacts> facts;
   uint64_t graph_launch = 0;
+  const ApiCall* graph_call = nullptr;  // That launches the graph, while its nodes are lined up.
 };
 
 // What the host gets from a kernel once it has waited for it.

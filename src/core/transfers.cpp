@@ -14,6 +14,12 @@ namespace {
 
 using checks::Operand;
 
+constexpr std::array<Named, 5> copy_kinds = {{{0, "cudaMemcpyHostToHost"},
+                                              {1, "cudaMemcpyHostToDevice"},
+                                              {2, "cudaMemcpyDeviceToHost"},
+                                              {3, "cudaMemcpyDeviceToDevice"},
+                                              {4, "cudaMemcpyDefault"}}};
+
 // On a GPU, only the device knows the blocks of its heap.
 Operand locate(Device& device, std::string_view role, const Box& box, bool is_write) {
   Operand operand = Operand::locate(role, box, is_write);
@@ -45,7 +51,10 @@ void check_direction(Call& call, const Operand& source, const Operand& destinati
   const bool is_symbol =
       (wrong_source || wrong_destination) &&
       call.context.registry.find((wrong_source ? source : destination).box.begin, Registry::Sort::variable) != nullptr;
-  std::optional<Finding> finding = checks::check_direction(call.about(), source, destination, stated, is_symbol);
+  const Operand& on_device = source.is_device_only() ? source : destination;
+  const bool holds_result = on_device.allocation && call.context.results.was_written_by_kernel(*on_device.allocation);
+  std::optional<Finding> finding =
+      checks::check_direction(call.about(), source, destination, stated, is_symbol, holds_result);
   if (!finding) return;
   // The copy may have been meant to go the other way.
   excuse(source);
@@ -84,8 +93,12 @@ bool is_still_there(FindingSink& sink, const Work& work, const Operand& operand)
 }  // namespace
 
 void require_kind(Call& call, CopyKind kind, CopyKind usual) {
-  call.require(kind == usual || kind == CopyKind::device_to_device || kind == CopyKind::by_pointers,
-               "is given a `cudaMemcpyKind` that points the other way", Error::invalid_direction);
+  const auto* given = std::ranges::find(copy_kinds, static_cast<int64_t>(kind), &Named::value);
+  call.require_that(kind == usual || kind == CopyKind::device_to_device || kind == CopyKind::by_pointers,
+                    Error::invalid_direction,
+                    "is given `{}`, and takes only `{}`, `cudaMemcpyDeviceToDevice` or `cudaMemcpyDefault`",
+                    given != copy_kinds.end() ? std::string(given->name) : std::to_string(static_cast<int>(kind)),
+                    copy_kinds[static_cast<int>(usual)].name);
 }
 
 CopyRequest linear_copy(void* to, const void* from, size_t size, CopyKind kind) {
@@ -141,14 +154,14 @@ void excuse(const Operand& operand) {
   if (meant != nullptr) meant->definedness.excuse_unwritten();
 }
 
-CopyTask::CopyTask(Call& call, const CopyRequest& request, bool is_for_graph) : Task(call), request(request) {
-  call.require(request.kind >= CopyKind::host_to_host && request.kind <= CopyKind::by_pointers,
-               "is given an unknown `cudaMemcpyKind`", Error::invalid_direction);
+CopyTask::CopyTask(Call& call, const CopyRequest& request, bool is_for_graph, const ApiCall* replayed_by)
+    : Task(call), request(request) {
+  call.require_one_of("the direction", static_cast<int>(request.kind), copy_kinds, Error::invalid_direction);
   if (request.to.empty()) return;
   source_ = locate(*context_.machine, "source", request.from, false);
   destination_ = locate(*context_.machine, "destination", request.to, true);
   try {
-    check(call);
+    check(call, replayed_by);
   } catch (const Failure&) {
     excuse(destination_);
     throw;
@@ -160,7 +173,7 @@ CopyTask::CopyTask(Call& call, const CopyRequest& request, bool is_for_graph) : 
   }
 }
 
-void CopyTask::check(Call& call) {
+void CopyTask::check(Call& call, const ApiCall* replayed_by) {
   for (const Operand* operand : {&destination_, &source_}) {
     call.fail_on(checks::check_pitch(call.about(), *operand),
                  operand->box.rows() > 1 ? Error::invalid_pitch : Error::invalid_value);
@@ -173,17 +186,21 @@ void CopyTask::check(Call& call) {
   check_direction(call, source_, destination_, request.kind);
   if (auto finding = checks::check_no_overlap(call.about(), source_, destination_))
     context_.log.report(std::move(*finding));
-  keep_to_existing_host_bytes(call, destination_);
-  keep_to_existing_host_bytes(call, source_);
+  keep_to_existing_host_bytes(call, destination_, replayed_by);
+  keep_to_existing_host_bytes(call, source_, replayed_by);
 }
 
 // CUDA cannot tell where pageable memory ends, so the call succeeds, and we leave out what would overrun.
-void CopyTask::keep_to_existing_host_bytes(Call& call, const Operand& operand) {
+void CopyTask::keep_to_existing_host_bytes(Call& call, const Operand& operand, const ApiCall* replayed_by) {
   if (!operand.is_pageable) return;
   const Box box = operand.box;
   const uint64_t existing = existing_bytes(operand);
   if (existing == box.span()) return;
-  context_.log.report(checks::host_side_overrun(call.about(), operand, existing));
+  for (Finding& finding : checks::host_side_overrun(call.about(), operand, existing)) {
+    if (replayed_by != nullptr && finding.kind == Kind::host_memory_error)
+      checks::blame_replay(replayed_by->stack, finding);
+    context_.log.report(std::move(finding));
+  }
   if (operand.is_write) call.context.note_reported_pointer(box.begin + existing);
   excuse(destination_);
   for (Box* side : {&source_.box, &destination_.box}) {
@@ -204,11 +221,12 @@ void CopyTask::reissue(Timeline& timeline) const {
   // The host's buffer may have gone since the node was made.
   if (auto finding = checks::check_still_on_stack(work()->call, pageable_side(), stack_variable_)) {
     excuse(destination_);
+    checks::blame_replay(timeline.graph_call->stack, *finding);
     return context_.log.report(std::move(*finding));
   }
   Call call = original_call();
   try {
-    std::make_shared<CopyTask>(call, request)->issue(timeline);
+    std::make_shared<CopyTask>(call, request, false, timeline.graph_call)->issue(timeline);
   } catch (const Failure&) {  // NOLINT(bugprone-empty-catch): reported, and the rest of the graph goes on
   }
 }
@@ -232,6 +250,7 @@ Progress CopyTask::advance(ActiveTask& run) const {
 void CopyTask::conclude() const {
   const bool has_run = !destination_.box.empty() && !(source_.allocation && source_.allocation->freed);
   if (has_run && destination_.is_on_host()) context_.results.on_copy_to_host(work()->call, source_, destination_);
+  if (has_run && context_.inquirer) context_.inquirer->on_copy(work()->call, source_, destination_);
 }
 
 FillTask::FillTask(Call& call, const FillRequest& request) : Task(call), request(request) {

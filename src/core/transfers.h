@@ -39,7 +39,7 @@ struct FillRequest {
 // The constructors check the request, and fail the call as CUDA would.
 class CopyTask final : public Task {
  public:
-  CopyTask(Call& call, const CopyRequest& request, bool is_for_graph = false);
+  CopyTask(Call& call, const CopyRequest& request, bool is_for_graph = false, const ApiCall* replayed_by = nullptr);
   NodeType node_type() const override { return NodeType::copy; }
   void reissue(Timeline& timeline) const override;
   Progress advance(ActiveTask& run) const override;
@@ -54,8 +54,8 @@ class CopyTask final : public Task {
 
  private:
   const checks::Operand& pageable_side() const { return source_.is_pageable ? source_ : destination_; }
-  void check(Call& call);
-  void keep_to_existing_host_bytes(Call& call, const checks::Operand& operand);
+  void check(Call& call, const ApiCall* replayed_by);
+  void keep_to_existing_host_bytes(Call& call, const checks::Operand& operand, const ApiCall* replayed_by);
 
   checks::Operand source_;
   checks::Operand destination_;

@@ -4,6 +4,7 @@
 
 #include "cpu/machine/execution.h"
 #include "cpu/module.h"
+#include "cpu/probes/probes.h"
 #include "cpu/storage.h"
 
 namespace warpgrind::cpu {
@@ -12,7 +13,9 @@ namespace {
 class CpuDevice final : public Device {
  public:
   CpuDevice(const Options& options, KernelWatcher& watcher, const Architecture& architecture)
-      : traits_{"warpgrind CPU device", architecture}, options_(options), watcher_(watcher), pool_(options.jobs) {}
+      : traits_{"warpgrind CPU device", architecture}, options_(options), watcher_(watcher), pool_(options.jobs) {
+    options_.observe_steps = make_probes;
+  }
 
   const Traits& traits() const override { return traits_; }
   Storage& storage() override { return *storage_; }

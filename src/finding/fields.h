@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "finding/finding.h"
+#include "finding/inquiry.h"
 
 // As the library's own macro, but for any of its value types.
 // NOLINTBEGIN(bugprone-macro-parentheses)
@@ -22,7 +23,8 @@
 
 namespace warpgrind {
 
-// The report's own format has these four too, so their names are a promise to users.
+// The report's own format has these five too, so their names are a promise to users.
+WARPGRIND_FIELDS(Edit, from, to, file, line, column)
 WARPGRIND_FIELDS(PictureSpan, begin, end, label)
 WARPGRIND_FIELDS(BufferPicture, name, size, element_size, touched, unwritten)
 WARPGRIND_FIELDS(PictureSide, who, what)
@@ -32,8 +34,11 @@ WARPGRIND_FIELDS(Text::Mention, begin, size, related, before, after)
 WARPGRIND_FIELDS(Frame, function, file, line, column, host_address, module)
 WARPGRIND_FIELDS(Subject, space, name, action)
 WARPGRIND_FIELDS(Related, message, stack, role, subject)
-WARPGRIND_FIELDS(Proviso, restricted_parameters, declaration, kernel, register_limit)
-WARPGRIND_FIELDS(Finding, kind, severity, message, label, stack, subject, related, notes, help, count, picture, proviso)
+WARPGRIND_FIELDS(Proviso, restricted_parameters, declaration, kernel, register_limit, source)
+WARPGRIND_FIELDS(Clue, sort, index, elements, is_thread_index, size_may_be_count, has_pitch, block_threads,
+                 is_passed_twice)
+WARPGRIND_FIELDS(Finding, kind, severity, message, label, stack, subject, related, notes, help, count, picture, proviso,
+                 clue, edits)
 WARPGRIND_FIELDS(Gap, reason, stack, count)
 
 template <class Json>

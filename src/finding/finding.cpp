@@ -3,7 +3,9 @@
 namespace warpgrind {
 
 uint64_t Finding::identity() const {
-  return join_gists((static_cast<uint64_t>(kind) << 8) | static_cast<uint64_t>(severity), message.gist());
+  const uint64_t sort = (static_cast<uint64_t>(proviso.source) << 16) | (static_cast<uint64_t>(kind) << 8) |
+                        static_cast<uint64_t>(severity);
+  return join_gists(sort, message.gist());
 }
 
 void Finding::name_buffers(const std::function<std::string(uint32_t related)>& name_at) {

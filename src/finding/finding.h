@@ -51,6 +51,7 @@ enum class Role : uint8_t {
   free,
   other_access,  // The other side of a race.
   same_mistake,  // It makes the finding's mistake too.
+  unset_read,    // It loads the bytes that nothing wrote.
 };
 
 struct Related {
@@ -70,8 +71,47 @@ struct Proviso {
   // The kernel with this mangled name needs more registers than this.
   std::string kernel;
   uint32_t register_limit = 0;
+  // What the source must show of the finding's subject.
+  enum class Source : uint8_t {
+    anything,
+    nested_subscripts,  // Its statement has `a[i][j]`, and does not index through a cast or an address.
+    no_flattening,      // Only the latter, since a macro may hide the subscripts.
+    empty_array,        // It is declared with `[0]`.
+    no_empty_array,
+  };
+  Source source = Source::anything;
 
   bool operator==(const Proviso&) const = default;
+};
+
+// What the run knows that, together with the source, may give better advice. `report/advice.cpp` reads it.
+struct Clue {
+  enum class Sort : uint8_t { none, overrun, inner_index, missing_barrier, missing_fence };
+
+  Sort sort = Sort::none;
+  // Of an overrun:
+  uint64_t index = 0;
+  uint64_t elements = 0;
+  bool is_thread_index = false;    // The index is the thread's number in the grid, and too many were launched.
+  bool size_may_be_count = false;  // About as many threads were launched as the buffer has bytes.
+  bool has_pitch = false;
+  // Of any finding in a kernel:
+  uint64_t block_threads = 0;
+  bool is_passed_twice = false;  // Two of the kernel's arguments point into the subject.
+
+  bool operator==(const Clue&) const = default;
+};
+
+// A change to one line that is certain to be right. The column counts from 1: in bytes, until the report has made it
+// characters. A check that knows no source leaves the place empty, which stands for the finding's own statement.
+struct Edit {
+  std::string from;
+  std::string to;
+  std::string file;
+  uint32_t line = 0;
+  uint32_t column = 0;
+
+  bool operator==(const Edit&) const = default;
 };
 
 struct Finding {
@@ -87,6 +127,8 @@ struct Finding {
   uint64_t count = 1;
   Picture picture;
   Proviso proviso;
+  Clue clue;
+  std::vector<Edit> edits;
 
   // Findings with the same identity at the same places are one mistake, and fold into one with a count.
   uint64_t identity() const;

@@ -41,6 +41,7 @@ constexpr std::array facts = {
     KindFacts{Kind::compile_error, "compile-error"},
     KindFacts{Kind::suspicious_size, "suspicious-size", Severity::warning},
     KindFacts{Kind::shared_overlap, "shared-overlap", Severity::warning},
+    KindFacts{Kind::invalid_number, "invalid-number"},
     KindFacts{Kind::unsupported, "unsupported"},
     KindFacts{Kind::timeout, "timeout"},
 };

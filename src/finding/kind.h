@@ -40,6 +40,7 @@ enum class Kind : uint8_t {
   compile_error,
   suspicious_size,
   shared_overlap,
+  invalid_number,
   unsupported,
   timeout,
 };

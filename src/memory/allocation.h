@@ -61,6 +61,9 @@ struct MemoryObject {
   const Site* allocated_on_device = nullptr;
   uint32_t declared_alignment = 0;  // Of a variable.
   bool is_read_only = false;        // Host memory that was registered so.
+  ElementType given_as;             // Of a buffer: what the first typed parameter that a kernel got it in points to.
+
+  ElementType element() const { return source.type.size != 0 ? source.type : given_as; }
 };
 
 // Room for an observer's records of some bytes, which goes with them. Keeping it saves mapping it for each launch.

@@ -121,8 +121,9 @@ Kernel Declarations::describe_kernel(uint32_t index) const {
   for (const uint32_t parameter : function.parameters) {
     const ptx::Variable& variable = function.variables[parameter];
     const uint32_t offset = aligned(kernel.parameter_bytes, variable.alignment);
+    const ptx::SourceVariable source = variable.source.value_or(ptx::SourceVariable());
     kernel.parameters.push_back(
-        {offset, static_cast<uint32_t>(variable.size), variable.source ? variable.source->name : ""});
+        {offset, static_cast<uint32_t>(variable.size), source.name, source.type, source.pointee});
     kernel.parameter_bytes = offset + variable.size;
   }
   kernel.static_shared_bytes = static_shared_bytes(index);

@@ -43,6 +43,15 @@ struct BadAccess {
   bool heap_ran_out = false;  // `malloc` has given null in this launch.
 };
 
+// An index of `a[i][j]`, other than the first, that is outside its dimension. The access itself goes ahead.
+struct BadInnerIndex {
+  int64_t index = 0;
+  uint64_t extent = 0;
+  uint32_t dimension = 0;                // From 0; only with an object.
+  const MemoryObject* object = nullptr;  // Null where the array is reached through a pointer.
+  bool follows_varying_index = false;
+};
+
 struct UndefinedUse {
   enum class Use : uint8_t { branch, address, output, argument };
 
@@ -94,6 +103,7 @@ struct Deadlock {
 struct BadPrintf {
   std::string problem;
   std::string help;
+  std::vector<std::pair<std::string, std::string>> rewrites;  // Conversions of the format, and what each should be.
 };
 
 struct FailedAssertion {
@@ -146,7 +156,7 @@ struct Fault {
   Threads threads;
   std::variant<BadAccess, UndefinedUse, ReadOfCopyInFlight, BarrierDivergence, BadWarpMask, Deadlock, BadPrintf,
                FailedAssertion, StackOverflow, BadHeapFree, BadCall, TimedOut, BadTextureUse, MisalignedMatrix,
-               StoppedByGpu, NotModelled>
+               StoppedByGpu, BadInnerIndex, NotModelled>
       what;
 };
 

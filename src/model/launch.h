@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <optional>
 #include <string>
@@ -33,7 +35,9 @@ struct Kernel {
   struct Parameter {
     uint32_t offset = 0;
     uint32_t size = 0;
-    std::string name;  // Empty without debug information.
+    std::string name;  // Empty without debug information, as are the next two.
+    ElementType type;
+    ElementType pointee;
   };
 
   std::string name;  // As the user would write it.
@@ -46,6 +50,8 @@ struct Kernel {
   bool has_launch_bounds = false;
   std::optional<Dim3> required_block;
 };
+
+class Inquiry;
 
 // A launch whose configuration has been found valid.
 struct Launch {
@@ -63,6 +69,16 @@ struct Launch {
   HostStack launched_at;
   uintptr_t host_function = 0;  // What stands for the kernel in host code, if anything does.
   const Architecture* architecture = &modelled_architecture();
+  // Both are set when it starts, and only where the user has asked about values.
+  Inquiry* inquiry = nullptr;
+  uint64_t number = 0;  // Among the launches of its process, from 1.
+
+  // The bytes of an argument of up to 8, zero-extended.
+  uint64_t argument(const Kernel::Parameter& parameter) const {
+    uint64_t bits = 0;
+    std::memcpy(&bits, arguments.data() + parameter.offset, std::min<size_t>(parameter.size, sizeof bits));
+    return bits;
+  }
 };
 
 // The exact bytes of one allocation that a launch touched.

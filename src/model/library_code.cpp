@@ -1,7 +1,9 @@
 #include "model/library_code.h"
+#include "support/files.h"
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <mutex>
@@ -26,16 +28,30 @@ bool lies_in_library(const std::string& path) {
   return false;
 }
 
-}  // namespace
+bool lies_outside_users_code(const std::string& path) {
+  const std::string folder(folder_of(path));
+  return lies_in_library(path) || path.starts_with("/usr/include/") || path.starts_with("/usr/lib/") ||
+         std::ranges::any_of(std::array{"", "/..", "/../.."},
+                             [&](const char* up) { return exists(folder + up + "/cuda_runtime_api.h"); });
+}
 
-bool is_library_file(std::string_view path) {
+template <bool (*test)(const std::string&)>
+bool remembered(std::string_view path) {
   static std::mutex mutex;
   // Never destroyed: programs call CUDA from static destructors.
   static auto& known = *new std::map<std::string, bool, std::less<>>;
   const std::lock_guard lock(mutex);
   auto entry = known.find(path);
-  if (entry == known.end()) entry = known.emplace(path, lies_in_library(std::string(path))).first;
+  if (entry == known.end()) entry = known.emplace(path, test(std::string(path))).first;
   return entry->second;
+}
+
+}  // namespace
+
+bool is_library_file(std::string_view path) { return remembered<lies_in_library>(path); }
+
+bool is_users(const Site* site) {
+  return site != nullptr && site->line != 0 && !remembered<lies_outside_users_code>(site->file);
 }
 
 const Site* innermost_of_user(const Site* site) {

@@ -1,4 +1,5 @@
 #include "model/printf_format.h"
+#include "support/text.h"
 
 #include <fmt/format.h>
 
@@ -86,12 +87,18 @@ class Formatter {
     if (known_type && (size.empty() || size == "h" || size == "hh" || size == "l" || size == "ll")) return;
     std::string help =
         "the device takes `%c %d %i %o %u %x %X %p %e %E %f %g %G %a %A %s`, with the sizes `h`, `l` and `ll`";
+    // Linux gives `long` the width of `size_t`, `ptrdiff_t` and `intmax_t`.
+    const bool is_like_long = conversion.is_integer() && (size == "z" || size == "t" || size == "j");
+    const std::string mended =
+        replaced(std::string(conversion.written), is_like_long ? size : "%", is_like_long ? "l" : "%");
     if (conversion.is_integer()) {
       const bool is_signed = conversion.type == 'd' || conversion.type == 'i';
       help = fmt::format("write `%ll{}` and cast the argument to `{}long long`", conversion.type,
                          is_signed ? "" : "unsigned ");
     }
+    if (is_like_long) help = fmt::format("write `{}`; or, for Windows too, {}", mended, help);
     complain(fmt::format("the device's `printf` does not support `{}`", conversion.written), help);
+    if (is_like_long) result_.problem->rewrites.emplace_back(conversion.written, mended);
   }
 
   void compare(const Conversion& conversion, Class type, uint32_t size, const PrintfArgument& given) {

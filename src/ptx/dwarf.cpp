@@ -14,8 +14,8 @@ constexpr size_t longest_list = 4096;
 // clang-format off
 enum class Attribute : uint16_t {
   location = 0x02, name = 0x03, byte_size = 0x0b, low_pc = 0x11, high_pc = 0x12, upper_bound = 0x2f,
-  abstract_origin = 0x31, count = 0x37, decl_file = 0x3a, decl_line = 0x3b, specification = 0x47, type = 0x49,
-  ranges = 0x55, call_column = 0x57, call_file = 0x58, call_line = 0x59, linkage_name = 0x6e,
+  abstract_origin = 0x31, count = 0x37, decl_file = 0x3a, decl_line = 0x3b, encoding = 0x3e, specification = 0x47,
+  type = 0x49, ranges = 0x55, call_column = 0x57, call_file = 0x58, call_line = 0x59, linkage_name = 0x6e,
   mips_linkage_name = 0x2007,
 };
 enum class Form : uint8_t {
@@ -188,6 +188,7 @@ class UnitReader {
       case Attribute::linkage_name:
       case Attribute::mips_linkage_name: entry.linkage_name = value.text; break;
       case Attribute::type: entry.type = value.number; break;
+      case Attribute::encoding: entry.encoding = small; break;
       case Attribute::specification:
       case Attribute::abstract_origin: entry.origin = value.number; break;
       case Attribute::byte_size:

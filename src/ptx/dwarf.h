@@ -13,6 +13,7 @@ namespace warpgrind::ptx::dwarf {
 enum class Tag : uint16_t {
   array_type = 0x01,
   formal_parameter = 0x05,
+  member = 0x0d,
   pointer_type = 0x0f,
   reference_type = 0x10,
   inlined_subroutine = 0x1d,
@@ -44,6 +45,7 @@ struct Entry {
   std::string_view linkage_name;
   uint64_t type = 0;
   uint64_t origin = 0;           // The entry that this one is an instance or the definition of.
+  uint32_t encoding = 0;         // Of a base type.
   std::optional<uint64_t> size;  // A type's bytes, or a subrange's elements.
   Position position;             // Of the declaration, or of an inlined call.
   Range range;

@@ -30,6 +30,20 @@ std::string_view name_of(Type type) { return types[static_cast<size_t>(type)].na
 
 uint32_t size_of(Type type) { return types[static_cast<size_t>(type)].size; }
 
+ElementType element_type_of(Type type) {
+  using enum ElementType::Class;
+  switch (type) {
+    case Type::pred: return {boolean, 1};
+    case Type::f16:
+    case Type::f16x2: return {floating, 2};
+    case Type::bf16:
+    case Type::bf16x2: return {brain_float, 2};
+    case Type::f32:
+    case Type::f64: return {floating, size_of(type)};
+    default: return {signed_integer, size_of(type)};
+  }
+}
+
 bool is_signed(Type type) { return type >= Type::s8 && type <= Type::s64; }
 
 }  // namespace warpgrind::ptx

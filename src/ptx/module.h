@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "support/element_type.h"
 
 namespace warpgrind::ptx {
 
@@ -22,6 +23,8 @@ std::string_view name_of(Type type);
 // In bytes; 1 for a predicate.
 uint32_t size_of(Type type);
 bool is_signed(Type type);
+// Of each value, where the type packs two. Bits and unsigned integers count as signed: nvcc moves an `int` as either.
+ElementType element_type_of(Type type);
 
 enum class Space : uint8_t { generic, global, shared, local, constant, param };
 
@@ -42,6 +45,8 @@ struct SourceVariable {
   std::vector<uint64_t> dimensions;  // Outermost first; 0 for an unknown bound; empty where it is no array.
   std::string file;
   uint32_t line = 0;
+  ElementType type;     // Of the innermost element.
+  ElementType pointee;  // Where that is a pointer: the innermost element behind it.
 };
 
 // The address of a variable or function, stored in another variable's initial value.

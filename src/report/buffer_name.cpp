@@ -162,6 +162,7 @@ Definition definition_around(const Context& context, std::string_view function) 
 struct Exit {
   std::optional<size_t> parameter;
   bool is_result = false;  // It is returned, or kept by the object under construction.
+  bool is_member = false;  // Of the object that a method was called on.
 };
 
 Exit exit_of(const std::string& variable, const Frame& frame, const Context& context) {
@@ -175,6 +176,11 @@ Exit exit_of(const std::string& variable, const Frame& frame, const Context& con
     const std::string_view rest = definition.body.substr(after_name(definition.body, keyword));
     exit.is_result |= variable_in(rest.substr(0, rest.find(';'))) == variable;
   }
+  const std::vector<size_t> mentions = occurrences(definition.body, variable);
+  const std::string_view before = mentions.empty() ? "" : trimmed(definition.body.substr(0, mentions[0]));
+  const bool is_declared = before.ends_with('*') || !word_before(before, before.size()).empty();
+  exit.is_member =
+      !exit.parameter && !exit.is_result && !mentions.empty() && !is_declared && contains(frame.function, "::");
   return exit;
 }
 
@@ -182,6 +188,11 @@ std::string variable_in_caller(const Exit& exit, std::string_view function, std:
   const std::vector<size_t> calls = occurrences(code, function);
   if (calls.size() != 1) return {};
   const size_t open = call_bracket(code, calls[0] + function.size());
+  if (exit.is_member) {
+    const std::string_view head = code.substr(0, calls[0]);
+    const size_t dot = head.ends_with('.') ? 1 : head.ends_with("->") ? 2 : 0;
+    return dot != 0 ? last_variable(head.substr(0, head.size() - dot)) : "";
+  }
   if (exit.parameter) return open == npos ? "" : argument(code, open, *exit.parameter);
   if (std::string name = receiver(code, calls[0]); !name.empty()) return name;
   // `Buffer<float> name(n);` declares one object; with several we cannot tell which.
@@ -199,9 +210,13 @@ std::string buffer_name(const Stack& allocating_frames, SourceFiles& files) {
   std::string name = allocated_variable(context.statements());
   for (size_t i = 0; i + 1 < allocating_frames.size(); ++i) {
     const Exit exit = exit_of(name, allocating_frames[i], context);
-    if (!exit.parameter && !exit.is_result) break;
+    if (!exit.parameter && !exit.is_result && !exit.is_member) break;
     context = context_of(allocating_frames[i + 1], files);
-    name = variable_in_caller(exit, unqualified(allocating_frames[i].function), context.statements());
+    std::string outer =
+        variable_in_caller(exit, unqualified(plain_function_name(allocating_frames[i].function)), context.statements());
+    // An object may hold several buffers, so the member's name stays.
+    if (exit.is_member && !outer.empty()) outer += '.' + name;
+    if (!exit.is_member || !outer.empty()) name = std::move(outer);
   }
   return name;
 }

@@ -33,7 +33,7 @@ std::span<const CheckGroup> check_groups() {
         shared_overlap}},
       {"races", "races", {data_race, same_value_race, stream_race}},
       {"sync", "barriers", {barrier_divergence, warp_mask, deadlock}},
-      {"values", "unset values", {uninitialized_value, unwritten_result, division_by_zero}},
+      {"values", "unset values", {uninitialized_value, unwritten_result, division_by_zero, invalid_number}},
       {"api", "API use", {invalid_launch, api_error, printf_format, lost_output, device_assert}},
   };
   return groups;

@@ -59,7 +59,29 @@ Json write(const Entry& entry) {
                {"stack", write(finding.stack, entry.spot)},
                {"related", related}};
   if (finding.picture != Picture()) json["picture"] = finding.picture;
+  if (!finding.edits.empty()) json["fixes"] = finding.edits;
   if (!entry.run.empty()) json["run"] = entry.run;
+  return json;
+}
+
+Json write(const Watch& watch) {
+  Json events = Json::array();
+  for (const Event& event : watch.events) {
+    const auto in_kernel = [&](const auto& value) { return event.kernel.empty() ? Json() : Json(value); };
+    events.push_back({{"action", event.action},
+                      {"name", event.name},
+                      {"value", event.value},
+                      {"location", write(event.location)},
+                      {"kernel", event.kernel},
+                      {"call", event.call},
+                      {"launch", in_kernel(event.launch)},
+                      {"block", in_kernel(event.block)},
+                      {"thread", in_kernel(event.thread)},
+                      {"left_out_before", event.left_out_before}});
+  }
+  Json json = {
+      {"name", watch.name}, {"trace", watch.is_trace}, {"more_sources", watch.has_more_sources}, {"events", events}};
+  if (!watch.run.empty()) json["run"] = watch.run;
   return json;
 }
 
@@ -94,7 +116,8 @@ Entry read_entry(const Json& json) {
                           .notes = json.value("notes", std::vector<Text>()),
                           .help = json.value("help", ""),
                           .count = json.value("count", uint64_t{1}),
-                          .picture = json.value("picture", Picture())},
+                          .picture = json.value("picture", Picture()),
+                          .edits = json.value("fixes", std::vector<Edit>())},
               .kernel = json.value("kernel", ""),
               .command = json.value("command", ""),
               .run = json.value("run", "")};
@@ -104,6 +127,22 @@ Entry read_entry(const Json& json) {
     entry.related_spots.push_back(read_spot(related, entry.finding.related.back().stack));
   }
   return entry;
+}
+
+Watch read_watch(const Json& json) {
+  Watch watch{
+      json.at("name"), json.value("trace", false), {}, json.value("more_sources", false), json.value("run", "")};
+  for (const Json& each : json.at("events")) {
+    Event& event =
+        watch.events.emplace_back(Event{each.at("action"), each.value("name", ""), each.value("value", ""),
+                                        read_location(each), each.value("kernel", ""), each.value("call", "")});
+    event.left_out_before = each.value("left_out_before", uint64_t{0});
+    if (event.kernel.empty()) continue;
+    each.at("launch").get_to(event.launch);
+    each.at("block").get_to(event.block);
+    each.at("thread").get_to(event.thread);
+  }
+  return watch;
 }
 
 Outcome read_outcome(const Json& json) {
@@ -139,6 +178,7 @@ Report read_report(const Json& json) {
     report.gaps.push_back(
         {gap.at("reason"), gap.value("count", uint64_t{1}), read_location(gap), gap.value("run", "")});
   }
+  for (const Json& watch : json.value("watches", Json::array())) report.watches.push_back(read_watch(watch));
   for (const Json& run : json.value("runs", Json::array())) {
     report.runs.push_back({run.at("name"), read_outcome(run), read_status(run), run.value("kernels_run", uint64_t{0})});
     // The format stores a run's failures among all, each behind the run's name.
@@ -175,6 +215,8 @@ std::string render_json(const Report& report) {
   }
   json["gaps"] = Json::array();
   for (const GapEntry& gap : report.gaps) json["gaps"].push_back(write(gap));
+  json["watches"] = Json::array();
+  for (const Watch& watch : report.watches) json["watches"].push_back(write(watch));
   json["findings"] = Json::array();
   for (const Entry& entry : report.entries) json["findings"].push_back(write(entry));
   return json.dump(1, ' ', true, Json::error_handler_t::replace) + '\n';

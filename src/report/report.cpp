@@ -81,7 +81,11 @@ void fold_into(std::vector<Entry>& entries, std::vector<Entry> more) {
     if (is_new) {
       entries.push_back(std::move(entry));
     } else {
-      entries[slot->second].finding.count += entry.finding.count;
+      Finding& known = entries[slot->second].finding;
+      known.count += entry.finding.count;
+      for (const Edit& edit : entry.finding.edits) {
+        if (std::ranges::count(known.edits, edit) == 0) known.edits.push_back(edit);
+      }
     }
   }
 }
@@ -121,6 +125,10 @@ void merge_into(Report& merged, const std::string& run_name, Report report) {
   for (GapEntry& gap : report.gaps) {
     if (!is_merged) gap.run = run_name;
     merged.gaps.push_back(std::move(gap));
+  }
+  for (Watch& watch : report.watches) {
+    if (!is_merged) watch.run = run_name;
+    merged.watches.push_back(std::move(watch));
   }
   merged.timed_out |= report.timed_out;
   merged.kernels_run += report.kernels_run;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "finding/finding.h"
+#include "finding/inquiry.h"
 
 namespace warpgrind {
 
@@ -50,6 +51,7 @@ struct Entry {
   std::string kernel;               // Empty where no device code is involved.
   std::string command;              // Of the process in which it arose.
   std::string run;                  // The name of its run, in a merged report.
+  std::string library_call;         // Where the kernel is all library code: the function that the user called.
 
   bool operator==(const Entry&) const = default;
 };
@@ -61,6 +63,33 @@ struct GapEntry {
   std::string run;
 
   bool operator==(const GapEntry&) const = default;
+};
+
+// A `Step` with its place and its names.
+struct Event {
+  std::string action;
+  std::string name;  // Of the element or the variable.
+  std::string value;
+  std::optional<Location> location;
+  std::string kernel;  // Empty for what a call did.
+  std::string call;
+  uint64_t launch = 0;
+  Coordinates block{};
+  Coordinates thread{};
+  uint64_t left_out_before = 0;
+
+  bool operator==(const Event&) const = default;
+};
+
+// The answer to a `--watch` or a `--trace`.
+struct Watch {
+  std::string name;
+  bool is_trace = false;
+  std::vector<Event> events;
+  bool has_more_sources = false;
+  std::string run;
+
+  bool operator==(const Watch&) const = default;
 };
 
 struct Run {
@@ -83,6 +112,7 @@ struct Report {
   std::vector<std::string> checks_skipped;
   std::vector<Entry> entries;
   std::vector<GapEntry> gaps;
+  std::vector<Watch> watches;
   std::vector<std::string> notes;
   std::vector<std::string> failures;  // Why the job could not be done.
   bool timed_out = false;

@@ -4,9 +4,13 @@
 #include <map>
 
 #include "report/buffer_name.h"
+#include "report/library_calls.h"
+#include "report/surroundings.h"
 #include "report/underline.h"
+#include "report/watches.h"
 #include "support/characters.h"
 #include "support/code_text.h"
+#include "support/text.h"
 
 namespace warpgrind {
 namespace {
@@ -35,6 +39,9 @@ void continue_into_launch(Entry& entry) {
   if (!entry.spot.callers.empty() || finding.stack.empty() || launch == finding.related.end()) return;
   finding.stack.insert(finding.stack.end(), launch->stack.begin(), launch->stack.end());
   entry.spot = entry.related_spots[launch - finding.related.begin()];
+  const auto own =
+      entry.spot.callers.empty() ? finding.stack.begin() : std::ranges::find(finding.stack, entry.spot.callers.front());
+  if (own != finding.stack.begin()) entry.library_call = plain_function_name(std::prev(own)->function);
 }
 
 }  // namespace
@@ -42,8 +49,18 @@ void continue_into_launch(Entry& entry) {
 Entry Resolver::resolve(Finding finding, std::string command) {
   Entry entry{.finding = std::move(finding), .command = std::move(command)};
   entry.kernel = kernel_of(entry.finding);
-  entry.spot = locate(entry.finding.stack);
-  for (Related& related : entry.finding.related) entry.related_spots.push_back(locate(related.stack));
+  std::string source;
+  const auto complete = [&](Stack& stack) {
+    const bool is_on_host = !stack.empty() && stack.back().host_address != 0;
+    symbolize(stack);
+    const Stack callers = is_on_host ? locate(stack).callers : Stack();
+    if (!callers.empty()) source = callers.back().file;
+  };
+  complete(entry.finding.stack);
+  for (Related& related : entry.finding.related) complete(related.stack);
+  const Stack in_any_source = locate(entry.finding.stack).callers;
+  entry.spot = locate(entry.finding.stack, source);
+  for (const Related& related : entry.finding.related) entry.related_spots.push_back(locate(related.stack, source));
   continue_into_launch(entry);
   name_buffers(entry);
   quote(entry.spot, entry.finding.kind, as_named_at(entry.spot, entry.finding.subject, entry));
@@ -51,11 +68,90 @@ Entry Resolver::resolve(Finding finding, std::string command) {
     Spot& spot = entry.related_spots[i];
     quote(spot, entry.finding.kind, as_named_at(spot, entry.finding.related[i].subject, entry));
   }
+  take_advice(entry);
+  // Whoever uses a header library may also be its author.
+  if (!entry.kernel.empty() && !in_any_source.empty() &&
+      std::ranges::count(entry.spot.callers, in_any_source.front()) == 0)
+    add_related(entry, {"inside the library, it happens on this line", {in_any_source.front()}});
+  place_edits(entry);
   return entry;
+}
+
+void Resolver::add_related(Entry& entry, Related related) {
+  Spot& spot = entry.related_spots.emplace_back(Spot{.callers = related.stack});
+  quote(spot, related.stack.front().column > 1 && entry.library_call.empty() ? Kind::compile_error : entry.finding.kind,
+        {});
+  entry.finding.related.push_back(std::move(related));
+}
+
+void Resolver::take_advice(Entry& entry) {
+  if (tell_at_library_call(entry, files_) || blame_block_shape(entry)) return;
+  Advice advice = advise(entry, files_);
+  if (advice.help) entry.finding.help = std::move(*advice.help);
+  for (Related& related : advice.related) add_related(entry, std::move(related));
+}
+
+// Drops what does not match the source, as where a macro stands for it.
+void Resolver::place_edits(Entry& entry) {
+  std::vector<Edit> edits;
+  const auto add = [&](const Edit& edit, const std::string& file, uint32_t line, size_t offset) {
+    const std::vector<std::string>& lines = files_.lines(file);
+    if (line - 1 >= lines.size() || offset > lines[line - 1].size() || !files_.is_users(file)) return;
+    const std::string_view text = lines[line - 1];
+    const Edit placed{edit.from, edit.to, file, line,
+                      static_cast<uint32_t>(characters_of(text.substr(0, offset)).size() + 1)};
+    if (text.substr(offset).starts_with(edit.from) && std::ranges::count(edits, placed) == 0) edits.push_back(placed);
+  };
+  for (const Edit& edit : entry.finding.edits) {
+    if (!edit.file.empty()) add(edit, display_path(edit.file), edit.line, edit.column - 1);
+    if (!edit.file.empty() || entry.spot.callers.empty()) continue;
+    const Surroundings around(entry.spot.callers.front(), files_);
+    const Surroundings::Lines lines = around.statement();
+    // A name that stands there twice may be right once. A conversion of `printf` is wrong wherever it stands.
+    const bool is_name = is_name_character(edit.from[0]);
+    if (is_name && (occurrences(around.code(lines), edit.from).size() != 1)) continue;
+    for (uint32_t line = lines.first; line <= lines.last; ++line) {
+      const std::string text =
+          is_name ? std::string(around.code(line)) : replaced(around.text({line, line}), "%%", "  ");
+      for (size_t at = text.find(edit.from); at != std::string::npos; at = text.find(edit.from, at + 1))
+        add(edit, around.frame().file, line, at);
+    }
+  }
+  entry.finding.edits = std::move(edits);
+}
+
+std::string Resolver::name_of(ObjectName object) {
+  if (!object.declared.empty()) return object.declared;
+  symbolize(object.allocated_at);
+  const Stack callers = locate(object.allocated_at).callers;
+  return buffer_name(locate(object.allocated_at, callers.empty() ? "" : callers.back().file).callers, files_);
+}
+
+Event Resolver::resolve(Step step) {
+  symbolize(step.stack);
+  Spot spot = locate(step.stack);
+  if (spot.callers.empty()) {
+    symbolize(step.launched_at);
+    spot = locate(step.launched_at);
+  }
+  quote(spot, Kind::out_of_bounds, {});
+  const bool has_object = !step.object.declared.empty() || !step.object.allocated_at.empty();
+  const std::string name = has_object ? name_of(step.object) : "";
+  return {std::string(warpgrind::name_of(step.action)),
+          (has_object && name.empty() ? "buffer" : name) + step.element,
+          step.value,
+          spot.location,
+          step.launch != 0 ? step.actor : "",
+          step.launch != 0 ? "" : step.actor,
+          step.launch,
+          step.block,
+          step.thread,
+          step.left_out_before};
 }
 
 GapEntry Resolver::resolve(Gap gap) {
   const GapFacts& facts = facts_of(gap.reason);
+  symbolize(gap.stack);
   Spot spot = locate(gap.stack);
   quote(spot, facts.kind, {});
   return {std::string(facts.name), gap.count, std::move(spot.location)};
@@ -67,13 +163,17 @@ bool Resolver::is_restricted(const Proviso& proviso) {
   return std::ranges::find_first_of(restricted, proviso.restricted_parameters) != restricted.end();
 }
 
-Spot Resolver::locate(Stack& stack) {
+void Resolver::symbolize(Stack& stack) {
   stack = symbolizer_.resolve(stack);
+  // An address says nothing once the program has gone.
+  for (Frame& frame : stack) frame = {frame.function, display_path(frame.file), frame.line, frame.column};
+}
+
+Spot Resolver::locate(const Stack& stack, const std::string& source) {
   Spot spot;
-  for (Frame& frame : stack) {
-    // An address says nothing once the program has gone.
-    frame = {frame.function, display_path(frame.file), frame.line, frame.column};
-    if (frame.line != 0 && files_.is_users(frame.file)) spot.callers.push_back(frame);
+  for (const Frame& frame : stack) {
+    if (frame.line != 0 && files_.is_users(frame.file) && !files_.is_third_party(frame, source))
+      spot.callers.push_back(frame);
   }
   return spot;
 }

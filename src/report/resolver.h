@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "report/advice.h"
 #include "report/report.h"
 #include "report/source_files.h"
 #include "report/symbolizer.h"
@@ -12,12 +13,21 @@ namespace warpgrind {
 class Resolver {
  public:
   Entry resolve(Finding finding, std::string command);
+  Event resolve(Step step);
+  // Empty where the source does not tell.
+  std::string name_of(ObjectName object);
+  bool source_agrees(const Entry& entry) { return warpgrind::source_agrees(entry, files_); }
   GapEntry resolve(Gap gap);
   // Whether one of the parameters that `proviso` names is declared `__restrict__`.
   bool is_restricted(const Proviso& proviso);
 
  private:
-  Spot locate(Stack& stack);
+  void symbolize(Stack& stack);
+  // `source` is the file of the program's outermost frame, if that is known.
+  Spot locate(const Stack& stack, const std::string& source = {});
+  void add_related(Entry& entry, Related related);
+  void take_advice(Entry& entry);
+  void place_edits(Entry& entry);
   void name_buffers(Entry& entry);
   Subject as_named_at(const Spot& spot, Subject subject, const Entry& entry);
   void quote(Spot& spot, Kind kind, const Subject& subject);

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <cctype>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "report/lessons.h"
+#include "support/characters.h"
 #include "support/text.h"
 
 namespace warpgrind {
@@ -48,6 +50,20 @@ Json rule_of(Kind kind) {
           {"defaultConfiguration", {{"level", name_of(usual_severity(kind))}}}};
 }
 
+Json fix_of(const Finding& finding) {
+  std::map<std::string, Json> by_file;
+  for (const Edit& edit : finding.edits) {
+    const Json region = {{"startLine", edit.line},
+                         {"startColumn", edit.column},
+                         {"endColumn", edit.column + characters_of(edit.from).size()}};
+    by_file[edit.file].push_back({{"deletedRegion", region}, {"insertedContent", {{"text", edit.to}}}});
+  }
+  Json changes = Json::array();
+  for (const auto& [file, replacements] : by_file)
+    changes.push_back({{"artifactLocation", {{"uri", uri_of(file)}}}, {"replacements", replacements}});
+  return {{"description", message_of(finding.help.str())}, {"artifactChanges", changes}};
+}
+
 Json result_of(const Entry& entry) {
   const Finding& finding = entry.finding;
   std::string text = finding.message.str();
@@ -68,6 +84,7 @@ Json result_of(const Entry& entry) {
     place["id"] = i;
     result["relatedLocations"].push_back(std::move(place));
   }
+  if (!finding.edits.empty()) result["fixes"].push_back(fix_of(finding));
   Json frames = Json::array();
   for (const Frame& frame : entry.spot.callers) {
     frames.push_back({{"location", place_of({.file = frame.file, .line = frame.line}, frame.function)}});

@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "support/characters.h"
+#include "support/code_text.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -34,6 +35,38 @@ const std::vector<std::string>& SourceFiles::lines(const std::string& path) {
     for (const std::string_view line : split(text, '\n')) known->second.emplace_back(line);
   }
   return known->second;
+}
+
+const std::vector<std::string>& SourceFiles::code_lines(const std::string& path) {
+  const auto [known, is_new] = code_lines_.try_emplace(path);
+  if (!is_new) return known->second;
+  std::string text;
+  for (const std::string& line : lines(path)) text += line + '\n';
+  const std::string code = code_only(text);
+  for (const std::string_view line : split(code, '\n')) known->second.emplace_back(line);
+  return known->second;
+}
+
+bool SourceFiles::is_third_party(const Frame& frame, const std::string& source) {
+  constexpr std::string_view usual_folders =
+      "vendor vendored third_party thirdparty 3rdparty external externals extern deps submodules contrib";
+  if (source.empty() || frame.file == source) return false;
+  const std::string header = absolute_path(frame.file);
+  const std::string own = absolute_path(source);
+  for (std::string folder(folder_of(header)); folder.size() > 1; folder = folder_of(folder)) {
+    const bool holds_source = own.starts_with(folder + '/');
+    if (!holds_source && find_word(usual_folders, file_name_of(folder)) != std::string::npos) return true;
+    for (const std::string& line : contains(frame.function, "::") ? code_lines(source) : std::vector<std::string>()) {
+      const size_t open = line.find('<');
+      if (!trimmed(line).starts_with('#') || !contains(line, "include") || open == std::string::npos) continue;
+      const std::string name = line.substr(open + 1, line.find('>') - open - 1);
+      const std::string root = contains(name, "/") ? folder + '/' + name.substr(0, name.find('/') + 1) : folder + '/';
+      if (header.starts_with(root) && !own.starts_with(root) && access((folder + '/' + name).c_str(), F_OK) == 0)
+        return true;
+    }
+    if (holds_source) break;
+  }
+  return false;
 }
 
 bool SourceFiles::is_users(const std::string& path) {

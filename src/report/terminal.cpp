@@ -8,6 +8,7 @@
 #include "report/excerpt.h"
 #include "report/summary.h"
 #include "report/symbolizer.h"
+#include "report/watches.h"
 #include "support/characters.h"
 #include "support/text.h"
 
@@ -129,6 +130,21 @@ std::string render(const Entry& entry, Palette paint, bool names_command) {
   return text;
 }
 
+std::string render(const Watch& watch, Palette paint) {
+  const std::vector<WatchRow> rows = rows_of(watch);
+  size_t width = 0;
+  for (const WatchRow& row : rows) width = std::max(width, display_width(printable(row.place)));
+  std::string text =
+      paint(cyan, watch.is_trace ? "trace" : "watch") + paint(bold, ": " + printable(title_of(watch))) + '\n';
+  for (const WatchRow& row : rows) {
+    const std::string place = printable(row.place);
+    const std::string words = printable(replaced(row.text, "\t", " "));
+    text += paint(blue, "  " + place + std::string(width - display_width(place), ' ') + " |") + ' ' +
+            (row.is_code ? paint(bold, words) : words) + '\n';
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string render_entry(const Entry& entry, bool colour) { return render(entry, Palette{colour}, false); }
@@ -142,6 +158,7 @@ std::string render_terminal(const Report& report, const TerminalStyle& style) {
     const bool names_command = !entry->command.empty() && entry->command != report.command && entry->run.empty();
     text += render(*entry, paint, names_command) + '\n';
   }
+  for (const Watch& watch : report.watches) text += render(watch, paint) + '\n';
   const auto add_line = [&](Ink ink, std::string_view word, std::string_view words) {
     text += paint(bold, "warpgrind: ") + (word.empty() ? "" : paint(ink, word) + ": ") + hanging(words, 2);
   };

@@ -86,6 +86,19 @@ bool holds_device_code(std::string_view text) {
   return find_launch(certain, 0) != npos;
 }
 
+bool has_untyped_main(std::string_view text) {
+  const std::string code = code_only(text);
+  return std::ranges::any_of(occurrences(code, "main"), [&](size_t at) {
+    const size_t open = code.find_first_not_of(" \t\n", at + 4);
+    if (open == std::string::npos || code[open] != '(' ||
+        !trimmed(std::string_view(code).substr(after_brackets(code, open))).starts_with('{'))
+      return false;
+    const std::string_view above = trimmed(std::string_view(code).substr(0, at));
+    const std::string_view last_line = trimmed(above.substr(above.rfind('\n') + 1));
+    return above.empty() || above.ends_with(';') || above.ends_with('}') || last_line.starts_with('#');
+  });
+}
+
 std::string with_joined_launches(std::string text) {
   const std::string code = code_only(text);
   const auto join = [&](size_t at, char bracket) {

@@ -22,6 +22,8 @@ std::vector<Include> includes_of(std::string_view text);
 // Whether the text defines or launches kernels whichever compiler reads it.
 bool holds_device_code(std::string_view text);
 
+bool has_untyped_main(std::string_view text);
+
 // Joins the `<< <` and `>> >` that editors make of a launch and that only nvcc accepts. Nothing else moves.
 std::string with_joined_launches(std::string text);
 

@@ -59,9 +59,11 @@ std::vector<Finding> as_shown(std::vector<Finding> from_source) {
 }
 
 bool repeats_any(const Finding& finding, const std::vector<Finding>& from_source) {
-  if (finding.kind != Kind::out_of_bounds || finding.subject.space != Subject::Space::local) return false;
+  if (finding.kind != Kind::out_of_bounds || finding.subject.space == Subject::Space::none) return false;
   return std::ranges::any_of(from_source, [&](const Finding& early) {
-    return early.kind == finding.kind && passes_through(finding.stack, early.stack.front());
+    const bool is_same_array =
+        finding.subject.space == Subject::Space::local || early.subject.name == finding.subject.name;
+    return early.kind == finding.kind && is_same_array && passes_through(finding.stack, early.stack.front());
   });
 }
 

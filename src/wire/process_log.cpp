@@ -154,6 +154,16 @@ void ProcessLog::note(Gap gap) {
   append(gap);
 }
 
+void ProcessLog::answer(Answer answer) {
+  relate_to_modules(answer.object.allocated_at);
+  for (Step& step : answer.steps) {
+    for (Stack* stack : {&step.stack, &step.launched_at, &step.object.allocated_at}) relate_to_modules(*stack);
+  }
+  const std::scoped_lock lock(mutex_);
+  header();
+  append(answer);
+}
+
 void ProcessLog::kernel_ran() {
   const std::scoped_lock lock(mutex_);
   ++header().kernels_run;

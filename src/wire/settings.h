@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "finding/inquiry.h"
 #include "finding/kind.h"
 
 namespace warpgrind {
@@ -25,6 +26,7 @@ struct Settings {
   uint64_t device_memory = 0;  // Bytes; 0 to fit the machine or its cgroup.
   bool show_progress = false;  // Long launches may draw a progress line on stderr.
   bool quiet = false;
+  Questions questions;
 
   // Which launches are checked; see `LaunchFilter`.
   std::vector<std::string> kernel_names;

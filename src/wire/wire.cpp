@@ -13,9 +13,16 @@ WARPGRIND_FIELDS(Remark, text)
 WARPGRIND_FIELDS(SkippedCheck, text)
 WARPGRIND_FIELDS(OwnFailure, text)
 WARPGRIND_FIELDS(Repeat, number, count)
+WARPGRIND_FIELDS(WatchedElement, text, name, indices)
+WARPGRIND_FIELDS(TracedThread, text, kernel, block, thread)
+WARPGRIND_FIELDS(Questions, watches, why, traces, nans)
+WARPGRIND_FIELDS(ObjectName, declared, allocated_at)
+WARPGRIND_FIELDS(Step, action, stack, object, element, value, actor, launch, launched_at, block, thread,
+                 left_out_before)
+WARPGRIND_FIELDS(Answer, question, object, parameters, misfit, steps, has_more_sources)
 WARPGRIND_FIELDS(Settings, log_folder, jobs, skipped_kinds, suppressed_kinds, exemptions, sticky_errors, device,
-                 architecture, device_count, device_memory, show_progress, quiet, kernel_names, excluded_kernel_names,
-                 launch_skip, launch_count)
+                 architecture, device_count, device_memory, show_progress, quiet, questions, kernel_names,
+                 excluded_kernel_names, launch_skip, launch_count)
 
 namespace {
 
@@ -40,6 +47,7 @@ void add(LoggedProcess& log, Record& record, const LogHeader& header, std::vecto
   if (auto* remark = std::get_if<Remark>(&record)) log.remarks.push_back(remark->text);
   if (auto* skipped = std::get_if<SkippedCheck>(&record)) log.skipped_checks.push_back(skipped->text);
   if (auto* failure = std::get_if<OwnFailure>(&record)) log.failures.push_back(failure->text);
+  if (auto* answer = std::get_if<Answer>(&record)) log.answers.push_back(std::move(*answer));
   if (auto* finding = std::get_if<Finding>(&record)) number(finding->count);
   if (auto* gap = std::get_if<Gap>(&record)) number(gap->count);
   if (auto* repeat = std::get_if<Repeat>(&record); repeat != nullptr && repeat->number < counts.size())

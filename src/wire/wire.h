@@ -51,7 +51,7 @@ struct Repeat {
   uint64_t count = 0;
 };
 
-using Record = std::variant<ProcessStart, Finding, Remark, SkippedCheck, OwnFailure, Gap, Repeat>;
+using Record = std::variant<ProcessStart, Finding, Remark, SkippedCheck, OwnFailure, Gap, Repeat, Answer>;
 
 std::string encode(const Record& record);
 // Takes one record off the front. Gives nothing, and leaves `bytes` alone, where no whole record stands there.
@@ -66,6 +66,7 @@ struct LoggedProcess {
   ProcessStart start;
   std::vector<Finding> findings;
   std::vector<Gap> gaps;
+  std::vector<Answer> answers;
   std::vector<std::string> remarks;
   std::vector<std::string> skipped_checks;
   std::vector<std::string> failures;  // Its own, and whatever is wrong with the log.

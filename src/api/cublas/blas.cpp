@@ -191,7 +191,8 @@ uint32_t size_of(cudaDataType type) {
 
 Matrix checked(Call& call, const Matrix& matrix) {
   require_modelled(call, matrix.type);
-  call.require(matrix.rows >= 0 && matrix.columns >= 0, "is given a negative size");
+  call.require_that(matrix.rows >= 0 && matrix.columns >= 0, Error::invalid_value,
+                    "is given a size of {} by {}, and takes none below 0", matrix.rows, matrix.columns);
   if (matrix.leading >= matrix.rows) return matrix;
   Finding finding = checks::finding_at(Kind::copy_out_of_bounds, call.about());
   finding.message = compose("`{}` is given a leading dimension of {} for {}, which has {}", call.about().name,
@@ -244,7 +245,7 @@ void accumulate(Memory& memory, Values sum, double beta, const Matrix& c) {
 }
 
 bool transposes(Call& call, int operation) {
-  call.require(operation >= 0 && operation <= 2, "is given an unknown `cublasOperation_t`");
+  call.require_one_of("the operation", operation, {{0, "CUBLAS_OP_N"}, {1, "CUBLAS_OP_T"}, {2, "CUBLAS_OP_C"}});
   return operation != 0;
 }
 

@@ -41,8 +41,10 @@ const StatusText& text_of(Status status) {
 // Copies `columns` stretches of `rows` elements; a vector has one element in each.
 void move(Call& call, int rows, int columns, int size, const void* from, int from_step, void* to, int to_step,
           CopyKind kind, std::optional<cudaStream_t> stream = std::nullopt) {
-  call.require(rows >= 0 && columns >= 0 && size > 0 && from_step > 0 && to_step > 0,
-               "is given a negative size, or a step that is not positive");
+  call.require_that(rows >= 0 && columns >= 0 && size > 0 && from_step > 0 && to_step > 0, Error::invalid_value,
+                    "is given {} by {} elements of {} bytes, with steps of {} and {}; the counts must be 0 or more, "
+                    "and the rest 1 or more",
+                    rows, columns, size, from_step, to_step);
   const auto box = [&](const void* pointer, uint64_t step) {
     return Box{address_of(pointer), uint64_t{1} * rows * size, static_cast<uint64_t>(columns), 1, step * size};
   };

@@ -41,7 +41,7 @@ void gemm(Call& call, void* handle, const Gemm& given) {
   const BlasHandle& context = context_of(call, handle);
   const bool transpose_a = transposes(call, given.operation_a);
   const bool transpose_b = transposes(call, given.operation_b);
-  call.require(given.batch >= 0, "is given a negative batch count");
+  call.require_between("the batch count", given.batch, 0);
   const Matrix a = stored(call, "matrix A", given.a, transpose_a, given.m, given.k);
   const Matrix b = stored(call, "matrix B", given.b, transpose_b, given.k, given.n);
   const Matrix c = stored(call, "matrix C", given.c, false, given.m, given.n);

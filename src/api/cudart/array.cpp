@@ -85,7 +85,7 @@ WARPGRIND_API cudaError_t cudaGetMipmappedArrayLevel(cudaArray_t* array, cudaMip
                                                      unsigned level) {
   return serve([&](Call& call) {
     const auto mipmapped = call.context.handles.get<MipmappedArray>(call, handle);
-    call.require(level < mipmapped->levels.size(), "asks for a level that the array lacks");
+    call.require_between("the level", level, 0, std::ssize(mipmapped->levels) - 1);
     call.at(array) = mipmapped->levels[level]->as<cudaArray_t>();
   });
 }

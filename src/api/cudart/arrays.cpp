@@ -24,19 +24,23 @@ cudaExtent largest_extent(Call& call, cudaExtent extent, unsigned flags) {
 }
 
 void check_shape(Call& call, cudaExtent extent, unsigned flags) {
-  constexpr unsigned modelled =
-      cudaArrayLayered | cudaArraySurfaceLoadStore | cudaArrayCubemap | cudaArrayTextureGather;
   if ((flags & (cudaArraySparse | cudaArrayDeferredMapping)) != 0) call.unsupported("for sparse or deferred arrays");
-  call.require_flags(flags, modelled);
+  call.require_flags(flags, {NAMED(cudaArrayLayered), NAMED(cudaArraySurfaceLoadStore), NAMED(cudaArrayCubemap),
+                             NAMED(cudaArrayTextureGather)});
   const bool layered = (flags & cudaArrayLayered) != 0;
-  call.require(extent.width != 0 && (layered ? extent.depth != 0 : extent.depth == 0 || extent.height != 0),
-               "is given an extent that lacks a dimension");
+  call.require_that(
+      extent.width != 0 && (layered ? extent.depth != 0 : extent.depth == 0 || extent.height != 0),
+      Error::invalid_value,
+      "is given the extent {} by {} by {}; the width must not be 0, a depth needs a height, and layers need a depth",
+      extent.width, extent.height, extent.depth);
   const cudaExtent largest = largest_extent(call, extent, flags);
-  call.require(extent.width <= largest.width && extent.height <= largest.height && extent.depth <= largest.depth,
-               "asks for a larger array than the device allows");
+  call.require_that(extent.width <= largest.width && extent.height <= largest.height && extent.depth <= largest.depth,
+                    Error::invalid_value, "is given the extent {} by {} by {}, and takes at most {} by {} by {}",
+                    extent.width, extent.height, extent.depth, largest.width, largest.height, largest.depth);
   if ((flags & cudaArrayCubemap) == 0) return;
-  call.require(extent.width == extent.height && (layered ? extent.depth % 6 == 0 : extent.depth == 6),
-               "is given a cube map that does not have six square faces a layer");
+  call.require_that(extent.width == extent.height && (layered ? extent.depth % 6 == 0 : extent.depth == 6),
+                    Error::invalid_value, "is given a cube map of {} by {} by {}, which needs six square faces a layer",
+                    extent.width, extent.height, extent.depth);
 }
 
 Box side_of(Call& call, cudaArray_t array, cudaPitchedPtr pointer, cudaPos position, cudaExtent bytes) {
@@ -66,8 +70,10 @@ TexelFormat texel_format(Call& call, const cudaChannelFormatDesc& channels) {
   const bool valid = channels.f != cudaChannelFormatKindNone && count != 3 &&
                      (channels.x == 32 || channels.x == 16 || (channels.x == 8 && !is_float)) &&
                      std::ranges::count(bits, channels.x) == count && std::ranges::count(bits, 0) == 4 - count;
-  call.require(valid, "is given a format other than 1, 2 or 4 equal channels of 8, 16 or 32 bits",
-               Error::invalid_channel_descriptor);
+  call.require_that(
+      valid, Error::invalid_channel_descriptor,
+      "is given channels of {}, {}, {} and {} bits, and takes only 1, 2 or 4 equal channels of 8, 16 or 32", channels.x,
+      channels.y, channels.z, channels.w);
   using Kinds = TexelFormat::Kind;
   const Kinds integer = channels.f == cudaChannelFormatKindSigned ? Kinds::signed_integer : Kinds::unsigned_integer;
   return {is_float ? Kinds::floating : integer, static_cast<uint8_t>(channels.x / 8), static_cast<uint8_t>(count)};

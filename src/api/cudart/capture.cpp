@@ -8,7 +8,9 @@ namespace warpgrind::cudart {
 namespace {
 
 Stream& begin_capture(Call& call, cudaStream_t handle, std::shared_ptr<Graph> graph, cudaStreamCaptureMode mode) {
-  call.require(static_cast<unsigned>(mode) <= cudaStreamCaptureModeRelaxed, "is given an unknown mode");
+  call.require_one_of("the mode", mode,
+                      {NAMED(cudaStreamCaptureModeGlobal), NAMED(cudaStreamCaptureModeThreadLocal),
+                       NAMED(cudaStreamCaptureModeRelaxed)});
   // They would run their work at once, and leave it out of the graph.
   if (call.context.machine->traits().has_libraries)
     call.unsupported("on a GPU in a program that uses NVIDIA's libraries");

@@ -12,7 +12,7 @@ namespace {
 
 size_t& limit_of(Call& call, cudaLimit limit) {
   auto& limits = call.context.current_device().limits;
-  call.require(static_cast<size_t>(limit) < limits.size(), "is given an unknown limit");
+  call.require_between("the `cudaLimit`", static_cast<int>(limit), 0, std::ssize(limits) - 1);
   return limits[limit];
 }
 
@@ -30,7 +30,9 @@ WARPGRIND_API cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attr
     int& result = call.at(value);
     call.device(device);
     const std::optional<int> known = presented::attribute(*call.context.machine, attribute, device);
-    call.require(known.has_value(), "is given an unknown attribute");
+    call.require_that(known.has_value(), Error::invalid_value,
+                      "is given the attribute {}, and takes only those that `cudaDeviceAttr` names",
+                      static_cast<int>(attribute));
     result = *known;
   });
 }
@@ -67,7 +69,7 @@ WARPGRIND_API cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp* wa
 
 WARPGRIND_API cudaError_t cudaSetValidDevices(int* devices, int count) {
   return serve([&](Call& call) {
-    call.require(count >= 0, "is given a negative count");
+    call.require_between("the count", count, 0);
     for (const int device : std::span(count != 0 ? &call.at(devices, count) : devices, count)) {
       call.device(device);
     }
@@ -77,8 +79,10 @@ WARPGRIND_API cudaError_t cudaSetValidDevices(int* devices, int count) {
 
 WARPGRIND_API cudaError_t cudaSetDeviceFlags(unsigned flags) {
   return serve([&](Call& call) {
-    call.require_flags(flags, cudaDeviceMask);
-    call.require(std::popcount(flags & cudaDeviceScheduleMask) <= 1, "is given more than one way of scheduling");
+    call.require_flags(flags, {NAMED(cudaDeviceMask)});
+    call.require_one_of("the way of scheduling", flags & cudaDeviceScheduleMask,
+                        {NAMED(cudaDeviceScheduleAuto), NAMED(cudaDeviceScheduleSpin), NAMED(cudaDeviceScheduleYield),
+                         NAMED(cudaDeviceScheduleBlockingSync)});
     call.context.current_device().flags = flags;
   });
 }
@@ -107,10 +111,11 @@ WARPGRIND_API cudaError_t cudaDeviceReset() {
 WARPGRIND_API cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
   return serve([&](Call& call) {
     constexpr size_t largest_stack = 512 << 10;
-    call.require(limit != cudaLimitStackSize || value <= largest_stack, "asks for more than 512 KiB of stack a thread");
+    call.require_that(limit != cudaLimitStackSize || value <= largest_stack, Error::invalid_value,
+                      "asks for {} bytes of stack a thread, and at most {} are allowed", value, largest_stack);
     constexpr size_t largest_fetch = 128;
-    call.require(limit != cudaLimitMaxL2FetchGranularity || value <= largest_fetch,
-                 "asks for fetches of more than 128 bytes");
+    call.require_that(limit != cudaLimitMaxL2FetchGranularity || value <= largest_fetch, Error::invalid_value,
+                      "asks for fetches of {} bytes, and at most {} are allowed", value, largest_fetch);
     forbid_during_capture(call);
     const DeviceState& device = call.context.current_device();
     if ((limit == cudaLimitMallocHeapSize && device.has_used_heap) ||
@@ -132,7 +137,9 @@ WARPGRIND_API cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
 
 WARPGRIND_API cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache config) {
   return serve([&](Call& call) {
-    call.require(static_cast<unsigned>(config) <= cudaFuncCachePreferEqual, "is given an unknown preference");
+    call.require_one_of("the preference", config,
+                        {NAMED(cudaFuncCachePreferNone), NAMED(cudaFuncCachePreferShared), NAMED(cudaFuncCachePreferL1),
+                         NAMED(cudaFuncCachePreferEqual)});
     call.context.current_device().cache_preference = config;
   });
 }
@@ -161,7 +168,7 @@ WARPGRIND_API cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* grea
 
 WARPGRIND_API cudaError_t cudaDeviceGetPCIBusId(char* text, int length, int device) {
   return serve([&](Call& call) {
-    call.require(length > 0, "is given no room for the text");
+    call.require_between("the length", length, 1);
     call.device(device);
     std::snprintf(&call.at(text, length), length, "0000:%02X:00.0",
                   *presented::attribute(*call.context.machine, cudaDevAttrPciBusId, device));
@@ -191,8 +198,9 @@ WARPGRIND_API cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer
 WARPGRIND_API cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
   return serve([&](Call& call) {
     call.device(peer);
-    call.require_flags(flags, 0);
-    call.require(peer != this_thread().device, "is given the current device", Error::peer_access_unsupported);
+    call.require_flags(flags, {});
+    call.require_that(peer != this_thread().device, Error::peer_access_unsupported,
+                      "is given device {}, which is the current one, and needs another", peer);
     // Programs try this without knowing, and pass over the code.
     if (!call.context.current_device().peers.insert(peer).second) throw Failure{Error::peer_access_already_enabled};
   });
@@ -209,7 +217,8 @@ WARPGRIND_API cudaError_t cudaDeviceGetP2PAttribute(int* value, cudaDeviceP2PAtt
   return serve([&](Call& call) {
     call.device(from);
     call.device(to);
-    call.require(from != to, "is given the same device twice", Error::invalid_device);
+    call.require_that(from != to, Error::invalid_device, "is given device {} twice, and needs two different ones",
+                      from);
     const bool holds = attribute == cudaDevP2PAttrAccessSupported || attribute == cudaDevP2PAttrNativeAtomicSupported ||
                        attribute == cudaDevP2PAttrCudaArrayAccessSupported;
     call.at(value) = holds ? 1 : 0;

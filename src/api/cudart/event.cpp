@@ -8,7 +8,8 @@ namespace {
 
 void create(Call& call, cudaEvent_t* handle, unsigned flags) {
   cudaEvent_t& result = call.at(handle);
-  call.require_flags(flags, cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess);
+  call.require_flags(flags,
+                     {NAMED(cudaEventBlockingSync), NAMED(cudaEventDisableTiming), NAMED(cudaEventInterprocess)});
   call.require((flags & cudaEventInterprocess) == 0 || (flags & cudaEventDisableTiming) != 0,
                "needs `cudaEventDisableTiming` with `cudaEventInterprocess`");
   const auto event = call.context.handles.create<Event>();
@@ -19,11 +20,12 @@ void create(Call& call, cudaEvent_t* handle, unsigned flags) {
 void record(Call& call, cudaEvent_t event_handle, cudaStream_t stream_handle, unsigned flags) {
   const auto event = call.context.handles.get<Event>(call, event_handle);
   const std::shared_ptr<Stream> stream = stream_at(call, stream_handle);
-  call.require_flags(flags, cudaEventRecordExternal);
+  call.require_flags(flags, {NAMED(cudaEventRecordExternal)});
   call.require(flags == 0 || stream->capture != nullptr, "takes `cudaEventRecordExternal` only in a capture",
                Error::illegal_state);
-  call.require(event->device == stream->device, "is given an event and a stream of different devices",
-               Error::invalid_handle);
+  call.require_that(event->device == stream->device, Error::invalid_handle,
+                    "is given an event of device {} and a stream of device {}, which must be the same", event->device,
+                    stream->device);
   if (stream->capture && flags == 0) {
     event->was_captured = true;
     event->capture = stream->capture;
@@ -98,6 +100,11 @@ void elapsed_time(Call& call, float* milliseconds, cudaEvent_t start, cudaEvent_
   float& result = call.at(milliseconds);
   const Event::Time begin = time_of(call, start, "a start");
   result = std::chrono::duration<float, std::milli>(time_of(call, end, "an end") - begin).count();
+  if (!call.context.machine->traits().is_hardware) {
+    call.context.log.remark(
+        "the times from `cudaEventElapsedTime` are those of checking on the CPU, and say nothing about a GPU, not even "
+        "which of two kernels is faster");
+  }
 }
 
 }  // namespace
@@ -126,7 +133,7 @@ WARPGRIND_API cudaError_t cudaStreamWaitEvent(cudaStream_t stream_handle, cudaEv
   return serve([&](Call& call) {
     const std::shared_ptr<Stream> stream = stream_at(call, stream_handle);
     const auto event = call.context.handles.get<Event>(call, event_handle);
-    call.require_flags(flags, cudaEventWaitExternal);
+    call.require_flags(flags, {NAMED(cudaEventWaitExternal)});
     call.require(flags == 0 || stream->capture != nullptr, "takes `cudaEventWaitExternal` only in a capture",
                  Error::illegal_state);
     if (flags == 0 && capture_of(*event)) return join_capture(call, stream, *event);

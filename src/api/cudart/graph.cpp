@@ -48,8 +48,9 @@ bool depends_on(const Node& node, const Node& other) {
 void instantiate(Call& call, cudaGraphExec_t* handle, cudaGraph_t graph_handle, unsigned long long flags) {
   cudaGraphExec_t& result = call.at(handle);
   const std::shared_ptr<Graph> graph = graph_of(call, graph_handle);
-  call.require_flags(flags, cudaGraphInstantiateFlagAutoFreeOnLaunch | cudaGraphInstantiateFlagDeviceLaunch |
-                                cudaGraphInstantiateFlagUseNodePriority);
+  call.require_flags(flags,
+                     {NAMED(cudaGraphInstantiateFlagAutoFreeOnLaunch), NAMED(cudaGraphInstantiateFlagDeviceLaunch),
+                      NAMED(cudaGraphInstantiateFlagUseNodePriority)});
   if (!graph->instance.expired()) forbid_with_memory_nodes(call, *graph, "cannot make a second instance of");
   if ((flags & cudaGraphInstantiateFlagDeviceLaunch) != 0) call.unsupported("for launching from the device");
   auto plan = std::make_shared<Plan>(call, *graph);
@@ -96,7 +97,8 @@ struct UserObject : Resource {
     return keeper.lock();
   }
   void release(Call& call, unsigned count) {
-    call.require(count <= references, "releases more references than the program holds");
+    call.require_that(count <= references, Error::invalid_value, "releases {} references, and the program holds {}",
+                      count, references);
     references -= count;
     if (references == 0) held = nullptr;
   }
@@ -107,7 +109,7 @@ struct UserObject : Resource {
 WARPGRIND_API cudaError_t cudaGraphCreate(cudaGraph_t* graph, unsigned flags) {
   return serve([&](Call& call) {
     cudaGraph_t& result = call.at(graph);
-    call.require_flags(flags, 0);
+    call.require_flags(flags, {});
     result = call.context.handles.create<Graph>()->as<cudaGraph_t>();
   });
 }
@@ -275,6 +277,7 @@ WARPGRIND_API cudaError_t cudaGraphLaunch(cudaGraphExec_t handle, cudaStream_t s
     Timeline timeline = stream->timeline;
     timeline.clock.add(executable->last_launch);
     timeline.graph_launch = ++call.context.graphs_launched;
+    timeline.graph_call = &call.about();
     executable->plan->issue(timeline);
     executable->last_launch = stream->timeline.clock = timeline.clock;
     end_work(*stream);

@@ -34,11 +34,13 @@ TaskPointer copy_task(Call& call, const cudaMemcpy3DParms& given) { return copy_
 
 template <class Parameters>
 TaskPointer fill_task(Call& call, const Parameters& given) {
-  call.require(given.elementSize == 1 || given.elementSize == 2 || given.elementSize == 4,
-               "is given an element size other than 1, 2 or 4");
+  call.require_that(given.elementSize == 1 || given.elementSize == 2 || given.elementSize == 4, Error::invalid_value,
+                    "is given the element size {}, and takes only 1, 2 and 4", given.elementSize);
   const Box to{address_of(given.dst), given.width * given.elementSize, given.height, 1, given.pitch};
   call.require(!to.empty(), "is given a memset of no bytes");
-  call.require(to.begin % given.elementSize == 0, "is given an address that is not aligned to the element size");
+  call.require_that(to.begin % given.elementSize == 0, Error::invalid_value,
+                    "is given an address that lies {} bytes past a multiple of the element size, {}",
+                    to.begin % std::max(given.elementSize, 1U), given.elementSize);
   return std::make_shared<FillTask>(call, FillRequest{to, given.value, given.elementSize});
 }
 

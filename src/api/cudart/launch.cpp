@@ -77,7 +77,7 @@ bool read_attributes(Call& call, const cudaLaunchConfig_t& config) {
 
 int blocks_that_fit(Call& call, const void* kernel, int threads, size_t shared_bytes) {
   const Function& function = function_at(call, kernel);
-  call.require(threads > 0, "is given a block of no threads");
+  call.require_between("the block size", threads, 1);
   const bool allowed =
       shared_bytes <= function.dynamic_shared_limit && static_cast<uint32_t>(threads) <= function.kernel->max_threads;
   if (!allowed) return 0;
@@ -169,10 +169,11 @@ WARPGRIND_API cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttri
       const uint32_t most = call.context.architecture().shared_per_block_opted_in;
       const uint64_t wanted = uint64_t{function.kernel->static_shared_bytes} + value;
       call.require(value >= 0 && (wanted <= most || allow_newer_shared_size(call, wanted)),
-                   compose("asks for more shared memory than a block can have, which is {} KiB", most >> 10));
+                   compose("asks for {} bytes of shared memory, and this kernel can have 0 to {}", value,
+                           most - function.kernel->static_shared_bytes));
       function.dynamic_shared_limit = value;
     } else if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout) {
-      call.require(value >= -1 && value <= 100, "is given a carve-out that is no percentage");
+      call.require_between("the carve-out", value, -1, 100);
       function.shared_carveout = value;
     } else {
       refuse_clusters(call);
@@ -183,7 +184,9 @@ WARPGRIND_API cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttri
 WARPGRIND_API cudaError_t cudaFuncSetCacheConfig(const void* kernel, cudaFuncCache config) {
   return serve([&](Call& call) {
     function_at(call, kernel);
-    call.require(static_cast<unsigned>(config) <= cudaFuncCachePreferEqual, "is given an unknown preference");
+    call.require_one_of("the preference", config,
+                        {NAMED(cudaFuncCachePreferNone), NAMED(cudaFuncCachePreferShared), NAMED(cudaFuncCachePreferL1),
+                         NAMED(cudaFuncCachePreferEqual)});
   });
 }
 
@@ -219,8 +222,7 @@ WARPGRIND_API cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags
 WARPGRIND_API cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* bytes, const void* kernel, int blocks,
                                                                     int threads) {
   return serve([&](Call& call) {
-    call.require(blocks > 0 && blocks <= blocks_that_fit(call, kernel, threads, 0),
-                 "asks for more blocks than fit on a multiprocessor");
+    call.require_between("the number of blocks", blocks, 1, blocks_that_fit(call, kernel, threads, 0));
     size_t most = function_at(call, kernel).dynamic_shared_limit;
     while (blocks_that_fit(call, kernel, threads, most) < blocks) most -= std::min<size_t>(most, 128);
     call.at(bytes) = most;

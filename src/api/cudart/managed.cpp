@@ -15,7 +15,7 @@ namespace {
 
 // By `cudaMemRangeAttribute`, for the allocation as a whole.
 std::map<int, int>& advice_on(Call& call, const void* pointer, size_t size) {
-  call.require(size != 0, "is given a size of 0");
+  call.require(size != 0, "is given a size of 0, and needs at least 1 byte");
   const auto operand = checks::Operand::locate("range", {address_of(pointer), size}, false);
   check_operand(call, operand);
   if (!operand.allocation || operand.allocation->kind != MemoryKind::managed) {
@@ -25,7 +25,9 @@ std::map<int, int>& advice_on(Call& call, const void* pointer, size_t size) {
 }
 
 int device_at(Call& call, cudaMemLocation location) {
-  call.require(location.type != cudaMemLocationTypeInvalid, "is given a location with no type");
+  call.require(
+      location.type != cudaMemLocationTypeInvalid,
+      "is given a location of type 0, and needs one such as `cudaMemLocationTypeDevice` or `cudaMemLocationTypeHost`");
   if (location.type != cudaMemLocationTypeDevice) return cudaCpuDeviceId;
   call.device(location.id);
   return location.id;
@@ -41,7 +43,7 @@ void enqueue_hint(Call& call, cudaStream_t handle) {
 
 void prefetch(Call& call, const void* pointer, size_t size, cudaMemLocation location, unsigned flags,
               cudaStream_t stream) {
-  call.require_flags(flags, 0);
+  call.require_flags(flags, {});
   advice_on(call, pointer, size)[cudaMemRangeAttributeLastPrefetchLocation] = device_at(call, location);
   enqueue_hint(call, stream);
   call.context.machine->storage().prefetch(address_of(pointer), size, location.type != cudaMemLocationTypeDevice);
@@ -61,13 +63,15 @@ void advise(Call& call, const void* pointer, size_t size, cudaMemoryAdvise advic
     case cudaMemAdviseSetAccessedBy: known[cudaMemRangeAttributeAccessedBy] |= bit(); return;
     case cudaMemAdviseUnsetAccessedBy: known[cudaMemRangeAttributeAccessedBy] &= ~bit(); return;
   }
-  call.fail(Error::invalid_value, "is given unknown advice");
+  call.fail(Error::invalid_value,
+            compose("is given the `cudaMemoryAdvise` {}, and takes only 1 to 6", static_cast<int>(advice)));
 }
 
 namespace {
 
 void get_attribute(Call& call, void* data, size_t size, cudaMemRangeAttribute attribute, std::map<int, int>& known) {
-  call.require(size != 0 && size % sizeof(int) == 0, "needs room for a whole number of `int`s");
+  call.require_that(size != 0 && size % sizeof(int) == 0, Error::invalid_value,
+                    "is given room for {} bytes, and needs a multiple of 4", size);
   const std::span values(&call.at(static_cast<int*>(data), size / sizeof(int)), size / sizeof(int));
   if (attribute > cudaMemRangeAttributeLastPrefetchLocation) call.unsupported("for the type or id of a location");
   std::ranges::fill(values, cudaInvalidDeviceId);
@@ -109,12 +113,14 @@ WARPGRIND_API cudaError_t cudaMemRangeGetAttributes(void** data, size_t* data_si
 // With concurrent managed access, attaching restricts nobody.
 WARPGRIND_API cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, size_t size, unsigned flags) {
   return serve([&](Call& call) {
-    call.require(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost || flags == cudaMemAttachSingle,
-                 "is given an unknown flag");
+    call.require_one_of("the flag", flags,
+                        {NAMED(cudaMemAttachGlobal), NAMED(cudaMemAttachHost), NAMED(cudaMemAttachSingle)});
     advice_on(call, pointer, std::max<size_t>(size, 1));
     const Allocation& allocation = *AddressSpace::instance().find(address_of(pointer));
-    call.require(address_of(pointer) == allocation.base && (size == 0 || size == allocation.size),
-                 "is given only a part of an allocation");
+    call.require_that(address_of(pointer) == allocation.base && (size == 0 || size == allocation.size),
+                      Error::invalid_value,
+                      "is given {} bytes from offset {}, and takes only the whole allocation of {}", size,
+                      address_of(pointer) - allocation.base, allocation.size);
     call.require(flags != cudaMemAttachSingle || stream_at(call, stream)->kind() != StreamFacts::Kind::legacy,
                  "cannot attach memory to the default stream alone");
     enqueue_hint(call, stream);

@@ -77,8 +77,7 @@ WARPGRIND_API cudaError_t cudaMalloc3D(cudaPitchedPtr* pointer, cudaExtent exten
 
 WARPGRIND_API cudaError_t cudaMallocManaged(void** pointer, size_t size, unsigned flags) {
   return serve([&](Call& call) {
-    call.require(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost,
-                 "needs `cudaMemAttachGlobal` or `cudaMemAttachHost` as its flags");
+    call.require_one_of("the flag", flags, {NAMED(cudaMemAttachGlobal), NAMED(cudaMemAttachHost)});
     allocate(call, pointer, {.kind = MemoryKind::managed, .size = size});
   });
 }
@@ -89,7 +88,8 @@ WARPGRIND_API cudaError_t cudaMallocHost(void** pointer, size_t size) {
 
 WARPGRIND_API cudaError_t cudaHostAlloc(void** pointer, size_t size, unsigned flags) {
   return serve([&](Call& call) {
-    call.require_flags(flags, cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined);
+    call.require_flags(flags,
+                       {NAMED(cudaHostAllocPortable), NAMED(cudaHostAllocMapped), NAMED(cudaHostAllocWriteCombined)});
     allocate(call, pointer, {.kind = MemoryKind::pinned, .size = size}, flags);
   });
 }
@@ -105,10 +105,10 @@ WARPGRIND_API cudaError_t cudaFreeHost(void* pointer) {
 WARPGRIND_API cudaError_t cudaHostRegister(void* pointer, size_t size, unsigned flags) {
   return serve([&](Call& call) {
     const Address begin = address_of(pointer);
-    call.require_flags(
-        flags, cudaHostRegisterPortable | cudaHostRegisterMapped | cudaHostRegisterIoMemory | cudaHostRegisterReadOnly);
+    call.require_flags(flags, {NAMED(cudaHostRegisterPortable), NAMED(cudaHostRegisterMapped),
+                               NAMED(cudaHostRegisterIoMemory), NAMED(cudaHostRegisterReadOnly)});
     forbid_during_capture(call);
-    call.require(size != 0, "is given a size of 0");
+    call.require(size != 0, "is given a size of 0, and needs at least 1 byte");
     call.require(!AddressSpace::contains(begin) && host::is_mapped(begin, size), "is given no ordinary host memory");
     // Libraries try this without knowing, and pass over the code.
     if (AddressSpace::instance().registered_within(begin, size) != nullptr) {
@@ -133,7 +133,7 @@ WARPGRIND_API cudaError_t cudaHostUnregister(void* pointer) {
 
 WARPGRIND_API cudaError_t cudaHostGetDevicePointer(void** on_device, void* on_host, unsigned flags) {
   return serve([&](Call& call) {
-    call.require_flags(flags, 0);
+    call.require_flags(flags, {});
     host_allocation(call, on_host);
     call.at(on_device) = on_host;
   });

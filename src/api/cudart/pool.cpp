@@ -63,7 +63,9 @@ WARPGRIND_API cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int device) 
 WARPGRIND_API cudaError_t cudaDeviceSetMemPool(int device, cudaMemPool_t handle) {
   return serve([&](Call& call) {
     DeviceState& state = call.device(device);
-    call.require(pool_of(call, handle)->device == device, "is given a pool of another device");
+    call.require_that(pool_of(call, handle)->device == device, Error::invalid_value,
+                      "is given a pool of device {}, and needs one of device {}", pool_of(call, handle)->device,
+                      device);
     state.current_pool = pool_of(call, handle);
   });
 }
@@ -128,7 +130,9 @@ WARPGRIND_API cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t handle, cudaMemP
       case cudaMemPoolAttrUsedMemCurrent: result = pool->used; break;
       case cudaMemPoolAttrReservedMemHigh:
       case cudaMemPoolAttrUsedMemHigh: result = pool->most_used; break;
-      default: call.fail(Error::invalid_value, "is given an unknown attribute");
+      default:
+        call.fail(Error::invalid_value,
+                  compose("is given the `cudaMemPoolAttr` {}, and takes only 1 to 8", static_cast<int>(attribute)));
     }
   });
 }

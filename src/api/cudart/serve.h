@@ -13,6 +13,8 @@
 #include "core/streams.h"
 #include "core/transfers.h"
 
+#define NAMED(constant) (::warpgrind::core::Named{(constant), #constant})
+
 namespace warpgrind::cudart {
 
 using namespace core;

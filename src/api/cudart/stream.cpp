@@ -13,7 +13,7 @@ using Kinds = StreamFacts::Kind;
 
 void create(Call& call, cudaStream_t* handle, unsigned flags, int priority) {
   cudaStream_t& result = call.at(handle);
-  call.require_flags(flags, cudaStreamNonBlocking);
+  call.require_flags(flags, {NAMED(cudaStreamNonBlocking)});
   const std::shared_ptr<Stream> stream =
       create_stream(call.context, flags != 0 ? Kinds::non_blocking : Kinds::blocking);
   stream->priority = std::clamp(priority, presented::greatest_priority, presented::least_priority);
@@ -102,7 +102,7 @@ WARPGRIND_API cudaError_t cudaStreamAddCallback(cudaStream_t handle, cudaStreamC
                                                 unsigned flags) {
   return serve([&](Call& call) {
     const std::shared_ptr<Stream> stream = stream_at(call, handle);
-    call.require_flags(flags, 0);
+    call.require_flags(flags, {});
     call.require(callback != nullptr, "is given a null function");
     if (stream->capture) spoil(call, *stream->capture, Error::capture_unsupported, "cannot be captured");
     enqueue(call, *stream, std::make_shared<HostTask>(call, [=] { callback(handle, cudaSuccess, data); }));

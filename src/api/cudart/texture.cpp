@@ -53,7 +53,9 @@ Texture of_memory(Call& call, Texture::Resource resource, TexelFormat format, Te
   const auto operand = checks::Operand::locate("texture's memory", {level.base, 1}, false);
   check_operand_for_later(call, operand);
   call.fail_on(checks::check_reachable_from_device(call.about(), operand, Kind::host_pointer_on_device));
-  call.require(level.base % presented::texture_alignment == 0, "is given memory that is not aligned to 512 bytes");
+  call.require_that(level.base % presented::texture_alignment == 0, Error::invalid_value,
+                    "is given memory that starts {} bytes past a multiple of 512, and needs such a multiple",
+                    level.base % presented::texture_alignment);
   return {.resource = resource, .format = format, .levels = {level}};
 }
 
@@ -69,27 +71,28 @@ Texture describe(Call& call, const cudaResourceDesc& resource) {
       const auto& [pointer, channels, size] = resource.res.linear;
       const TexelFormat format = texel_format(call, channels);
       const size_t width = size / format.size();
-      call.require(width <= static_cast<size_t>(
-                                *presented::attribute(*call.context.machine, cudaDevAttrMaxTexture1DLinearWidth, 0)),
-                   "is given more texels than the device allows");
+      call.require_between("the number of texels", static_cast<int64_t>(width), 0,
+                           *presented::attribute(*call.context.machine, cudaDevAttrMaxTexture1DLinearWidth, 0));
       return of_memory(call, Texture::Resource::linear, format,
                        {address_of(pointer), static_cast<uint32_t>(width), 1, 1, size, size});
     }
     case cudaResourceTypePitch2D: {
       const auto& [pointer, channels, width, height, pitch] = resource.res.pitch2D;
-      call.require(pitch % presented::texture_pitch_alignment == 0, "is given a pitch that is no multiple of 32 bytes");
-      call.require(width != 0 && height != 0, "is given a texture with no texels");
-      call.require(width <= static_cast<size_t>(
-                                *presented::attribute(*call.context.machine, cudaDevAttrMaxTexture2DLinearWidth, 0)) &&
-                       height <= static_cast<size_t>(*presented::attribute(*call.context.machine,
-                                                                           cudaDevAttrMaxTexture2DLinearHeight, 0)),
-                   "is given more rows or columns than the device allows");
+      call.require_that(pitch % presented::texture_pitch_alignment == 0, Error::invalid_value,
+                        "is given a pitch of {} bytes, and needs a multiple of 32", pitch);
+      call.require_that(width != 0 && height != 0, Error::invalid_value,
+                        "is given {} by {} texels, and needs at least 1 by 1", width, height);
+      call.require_between("the width", static_cast<int64_t>(width), 1,
+                           *presented::attribute(*call.context.machine, cudaDevAttrMaxTexture2DLinearWidth, 0));
+      call.require_between("the height", static_cast<int64_t>(height), 1,
+                           *presented::attribute(*call.context.machine, cudaDevAttrMaxTexture2DLinearHeight, 0));
       return of_memory(
           call, Texture::Resource::pitched, texel_format(call, channels),
           {address_of(pointer), static_cast<uint32_t>(width), static_cast<uint32_t>(height), 1, pitch, pitch * height});
     }
   }
-  call.fail(Error::invalid_value, "is given an unknown kind of resource");
+  call.fail(Error::invalid_value,
+            compose("is given the `cudaResourceType` {}, and takes only 0 to 3", static_cast<int>(resource.resType)));
 }
 
 // The uncompressed formats come in threes, for 1, 2 and 4 channels.
@@ -112,16 +115,20 @@ TexelFormat view_format(Call& call, cudaResourceViewFormat format) {
 
 void apply(Call& call, const cudaResourceViewDesc& view, Texture& texture) {
   const TexelFormat format = view.format != cudaResViewFormatNone ? view_format(call, view.format) : texture.format;
-  call.require(format.size() == texture.format.size(), "is given a view whose texels differ in size from the array's");
+  call.require_that(format.size() == texture.format.size(), Error::invalid_value,
+                    "is given a view with texels of {} bytes, and the array has {}", format.size(),
+                    texture.format.size());
   texture.format = format;
   std::vector<TextureLevel>& levels = texture.levels;
-  call.require(view.firstMipmapLevel <= view.lastMipmapLevel && view.lastMipmapLevel < levels.size(),
-               "is given a view of levels that the array lacks");
+  call.require_that(view.firstMipmapLevel <= view.lastMipmapLevel && view.lastMipmapLevel < levels.size(),
+                    Error::invalid_value, "is given a view of levels {} to {}, and the array has 0 to {}",
+                    view.firstMipmapLevel, view.lastMipmapLevel, levels.size() - 1);
   levels = std::vector(levels.begin() + view.firstMipmapLevel, levels.begin() + view.lastMipmapLevel + 1);
   if (!texture.layered) return;
   const uint32_t faces = texture.cubemap ? 6 : 1;
-  call.require(view.firstLayer <= view.lastLayer && view.lastLayer < levels[0].depth / faces,
-               "is given a view of layers that the array lacks");
+  call.require_that(view.firstLayer <= view.lastLayer && view.lastLayer < levels[0].depth / faces, Error::invalid_value,
+                    "is given a view of layers {} to {}, and the array has {}", view.firstLayer, view.lastLayer,
+                    levels[0].depth / faces);
   for (TextureLevel& level : levels) {
     level.base += level.slice_pitch * view.firstLayer * faces;
     level.depth = (view.lastLayer - view.firstLayer + 1) * faces;

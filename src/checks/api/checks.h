@@ -29,8 +29,10 @@ Finding host_use_after_free(const Allocation& allocation, const host::Crash& cra
 // copy_out_of_bounds.cpp
 std::optional<Finding> check_pitch(const ApiCall& call, const Operand& operand);
 std::optional<Finding> check_within_allocation(const ApiCall& call, const Operand& operand);
-// For pageable memory of which only the first `existing` bytes may be touched.
-Finding host_side_overrun(const ApiCall& call, const Operand& operand, uint64_t existing);
+// For pageable memory of which only the first `existing` bytes may be touched. Only one of these will stand.
+std::vector<Finding> host_side_overrun(const ApiCall& call, const Operand& operand, uint64_t existing);
+// For what the call of a graph's node runs into when the graph is launched.
+void blame_replay(const HostStack& launched_at, Finding& finding);
 // For a graph's copy, whose operand lay in `variable` when the node was made.
 std::optional<Finding> check_still_on_stack(const ApiCall& call, const Operand& operand, const host::Object& variable);
 
@@ -42,9 +44,10 @@ struct Direction {
   bool from_device = false;
   bool to_device = false;
 };
-// `is_symbol` tells that the operand in the device's place is the host's name for a `__device__` variable.
+// `is_symbol` tells that the operand in the device's place is the host's name for a `__device__` variable, and
+// `holds_result` that a kernel has written to the operand that is on the device.
 std::optional<Finding> check_direction(const ApiCall& call, const Operand& source, const Operand& destination,
-                                       Direction stated, bool is_symbol);
+                                       Direction stated, bool is_symbol, bool holds_result);
 
 // invalid_free.cpp
 // `kinds` is what the function can free; it is empty for the host's own `free` and `delete`.

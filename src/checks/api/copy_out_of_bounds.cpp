@@ -86,12 +86,16 @@ std::optional<Finding> check_still_on_stack(const ApiCall& call, const Operand& 
   Finding finding = finding_at(Kind::host_memory_error, call);
   finding.message = compose("a graph {} {} after its function returned", reads_or_writes(operand.is_write),
                             phrase_for(variable, finding));
-  finding.label = "the graph keeps the address, and copies each time that it is launched";
-  finding.help = "give the copy a buffer that lives as long as the graph, such as one from `cudaMallocHost`";
   return finding;
 }
 
-Finding host_side_overrun(const ApiCall& call, const Operand& operand, uint64_t existing) {
+void blame_replay(const HostStack& launched_at, Finding& finding) {
+  finding.label = "the graph records this copy, and keeps only the address";
+  finding.related.push_back({"the graph is launched here, and copies again", stack_of(launched_at)});
+  finding.help = "keep the host's buffer alive for as long as the graph may be launched";
+}
+
+std::vector<Finding> host_side_overrun(const ApiCall& call, const Operand& operand, uint64_t existing) {
   const host::Object object = host::object_near(operand.box.begin);
   const host::Absence absence = host::absence_at(operand.box.begin + existing);
   const bool is_gone = absence == host::Absence::freed || absence == host::Absence::out_of_scope;
@@ -101,12 +105,20 @@ Finding host_side_overrun(const ApiCall& call, const Operand& operand, uint64_t 
     finding.message = compose("`{}` {} {} after {}", call.name, reads_or_writes(operand.is_write), phrase,
                               absence == host::Absence::freed ? "it was freed" : "its block ended");
     finding.label = compose("the {} no longer exists", operand.role);
-    return finding;
+    return {finding};
   }
   const bool known = object.base != 0;
+  Finding if_empty = finding;
   explain(finding, call, operand, phrase, known ? object.base : operand.box.begin, known ? object.size : existing);
-  if (known && object.size == 1 && object.kind == host::Object::Kind::stack) {
-    finding.notes.emplace_back("the compiler also gives 1 byte to an array that is declared with `[0]` elements");
+  // The compiler gives 1 byte to an array that is declared with none.
+  if (known && object.size == 1 && !object.name.empty()) {
+    explain(if_empty, call, operand, phrase, object.base, 0);
+    if_empty.subject = finding.subject = {Subject::Space::host, object.name};
+    if_empty.help = compose("`{}` is declared with `[0]` elements: give it room for {}", object.name,
+                            counted(operand.box.span(), "byte"));
+    if_empty.proviso.source = Proviso::Source::empty_array;
+    finding.proviso.source = Proviso::Source::no_empty_array;
+    return {if_empty, finding};
   }
   if (known && object.size == sizeof(void*) && !object.name.empty()) {
     finding.notes.push_back(compose("if `{0}` is a pointer, pass `{0}` and not `&{0}`", object.name));
@@ -114,7 +126,7 @@ Finding host_side_overrun(const ApiCall& call, const Operand& operand, uint64_t 
   if (known && object.size == sizeof(std::vector<int>) && !object.name.empty()) {
     finding.notes.push_back(compose("if `{0}` is a `std::vector`, pass `{0}.data()` and not `&{0}`", object.name));
   }
-  return finding;
+  return {finding};
 }
 
 }  // namespace warpgrind::checks

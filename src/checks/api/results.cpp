@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "checks/api/holes.h"
 #include "checks/wording.h"
 #include "host/shadow.h"
 #include "memory/address_space.h"
@@ -44,28 +45,19 @@ struct Hole {
   ByteRange bytes;
   OriginId origin = never_written;
   const Work* last_launch = nullptr;
-  uint64_t wanted_up_to = 0;  // Where the part of the buffer ends that the host looks at.
-  uint64_t value_size = 1;    // Of the host's read; an element is a multiple of it.
+  ByteRange wanted;            // The part of the buffer that the host looks at.
+  std::vector<ByteRange> all;  // The holes in that part.
+  uint64_t value_size = 1;     // Of the host's read; an element is a multiple of it.
 };
 
-// Tells from the place of a hole at the end of a buffer which threads are missing.
-Text help_for_tail(const Hole& hole, const Launch& launch) {
-  const auto element_for = [&](uint64_t writers) {
-    const uint64_t size = hole.bytes.begin / writers;
-    const bool fits = size != 0 && hole.bytes.begin % writers == 0 && hole.bytes.end % size == 0;
-    return fits && size % hole.value_size == 0 && hole.bytes.end == hole.wanted_up_to ? size : 0;
-  };
-  const uint64_t threads = launch.grid.count() * launch.block.count();
-  if (const uint64_t element = element_for(threads)) {
-    return compose(
-        "{} launched for {} elements: round the grid up, as `(n + threads - 1) / threads`, and guard with `if (i < n)`",
-        counted(threads, "thread") + (threads == 1 ? " was" : " were"), hole.bytes.end / element);
+// Beyond these, a buffer has too many to show a shape.
+void add_hole(std::vector<ByteRange>& holes, ByteRange hole) {
+  constexpr size_t most_holes = 1 << 16;
+  if (!holes.empty() && holes.back().end == hole.begin) {
+    holes.back().end = hole.end;
+  } else if (holes.size() < most_holes) {
+    holes.push_back(hole);
   }
-  if (element_for(launch.block.count()) == hole.value_size) {
-    return "only as many elements were written as one block has threads: index with "
-           "`blockIdx.x * blockDim.x + threadIdx.x`";
-  }
-  return {};
 }
 
 void blame_missing_writer(Finding& finding) {
@@ -78,7 +70,9 @@ std::pair<Text, Text> explain_hole(Finding& finding, const Hole& hole) {
   const Text phrase = phrase_for(hole.buffer, finding);
   const PictureSpan span{static_cast<int64_t>(hole.bytes.begin), static_cast<int64_t>(hole.bytes.end), "never written"};
   finding.picture.buffer = BufferPicture{.name = phrase, .size = hole.buffer.size, .unwritten = {span}};
-  finding.notes.push_back(compose("{} of its {} never got a value", byte_span(span.begin, span.end), hole.buffer.size));
+  const HolesInWords words = describe({hole.buffer, hole.all, hole.wanted, hole.value_size,
+                                       hole.last_launch != nullptr ? &*hole.last_launch->launch : nullptr});
+  finding.notes.push_back(words.note);
   finding.help = "write every element that is read, or clear the buffer first with `cudaMemset`";
   const Text moved = hole.origin != never_written ? explain_moved_value(hole.origin, finding) : "";
   if (hole.last_launch == nullptr && moved.empty() && hole.bytes.size() == hole.buffer.size &&
@@ -88,8 +82,14 @@ std::pair<Text, Text> explain_hole(Finding& finding, const Hole& hole) {
   if (hole.last_launch == nullptr) return {phrase, moved};
   const Launch& launch = *hole.last_launch->launch;
   add_launch_place(launch, finding, moved.empty() ? ", and writes other parts" : "");
-  if (Text help = moved.empty() ? help_for_tail(hole, launch) : ""; !help.empty()) finding.help = help;
+  if (moved.empty() && !words.help.empty()) finding.help = words.help;
   return {phrase, moved};
+}
+
+Finding wrong_result(OriginId origin, std::string_view use, const HostStack& where, const Work* last_launch) {
+  Finding finding = undefined_value(origin, use, stack_of(where));
+  if (last_launch != nullptr) finding.clue.block_threads = last_launch->launch->block.count();
+  return finding;
 }
 
 Finding unwritten_read(const host::Access& access, Hole hole) {
@@ -107,7 +107,8 @@ Finding wholly_unwritten_copy(const ApiCall& call, const Operand& source, const 
   Finding finding = finding_at(Kind::unwritten_result, call);
   const ByteRange bytes{source.offset(), source.offset() + source.box.span()};
   const auto [phrase, moved] = explain_hole(
-      finding, {*source.allocation, bytes, source.allocation->definedness.origin_at(bytes.begin), last_launch});
+      finding,
+      {*source.allocation, bytes, source.allocation->definedness.origin_at(bytes.begin), last_launch, bytes, {bytes}});
   finding.message =
       compose("`{}` fetches {} of {}, {}", call.name, counted(source.box.width * source.box.rows(), "byte"), phrase,
               moved.empty() ? "and nothing wrote any of them" : "which were filled from " + moved);
@@ -173,7 +174,7 @@ void ResultCheck::on_copy_to_host(const ApiCall& call, const Operand& source, co
   if (from.definedness.is_defined(whole)) return;
 
   const auto download = std::make_shared<Download>(Download{call, from, last_launch_of(from), to.begin});
-  download->copied_up_to = whole.end;
+  download->copied = whole;
   OriginId wrong = poison;
   for (uint64_t row = 0; row < to.rows(); ++row) {
     const uint64_t begin = source.offset() + source.box.offset_of_row(row);
@@ -184,6 +185,7 @@ void ResultCheck::on_copy_to_host(const ApiCall& call, const Operand& source, co
         download->largest_hole = hole;
         download->origin_of_hole = origin;
       }
+      add_hole(download->holes, hole);
       download->unwritten_bytes += hole.size();
       download->unwritten.resize(to.span());
       const uint64_t at = to.offset_of_row(row) + hole.begin - begin;
@@ -192,7 +194,7 @@ void ResultCheck::on_copy_to_host(const ApiCall& call, const Operand& source, co
     });
   }
   if (wrong != poison) {
-    sink_.report(undefined_value(wrong, "is copied to the host", stack_of(call.stack)));
+    sink_.report(wrong_result(wrong, "is copied to the host", call.stack, download->last_launch.get()));
     poison_wrong_results(from);
   }
   if (download->unwritten_bytes == to.width * to.rows()) {
@@ -253,7 +255,7 @@ void ResultCheck::check_download(const host::Access& access, Download& download)
   }
   if (!loads_number(access) && download.warning != FindingSink::no_ticket) return;
   Finding finding = unwritten_read(access, {download.source, download.largest_hole, download.origin_of_hole,
-                                            download.last_launch.get(), download.copied_up_to});
+                                            download.last_launch.get(), download.copied, download.holes});
   finding.related.push_back({"it is copied to the host here", stack_of(download.call.stack)});
   if (!loads_number(access)) {
     download.warning = sink_.hold(std::move(finding));
@@ -289,15 +291,21 @@ void ResultCheck::check_in_place(const host::Access& access, Allocation& allocat
     }
   });
   if (wrong != poison) {
-    sink_.report(undefined_value(wrong, "is read by the host", stack_of(access.stack())));
+    sink_.report(wrong_result(wrong, "is read by the host", access.stack(), last_launch_of(allocation).get()));
     poison_wrong_results(allocation);
   } else if (!access.only_moves && unwritten == telling_size(access) && holds_pattern(access.address, unwritten)) {
     ByteRange hole;
+    std::vector<ByteRange> holes;
     definedness.for_each_undefined({0, allocation.size}, [&](ByteRange one, OriginId) {
+      add_hole(holes, one);
       if (one.begin <= offset) hole = one;
     });
-    sink_.report(unwritten_read(
-        access, {allocation, hole, definedness.origin_at(offset), last_launch_of(allocation).get(), allocation.size}));
+    sink_.report(unwritten_read(access, {allocation,
+                                         hole,
+                                         definedness.origin_at(offset),
+                                         last_launch_of(allocation).get(),
+                                         {0, allocation.size},
+                                         holes}));
     definedness.excuse_unwritten();
     std::vector<ByteRange> moved;
     definedness.for_each_undefined({0, allocation.size}, [&](ByteRange one, OriginId origin) {

@@ -35,6 +35,7 @@ class ResultCheck {
   void on_copy_to_host(const ApiCall& call, const Operand& source, const Operand& destination);
   void on_host_access(const host::Access& access);
   void on_free(const Allocation& allocation);
+  bool was_written_by_kernel(const Allocation& allocation) const { return last_launches_.contains(&allocation); }
 
  private:
   // One copy that brought unwritten bytes to the host.
@@ -43,10 +44,11 @@ class ResultCheck {
     MemoryObject source;
     std::shared_ptr<const Work> last_launch;
     Address begin = 0;
-    std::vector<bool> unwritten;  // From `begin` on.
-    ByteRange largest_hole;       // In the source.
+    std::vector<bool> unwritten;   // From `begin` on.
+    std::vector<ByteRange> holes;  // In the source, as are the next two.
+    ByteRange largest_hole;
+    ByteRange copied;
     OriginId origin_of_hole = never_written;
-    uint64_t copied_up_to = 0;
     uint64_t unwritten_bytes = 0;
     bool reported = false;
     FindingSink::Ticket warning = FindingSink::no_ticket;  // It stands until host code loads such a number itself.

@@ -29,6 +29,7 @@ struct Scene {
   uint64_t elements() const { return object.size / stride(); }
   uint64_t index() const { return static_cast<uint64_t>(offset) / stride(); }
   Text element() const { return element_text(object, name.bare(), offset, access); }
+  bool straddles() const { return offset >= 0 && static_cast<uint64_t>(offset) < object.size; }
   bool is_allocated() const { return object.source.name.empty() && object.kind != MemoryKind::local; }
   bool is_indexed_by_thread() const { return index() == threads.block * launch.block.count() + threads.first; }
 };
@@ -50,11 +51,6 @@ Text help_for_dynamic_shared(const Scene& scene) {
 Text help_for_overrun(const Scene& scene) {
   constexpr uint64_t half_of_32_bits = uint64_t{1} << 31;
   const MemoryObject& object = scene.object;
-  const uint64_t launched = scene.launch.grid.count() * scene.launch.block.count();
-  if (is_library_kernel(scene.launch) && scene.is_allocated()) {
-    return "check that each range given to the library lies within its buffer, that an output has room for all "
-           "results, and any index that a functor computes";
-  }
   if (scene.offset < 0) {
     return scene.threads.first == 0
                ? "test the index against 0 before the access; the first threads have no neighbour on that side"
@@ -75,13 +71,11 @@ Text help_for_overrun(const Scene& scene) {
         threads);
   }
   if (object.kind == MemoryKind::dynamic_shared) return help_for_dynamic_shared(scene);
-  if (object.pitch != 0 && static_cast<uint64_t>(scene.offset) >= object.size + object.pitch) {
-    return "the pitch counts bytes, not elements: a row starts at `(T *)((char *)base + row * pitch)`";
-  }
-  if (scene.is_allocated() && scene.is_indexed_by_thread() && scene.stride() > 1 && launched >= object.size &&
-      launched - object.size < scene.launch.block.count()) {
-    return compose("if {} is meant to hold {} elements, its size lacks `* sizeof(T)`; if not, guard with `if (i < n)`",
-                   scene.name.quoted(), object.size);
+  if (const uint64_t each = scene.access.width / scene.stride(); scene.straddles() && each > 1) {
+    return compose(
+        "this access takes {0} elements at once, and {1} is no multiple of {0}: take the rest one by one, or give {2} "
+        "{3}",
+        each, scene.elements(), scene.name.quoted(), counted(((scene.elements() / each) + 1) * each, "element"));
   }
   if (scene.is_allocated() && object.size <= sizeof(void*)) {
     return compose("{} has only {}: check the size that it is allocated with", scene.name.quoted(),
@@ -91,15 +85,22 @@ Text help_for_overrun(const Scene& scene) {
     return compose("a block has {} threads, but {} has room for {}: give the array and the block the same size",
                    scene.launch.block.count(), scene.name.quoted(), scene.elements());
   }
-  if (object.kind != MemoryKind::local && scene.is_indexed_by_thread() && launched > scene.elements()) {
-    return compose("{} threads were launched for {}: guard with `if (i < n)`", launched,
-                   counted(scene.elements(), "element"));
-  }
-  if (scene.index() == scene.elements() && scene.elements() != 0 && object.source.dimensions.size() < 2) {
-    return compose("the last valid index is {}: look for a `<=` or `+ 1` that goes too far, or make {} larger",
-                   scene.elements() - 1, scene.name.quoted());
-  }
   return "";
+}
+
+// Which of the usual cures fits depends on what the source does already.
+Clue clue_for_overrun(const Scene& scene) {
+  const MemoryObject& object = scene.object;
+  const uint64_t launched = scene.launch.grid.count() * scene.launch.block.count();
+  const bool by_thread =
+      object.kind != MemoryKind::local && scene.is_indexed_by_thread() && launched > scene.elements();
+  return {.sort = Clue::Sort::overrun,
+          .index = scene.index(),
+          .elements = scene.elements(),
+          .is_thread_index = by_thread,
+          .size_may_be_count = scene.is_allocated() && by_thread && scene.stride() > 1 && launched >= object.size &&
+                               launched - object.size < scene.launch.block.count(),
+          .has_pitch = object.pitch != 0};
 }
 
 void explain_overrun(const Scene& scene, Finding& finding) {
@@ -114,11 +115,16 @@ void explain_overrun(const Scene& scene, Finding& finding) {
   if (scene.offset < 0) {
     finding.label += ", but indices start at 0";
   } else {
+    if (scene.straddles() && scene.access.width > scene.stride()) {
+      const int64_t last = scene.offset + scene.access.width - 1;
+      finding.label += compose(" to `{}`", element_text(object, scene.name.bare(), last, scene.access));
+    }
     finding.label += compose(", but {} holds {}", scene.name.quoted(), counted(scene.elements(), "element"));
     if (object.source.dimensions.size() > 1)
       finding.label += fmt::format(" ({})", fmt::join(object.source.dimensions, " by "));
   }
   finding.help = help_for_overrun(scene);
+  if (scene.offset >= 0) finding.clue = clue_for_overrun(scene);
   const Text who = compose("{} {}", thread_text(scene.launch, scene.threads), verb_for(scene.access));
   finding.picture.buffer = {
       scene.name.bare(), object.size, scene.stride(), {{scene.offset, scene.offset + scene.access.width, who.str()}}};
@@ -170,6 +176,7 @@ void explain_host_memory(const BadAccess& fault, Finding& finding) {
   const host::Object object = host::object_near(fault.address);
   finding.message = compose("device code {} {}", verb_for(*fault.access), phrase_for(object, finding));
   finding.label += " ordinary host memory, which a GPU cannot reach";
+  if (object.kind == host::Object::Kind::global) finding.subject = {Subject::Space::host, object.name};
   finding.help =
       "give the kernel memory from `cudaMalloc` and copy the data with `cudaMemcpy`, or use `cudaMallocManaged`; this "
       "also holds for pointers inside a struct";
@@ -236,6 +243,24 @@ Finding explain(const BadAccess& fault, const Threads& threads, const Launch& la
     explain_at_object(fault, {launch, threads, *fault.access, *fault.object, introduce(*fault.object, finding), offset},
                       finding);
   }
+  return finding;
+}
+
+Finding explain(const BadInnerIndex& fault, const Threads& threads, const Launch& launch) {
+  constexpr std::array ordinals = {"first", "second", "third", "fourth", "last"};
+  Finding finding{.kind = Kind::out_of_bounds, .stack = stack_of(threads.site)};
+  finding.clue = {
+      .sort = Clue::Sort::inner_index, .index = static_cast<uint64_t>(fault.index), .elements = fault.extent};
+  finding.proviso.source =
+      fault.follows_varying_index ? Proviso::Source::no_flattening : Proviso::Source::nested_subscripts;
+  const std::string_view which = fault.object != nullptr ? ordinals[std::min<size_t>(fault.dimension, 4)] : "inner";
+  const Text array = fault.object != nullptr ? phrase_for(*fault.object, finding) : "an array";
+  finding.message =
+      compose("the {} index of {} is {}, outside a dimension of {}", which, array, fault.index, fault.extent);
+  finding.label = compose("{} gives {} where 0 to {} fit", thread_text(launch, threads), fault.index, fault.extent - 1);
+  finding.notes.emplace_back("C++ leaves this undefined; on a GPU it reaches into another row");
+  if (fault.object != nullptr)
+    finding.notes.push_back(fmt::format("the array is {}", fmt::join(fault.object->source.dimensions, " by ")));
   return finding;
 }
 

@@ -59,6 +59,7 @@ struct LinePair {
   Race example;
   uint64_t count = 0;
   bool many_writers = false;               // The write races with itself too, so a barrier alone is no cure.
+  bool needs_block_barrier = false;        // Another race of the launch lies between warps, so one barrier cures both.
   std::vector<const Site*> further_steps;  // See `join_lockstep_pairs`.
 };
 
@@ -91,7 +92,7 @@ void join_lockstep_pairs(std::vector<LinePair>& line_pairs) {
   line_pairs = std::move(joined);
 }
 
-Text cure_across_blocks(const Race& race, const KernelFacts& facts) {
+Text cure_across_blocks(const Race& race, const KernelFacts& facts, Clue& clue) {
   const AccessSite& a = *race.first.access;
   const AccessSite& b = *race.second.access;
   if (a.atomic || b.atomic) {
@@ -100,6 +101,7 @@ Text cure_across_blocks(const Race& race, const KernelFacts& facts) {
   }
   if (may_signal(facts) &&
       (facts.orders_memory || std::ranges::any_of(facts.accesses, &AccessSite::atomic) || !both_write(race))) {
+    clue.sort = Clue::Sort::missing_fence;
     return "if an atomic is meant to order the two, call `__threadfence()` before it in the first thread and after it "
            "in the second; otherwise split the kernel in two";
   }
@@ -107,7 +109,7 @@ Text cure_across_blocks(const Race& race, const KernelFacts& facts) {
   return "`__syncthreads()` does not span blocks: write to a second buffer, or do the second access in a second kernel";
 }
 
-Text cure(const LinePair& lines, const KernelFacts& facts) {
+Text cure(const LinePair& lines, const KernelFacts& facts, Clue& clue) {
   const Race& race = lines.example;
   const AccessSite& a = *race.first.access;
   const AccessSite& b = *race.second.access;
@@ -143,16 +145,18 @@ Text cure(const LinePair& lines, const KernelFacts& facts) {
             ? "; a lock needs a `__threadfence()` after it is taken and before it is released"
             : "");
   }
-  if (race.distance() == Distance::other_block) return cure_across_blocks(race, facts);
+  if (race.distance() == Distance::other_block) return cure_across_blocks(race, facts, clue);
   if (lines.many_writers) {
     return "let one thread do the write, with `__syncthreads()` between it and the reads; or use an atomic";
   }
-  const std::string_view barrier = race.distance() == Distance::same_warp ? "__syncwarp()" : "__syncthreads()";
+  const bool within_warp = race.distance() == Distance::same_warp && !lines.needs_block_barrier;
+  const std::string_view barrier = within_warp ? "__syncwarp()" : "__syncthreads()";
   if (same_line(a.site, b.site) && both_write(race))
     return "give each thread an element of its own, or let only one thread write";
   if (same_line(a.site, b.site)) {
     return compose("read into a variable, call `{0}`, write, and call `{0}` again before the next read", barrier);
   }
+  if (!within_warp) clue.sort = Clue::Sort::missing_barrier;
   return compose(
       "call `{}` between the two accesses, where every thread reaches it; in a loop, also between the end of one turn "
       "and the next",
@@ -221,6 +225,8 @@ Finding tell(const LinePair& lines, const KernelFacts& facts, const Launch& laun
     return PictureSide{thread_text(launch, who.block, who.thread).str(),
                        compose("{} `{}`", verb_for(*who.access), element)};
   };
+  const auto points_into_it = [&](Address word) { return word - race.object->base < race.object->size; };
+  finding.clue.is_passed_twice = std::ranges::count_if(words_of(launch.arguments), points_into_it) > 1;
   OrderPicture picture{side(race.first), side(race.second)};
   finding.message = headline(race, name.after(noun_for(*race.object)));
   finding.related[0].message = compose("{} {} here", picture.first.who, picture.first.what);
@@ -231,7 +237,7 @@ Finding tell(const LinePair& lines, const KernelFacts& facts, const Launch& laun
   if (is_stale(race)) {
     finding.label =
         compose("{} {}, and may get the value from before that write", picture.second.who, picture.second.what);
-    finding.help = cure(lines, facts);
+    finding.help = cure(lines, facts, finding.clue);
     if (race.sort == Sort::stale_if_restricted) add_proviso(race, launch, finding);
     return finding;
   }
@@ -239,8 +245,9 @@ Finding tell(const LinePair& lines, const KernelFacts& facts, const Launch& laun
     finding.notes.emplace_back(
         "the two threads share a warp, but its lanes need not run in step, even with `volatile`");
   }
-  finding.help = cure(lines, facts);
+  finding.help = cure(lines, facts, finding.clue);
   if (const std::string_view ignored = ignored_coordinate(lines, launch); !ignored.empty()) {
+    finding.clue.sort = Clue::Sort::none;
     finding.help = compose("if each thread is to have its own element, the index lacks `{}`; if not, {}", ignored,
                            race.sort == Sort::same_value ? "let one thread write" : "use an atomic");
   }
@@ -285,6 +292,10 @@ std::vector<Finding> explain(Groups races, const KernelFacts& facts, const Launc
     lines->count += group->count;
   }
   join_lockstep_pairs(line_pairs);
+  const bool spans_warps = std::ranges::any_of(line_pairs, [](const LinePair& lines) {
+    return lines.example.distance() != Distance::same_warp && lines.example.distance() != Distance::other_block;
+  });
+  for (LinePair& lines : line_pairs) lines.needs_block_barrier = spans_warps;
   // Threads that read an element and then all write it back have made one mistake, not two.
   std::vector<const AccessSite*> explained_writes;
   for (LinePair& lines : line_pairs) {

@@ -12,6 +12,7 @@
 namespace warpgrind::checks {
 
 Finding explain(const BadAccess& fault, const Threads& threads, const Launch& launch);
+Finding explain(const BadInnerIndex& fault, const Threads& threads, const Launch& launch);
 Finding explain(const BadHeapFree& fault, const Threads& threads, const Launch& launch);
 Finding explain(const BadCall& fault, const Threads& threads, const Launch& launch);
 Finding explain(const BadTextureUse& fault, const Threads& threads, const Launch& launch);

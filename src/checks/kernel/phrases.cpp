@@ -45,6 +45,7 @@ Subject::Action action_of(const AccessSite& access) {
 
 uint64_t element_size(const MemoryObject& object, const AccessSite& access) {
   if (!object.source.dimensions.empty() && object.source.element_size != 0) return object.source.element_size;
+  if (object.given_as.size != 0) return object.given_as.size;
   return std::max<uint64_t>(access.element_size, access.width);
 }
 
@@ -67,6 +68,7 @@ void add_launch(const Launch& launch, Finding& finding) {
                           ? compose(", with {} of dynamic shared memory", counted(launch.dynamic_shared_bytes, "byte"))
                           : "";
   add_launch_place(launch, finding, shared);
+  finding.clue.block_threads = launch.block.count();
 }
 
 }  // namespace warpgrind::checks

@@ -24,11 +24,13 @@ Finding explain(const UndefinedUse& fault, const Threads& threads, const Launch&
 }
 
 Finding explain(const BadPrintf& fault, const Threads& threads, const Launch& launch) {
-  return {.kind = Kind::printf_format,
-          .message = fault.problem,
-          .label = thread_text(launch, threads) + " prints here",
-          .stack = stack_of(threads.site),
-          .help = fault.help};
+  Finding finding{.kind = Kind::printf_format,
+                  .message = fault.problem,
+                  .label = thread_text(launch, threads) + " prints here",
+                  .stack = stack_of(threads.site),
+                  .help = fault.help};
+  for (const auto& [from, to] : fault.rewrites) finding.edits.push_back({from, to});
+  return finding;
 }
 
 Finding explain(const FailedAssertion& fault, const Threads& threads, const Launch& launch) {

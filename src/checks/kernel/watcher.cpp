@@ -38,6 +38,11 @@ FaultKey key_of(const Fault& fault) {
       return {nullptr, fault.what.index(), std::hash<std::string_view>()(site->file) + site->line, source->base};
     }
   }
+  if (const auto* inner = std::get_if<BadInnerIndex>(&fault.what)) {
+    place = innermost_of_user(place);
+    detail = inner->extent;
+    if (inner->object != nullptr) object = std::hash<std::string>()(inner->object->source.name);
+  }
   if (const auto* matrix = std::get_if<MisalignedMatrix>(&fault.what)) detail = matrix->alignment;
   if (const auto* mask = std::get_if<BadWarpMask>(&fault.what)) detail = static_cast<uint64_t>(mask->problem);
   return {place, fault.what.index(), detail, object};
@@ -72,7 +77,8 @@ class LaunchChecks final : public LaunchWatcher {
     const auto [entry, is_first] = repeats_.try_emplace(key_of(fault));
     Unreported& rest = entry->second;
     if (!is_first) {
-      rest.finding.count += count;
+      // The device tells of an inner index only once for each resident block.
+      if (!std::holds_alternative<BadInnerIndex>(fault.what)) rest.finding.count += count;
       return rest.is_shown;
     }
     in_order_seen_.push_back(&rest);

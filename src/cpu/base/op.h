@@ -47,6 +47,7 @@ struct Op {
   const Slot* all_slots = nullptr;  // The same list in full, for instructions with more operands than fit above.
   const OpDetails* details = nullptr;
   bool spare_lanes = false;  // The result's register holds nothing for inactive lanes, so they may be overwritten.
+  bool writes_memory = false;
 };
 
 }  // namespace warpgrind::cpu

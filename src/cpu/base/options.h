@@ -1,15 +1,24 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <vector>
 
 #include "cpu/base/simd_level.h"
+#include "finding/inquiry.h"
 #include "support/check.h"
 
 namespace warpgrind::cpu {
 
+class Block;
+class StepObserver;
+
 struct Options {
   uint32_t jobs = 0;           // Worker threads; 0 takes every core that the process may use.
   bool show_progress = false;  // Of long launches, on stderr.
+  Questions questions;
+  // Gives a block of a launch with an `Inquiry` its observers. The device sets it.
+  std::vector<std::unique_ptr<StepObserver>> (*observe_steps)(Block&) = nullptr;
   // For tests, which compare the fast paths with their plain twins.
   SimdLevel simd = best_simd_level();
   bool optimize = true;

@@ -47,6 +47,7 @@ class ProgramEmitter::RoutineEmitter {
       routine_.frame_bytes +=
           bytes_of((bank & ir::RegisterAssignment::wide) != 0) * static_cast<Slot>(registers_.count[bank]);
     }
+    routine_.reused_bytes = routine_.frame_bytes;
     routine_.live_words = (routine_.frame_bytes / register_bytes) + routine_.local_words;
     program_.facts.live_words += routine_.live_words + hoisted_.code.size();
     for (uint32_t i = 0; !is_kernel_ && i <= function_.argument_count; ++i)
@@ -82,6 +83,7 @@ class ProgramEmitter::RoutineEmitter {
   void tune() {
     const bool optimize = owner_.options_.optimize;
     const auto lay_out = [&](ir::Function& f) { loops_ = ir::lay_out(f); };
+    apply("drop_needless_index_checks", ir::drop_needless_index_checks);
     apply("remove_dead_code", ir::remove_dead_code);
     apply("lay_out", lay_out);
     if (is_kernel_ && owner_.is_debug_code_) {
@@ -198,6 +200,8 @@ class ProgramEmitter::RoutineEmitter {
     details.compares_with_itself = instruction.compares_with_itself;
     if (instruction.is_call()) note_decisive(details, registers_.live_across_call.at(&instruction));
     if (instruction.accesses_memory()) {
+      ops.back().writes_memory = instruction.memory.access.writes();
+      details.is_plain_access = instruction.opcode != ir::Opcode::effect;
       details.memory = memory_form_of(instruction);
       details.memory.access.site = instruction.site;
       details.memory.access.id = program_.accesses.size();

@@ -101,7 +101,7 @@ class BarrierWatch {
         dominators_.dominates(barrier, loop.latch))
       return false;
     for (BlockId id = loop.latch; id > barrier; id = dominators_.parent(id)) {
-      if (!function_.blocks[id].code.empty()) return true;
+      if (function_.blocks[id].weight() != 0) return true;
     }
     return false;
   }

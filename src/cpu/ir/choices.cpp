@@ -17,7 +17,7 @@ bool only_computes(const Instruction& instruction) {
     case Opcode::compute: return !instruction.semantics->warp_wide;
     case Opcode::load: return !access.is_strong();
     case Opcode::fresh: return true;
-    case Opcode::effect: return instruction.effect->makes_undefined;
+    case Opcode::effect: return instruction.effect->makes_undefined || instruction.effect->only_looks;
     // What a math function does to its own scratch arrays, or in a helper, goes nowhere but into its result.
     case Opcode::store:
     case Opcode::call: return is_built_in(instruction.site);

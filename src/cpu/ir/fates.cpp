@@ -28,6 +28,7 @@ Fates::Fates(Function& function)
     const Block& block = function.blocks[id];
     for (const auto* list : {&block.phis, &block.code}) {
       for (const Instruction& instruction : *list) {
+        if (instruction.is(&Effect::only_looks)) continue;
         for (const Value result : instruction.results) homes_[result] = id;
         for (const Value input : instruction.inputs) uses_[input].push_back({&instruction, id});
       }

@@ -41,6 +41,8 @@ std::vector<Tier> tiers_of_leaves(const Function& function) {
 Tier tier_of(const Instruction& instruction, const Function& function, const std::vector<Tier>& tiers) {
   // A division may make an undefined value, which only a warp's own registers can hold.
   if (!is_movable(instruction) || may_divide_by_zero(function, instruction)) return Tier::varying;
+  if (function.keeps_floats_in_place && ptx::element_type_of(instruction.semantics->results[0]).is_floating())
+    return Tier::varying;
   Tier tier = Tier::launch;
   for (const Value input : instruction.inputs) tier = combine(tier, tiers[input]);
   return tier;

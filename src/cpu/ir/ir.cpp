@@ -70,7 +70,7 @@ BlockId Function::split_edge(BlockId from, BlockId to) {
 
 size_t Function::instruction_count() const {
   size_t count = 0;
-  for (const Block& block : blocks) count += block.code.size() + 1;
+  for (const Block& block : blocks) count += block.weight() + 1;
   return count;
 }
 
@@ -82,9 +82,13 @@ std::vector<Instruction*> Function::definitions() {
   return table;
 }
 
-std::vector<uint32_t> Function::use_counts() {
+std::vector<uint32_t> Function::use_counts(bool counts_looks) {
   std::vector<uint32_t> counts(values.size());
   for_each_use([&](Value use) { ++counts[use]; });
+  for_each_instruction([&](const Instruction& instruction) {
+    if (counts_looks || !instruction.is(&Effect::only_looks)) return;
+    for (const Value input : instruction.inputs) --counts[input];
+  });
   return counts;
 }
 

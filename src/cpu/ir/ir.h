@@ -3,6 +3,7 @@
 // It describes one thread. Ops leave inactive lanes alone, so whatever is right for one thread is right for a warp.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -65,6 +66,8 @@ struct Effect {
   bool reads_clock = false;    // Its immediate tells whether the time can decide how a loop goes on.
   bool is_barrier = false;     // As `BarrierForm` describes.
   bool makes_undefined = false;
+  bool only_looks = false;    // It changes nothing, so the passes judge the code as if it were not there.
+  bool checks_index = false;  // Its input against its immediate.
 };
 
 enum class Opcode : uint8_t {
@@ -115,6 +118,11 @@ struct Block {
   const Site* site = nullptr;
   std::vector<BlockId> successors;  // Never the same one twice.
   std::vector<BlockId> predecessors;
+
+  // How many of its instructions do more than look.
+  size_t weight() const {
+    return std::ranges::count_if(code, [](const Instruction& each) { return !each.is(&Effect::only_looks); });
+  }
 };
 
 struct Function {
@@ -124,6 +132,9 @@ struct Function {
   std::vector<std::shared_ptr<const MemoryObject>> unset;  // Null where a variable has no name.
   uint32_t argument_count = 0;
   uint32_t parameter_bytes = 0;  // Of the kernel that this function is compiled for.
+  // Where a thread is traced: what marks a store to a local variable that becomes a value.
+  const Effect* mark = nullptr;
+  bool keeps_floats_in_place = false;  // An observer must see them computed.
 
   Value new_result(bool wide);
   Value leaf(const ValueInfo& info);
@@ -164,7 +175,7 @@ struct Function {
   }
   // By value; null for leaves. Valid until instructions are added or removed.
   std::vector<Instruction*> definitions();
-  std::vector<uint32_t> use_counts();
+  std::vector<uint32_t> use_counts(bool counts_looks = false);
   void sweep_removed();
 
  private:

@@ -9,7 +9,7 @@ namespace {
 class JumpSimplifier {
  public:
   explicit JumpSimplifier(Function& function)
-      : function_(function), blocks_(function.blocks), uses_(function.use_counts()) {}
+      : function_(function), blocks_(function.blocks), uses_(function.use_counts(true)) {}
 
   bool run() {
     for (BlockId block = 0; block < blocks_.size(); ++block) decide_constant_branch(block);

@@ -26,6 +26,8 @@ void build_ssa(Function& function, const std::vector<Variable>& variables);
 // Folds constants, merges equal computations, straightens jumps and drops what is unused. Leaves the blocks ordered.
 void simplify(Function& function);
 void remove_dead_code(Function& function);
+// Drops the checks of an index that is a constant within range, or that its line has just checked.
+void drop_needless_index_checks(Function& function);
 // Part of `simplify`; true where it changed anything.
 bool simplify_jumps(Function& function);
 

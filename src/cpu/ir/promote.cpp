@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "cpu/ir/passes.h"
+#include "model/library_code.h"
 
 namespace warpgrind::cpu::ir {
 namespace {
@@ -68,7 +69,7 @@ class Promoter {
   void forward_addresses(Block& block) {
     std::map<Place, Value> held;
     for (Instruction& instruction : block.code) {
-      if (instruction.opcode == Opcode::compute) continue;
+      if (instruction.opcode == Opcode::compute || instruction.is(&Effect::only_looks)) continue;
       const bool moves = instruction.opcode == Opcode::load || instruction.opcode == Opcode::store;
       const std::optional<Place> slot = moves ? slot_of(instruction) : std::nullopt;
       if (instruction.opcode == Opcode::load) {
@@ -159,12 +160,29 @@ class Promoter {
       if (instruction.opcode == Opcode::load) {
         function_.replace(instruction.results[i], read(plan, offset, instruction, code));
       } else {
+        mark_for_trace(instruction, i, function_.locals[address.index], offset, code);
         Emitter emit(function_, code, instruction.site);
         for (auto piece = plan.pieces.find(offset); piece != plan.pieces.lower_bound(offset + width); ++piece) {
           set(piece->second, emit.extract(instruction.inputs[2 + i], piece->first - offset, piece->second.size), code);
         }
       }
     }
+  }
+
+  void mark_for_trace(const Instruction& store, uint32_t index, const std::shared_ptr<const MemoryObject>& local,
+                      uint64_t offset, std::vector<Instruction>& code) const {
+    const Value value = store.inputs[2 + index];
+    if (function_.mark == nullptr || local->source.name.empty() || function_.is(value, Kind::local_address) ||
+        !is_users(store.site))
+      return;
+    using enum ElementType::Class;
+    const ElementType type{store.floating ? floating : signed_integer, store.memory.access.value_width};
+    code.push_back({.opcode = Opcode::effect,
+                    .inputs = {value},
+                    .site = store.site,
+                    .effect = function_.mark,
+                    .immediate = offset,
+                    .notes = std::make_shared<OpNotes>(OpNotes{.mark = Mark::set, .object = local, .type = type})});
   }
 
   Value read(const Plan& plan, uint64_t offset, const Instruction& load, std::vector<Instruction>& code) {

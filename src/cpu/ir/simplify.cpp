@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <set>
 #include <unordered_map>
 
 #include "cpu/base/addresses.h"
@@ -232,6 +233,18 @@ void remove_dead_code(Function& function) {
     }
   });
   function.sweep_removed();
+}
+
+void drop_needless_index_checks(Function& function) {
+  for (Block& block : function.blocks) {
+    std::set<std::tuple<Value, uint64_t, const Site*>> checked;
+    std::erase_if(block.code, [&](const Instruction& check) {
+      if (!check.is(&Effect::checks_index)) return false;
+      const Value index = check.inputs[0];
+      return (function.is_constant(index) && function.values[index].bits < check.immediate) ||
+             !checked.emplace(index, check.immediate, check.site).second;
+    });
+  }
 }
 
 void simplify(Function& function) {

@@ -22,7 +22,8 @@ struct Plan {
 // Threads that meet at such an instruction in different turns would no longer be at the same one.
 bool may_meet_others(const Instruction& instruction) {
   if (instruction.opcode == Opcode::compute) return instruction.semantics->warp_wide;
-  return instruction.is_call() || (instruction.opcode == Opcode::effect && !instruction.accesses_memory());
+  return instruction.is_call() ||
+         (instruction.opcode == Opcode::effect && !instruction.accesses_memory() && !instruction.effect->only_looks);
 }
 
 class Planner {
@@ -38,7 +39,7 @@ class Planner {
       const bool every_turn = dominators_.dominates(id, loop.latch);
       if (!dominators_.dominates(loop.header, id) || (!every_turn && std::ranges::any_of(block.code, may_meet_others)))
         return std::nullopt;
-      size += block.code.size() + 1;
+      size += block.weight() + 1;
       for (size_t side = 0; id != loop.latch && side < block.successors.size(); ++side) {
         const BlockId to = block.successors[side];
         if (to > id && to <= loop.latch) continue;

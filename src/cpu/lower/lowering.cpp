@@ -6,6 +6,8 @@
 #include <algorithm>
 
 #include "cpu/machine/control.h"
+#include "model/inquiry.h"
+#include "model/library_code.h"
 
 namespace warpgrind::cpu {
 
@@ -51,6 +53,9 @@ Lowering::Lowering(CompileContext& context, const ptx::Function& source)
       known_(source.registers.size() + 1, {ir::no_block, ir::no_value}) {
   function_.argument_count = source.is_kernel ? 0 : source.results.size() + source.parameters.size();
   function_.parameter_bytes = context.kernel.parameter_bytes;
+  function_.keeps_floats_in_place = context.questions.nans;
+  const auto is_this_kernel = [&](const TracedThread& thread) { return is_traced(thread, context.kernel); };
+  if (std::ranges::any_of(context.questions.traces, is_this_kernel)) function_.mark = &marking;
 }
 
 ir::Function Lowering::run() && {
@@ -80,6 +85,7 @@ ir::Function Lowering::run() && {
     if (const auto target = block_at_.find(at); target != block_at_.end()) {
       jump(target->second);
       start_block(target->second);
+      marked_line_ = nullptr;
     }
     if (at < source_.instructions.size()) lower_instruction(source_.instructions[at]);
   }
@@ -109,10 +115,27 @@ void Lowering::lower_instruction(const ptx::Instruction& instruction) {
       code.insert(code.begin() + position, not_modelled(what, site_));
     }
   };
+  check_inner_indices(instruction);
+  mark_before(instruction);
   if (instruction.guard && instruction.guard->kind == ptx::Operand::Kind::reg) {
     when(read(*instruction.guard, ptx::Type::pred), apply_rule);
   } else {
     apply_rule();
+  }
+  mark_after(instruction);
+}
+
+void Lowering::check_inner_indices(const ptx::Instruction& instruction) {
+  static constexpr ir::Effect check{.run = run_inner_index_check, .only_looks = true, .checks_index = true};
+  for (const Subscripts::InnerIndex& inner : subscripts_.inner_indices_of(instruction)) {
+    if (!is_users(site_)) return;
+    OpNotes notes{.object = inner.array,
+                  .inner_index = {0, inner.extent, inner.dimension, inner.array.get(), inner.follows_varying_index}};
+    append({.opcode = ir::Opcode::effect,
+            .inputs = {read(*inner.index, ptx::Type::u32)},
+            .effect = &check,
+            .immediate = inner.extent,
+            .notes = std::make_shared<OpNotes>(std::move(notes))});
   }
 }
 

@@ -13,6 +13,8 @@
 #include "cpu/ir/passes.h"
 #include "cpu/lower/local_layout.h"
 #include "cpu/lower/modifiers.h"
+#include "cpu/lower/subscripts.h"
+#include "finding/inquiry.h"
 #include "model/declarations.h"
 
 namespace warpgrind::cpu {
@@ -50,8 +52,12 @@ struct CompileContext {
   const LinkedModule& module;
   const Kernel& kernel;
   Program& program;
+  const Questions& questions;
   std::unordered_map<const ptx::Variable*, uint32_t> shared_objects;  // Null stands for dynamic shared memory.
 };
+
+// The effect of an instruction with a `Mark`.
+extern const ir::Effect marking;
 
 ir::Function lower(CompileContext& context, uint32_t function);
 MemoryForm memory_form(AccessSite::Action action, ptx::Space space, ptx::Type type, uint32_t count = 1);
@@ -109,6 +115,12 @@ class Lowering {
  private:
   void lower_instruction(const ptx::Instruction& instruction);
 
+  // These three are in `marks.cpp`.
+  void mark_before(const ptx::Instruction& instruction);
+  void mark_after(const ptx::Instruction& instruction);
+  void mark(OpNotes notes, std::vector<ir::Value> inputs);
+  void check_inner_indices(const ptx::Instruction& instruction);
+
   void start_block(ir::BlockId block);
   void jump(ir::BlockId to);
   void fork(ir::Value condition, ir::BlockId taken, ir::BlockId otherwise);
@@ -126,6 +138,8 @@ class Lowering {
   const ptx::Function& source_;
   ir::Function function_;
   LocalLayout locals_;
+  Subscripts subscripts_{source_, context_.module, locals_};
+  const Site* marked_line_ = nullptr;  // The last one in this block.
   std::vector<const Site*> sites_;
   std::unordered_map<uint32_t, ir::BlockId> block_at_;    // By the index of the instruction that a label marks.
   std::vector<std::pair<ir::BlockId, ir::Value>> known_;  // Each register's value, if set or read in that block.

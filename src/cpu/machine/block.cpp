@@ -52,6 +52,7 @@ Block::Block(LaunchState& launch, Footprints& footprints, PendingSums& pending_s
     shared.data = Pages(shared.object.size);
     shared_descriptions_.push_back(&shared.object);
   }
+  if (launch.launch.inquiry != nullptr) step_observers_ = launch.options.observe_steps(*this);
 }
 
 void Block::start(uint64_t index) {
@@ -68,6 +69,7 @@ void Block::start(uint64_t index) {
   handed_copies_.clear();
   for (Warp& warp : warps_) warp.start();
   if (observer_) observer_->begin_block(index, shared_descriptions_);
+  for (const auto& observer : step_observers_) observer->begin_block();
 }
 
 bool Block::run_warps() {

@@ -3,12 +3,14 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "cpu/machine/barriers.h"
 #include "cpu/machine/footprints.h"
 #include "cpu/machine/launch_state.h"
 #include "cpu/machine/pending_sums.h"
+#include "cpu/machine/step_observer.h"
 #include "cpu/machine/target.h"
 #include "cpu/machine/warp.h"
 
@@ -53,6 +55,8 @@ class Block {
   // Null where the launch has no observer.
   BlockObserver* observer() const { return observer_.get(); }
 
+  const std::vector<std::unique_ptr<StepObserver>>& step_observers() const { return step_observers_; }
+
   CachedTarget& cached_target(const AccessSite& access) { return cache_[access.id & cache_mask_]; }
   // In these three, a null allocation stands for shared memory.
   bool is_watched(const Allocation* allocation, const AccessSite& access) const;
@@ -79,6 +83,8 @@ class Block {
   void note_yield(bool polls, bool idle);
   // Notes a gap where a GPU may place the variable so that this access is misaligned.
   void note_assumed_alignment(uint32_t shared_index, const AccessSite& access);
+  // True only the first time for this op.
+  bool is_first_fault_at(const Op* op) { return faulted_.insert(op).second; }
   void on_full_barrier();
 
  private:
@@ -93,6 +99,8 @@ class Block {
   std::vector<CachedTarget> cache_;
   size_t cache_mask_;
   std::unique_ptr<BlockObserver> observer_;
+  std::vector<std::unique_ptr<StepObserver>> step_observers_;
+  std::set<const Op*> faulted_;
   uint64_t index_ = 0;
   uint32_t live_threads_ = 0;
   Pages pool_;

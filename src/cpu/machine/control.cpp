@@ -61,6 +61,24 @@ const Op* run_make_undefined(const Op* op, Registers& registers) {
   return op + 1;
 }
 
+const Op* run_inner_index_check(const Op* op, Registers& registers) {
+  const auto* indices = registers.input<uint32_t>(op->slots[0]);
+  const auto extent = static_cast<uint32_t>(op->immediate);
+  uint32_t any = 0;
+  for (uint32_t lane = 0; lane < warp_size; ++lane) any |= indices[lane] >= extent ? 1 : 0;
+  if (any == 0) return op + 1;
+  Warp& warp = Warp::of(registers);
+  for (const uint32_t lane : EachLane(warp.active & ~warp.undefined_lanes(op->slots[0]))) {
+    if (indices[lane] < extent) continue;
+    // The source may yet show that this is a walk through the whole array, which must not be slowed down.
+    if (!warp.block().is_first_fault_at(op)) break;
+    BadInnerIndex fault = op->details->notes->inner_index;
+    fault.index = static_cast<int32_t>(indices[lane]);
+    warp.block().launch().watcher().on_fault({warp.threads(op->details->site, lane_bit(lane)), fault});
+  }
+  return op + 1;
+}
+
 const Op* run_not_modelled(const Op* op, Registers& registers) {
   return end_launch(op, Warp::of(registers), NotModelled{op->details->notes->text}, Ending::unsupported);
 }

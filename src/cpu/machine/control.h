@@ -40,6 +40,9 @@ const Op* run_fresh(const Op* op, Registers& registers);
 
 // Its result is undefined, with the origin in `Op::immediate`.
 const Op* run_make_undefined(const Op* op, Registers& registers);
+inline const Op* run_nothing(const Op* op, Registers& /*registers*/) { return op + 1; }
+// Reports `OpNotes::inner_index` where its input is not below `Op::immediate`.
+const Op* run_inner_index_check(const Op* op, Registers& registers);
 // Reports `OpNotes::text` as unsupported, and ends the launch.
 const Op* run_not_modelled(const Op* op, Registers& registers);
 

@@ -61,7 +61,8 @@ bool LaunchState::is_observed(const Allocation& allocation, const AccessSite& ac
 bool LaunchState::only_sums_into(const Allocation& allocation) const {
   const bool is_plain = allocation.kind == MemoryKind::device || allocation.kind == MemoryKind::variable ||
                         (allocation.kind == MemoryKind::managed && !program.polls);
-  return is_plain && !program.facts.orders_memory && reach_.uses_of(allocation).is_all_sums();
+  return is_plain && launch.inquiry == nullptr && !program.facts.orders_memory &&
+         reach_.uses_of(allocation).is_all_sums();
 }
 
 std::unique_lock<std::mutex> LaunchState::lock_for(const AccessSite& access) {

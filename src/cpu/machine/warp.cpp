@@ -103,13 +103,38 @@ bool Warp::run() {
     ran = true;
     answer_position_request(op);
     if (!unset_branches_.empty()) settle_unset_branches(op);
-    do {
-      const bool shadowed = has_undefined() && op->details->semantics != nullptr;
-      op = shadowed ? run_with_shadow(op, *this) : op->run(op, *this);
-    } while (op < stop_);
+    if (block_.step_observers().empty()) {
+      do {
+        op = step(op);
+      } while (op < stop_);
+    } else {
+      op = run_observed(op);
+    }
     if (op != suspended) add_group(op, activation_, active);
   }
   return ran;
+}
+
+const Op* Warp::run_observed(const Op* op) {
+  constexpr size_t most_observers = 4;
+  std::array<StepObserver*, most_observers> list{};
+  size_t of_all_ops = 0;
+  size_t of_writes = 0;
+  for (const auto& observer : block_.step_observers()) {
+    if (!observer->follows(*this)) continue;
+    list.at(of_writes++) = observer.get();
+    if (!observer->needs_only_writes()) std::swap(list[of_all_ops++], list[of_writes - 1]);
+  }
+  do {
+    const std::span observers(list.data(), op->writes_memory ? of_writes : of_all_ops);
+    for (StepObserver* observer : observers) observer->before(op, *this);
+    const Op* next = step(op);
+    if (next == op + 1) {
+      for (StepObserver* observer : observers) observer->after(op, *this);
+    }
+    op = next;
+  } while (op < stop_);
+  return op;
 }
 
 void Warp::answer_position_request(const Op* op) const {

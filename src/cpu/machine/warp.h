@@ -141,6 +141,11 @@ class Warp : public Registers {
   Activation& new_activation(const Routine& routine);
   Group& add_group(const Op* op, Activation* activation, LaneMask lanes);
   const Op* next_group();
+  const Op* step(const Op* op) {
+    const bool shadowed = has_undefined() && op->details->semantics != nullptr;
+    return shadowed ? run_with_shadow(op, *this) : op->run(op, *this);
+  }
+  const Op* run_observed(const Op* op);
   void settle_unset_branches(const Op* op);
   LaneMask unexcused(Slot slot, LaneMask undefined) const;
   LaneMask find_undefined_inputs(const Op* op) const;

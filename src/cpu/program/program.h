@@ -13,6 +13,7 @@
 #include "cpu/isa/semantics.h"
 #include "cpu/program/reach.h"
 #include "model/events.h"
+#include "model/faults.h"
 #include "model/printf_format.h"
 
 namespace warpgrind::cpu {
@@ -41,12 +42,25 @@ struct RegisterRef {
   bool wide = false;
 };
 
+// What an op that does nothing tells a `StepObserver`.
+enum class Mark : uint8_t {
+  none,
+  line,       // Its line begins.
+  test,       // Its input is the outcome of a condition in the source.
+  set,        // `OpNotes::object` gets its input, at the offset in `Op::immediate`.
+  math_call,  // Its inputs are the result and the floating-point arguments of the function in `OpNotes::text`.
+};
+
 // What only some ops have.
 struct OpNotes {
   std::string text;
   std::vector<PrintfArgument> printf_arguments;
   bool printf_arguments_known = false;
   std::vector<uint32_t> barriers_behind;  // By `BarrierForm::id`: those that no thread here can still reach.
+  Mark mark = Mark::none;
+  std::shared_ptr<const MemoryObject> object;
+  ElementType type;
+  BadInnerIndex inner_index;  // All but the index.
 };
 
 // All about an op that its hot path does not need.
@@ -57,6 +71,7 @@ struct OpDetails {
   const Semantics* semantics = nullptr;  // Set where the op only computes.
   uint8_t result_count = 0;
   uint8_t input_count = 0;
+  bool is_plain_access = false;       // A load or a store, as opposed to an atomic or an asynchronous copy.
   bool compares_with_itself = false;  // As in `ir::Instruction`.
   std::vector<Slot> slots;
   std::vector<bool> wide;
@@ -107,6 +122,7 @@ struct Routine {
   Prologue warp_prologue;
   std::vector<Slot> arguments;  // The addresses of the results and parameters, then that of the first local variable.
   Slot frame_bytes = 0;
+  Slot reused_bytes = 0;  // The registers beyond these keep one value for good.
   std::vector<LocalVariable> locals;
   uint32_t local_words = 0;
   uint32_t stack_bytes = 0;  // The least that an activation takes of a GPU's stack.

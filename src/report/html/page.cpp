@@ -9,6 +9,7 @@
 #include "report/html/markup.h"
 #include "report/html/pictures.h"
 #include "report/summary.h"
+#include "report/watches.h"
 #include "support/text.h"
 
 namespace warpgrind {
@@ -83,6 +84,15 @@ std::string card(const Entry& entry, size_t number, bool names_command, SourceFi
                      listings, pictures_of(entry), list_of(notes, "notes"),
                      finding.help.empty() ? "" : R"(<p class="help"><b>help</b> )" + prose(finding.help.str()) + "</p>",
                      call_stack(finding.stack));
+}
+
+std::string card(const Watch& watch) {
+  std::string rows;
+  for (const WatchRow& row : rows_of(watch)) {
+    rows += fmt::format("<tr><td>{}</td><td>{}</td></tr>", escaped(row.place),
+                        row.is_code ? "<code><b>" + escaped(row.text) + "</b></code>" : prose(row.text));
+  }
+  return fmt::format(R"(<section class="watch"><h3>{}</h3><table>{}</table></section>)", prose(title_of(watch)), rows);
 }
 
 std::map<Kind, size_t> count_kinds(const Report& report) {
@@ -164,6 +174,7 @@ std::string render_html(const Report& report) {
   std::string cards;
   for (size_t i = 0; i < report.entries.size(); ++i)
     cards += card(report.entries[i], i + 1, report.processes > 1, files);
+  for (const Watch& watch : report.watches) cards += card(watch);
   std::string circumstances = circumstances_of(report);
   circumstances.erase(0, circumstances.find_first_not_of("; "));
   return fmt::format(R"(<!doctype html>

@@ -9,6 +9,7 @@
 
 #include "finding/compose.h"
 #include "source/clang/checks.h"
+#include "support/code_text.h"
 #include "support/text.h"
 
 namespace warpgrind::source {
@@ -28,20 +29,25 @@ std::optional<Finding> judge(Node subscript, const std::string& function) {
   const int64_t length = array.type().length();
   const std::optional<int64_t> index = subscript.child(1).integer();
   const Node holder = local_holder_of(array);
-  if (!holder || length < 0 || !index || (*index >= 0 && *index < length)) return std::nullopt;
+  // The run sees any index outside a whole array that is not local, but no constant one outside a row.
+  const bool is_row = array.is(CXCursor_ArraySubscriptExpr) && length > 1;
+  if ((!holder && !is_row) || length < 0 || !index || (*index >= 0 && *index < length)) return std::nullopt;
   Frame place = subscript.start();
   place.function = function;
   const std::string name = array.text();
-  return Finding{
+  Finding finding{
       .kind = Kind::out_of_bounds,
-      .message = compose("index {} is outside local array `{}`, which has {}", *index, name,
+      .message = compose("index {} is outside {} `{}`, which has {}", *index, holder ? "local array" : "row", name,
                          Text::quantity(counted(length, "element"))),
       .label =
           fmt::format("`{}[{}]` lies {} of the array", name, *index, *index < 0 ? "before the start" : "past the end"),
       .stack = {place},
-      .related = {{fmt::format("`{}` is declared here", holder.name()), {holder.place()}, Role::declaration}},
       .notes = {"found in the source: this is wrong whenever the line is reached"},
       .help = *index == length && length > 0 ? fmt::format("the last element is `{}[{}]`", name, length - 1) : ""};
+  if (holder)
+    finding.related = {{fmt::format("`{}` is declared here", holder.name()), {holder.place()}, Role::declaration}};
+  if (!holder) finding.subject = {Subject::Space::none, std::string(word_at(name, 0))};
+  return finding;
 }
 
 }  // namespace

@@ -113,8 +113,10 @@ TranslationUnit parse(CXIndex index, const std::string& language, const std::str
   for (const std::string& argument : arguments) argv.push_back(argument.c_str());
   std::vector<SourceFile> files = read_unit(path, include_folders_in(flags));
   for (SourceFile& file : files) file.text = with_joined_launches(std::move(file.text));
+  // nvcc takes a `main` with no return type, whose body Clang would skip.
+  const bool lacks_type = !files.empty() && has_untyped_main(files.front().text);
   files.push_back({prelude_path, prelude});
-  files.push_back({macros_path, own_macros(flags)});
+  files.push_back({macros_path, own_macros(flags) + (lacks_type ? "#define main int main\n" : "")});
   // Clang's own CUDA wrapper includes this header, which a toolkit without cuRAND lacks.
   const std::string curand = toolkit + "/include/curand_mtgp32_kernel.h";
   if (real_path(curand).empty()) files.push_back({curand, ""});

@@ -17,6 +17,7 @@ struct Suspicion {
   std::string help;
   Node place;
   std::vector<Related> related;
+  std::string replacement;  // For `place`, where that is certain.
 };
 using Verdict = std::optional<Suspicion>;
 
@@ -94,7 +95,23 @@ class SizeRules {
   }
 
  private:
-  static Verdict size_of_pointer(const SizedCall& call, const Product& size) {
+  // The size that the same function allocates the buffer with, where that looks right.
+  std::string allocated_size(const SizedCall& call) const {
+    for (const SizedCall& other : calls_) {
+      if (&other == &call || other.job != SizedCall::Job::allocate || other.function != call.function ||
+          buffer_named(call, other.buffers[0].variable) == nullptr)
+        continue;
+      const Product size = quantities_.product_of(other.size);
+      const bool takes_pointer =
+          size.sizeofs.size() == 1 &&
+          (operand_of_sizeof(size.sizeofs[0]).bare().type().is_pointer() || spells_pointer_type(size.sizeofs[0]));
+      if (!size.sizeofs.empty() && !takes_pointer && other.size.start().line < call.size.start().line)
+        return other.size.text();
+    }
+    return {};
+  }
+
+  Verdict size_of_pointer(const SizedCall& call, const Product& size) const {
     const Node size_of = size.sizeofs[0];
     const Node operand = operand_of_sizeof(size_of).bare();
     const bool is_array_parameter = operand.variable().type().is_array() && operand.variable().is(CXCursor_ParmDecl);
@@ -109,13 +126,19 @@ class SizeRules {
     const auto is_doubtful = [](const Buffer& b) { return b.element.size() > 0 && may_hold_pointers(b); };
     if (!is_own_pointer && (buffer == nullptr || find_buffer(call, is_doubtful) != nullptr)) return std::nullopt;
     const std::string element = buffer != nullptr ? fmt::format("`sizeof({})`", buffer->element.name()) : "their size";
-    return Suspicion{
-        operand.variable() ? operand.variable().identity() : size_of.identity(),
-        "the size of a pointer, not of its data",
-        fmt::format("`{}` is 8, the size of a pointer{}", size_of.text(),
-                    is_array_parameter ? ", which is all that an array parameter is" : ""),
-        size.factors.empty() ? "give the number of elements times " + element : "multiply by " + element + " instead",
-        size_of};
+    const std::string whole = size.factors.empty() ? allocated_size(call) : "";
+    const std::string unit =
+        buffer != nullptr && !size.factors.empty() ? fmt::format("sizeof({})", buffer->element.name()) : "";
+    return Suspicion{operand.variable() ? operand.variable().identity() : size_of.identity(),
+                     "the size of a pointer, not of its data",
+                     fmt::format("`{}` is 8, the size of a pointer{}", size_of.text(),
+                                 is_array_parameter ? ", which is all that an array parameter is" : ""),
+                     !whole.empty()         ? fmt::format("write `{}`, as where the buffer is allocated", whole)
+                     : size.factors.empty() ? "give the number of elements times " + element
+                                            : "multiply by " + element + " instead",
+                     size_of,
+                     {},
+                     whole + unit};
   }
 
   static Verdict size_of_container(const SizedCall& call, const Product& size) {
@@ -127,9 +150,15 @@ class SizeRules {
         buffer->element.size() != element.size()) {
       return std::nullopt;
     }
-    return Suspicion{operand.variable().identity(), "the size of a container object, not of its elements",
+    const std::string unit = fmt::format("sizeof({})", buffer->element.name());
+    const std::string meant = size.factors.empty() ? fmt::format("{}.size() * {}", operand.text(), unit) : unit;
+    return Suspicion{operand.variable().identity(),
+                     "the size of a container object, not of its elements",
                      fmt::format("`{}` is {}, however many elements it holds", size_of.text(), operand.type().size()),
-                     fmt::format("write `{}.size() * sizeof({})`", operand.text(), buffer->element.name()), size_of};
+                     fmt::format("write `{}`", meant),
+                     size_of,
+                     {},
+                     meant};
   }
 
   Verdict size_of_size(const SizedCall& call, const Product& size) const {
@@ -151,12 +180,15 @@ class SizeRules {
     const bool is_short = buffer->element.size() > operand.type().size() || buffer->element.is_floating();
     if (!is_bytes && !is_computed && !is_count && !counts_others && !is_short) return std::nullopt;
     const bool needs_unit = meant.lacks_unit() && buffer->element.size() > 1;
-    return Suspicion{variable ? variable.identity() : operand.identity(), "`sizeof` a size, not the size itself",
+    const std::string meant_size = needs_unit ? times_element(operand, *buffer) : operand.text();
+    return Suspicion{variable ? variable.identity() : operand.identity(),
+                     "`sizeof` a size, not the size itself",
                      fmt::format("`{}` is {}, the size of the type `{}`", size_of.text(), operand.type().size(),
                                  operand.type().name()),
-                     fmt::format("write `{}` in place of `{}`",
-                                 needs_unit ? times_element(operand, *buffer) : operand.text(), size_of.text()),
-                     size_of};
+                     fmt::format("write `{}` in place of `{}`", meant_size, size_of.text()),
+                     size_of,
+                     {},
+                     meant_size};
   }
 
   Verdict element_count(const SizedCall& call, const Product& size) const {
@@ -178,10 +210,14 @@ class SizeRules {
                                 *value % element_size != 0 && (buffer->element.is_floating() || element_size == 4);
     if (!evidence && !(splits_element && call.job == SizedCall::Job::allocate)) return std::nullopt;
 
-    Suspicion suspicion = {size.key(), "an element count where it needs a number of bytes",
+    Suspicion suspicion = {size.key(),
+                           "an element count where it needs a number of bytes",
                            fmt::format("`{}` counts elements, and each `{}` of `{}` takes {} bytes", call.size.text(),
                                        buffer->element.name(), buffer->text, element_size),
-                           fmt::format("write `{}`", times_element(call.size, *buffer)), call.size};
+                           fmt::format("write `{}`", times_element(call.size, *buffer)),
+                           call.size,
+                           {},
+                           times_element(call.size, *buffer)};
     if (evidence && evidence.place().line != call.size.place().line) {
       suspicion.related = {{"the same number counts elements here", {evidence.start()}}};
     }
@@ -246,7 +282,12 @@ class SizeFindings {
     const bool is_at_call = suspicion.place == call.fill_value.bare() || cause.line == size.line;
     Frame place = is_at_call ? cause : size;
     place.function = call.function;
-    if (!lines_.emplace(place.file, place.line).second) return;
+    const auto mend = [&](Finding& finding) {
+      const Edit edit{suspicion.place.text(), suspicion.replacement, cause.file, cause.line, cause.column};
+      if (!edit.to.empty() && std::ranges::count(finding.edits, edit) == 0) finding.edits.push_back(edit);
+    };
+    const auto [line, is_first] = finding_at_line_.try_emplace({place.file, place.line});
+    if (!is_first) return mend(findings_[line->second]);
 
     const auto [entry, is_new] = index_of_cause_.emplace(suspicion.problem + suspicion.cause, findings_.size());
     if (is_new) {
@@ -264,6 +305,7 @@ class SizeFindings {
       findings_[entry->second].related.push_back({"the same mistake", {place}, Role::same_mistake});
       ++findings_[entry->second].count;
     }
+    mend(findings_[line->second = entry->second]);
     if (call.job == SizedCall::Job::move) add_allocations(call, findings_[entry->second]);
   }
 
@@ -281,7 +323,7 @@ class SizeFindings {
   const std::vector<SizedCall>& calls_;
   std::vector<Finding> findings_;
   std::map<std::string, size_t> index_of_cause_;
-  std::set<std::pair<std::string, uint32_t>> lines_;
+  std::map<std::pair<std::string, uint32_t>, size_t> finding_at_line_;
 };
 
 }  // namespace

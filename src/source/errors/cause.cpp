@@ -31,6 +31,16 @@ std::string_view Evidence::line_of(const Frame& place, std::vector<std::string> 
   return (file.*lines)[place.line - 1];
 }
 
+std::vector<Edit> Evidence::renaming(const Frame& place, std::string_view from, std::string_view to) const {
+  std::vector<Edit> edits;
+  const std::vector<std::string>& lines = code_of_file(place);
+  for (uint32_t line = 1; line <= lines.size(); ++line) {
+    for (const size_t at : occurrences(lines[line - 1], from))
+      edits.push_back({std::string(from), std::string(to), place.file, line, static_cast<uint32_t>(at + 1)});
+  }
+  return edits;
+}
+
 Frame Evidence::end_of_code_above(Frame place) const {
   while (place.line > 0) {
     --place.line;

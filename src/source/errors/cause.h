@@ -27,6 +27,9 @@ class Evidence {
   // `place`, moved to where `word` first stands on its line.
   Frame at_word(Frame place, std::string_view word) const;
 
+  // For every place in that file where the name stands in code.
+  std::vector<Edit> renaming(const Frame& place, std::string_view from, std::string_view to) const;
+
   const Symbol* function_named(std::string_view name) const;  // Its definition if there is one.
   const Symbol* function_around(const Frame& place) const;
   const Symbol* variable_visible_at(const Frame& place, std::string_view name) const;
@@ -57,6 +60,7 @@ struct Cause {
   bool derails = false;
   // It came before the headers, so that none of the later errors means anything.
   bool hides_the_rest = false;
+  std::vector<Edit> edits;
 };
 
 struct Error : Diagnostic {
@@ -69,8 +73,7 @@ struct Error : Diagnostic {
 using Recogniser = std::optional<Cause>(const Error& error, const Evidence& evidence);
 
 // typing.cpp
-Recogniser unmarked_wide_text, pasted_character, unpaired_brace, misspelt_qualifier, stray_word, missing_semicolon,
-    notebook_command, macro_with_semicolon;
+Recogniser unmarked_wide_text, unpaired_brace, stray_word, missing_semicolon, notebook_command, macro_with_semicolon;
 // names.cpp
 Recogniser variable_out_of_scope, unknown_kernel, missing_header, checking_macro, misspelt_name;
 // spaces.cpp

@@ -2,9 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "source/errors/cause.h"
+#include "source/errors/pasted.h"
 #include "source/scan.h"
+#include "support/characters.h"
+#include "support/files.h"
 #include "support/text.h"
 
 namespace warpgrind::source {
@@ -13,11 +17,9 @@ namespace {
 // The first to recognise an error explains it, so the more particular come first.
 constexpr auto recognisers = std::to_array<Recogniser*>({
     unmarked_wide_text,
-    pasted_character,
     notebook_command,
     macro_with_semicolon,
     unpaired_brace,
-    misspelt_qualifier,
     texture_reference,
     maskless_warp_function,
     removed_name,
@@ -118,6 +120,9 @@ class Grouper {
     auto group = std::ranges::find_if(groups_, [&](const Group& g) { return g.cause.key == key; });
     if (group != groups_.end() && cause) {
       add_related(group->cause, *cause);
+      for (const Edit& edit : cause->edits) {
+        if (std::ranges::count(group->cause.edits, edit) == 0) group->cause.edits.push_back(edit);
+      }
       if (!cause->derails) group->repeats.push_back(cause->place.value_or(error.place));
     } else if (group == groups_.end()) {
       group = std::ranges::find_if(groups_, [&](const Group& g) { return follows_from(error, cause.has_value(), g); });
@@ -219,7 +224,8 @@ Finding finding_of(const Group& group, const Evidence& evidence) {
                      .label = cause.label,
                      .stack = cause.place ? Stack{*cause.place} : group.errors.front().stack,
                      .related = cause.related,
-                     .help = cause.help};
+                     .help = cause.help,
+                     .edits = cause.edits};
   for (Frame& frame : finding.stack) {
     if (const Symbol* function = evidence.function_around(frame)) frame.function = function->name;
   }
@@ -239,16 +245,44 @@ Finding finding_of(const Group& group, const Evidence& evidence) {
   return finding;
 }
 
+// Takes out the errors that it explains.
+std::vector<Finding> explain_pasting(std::vector<Diagnostic>& errors) {
+  const auto place_of = [](const Diagnostic& error) { return error.stack.empty() ? Frame() : error.stack.front(); };
+  std::set<std::string> paths;
+  for (const Diagnostic& error : errors) paths.insert(place_of(error).file);
+  std::vector<Finding> findings;
+  for (const std::string& path : paths) {
+    const std::string text = text_of_file(read_file(path).value_or(""));
+    if (text.find('\0') != std::string::npos || path.starts_with("/usr/")) continue;
+    PastingDamage damage = find_pasting_damage(path, text);
+    if (damage.hides_other_errors) {
+      const uint32_t first = damage.findings.front().stack.front().line;
+      std::erase_if(errors, [&](const Diagnostic& error) { return place_of(error).file != path || place_of(error).line >= first; });
+    }
+    for (Finding& finding : damage.findings) {
+      std::erase_if(errors, [&](const Diagnostic& error) {
+        const Frame place = place_of(error);
+        return place.file == path &&
+               std::ranges::any_of(finding.edits, [&](const Edit& edit) { return place.line - edit.line <= 1; });
+      });
+      if (finding.count > finding.related.size() + 1)
+        finding.notes.emplace_back("there are " + counted(finding.count, "such place"));
+      findings.push_back(std::move(finding));
+    }
+  }
+  return findings;
+}
+
 }  // namespace
 
 std::vector<Finding> explain_compile_errors(std::string_view output, const Outline& outline) {
   std::vector<Diagnostic> diagnostics = parse_diagnostics(output);
+  std::vector<Finding> findings = explain_pasting(diagnostics);
   put_causes_first(diagnostics);
   const Evidence evidence(diagnostics, outline);
   Grouper grouper(evidence);
   for (const Diagnostic& diagnostic : diagnostics) grouper.add(examine(diagnostic, evidence));
 
-  std::vector<Finding> findings;
   for (const Group& group : grouper.groups()) findings.push_back(finding_of(group, evidence));
   if (findings.empty()) {
     findings.push_back({.kind = Kind::compile_error, .message = "the program does not compile"});

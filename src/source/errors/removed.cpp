@@ -64,11 +64,14 @@ bool declares_reference(const Diagnostic& error) {
 
 }  // namespace
 
-std::optional<Cause> removed_name(const Error& error, const Evidence& /*evidence*/) {
+std::optional<Cause> removed_name(const Error& error, const Evidence& evidence) {
   const std::string& name = error.undefined;
   if (const Replacement* function = replacement_of(name, functions)) {
-    return Cause{name, fmt::format("`{}` has been removed from CUDA", name), "older toolkits had this function",
-                 fmt::format("call `{}` instead", function->present)};
+    Cause cause{name, fmt::format("`{}` has been removed from CUDA", name), "older toolkits had this function",
+                fmt::format("call `{}` instead", function->present)};
+    // These were only renamed.
+    if (name.starts_with("cudaThread")) cause.edits = evidence.renaming(error.place, name, function->present);
+    return cause;
   }
   if (error.says("cudaPointerAttributes") && (name == "memoryType" || name == "isManaged")) {
     return Cause{name, fmt::format("`cudaPointerAttributes::{}` was removed in CUDA 11", name),
@@ -80,7 +83,10 @@ std::optional<Cause> removed_name(const Error& error, const Evidence& /*evidence
                  "older toolkits had this field"};
   if (const Replacement* property = replacement_of(name, properties)) {
     cause.help = fmt::format("ask for it with `cudaDeviceGetAttribute(&value, {}, device)`", property->present);
-    if (name == "deviceOverlap") cause.help = "test the field `asyncEngineCount` instead";
+    if (name == "deviceOverlap") {
+      cause.help = "test the field `asyncEngineCount` instead";
+      cause.edits = evidence.renaming(error.place, name, "asyncEngineCount");
+    }
   } else if (name == "cooperativeMultiDeviceLaunch") {
     cause.help = "launch on each device with `cudaLaunchCooperativeKernel`, and test the field `cooperativeLaunch`";
   }

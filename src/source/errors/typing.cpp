@@ -1,8 +1,7 @@
-// Slips of the keyboard and the clipboard.
+// Slips of the keyboard.
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 #include "source/errors/cause.h"
 #include "source/scan.h"
@@ -12,65 +11,6 @@ namespace warpgrind::source {
 namespace {
 
 constexpr size_t npos = std::string_view::npos;
-
-struct Lookalike {
-  std::string_view character;
-  std::string_view name;
-  std::string_view meant;  // Empty where it should simply go.
-};
-constexpr auto lookalikes = std::to_array<Lookalike>({
-    {"\u00A0", "a no-break space (U+00A0)", " "},
-    {"\u2002", "an en space (U+2002)", " "},
-    {"\u2003", "an em space (U+2003)", " "},
-    {"\u2007", "a figure space (U+2007)", " "},
-    {"\u2009", "a thin space (U+2009)", " "},
-    {"\u202F", "a narrow no-break space (U+202F)", " "},
-    {"\u3000", "an ideographic space (U+3000)", " "},
-    {"\x1A", "DOS's end-of-file mark (Ctrl-Z)", ""},
-    {"\u00AD", "a soft hyphen (U+00AD)", ""},
-    {"\u200B", "a zero-width space (U+200B)", ""},
-    {"\u200C", "a zero-width non-joiner (U+200C)", ""},
-    {"\u200D", "a zero-width joiner (U+200D)", ""},
-    {"\u200E", "a left-to-right mark (U+200E)", ""},
-    {"\u2060", "a word joiner (U+2060)", ""},
-    {"\uFEFF", "a zero-width no-break space (U+FEFF)", ""},
-    {"\u2018", "a curly quote (U+2018)", "'"},
-    {"\u2019", "a curly quote (U+2019)", "'"},
-    {"\u201C", "a curly quote (U+201C)", "\""},
-    {"\u201D", "a curly quote (U+201D)", "\""},
-    {"\u201E", "a low quote (U+201E)", "\""},
-    {"\u2033", "a double prime (U+2033)", "\""},
-    {"\u2010", "a typographic hyphen (U+2010)", "-"},
-    {"\u2011", "a no-break hyphen (U+2011)", "-"},
-    {"\u2013", "an en dash (U+2013)", "-"},
-    {"\u2014", "an em dash (U+2014)", "-"},
-    {"\u2212", "a minus sign (U+2212)", "-"},
-    {"\u00D7", "a multiplication sign (U+00D7)", "*"},
-    {"\u2217", "an asterisk operator (U+2217)", "*"},
-    {"\u00AB", "an angle quote (U+00AB)", "<<"},
-    {"\u00BB", "an angle quote (U+00BB)", ">>"},
-    {"\u2264", "a less-or-equal sign (U+2264)", "<="},
-    {"\u2265", "a greater-or-equal sign (U+2265)", ">="},
-    {"\u2260", "a not-equal sign (U+2260)", "!="},
-    {"\u2026", "an ellipsis (U+2026)", "..."},
-    {"\uFB01", "a ligature (U+FB01)", "fi"},
-    {"\uFB02", "a ligature (U+FB02)", "fl"},
-    {"\u037E", "a Greek question mark (U+037E)", ";"},
-    {"\uFF08", "a full-width parenthesis (U+FF08)", "("},
-    {"\uFF09", "a full-width parenthesis (U+FF09)", ")"},
-    {"\uFF0C", "a full-width comma (U+FF0C)", ","},
-    {"\uFF1B", "a full-width semicolon (U+FF1B)", ";"},
-});
-
-// The lookalike that the error names, or else the first in `line`.
-const Lookalike* lookalike_in(std::string_view line, const Error& error) {
-  const auto rank = [&](const Lookalike& l) {
-    const size_t at = line.find(l.character);
-    return at != npos && error.says(l.character) ? 0 : at == npos ? npos : at + 1;
-  };
-  const Lookalike* first = std::ranges::min_element(lookalikes, {}, rank);
-  return rank(*first) == npos ? nullptr : first;
-}
 
 // Where words that belong to no statement begin at the end of a line.
 size_t trailing_words(std::string_view code) {
@@ -160,24 +100,6 @@ std::optional<Cause> unmarked_wide_text(const Error& error, const Evidence& evid
                .hides_the_rest = true};
 }
 
-std::optional<Cause> pasted_character(const Error& error, const Evidence& evidence) {
-  // A curly quote may close a string that a straight one opened.
-  const std::string_view line = error.says("missing terminating") || error.says("missing closing quote")
-                                    ? evidence.text_at(error.place)
-                                    : evidence.code_at(error.place);
-  const Lookalike* found = lookalike_in(line, error);
-  if (found == nullptr) return std::nullopt;
-  Frame place = error.place;
-  place.column = line.find(found->character) + 1;
-  const std::string meant = found->meant == " " ? "a plain space" : fmt::format("`{}`", found->meant);
-  return Cause{fmt::format("pasted {}", found->meant),
-               fmt::format("the code holds {}, as text pasted from a web page or a document does", found->name),
-               found->meant.empty() ? "an invisible character stands here" : "this only looks like " + meant,
-               found->meant.empty() ? "delete each one, or type the line again" : "replace each one with " + meant,
-               {},
-               place};
-}
-
 std::optional<Cause> notebook_command(const Error& error, const Evidence& evidence) {
   const std::string_view code = trimmed(evidence.code_at(error.place));
   if (!code.starts_with("%%") && !code.starts_with("```")) return std::nullopt;
@@ -207,24 +129,6 @@ std::optional<Cause> macro_with_semicolon(const Error& error, const Evidence& ev
                  {},
                  Frame{.file = error.place.file, .line = line, .column = column},
                  true};
-  }
-  return std::nullopt;
-}
-
-std::optional<Cause> misspelt_qualifier(const Error& error, const Evidence& evidence) {
-  const std::string_view code = evidence.code_at(error.place);
-  for (const std::string_view stem : {"global", "device", "host", "shared", "constant", "managed", "restrict"}) {
-    for (const std::string_view pattern : {"_{}_", "__{}_", "_{}__", "__{}", "___{}___"}) {
-      const std::string word = replaced(std::string(pattern), "{}", stem);
-      if (find_word(code, word) == npos) continue;
-      return Cause{word,
-                   fmt::format("`{}` is no CUDA keyword", word),
-                   "two underscores belong on each side",
-                   fmt::format("write `__{}__`", stem),
-                   {},
-                   evidence.at_word(error.place, word),
-                   true};
-    }
   }
   return std::nullopt;
 }

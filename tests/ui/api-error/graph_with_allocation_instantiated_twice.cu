@@ -22,13 +22,13 @@ int main() {
   cudaGraphExec_t execs[2];
   for (cudaGraphExec_t& exec : execs) cudaGraphInstantiate(&exec, graph, 0);  // expect: api-error
   for (int k = 0; k < 2; k++) {
-    cudaGraphLaunch(execs[k], streams[k]);  // expect: api-error
+    cudaGraphLaunch(execs[k], streams[k]);
     cudaStreamSynchronize(streams[k]);
   }
 
   cudaMemcpy(&total, dTotal, sizeof(int), cudaMemcpyDeviceToHost);
   printf("%d\n", total);
-  for (cudaGraphExec_t exec : execs) cudaGraphExecDestroy(exec);  // expect: api-error
+  for (cudaGraphExec_t exec : execs) cudaGraphExecDestroy(exec);
   cudaGraphDestroy(graph);
   for (cudaStream_t stream : streams) cudaStreamDestroy(stream);
   cudaFree(dTotal);
