@@ -32,7 +32,7 @@ Passed<T> pass(const T& argument, Draft& draft) {
   if constexpr (std::is_same_v<T, Text>) {
     return {argument, draft};
   } else {
-    return argument;
+    return argument;  // NOLINT(bugprone-return-const-ref-from-parameter): it lives until `compose` returns
   }
 }
 

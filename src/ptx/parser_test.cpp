@@ -340,7 +340,8 @@ TEST(DebugInfo, TakesCallsAndVariablesFromDwarf) {
   EXPECT_EQ(chain(k, 2), "k:21");
   ASSERT_EQ(k.depot_variables.size(), 1);
   EXPECT_EQ(k.depot_variables[0].offset, 8);
-  EXPECT_THAT(k.depot_variables[0].source, testing::FieldsAre("t", 24, 4, ElementsAre(2, 3), "", 19, testing::Field(&ElementType::size, 4), ElementType()));
+  EXPECT_THAT(k.depot_variables[0].source, testing::FieldsAre("t", 24, 4, ElementsAre(2, 3), "", 19,
+                                                              testing::Field(&ElementType::size, 4), ElementType()));
   EXPECT_FALSE(k.registers.at(0).source);
   EXPECT_EQ(k.registers.at(1).source.value().name, "n");
   EXPECT_EQ(k.registers.at(2).source.value().name, "n");

@@ -115,9 +115,11 @@ class Advice(ToolTest):
         finding = self.only_finding(
             "#include <cub/device/device_radix_sort.cuh>\n#include <vector>\nint main() {\n"
             "  std::vector<unsigned> host(20000);\n  for (int i = 0; i < 20000; i++) host[i] = i * 2654435761u >> 8;\n"
-            "  unsigned* keys;\n  void* scratch = nullptr;\n  size_t bytes = 0;\n  cudaMalloc(&keys, 20000 * sizeof(int));\n"
+            "  unsigned* keys;\n  void* scratch = nullptr;\n  size_t bytes = 0;\n"
+            "  cudaMalloc(&keys, 20000 * sizeof(int));\n"
             "  cudaMemcpy(keys, host.data(), 20000 * sizeof(int), cudaMemcpyHostToDevice);\n"
-            "  cub::DeviceRadixSort::SortKeys(scratch, bytes, keys, keys, 20000, 0, 24);\n  cudaMalloc(&scratch, bytes);\n"
+            "  cub::DeviceRadixSort::SortKeys(scratch, bytes, keys, keys, 20000, 0, 24);\n"
+            "  cudaMalloc(&scratch, bytes);\n"
             "  cub::DeviceRadixSort::SortKeys(scratch, bytes, keys, keys, 20000, 0, 24);\n  cudaDeviceReset();\n}\n"
         )
         self.assertEqual(
@@ -149,7 +151,10 @@ class Advice(ToolTest):
         self.assertIn("give `d` 8 elements", finding["help"])
 
     def test_an_array_of_no_elements_holds_no_bytes(self) -> None:
-        text = "int main() {{\n  char result[{}], *d;\n  cudaMalloc(&d, 8);\n  cudaMemset(d, 0, 8);\n  cudaMemcpy(result, d, 8, cudaMemcpyDefault);\n  cudaFree(d);\n}}\n"
+        text = (
+            "int main() {{\n  char result[{}], *d;\n  cudaMalloc(&d, 8);\n  cudaMemset(d, 0, 8);\n"
+            "  cudaMemcpy(result, d, 8, cudaMemcpyDefault);\n  cudaFree(d);\n}}\n"
+        )
         self.assertIn("holds 0 bytes", self.only_finding(text.format(0))["message"])
         self.assertIn("holds 1 byte", self.only_finding(text.format(1))["message"])
 

@@ -2,8 +2,9 @@
 
 import subprocess
 
-from support import WARPGRIND, ToolTest, main, needs
 from test_source import has_source_checks
+
+from support import WARPGRIND, ToolTest, main, needs
 
 RIGHT = """\
 #include <cstdio>
@@ -97,7 +98,8 @@ class Pasted(FixTest):
     def test_the_programs_own_names_are_left_alone(self) -> None:
         (self.folder / "own.cu").write_text(
             "struct device { int shared; };\nvoid syncthreads() {}\n"
-            "int main() {\n  device host;\n  int global = 1, lt = 2;\n  syncthreads();\n  return global &lt;\n  oops;\n}\n"
+            "int main() {\n  device host;\n  int global = 1, lt = 2;\n  syncthreads();\n  return global &lt;\n"
+            "  oops;\n}\n"
         )
         (finding,) = self.check("own.cu").report["findings"]
         self.assertIn("oops", finding["message"])

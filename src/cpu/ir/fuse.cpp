@@ -129,7 +129,7 @@ void fuse_addresses(Function& function) {
 }
 
 void fuse_multiply_add(Function& function) {
-  const std::vector<uint32_t> uses = function.use_counts();
+  const std::vector<uint32_t> uses = function.use_counts(true);
   const Semantics& multiply_add = known_semantics("mad.lo.s32", 3);
   for (Block& block : function.blocks) {
     std::map<Value, Instruction*> products;

@@ -257,7 +257,9 @@ std::vector<Finding> explain_pasting(std::vector<Diagnostic>& errors) {
     PastingDamage damage = find_pasting_damage(path, text);
     if (damage.hides_other_errors) {
       const uint32_t first = damage.findings.front().stack.front().line;
-      std::erase_if(errors, [&](const Diagnostic& error) { return place_of(error).file != path || place_of(error).line >= first; });
+      std::erase_if(errors, [&](const Diagnostic& error) {
+        return place_of(error).file != path || place_of(error).line >= first;
+      });
     }
     for (Finding& finding : damage.findings) {
       std::erase_if(errors, [&](const Diagnostic& error) {

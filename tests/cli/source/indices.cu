@@ -27,6 +27,8 @@ __global__ void look_up(float* out, Holder* holder, int one, int six) {
   atomicAdd(&counts[one][six], 1);  // expect
   out[9] = pick(table, one, six);
   out[10] = six < 6 ? table[one][six] : 0;
+  int product = one * one;
+  out[12] = table[one][product] + (product + six);
   out[11] = table[3 * one][six];  // expect
 }
 
