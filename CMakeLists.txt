@@ -18,6 +18,11 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
 endif()
 
+option(WARPGRIND_PORTABLE "Install the libraries that warpgrind uses along with it; see cmake/Bundle.cmake" OFF)
+if(WARPGRIND_PORTABLE)
+  add_link_options(-static-libstdc++ -static-libgcc)
+endif()
+
 include(CTest)
 include(cmake/Parts.cmake)
 

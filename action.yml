@@ -14,6 +14,9 @@ inputs:
   working-directory:
     description: Where to build and run
     default: .
+  wheel:
+    description: The path of a wheel to install, in place of that of the action's own release
+    default: ""
 
 outputs:
   sarif:
@@ -25,9 +28,12 @@ runs:
   steps:
     - name: Install warpgrind
       shell: bash
-      run: |
-        "$GITHUB_ACTION_PATH/dev" build
-        echo "$GITHUB_ACTION_PATH/build/bin" >> "$GITHUB_PATH"
+      env:
+        WHEEL: ${{ inputs.wheel }}
+        ACTION_REF: ${{ github.action_ref }}
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        GH_TOKEN: ${{ github.token }}
+      run: '"$GITHUB_ACTION_PATH/scripts/action.sh" install'
 
     - name: Build for checking
       if: inputs.build != ''
@@ -44,6 +50,4 @@ runs:
       env:
         RUN: ${{ inputs.run }}
         SARIF: ${{ inputs.sarif }}
-      run: |
-        echo "sarif=$(realpath "$SARIF")" >> "$GITHUB_OUTPUT"
-        bash -c "warpgrind run --sarif \"\$SARIF\" $RUN"
+      run: '"$GITHUB_ACTION_PATH/scripts/action.sh" check'

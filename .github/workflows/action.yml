@@ -5,7 +5,7 @@ permissions:
 
 jobs:
   example:
-    runs-on: ubuntu-24.04
+    runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
       - id: warpgrind

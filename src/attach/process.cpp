@@ -239,6 +239,7 @@ void end_process(int status, void* watcher) {
   log.survive_forks();
   api::start(log, make_device);
   if (!host::has_sanitizer()) log.skip_check("host accesses (the program was built without AddressSanitizer)");
+  if (!has_our_sanitizer_options()) log.skip_check("host accesses that ASAN_OPTIONS switches off");
   // So that whole lines survive any end of the process.
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   check_libraries();

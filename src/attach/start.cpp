@@ -8,8 +8,8 @@ extern "C" {
 // What the program defines as `__asan_default_options`; see `host::compile_flags`.
 [[gnu::weak]] const char* warpgrind_programs_asan_options();
 
-// Later options win. The C library cannot be used yet, hence `volatile`.
-[[gnu::weak, gnu::visibility("default"), gnu::no_sanitize_address]] const char* __asan_default_options() {
+// Later options win. The C library cannot be used yet, hence `volatile`. Clang links a weak definition before this one.
+[[gnu::visibility("default"), gnu::no_sanitize_address]] const char* __asan_default_options() {
   constexpr const char* ours = warpgrind::host::asan_options.data();
   if (warpgrind_programs_asan_options == nullptr) return ours;
   constexpr size_t room = 4096;

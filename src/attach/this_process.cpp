@@ -11,6 +11,7 @@
 
 #include "support/files.h"
 #include "support/own_process.h"
+#include "wire/build_flags.h"
 #include "wire/exit_status.h"
 #include "wire/wire.h"
 
@@ -79,10 +80,23 @@ void restart_with_bounded_stack() {
   if (setrlimit(RLIMIT_STACK, &limit) == 0) restart(own_executable(), own_command_line());
 }
 
+// AddressSanitizer has read ASAN_OPTIONS by now, and a script or a test may have set it to switch checks off.
+void restart_with_our_sanitizer_options() {
+  if (has_our_sanitizer_options() || !is_being_loaded()) return;
+  const std::string options = std::string(environment_value("ASAN_OPTIONS")) + ':' + std::string(host::asan_options);
+  if (setenv("ASAN_OPTIONS", options.c_str(), 1) == 0) restart(own_executable(), own_command_line());
+}
+
 }  // namespace
+
+bool has_our_sanitizer_options() {
+  const std::string_view options = environment_value("ASAN_OPTIONS");
+  return options.empty() || options.ends_with(host::asan_options);
+}
 
 Settings settings_of_this_process() {
   restart_with_bounded_stack();
+  restart_with_our_sanitizer_options();
   const std::optional<std::string> text = inherited_settings();
   if (!text) {
     restart_under_warpgrind();

@@ -156,8 +156,6 @@ WARPGRIND_API void __wrap__ZNSt18condition_variable4waitERSt11unique_lockISt5mut
 WARPGRIND_TAKES(pthread_mutex_lock, (pthread_mutex_t* object), (object))
 WARPGRIND_TAKES(pthread_mutex_trylock, (pthread_mutex_t* object), (object))
 WARPGRIND_TAKES(pthread_mutex_timedlock, (pthread_mutex_t* object, const timespec* until), (object, until))
-WARPGRIND_TAKES(pthread_mutex_clocklock, (pthread_mutex_t* object, clockid_t clock, const timespec* until),
-                (object, clock, until))
 WARPGRIND_TAKES(pthread_rwlock_rdlock, (pthread_rwlock_t* object), (object))
 WARPGRIND_TAKES(pthread_rwlock_wrlock, (pthread_rwlock_t* object), (object))
 WARPGRIND_TAKES(pthread_rwlock_tryrdlock, (pthread_rwlock_t* object), (object))
@@ -175,10 +173,21 @@ WARPGRIND_WAITS(pthread_barrier_wait, (pthread_barrier_t* object), (object))
 WARPGRIND_WAITS(pthread_cond_wait, (pthread_cond_t* condition, pthread_mutex_t* object), (condition, object))
 WARPGRIND_WAITS(pthread_cond_timedwait, (pthread_cond_t* condition, pthread_mutex_t* object, const timespec* until),
                 (condition, object, until))
-WARPGRIND_WAITS(pthread_cond_clockwait,
-                (pthread_cond_t* condition, pthread_mutex_t* object, clockid_t clock, const timespec* until),
-                (condition, object, clock, until))
 // clang-format on
+
+// These two are newer than the C library that the wheel is built for. A program that calls them has them.
+WARPGRIND_API int __wrap_pthread_mutex_clocklock(pthread_mutex_t* object, clockid_t clock, const timespec* until) {
+  static auto* const lock =
+      programs<decltype(__wrap_pthread_mutex_clocklock)>(__func__ + sizeof "__wrap", "libpthread.so.0");
+  return acquired(object, lock(object, clock, until));
+}
+
+WARPGRIND_API int __wrap_pthread_cond_clockwait(pthread_cond_t* condition, pthread_mutex_t* object, clockid_t clock,
+                                                const timespec* until) {
+  static auto* const wait =
+      programs<decltype(__wrap_pthread_cond_clockwait)>(__func__ + sizeof "__wrap", "libpthread.so.0");
+  return without(object, [&] { return wait(condition, object, clock, until); });
+}
 
 // A future is made ready inside one of these, and its reader may call nothing at all.
 WARPGRIND_API int __wrap_pthread_once(pthread_once_t* object, void (*function)()) {

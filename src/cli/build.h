@@ -20,7 +20,10 @@ struct BuildRequest {
   NvccLine line;
   BuildMode mode;
   std::string scratch;  // An empty folder that outlives the report.
-  bool checks_source = false;
+  // Where the results of the source checks go: to the caller alone, or also into the objects, for a later run to
+  // report.
+  enum class SourceResultsGo : uint8_t { to_caller, into_objects };
+  SourceResultsGo source_results_go = SourceResultsGo::to_caller;
 };
 
 struct Build {
@@ -44,7 +47,13 @@ Build build(const BuildRequest& request);
 // The source checks alone. nvcc runs only where Clang finds an error, to say whether it is one.
 Build lint(BuildRequest request);
 
-// The prerequisites in a rule such as compilers write for make.
-Words parse_dependencies(std::string_view rule);
+// The source checks for a line that is not nvcc's. What Clang refuses is passed over.
+Build check_host_sources(const BuildRequest& request);
+
+// A build's findings, notes and skipped checks, as records.
+std::string encode_remarks(const Build& result);
+Build take_remarks(std::string_view& records);
+// The compiler options that make each object carry these; see checked_build.h.in. None where there is nothing to say.
+Words carrying_options(const Build& result, const std::string& scratch);
 
 }  // namespace warpgrind

@@ -4,8 +4,6 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -13,6 +11,7 @@
 
 #include "cli/installation.h"
 #include "cli/nvcc_steps.h"
+#include "support/digest.h"
 #include "support/files.h"
 #include "support/text.h"
 #include "wire/wire.h"
@@ -23,11 +22,6 @@ namespace {
 constexpr std::string_view entry_format = "warpgrind build 1";
 constexpr std::string_view entry_ending = ".build";
 constexpr size_t digest_length = 32;
-
-std::string digest(std::string_view bytes) {
-  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
-  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
-}
 
 std::string digest_of_file(const std::string& path) {
   const std::optional<std::string> bytes = read_file(path);
@@ -80,16 +74,6 @@ std::string_view take_line(std::string_view& text) {
 
 }  // namespace
 
-std::string BuildCache::default_folder() {
-  if (const std::string_view chosen = environment_value("WARPGRIND_CACHE"); !chosen.empty()) return std::string(chosen);
-  std::string parent(environment_value("XDG_CACHE_HOME"));
-  if (parent.empty() && !environment_value("HOME").empty())
-    parent = fmt::format("{}/.cache", environment_value("HOME"));
-  if (parent.empty()) return {};
-  mkdir(parent.c_str(), 0700);
-  return parent + "/warpgrind";
-}
-
 // Some kernels stamp files by the coarse clock and others by the fine one, so only the fine one is never behind a
 // stamp. An edit in the first tick of a build may be stamped earlier than its start, but no compiler has read the file
 // by then.
@@ -100,10 +84,7 @@ int64_t BuildCache::now() {
 }
 
 BuildCache::BuildCache(std::string folder, uint64_t max_bytes) : folder_(std::move(folder)), max_bytes_(max_bytes) {
-  mkdir(folder_.c_str(), 0700);
-  const struct stat status = status_of(folder_);
-  if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid() || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0)
-    folder_.clear();
+  if (!make_private_folder(folder_)) folder_.clear();
 }
 
 std::string BuildCache::entry_path(const BuildRequest& request) const {
@@ -119,8 +100,7 @@ std::string BuildCache::entry_path(const BuildRequest& request) const {
   for (const Words* words : {&line.options, &line.inputs, &line.libraries, &line.link_options, &line.overridden}) {
     key.push_back(join_words(*words));
   }
-  for (const char* name :
-       {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"}) {
+  for (const char* name : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"}) {
     key.emplace_back(environment_value(name));
   }
   // Going back and forth between versions of a source then hits too.
@@ -138,13 +118,8 @@ std::optional<Build> BuildCache::fetch(const BuildRequest& request) const {
   for (std::string_view line; !(line = take_line(rest)).empty();) {
     if (line.substr(0, digest_length) != digest_of_file(std::string(line.substr(digest_length)))) return std::nullopt;
   }
-  Build result;
   // The records end at the program's own header, which is none.
-  while (std::optional<Record> record = take_record(rest)) {
-    if (auto* finding = std::get_if<Finding>(&*record)) result.findings.push_back(std::move(*finding));
-    if (auto* skipped = std::get_if<SkippedCheck>(&*record)) result.checks_skipped.push_back(skipped->text);
-    if (auto* remark = std::get_if<Remark>(&*record)) result.notes.push_back(remark->text);
-  }
+  Build result = take_remarks(rest);
   if (result.notes.empty()) return std::nullopt;
   result.compiler_output = result.notes.back();
   result.notes.pop_back();
@@ -168,10 +143,7 @@ void BuildCache::store(const BuildRequest& request, const Build& result, int64_t
     if (contains(file, "\n") || (S_ISREG(status.st_mode) && nanoseconds(status.st_ctim) > started)) return;
   }
   entry += '\n';
-  for (const Finding& finding : result.findings) entry += encode(finding);
-  for (const std::string& check : result.checks_skipped) entry += encode(SkippedCheck{check});
-  for (const std::string& note : result.notes) entry += encode(Remark{note});
-  entry += encode(Remark{result.compiler_output});
+  entry += encode_remarks(result) + encode(Remark{result.compiler_output});
   const std::optional<std::string> program = read_file(request.line.output);
   if (!program || entry.size() + program->size() > max_bytes_ / 2) return;
   entry += *program;

@@ -15,8 +15,6 @@ namespace warpgrind {
 
 class BuildCache {
  public:
-  // $WARPGRIND_CACHE, or `warpgrind` in the user's cache folder. Empty where there is none.
-  static std::string default_folder();
   // In nanoseconds. No file that has been written so far bears a later time.
   static int64_t now();
 

@@ -18,6 +18,13 @@ endmacro()
 warpgrind_keep_architecture()
 variable_watch(CMAKE_CUDA_ARCHITECTURES warpgrind_keep_architecture)
 
+# The FindCUDA module calls nvcc from scripts of its own, which no launcher reaches. It takes the program from here.
+set(warpgrind_nvcc "${CMAKE_BINARY_DIR}/CMakeFiles/warpgrind/nvcc")
+file(CONFIGURE OUTPUT "${warpgrind_nvcc}" CONTENT "#!/bin/sh\nexec @WARPGRIND_CHECKED_NVCC@ \"$@\"\n" @ONLY)
+file(CHMOD "${warpgrind_nvcc}" PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+set(ENV{CUDA_NVCC_EXECUTABLE} "${warpgrind_nvcc}")
+set(CUDA_TOOLKIT_ROOT_DIR "${WARPGRIND_TOOLKIT}" CACHE PATH "The CUDA toolkit")
+
 function(warpgrind_check_folder folder)
   get_property(targets DIRECTORY "${folder}" PROPERTY BUILDSYSTEM_TARGETS)
   foreach(target IN LISTS targets)

@@ -3,7 +3,9 @@
 #include <unistd.h>
 
 #include "cli/build_cache.h"
+#include "cli/make_rules.h"
 #include "cli/nvcc_line.h"
+#include "cli/nvcc_steps.h"
 #include "cli/options.h"
 #include "cli/outputs.h"
 #include "cli/scratch_folder.h"

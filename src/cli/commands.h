@@ -14,6 +14,7 @@ int doctor_command(const Words& arguments);
 int nvcc_command(const Words& arguments);
 int cxx_command(const Words& arguments);
 int cmake_command(const Words& arguments);
+int meson_command(const Words& arguments);
 // Stands in front of any command of a build, and changes those of compilers.
 int launch_command(const Words& arguments);
 

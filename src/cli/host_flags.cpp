@@ -60,6 +60,17 @@ void expand(const Words& words, Words& expanded, int depth) {
 
 }  // namespace
 
+bool is_nvcc(std::string_view path) { return file_name_of(path) == "nvcc"; }
+
+bool is_host_compiler(std::string_view path) {
+  // Also with a target before it or a version after it, as in `x86_64-linux-gnu-g++-12`.
+  constexpr std::array compilers = {"cc", "c++", "gcc", "g++", "clang", "clang++", "mpicc", "mpicxx", "mpic++"};
+  const std::string_view name = file_name_of(path);
+  return std::ranges::any_of(split(name, '-'),
+                             [&](std::string_view part) { return std::ranges::count(compilers, part) > 0; }) &&
+         !contains(name, "-ar") && !contains(name, "-ranlib");
+}
+
 bool can_fill_variables(const std::string& compiler) {
   static std::map<std::string, bool> answers;
   const auto [answer, is_new] = answers.try_emplace(compiler, false);
@@ -72,13 +83,15 @@ bool can_fill_variables(const std::string& compiler) {
 Words host_compile_flags(const std::string& compiler) {
   Words flags(host::compile_flags.begin(), host::compile_flags.end());
   if (can_fill_variables(compiler)) flags.emplace_back(host::fill_variables_flag);
+  // libdw finds a line by this index, which only Clang leaves out.
+  if (contains(file_name_of(real_path(find_program(compiler))), "clang")) flags.emplace_back("-gdwarf-aranges");
   return flags;
 }
 
 Words linker_flags() {
   Words flags(host::linker_flags.begin(), host::linker_flags.end());
   flags.push_back("-rpath=" + library_folder());
-  // conda's compilers link against an older C library than the system's, which our runtime was built for and will get.
+  // conda's compilers link against an older C library than the system's, which our runtime may have been built for.
   if (!environment_value("CONDA_BUILD_SYSROOT").empty()) flags.emplace_back("--allow-shlib-undefined");
   return flags;
 }
@@ -101,15 +114,17 @@ std::optional<std::string> stand_in_for(std::string_view library, const BuildMod
 }
 
 bool defeats_checking(std::string_view host_flag) {
-  constexpr std::array flags = {"-s",
-                                "-static",
-                                "-static-libasan",
-                                "-Wl,-s",
-                                "-Wl,--strip-all",
-                                "-fsanitize=thread",
-                                "-fsanitize=memory",
+  constexpr std::array flags = {"-s",           "-static", "-static-libasan", "-fsanitize=thread", "-fsanitize=memory",
                                 "-gsplit-dwarf"};
-  return std::ranges::count(flags, host_flag) > 0 || host_flag.starts_with("-flto");
+  constexpr std::array families = {"-flto", "-fno-sanitize-address", "-fsanitize-ignorelist", "-fsanitize-blacklist",
+                                   "--param=asan-"};
+  return std::ranges::count(flags, host_flag) > 0 ||
+         std::ranges::any_of(families, [&](const char* start) { return host_flag.starts_with(start); }) ||
+         (host_flag.starts_with("-Wl,") && strips_lines(host_flag.substr(4)));
+}
+
+bool strips_lines(std::string_view linker_flag) {
+  return linker_flag == "-s" || linker_flag == "-S" || linker_flag == "--strip-all" || linker_flag == "--strip-debug";
 }
 
 Words with_response_files(const Words& words) {
@@ -126,7 +141,11 @@ Words checked_host_command(const Words& command, const BuildMode& mode) {
   for (const std::string& word : with_response_files({command.begin() + 1, command.end()})) {
     links &= std::ranges::count(stops_early, word) == 0;
     has_inputs |= !word.starts_with('-');
-    if (!defeats_checking(word)) words.push_back(words.back() == "-o" ? word : stand_in_for(word, mode).value_or(word));
+    if (words.back() == "-Xlinker" ? strips_lines(word) : words.back() == "--param" && word.starts_with("asan-")) {
+      words.pop_back();
+    } else if (!defeats_checking(word)) {
+      words.push_back(words.back() == "-o" ? word : stand_in_for(word, mode).value_or(word));
+    }
   }
   if (!has_inputs) return command;
   for (std::string& flag : host_compile_flags(command[0])) words.push_back(std::move(flag));

@@ -21,6 +21,10 @@ struct BuildMode {
   bool is_debug() const { return device_code ? device_code == DeviceCode::debug : device == DeviceKind::cpu; }
 };
 
+// By the program's name.
+bool is_nvcc(std::string_view path);
+bool is_host_compiler(std::string_view path);
+
 // Whether the compiler can give variables with no initial value a pattern, by which an unset pointer is recognised.
 bool can_fill_variables(const std::string& compiler);
 Words host_compile_flags(const std::string& compiler);
@@ -33,6 +37,7 @@ Words runtime_libraries();
 std::optional<std::string> stand_in_for(std::string_view library, const BuildMode& mode);
 // Flags of the host compiler that would strip lines or rule out AddressSanitizer.
 bool defeats_checking(std::string_view host_flag);
+bool strips_lines(std::string_view linker_flag);
 
 // Puts the words of each `@FILE` and `--options-file FILE` in its place.
 Words with_response_files(const Words& words);

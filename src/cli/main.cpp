@@ -9,6 +9,7 @@
 
 #include "cli/commands.h"
 #include "cli/completion.h"
+#include "cli/manual.h"
 #include "report/report.h"
 #include "support/characters.h"
 #include "support/files.h"
@@ -19,12 +20,7 @@ namespace {
 
 int completion_command(const Words& arguments);
 
-struct Subcommand {
-  std::string_view name;
-  int (*run)(const Words&);
-  std::string_view arguments;
-  std::string_view purpose;
-};
+int manual_command(const Words& arguments);
 
 constexpr std::array subcommands = {
     Subcommand{"run", run_command, "[OPTIONS] SOURCE...|COMMAND", "Run a program and report its mistakes"},
@@ -34,15 +30,23 @@ constexpr std::array subcommands = {
     Subcommand{"c++", cxx_command, "ARGUMENTS", "g++, likewise"},
     Subcommand{"launch", launch_command, "COMPILER ARGUMENTS", "Any compiler, likewise"},
     Subcommand{"cmake", cmake_command, "ARGUMENTS", "cmake, configuring an unchanged project for checking"},
+    Subcommand{"meson", meson_command, "ARGUMENTS", "meson, likewise"},
     Subcommand{"report", report_command, "[OPTIONS] REPORT.json...", "Merge the reports of many runs"},
     Subcommand{"doctor", doctor_command, "", "Try the compiler, the toolkit and the GPU"},
     Subcommand{"completion", completion_command, "bash|zsh|fish", "Print a script for shell completion"},
+    Subcommand{"manual", manual_command, "", "Print the man page, for `man -l -`"},
 };
 
 int completion_command(const Words& arguments) {
   Words names;
   for (const Subcommand& subcommand : subcommands) names.emplace_back(subcommand.name);
   print(completion_script(arguments.size() == 1 ? arguments[0] : "", names));
+  return 0;
+}
+
+int manual_command(const Words& arguments) {
+  if (!arguments.empty()) throw std::runtime_error("`warpgrind manual` takes no arguments");
+  print(manual_page(subcommands));
   return 0;
 }
 

@@ -12,6 +12,7 @@ namespace warpgrind {
 
 // With its dot, in lower case.
 std::string ending_of(std::string_view path);
+std::string without_ending(std::string_view path);
 // By its ending, in any letter case.
 bool is_source_name(std::string_view path);
 
@@ -24,10 +25,14 @@ struct NvccLine {
   };
 
   Goal goal = Goal::program;
-  Words options;       // For every step.
-  Words inputs;        // Sources, objects and library files, in the user's order.
-  Words libraries;     // `-L` and `-l`, each joined to its value.
-  Words link_options;  // For the last step alone.
+  std::string goal_option;  // The option that chose the goal, if one did.
+  bool only_preprocesses = false;
+  bool runs_program = false;  // `-run`, or arguments for it.
+  std::string refusal;        // Names an option that no checked build can have, and says why.
+  Words options;              // For every step.
+  Words inputs;               // Sources, objects and library files, in the user's order.
+  Words libraries;            // `-L` and `-l`, each joined to its value.
+  Words link_options;         // For the last step alone.
   std::string output;
   std::string language;  // Of `-x`.
   std::string host_compiler;
@@ -45,6 +50,11 @@ struct NvccLine {
   Words library_candidates(std::string_view ending) const;
 };
 
+// With the flags of NVCC_PREPEND_FLAGS and NVCC_APPEND_FLAGS, which the nvcc that we start must then not see.
 NvccLine parse_nvcc_line(const Words& arguments);
+// The command that gives nvcc these arguments and no others.
+Command nvcc_with(const std::string& nvcc, const Words& arguments);
+// As much of a C or C++ compiler's arguments as decides what its sources say.
+NvccLine parse_host_line(const Words& arguments);
 
 }  // namespace warpgrind

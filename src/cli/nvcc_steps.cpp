@@ -49,7 +49,7 @@ Words source_options(const NvccLine& line) {
       ++i;
     } else if (word == "-dc" || word == "--device-c") {
       words.emplace_back("-rdc=true");
-    } else if (!word.starts_with("-M") && !word.starts_with("--generate-") && std::ranges::count(goals, word) == 0) {
+    } else if (!word.starts_with("-M") && std::ranges::count(goals, word) == 0) {
       words.push_back(word);
     }
   }
@@ -99,35 +99,43 @@ Words link_arguments(const NvccLine& line, const BuildMode& mode, Words inputs) 
 std::vector<NvccStep> program_steps(const NvccLine& line, const BuildMode& mode, const std::string& scratch) {
   std::vector<NvccStep> steps;
   const Words options = line.sources().empty() ? Words() : compile_options(line, mode);
-  const bool lists_own_dependencies =
-      std::ranges::any_of(options, [](const std::string& word) { return word.starts_with("-M"); });
   Words objects;
   for (const std::string& input : line.inputs) {
     const std::string stem = fmt::format("{}/unit{}", scratch, objects.size());
     objects.push_back(line.is_source(input) ? stem + ".o" : input);
     if (!line.is_source(input)) continue;
-    NvccStep step{.arguments = joined({options, {"-c", input, "-o", objects.back()}}), .sources = {input}};
-    if (!lists_own_dependencies) {
-      step.dependency_file = stem + ".d";
-      step.arguments.insert(step.arguments.end(), {"-MD", "-MF", step.dependency_file});
-    }
-    steps.push_back(std::move(step));
+    const Words listing = std::ranges::count(options, "-MMD") > 0 ? Words() : Words{"-MD"};
+    steps.push_back({.arguments = joined({options, listing, {"-MF", stem + ".d", "-c", input, "-o", objects.back()}}),
+                     .sources = {input},
+                     .dependency_file = stem + ".d",
+                     .outputs = {objects.back()}});
   }
   if (may_need_device_link(line)) {
     const std::string linked = scratch + "/device_link.o";
     steps.push_back({Purpose::device_link, joined({{"-dlink"}, device_link_arguments(line, mode, objects, linked)})});
     objects.insert(objects.end(), {linked, "-lcudadevrt"});
   }
-  steps.push_back({Purpose::link, link_arguments(line, mode, objects)});
+  steps.push_back({.purpose = Purpose::link,
+                   .arguments = link_arguments(line, mode, objects),
+                   .outputs = {line.output.empty() ? "a.out" : line.output}});
   return steps;
+}
+
+Words objects_of(const NvccLine& line) {
+  if (line.only_preprocesses) return {};
+  if (!line.output.empty()) return {line.output};
+  const Words folders = line.values_of("-odir");
+  Words objects;
+  for (const std::string& source : line.sources())
+    objects.push_back(
+        fmt::format("{}/{}.o", folders.empty() ? "." : folders.back(), without_ending(file_name_of(source))));
+  return objects;
 }
 
 }  // namespace
 
 std::string host_compiler_of(const NvccLine& line) {
   std::string chosen = line.host_compiler;
-  // An activated conda environment names its own compiler this way.
-  if (chosen.empty()) chosen = parse_nvcc_line(split_words(environment_value("NVCC_PREPEND_FLAGS"))).host_compiler;
   if (chosen.empty()) chosen = environment_value("NVCC_CCBIN");
   if (chosen.empty()) return "gcc";
   return find_program(chosen).empty() ? chosen + "/gcc" : chosen;
@@ -142,8 +150,9 @@ std::vector<NvccStep> plan_steps(const NvccLine& line, const BuildMode& mode, co
   if (line.goal == NvccLine::Goal::device_link) {
     return {{Purpose::device_link, device_link_arguments(line, mode, line.inputs, line.output), line.sources()}};
   }
-  return {{Purpose::compile, joined({compile_options(line, mode), line.inputs, option("-o", line.output)}),
-           line.sources()}};
+  return {{.arguments = joined({compile_options(line, mode), line.inputs, option("-o", line.output)}),
+           .sources = line.sources(),
+           .outputs = objects_of(line)}};
 }
 
 NvccStep assembler_step(const NvccLine& line, const std::string& source, const std::string& scratch) {

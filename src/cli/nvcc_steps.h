@@ -16,6 +16,7 @@ struct NvccStep {
   Words arguments;
   Words sources;                // Those among the arguments.
   std::string dependency_file;  // Where the step lists the files that it read, if it does.
+  Words outputs;
 };
 
 // The C++ compiler that nvcc will call.

@@ -7,6 +7,7 @@
 
 #include "cli/nvcc_line.h"
 #include "cli/questions.h"
+#include "cli/sanitizer_options.h"
 #include "report/check_groups.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -33,6 +34,7 @@ constexpr const char* lint_usage =
     R"(Checks sizes and constant indices in the source, and explains it if it does not compile.
 
   warpgrind lint [OPTIONS] SOURCE... [COMPILER FLAGS]
+  warpgrind lint [OPTIONS] compile_commands.json [SOURCE...]
 )";
 
 struct VerbText {
@@ -55,7 +57,6 @@ class Parser {
  public:
   Parser(Verb verb, Options& options) : verb_(verb), options_(options) {
     app_.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
-    app_.get_formatter()->column_width(36);
     if (verb == Verb::run) {
       add_checking_options();
       add_value_options();
@@ -71,10 +72,10 @@ class Parser {
     try {
       app_.parse(own);
     } catch (const CLI::CallForHelp&) {
-      const std::string text = app_.help();
-      options_.help = text_of(verb_).usage + text.substr(text.find("\nOptions:"));
+      options_.help = help();
       return;
     }
+    if (!refusal_.empty()) throw std::runtime_error(refusal_);
     if (!unknown_.empty()) {
       throw std::runtime_error(
           fmt::format("`{}` is no option of warpgrind{}", unknown_,
@@ -85,18 +86,33 @@ class Parser {
     interpret();
   }
 
-  Words names() const {
-    Words names;
-    for (const CLI::Option* option : app_.get_options()) {
-      if (!option->get_group().empty()) names.push_back("--" + option->get_lnames().front());
-    }
-    return names;
-  }
+  const std::vector<OptionText>& texts() const { return texts_; }
 
  private:
+  std::string help() const {
+    constexpr size_t column = 32;
+    std::string text = text_of(verb_).usage;
+    std::string group;
+    for (const OptionText& option : texts_) {
+      if (std::exchange(group, option.group) != option.group) text += fmt::format("\n{}:\n", group);
+      std::string names = fmt::format("  {}{} {}", option.short_name.empty() ? "" : option.short_name + ", ",
+                                      option.name, option.value);
+      if (names.size() >= column) text += std::exchange(names, "") + '\n';
+      text += fmt::format("{:{}}{}\n", names, column, option.help);
+    }
+    return text;
+  }
+
+  // `names` is `--long` or `-s,--long`.
+  void describe(const std::string& names, const std::string& value, const std::string& help) {
+    const size_t start = names.find("--");
+    texts_.push_back({group_, names.substr(start), start == 0 ? "" : names.substr(0, start - 1), value, help});
+  }
+
   template <typename T>
   CLI::Option* add(const std::string& name, const std::string& type, T& target, const std::string& help) {
-    CLI::Option* option = app_.add_option(name, target, help)->type_name(type)->group(group_);
+    if (!help.empty()) describe(name, type, help);
+    CLI::Option* option = app_.add_option(name, target)->type_name(type);
     if constexpr (std::is_same_v<T, Words>) option->allow_extra_args(false)->take_all();
     if constexpr (std::is_unsigned_v<T>)
       option->check(
@@ -110,7 +126,8 @@ class Parser {
   }
 
   void add_flag(const std::string& name, bool& target, const std::string& help) {
-    app_.add_flag(name, target, help)->group(group_);
+    describe(name, "", help);
+    app_.add_flag(name, target);
   }
 
   static CLI::Validator refusing(std::function<std::string(std::string&)> problem) { return {std::move(problem), ""}; }
@@ -133,7 +150,7 @@ class Parser {
     add_choice("--device-code", "debug|optimized", device_code_,
                "Compile with -G (the default on the CPU) or optimised");
     add_flag("--no-cache", no_cache_, "Compile afresh, and keep nothing");
-    add("--executable", "FILE", options_.executable, "")->group("");
+    add("--executable", "FILE", options_.executable, "");
   }
 
   void add_value_options() {
@@ -163,10 +180,11 @@ class Parser {
   void add_output_options() {
     group_ = "Reports";
     OutputOptions& output = options_.output;
+    add_choice("--format", "full|gcc", output.format, "With gcc, one line for each place, as editors read them");
     add("--json", "FILE", output.json, "Also write the report as JSON; - is stdout");
-    add("--sarif", "FILE", output.sarif, "... as SARIF 2.1.0");
-    add("--junit", "FILE", output.junit, "... as JUnit XML");
-    add("--html", "FILE", output.html, "... as one web page, with pictures");
+    add("--sarif", "FILE", output.sarif, "Also write it as SARIF 2.1.0");
+    add("--junit", "FILE", output.junit, "Also write it as JUnit XML");
+    add("--html", "FILE", output.html, "Also write it as one web page, with pictures");
     add_flag("--fix", output.prints_patch,
              "Print a patch for the certain repairs; the program's output goes to stderr");
     add("--log-file", "FILE", output.log_file,
@@ -223,6 +241,10 @@ class Parser {
         own.push_back(*word);
         if (option->get_expected_min() > 0 && name == *word && word + 1 != arguments.end()) own.push_back(*++word);
         remember_report_file(name, own.back());
+      } else if (const SanitizerOption* theirs = may_be_ours && verb_ == Verb::run ? sanitizer_option(name) : nullptr) {
+        const bool value_follows = theirs->takes_value && name == *word && word + 1 != arguments.end();
+        const std::string value = value_follows ? *++word : word->substr(std::min(name.size() + 1, word->size()));
+        if (refusal_.empty()) refusal_ = refusal_of(name, value);
       } else if (may_be_ours && !options_.subject_is_source) {
         if (unknown_.empty()) unknown_ = *word;
       } else {
@@ -282,7 +304,9 @@ class Parser {
   Options& options_;
   CLI::App app_;
   std::string group_;
+  std::vector<OptionText> texts_;
   std::string unknown_;
+  std::string refusal_;
   std::string checks_;
   std::string tool_;
   std::string leak_check_;
@@ -306,9 +330,9 @@ void parse_options(Verb verb, const Words& arguments, Options& options) {
   }
 }
 
-Words option_names(Verb verb) {
+std::vector<OptionText> options_of(Verb verb) {
   Options unused;
-  return Parser(verb, unused).names();
+  return Parser(verb, unused).texts();
 }
 
 }  // namespace warpgrind

@@ -22,6 +22,7 @@ struct OutputOptions {
   std::string new_suppressions;
   Words suppressions;
   std::string colour = "auto";
+  std::string format = "full";
   bool quiet = false;
   bool prints_patch = false;
   bool warnings_are_errors = false;
@@ -48,7 +49,14 @@ enum class Verb : uint8_t { run, lint, report };
 
 // Throws for a usage error, leaving in `options.output` the report files that were asked for.
 void parse_options(Verb verb, const Words& arguments, Options& options);
-// Every option's long name, for shell completion.
-Words option_names(Verb verb);
+// The help, the shell completions and the man page are all made from these.
+struct OptionText {
+  std::string group;
+  std::string name;        // With its dashes.
+  std::string short_name;  // Empty where it has none.
+  std::string value;       // Such as `FILE` or `cpu|gpu`; empty for a flag.
+  std::string help;
+};
+std::vector<OptionText> options_of(Verb verb);
 
 }  // namespace warpgrind

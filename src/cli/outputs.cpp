@@ -152,14 +152,15 @@ void Outputs::write_files(Report& report) {
 }
 
 void Outputs::write_text(Report& report) {
-  TerminalStyle style{.quiet = options_.quiet, .print_limit = options_.print_limit};
+  TerminalStyle style{
+      .quiet = options_.quiet, .print_limit = options_.print_limit, .like_gcc = options_.format == "gcc"};
   if (log_.descriptor) {
     TerminalStyle log_style = style;
     log_style.sanitizer_log = true;
     if (write_all(log_.descriptor.get(), render_terminal(report, log_style))) return;
     report.failures.push_back(cannot_write(log_.path));
   }
-  style.colour = wants_colour(options_.colour);
+  style.colour = !style.like_gcc && wants_colour(options_.colour);
   // A reader that has gone, as `head` does, has lost nothing that it wanted.
   if (!write_all(STDERR_FILENO, render_terminal(report, style)) && errno != EPIPE && errno != EBADF) {
     report.failures.push_back(cannot_write("the report to stderr"));

@@ -41,7 +41,8 @@ void add_host_flags(const Words& host_flags, Words& flags) {
 
 // The lines `#define NAME VALUE` that a compiler starts from.
 std::string predefined_macros(const std::string& nvcc, const NvccLine& line) {
-  Command command{{nvcc, "-E", "-x", "cu", "/dev/null", "-Xcompiler=-dM", "-ccbin", host_compiler_of(line)}};
+  Command command =
+      nvcc_with(nvcc, {"-E", "-x", "cu", "/dev/null", "-Xcompiler=-dM", "-ccbin", host_compiler_of(line)});
   for (const std::string& option : line.options) {
     if (option.starts_with("-O") && option.size() == 3) command.words.push_back(option);
   }
@@ -76,15 +77,12 @@ void add_predefined_macros(const std::string& nvcc, const NvccLine& line, Words&
 }  // namespace
 
 Words preprocessor_flags(const std::string& nvcc, const NvccLine& line) {
-  const auto from = [](const char* variable) { return parse_nvcc_line(split_words(environment_value(variable))); };
   Words flags;
-  for (const NvccLine& part : {from("NVCC_PREPEND_FLAGS"), line, from("NVCC_APPEND_FLAGS")}) {
-    add_host_flags(part.host_flags, flags);
-    for (const std::string name : {"-I", "-isystem", "-D", "-U", "-std", "-include"}) {
-      for (const std::string& value : part.values_of(name)) {
-        for (const std::string& item : name == "-D" || name == "-U" ? macros_in(value) : Words{value})
-          flags.push_back(fmt::format("{}{}{}", name, name == "-std" ? "=" : "", item));
-      }
+  add_host_flags(line.host_flags, flags);
+  for (const std::string name : {"-I", "-isystem", "-D", "-U", "-std", "-include"}) {
+    for (const std::string& value : line.values_of(name)) {
+      for (const std::string& item : name == "-D" || name == "-U" ? macros_in(value) : Words{value})
+        flags.push_back(fmt::format("{}{}{}", name, name == "-std" ? "=" : "", item));
     }
   }
   add_predefined_macros(nvcc, line, flags);

@@ -5,17 +5,22 @@
 #include <algorithm>
 #include <csignal>
 #include <cstring>
+#include <filesystem>
+#include <set>
 
 #include "cli/build_cache.h"
 #include "cli/commands.h"
+#include "cli/compilation_database.h"
 #include "cli/installation.h"
 #include "cli/newer_architecture.h"
 #include "cli/options.h"
 #include "cli/outputs.h"
 #include "cli/register_counts.h"
 #include "cli/scratch_folder.h"
+#include "cli/source_checks.h"
 #include "cli/supervisor.h"
 #include "report/library_calls.h"
+#include "report/one_line.h"
 #include "report/resolver.h"
 #include "report/watches.h"
 #include "source/size_links.h"
@@ -34,8 +39,12 @@ void require_readable(const std::string& path) {
 }
 
 std::string signal_name(int signal) {
-  const char* name = sigabbrev_np(signal);
-  return name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", signal);
+  // From 1, as on x86-64. The wheel is built for glibc 2.28, which has no `sigabbrev_np`.
+  const std::vector<std::string_view> names = split(
+      "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT CHLD CONT STOP TSTP TTIN TTOU URG "
+      "XCPU XFSZ VTALRM PROF WINCH POLL PWR SYS",
+      ' ');
+  return signal <= std::ssize(names) ? fmt::format("SIG{}", names[signal - 1]) : fmt::format("signal {}", signal);
 }
 
 // One run of the user's program, from its sources to a report that is ready to be delivered.
@@ -60,48 +69,106 @@ class Session {
         return log.start.pid != 0 && log.start.pid != static_cast<uint64_t>(ending.pid);
       });
     }
+    add_build_remarks(ending.logs);
     for (LoggedProcess& log : ending.logs) add_log(log, *command);
     if (!ending.logs.empty()) add_watches(settings.questions, answers_, resolver_, report_);
     add_ending(ending);
   }
 
   void check_source() {
-    BuildRequest request = build_request();
-    request.line.inputs = request.line.sources();
-    if (request.line.inputs.empty()) throw std::runtime_error("name a source, ending in .cu, .c, .cc, .cpp or .cxx");
-    Build result = lint(std::move(request));
-    add_build(result);
-    if (result.status == 0)
-      report_.notes.emplace_back("only the source was checked; `warpgrind run` checks what it does");
+    const Words& subject = options_.subject;
+    const bool all_compile = subject[0].ends_with(".json")
+                                 ? lint_database(subject[0], {subject.begin() + 1, subject.end()})
+                                 : lint_sources();
+    if (all_compile) report_.notes.emplace_back("only the source was checked; `warpgrind run` checks what it does");
   }
 
  private:
-  BuildRequest build_request() const {
-    BuildRequest request{.line = parse_nvcc_line(options_.subject), .mode = options_.mode, .checks_source = true};
-    std::ranges::for_each(request.line.inputs, require_readable);
-    request.nvcc = find_nvcc();
-    request.scratch = scratch_.make_subfolder("build");
-    return request;
+  BuildRequest build_request(NvccLine line) {
+    std::ranges::for_each(line.inputs, require_readable);
+    return {find_nvcc(), std::move(line), options_.mode, scratch_.make_subfolder(fmt::format("build{}", builds_++))};
+  }
+
+  bool lint_sources() {
+    BuildRequest request = build_request(parse_nvcc_line(options_.subject));
+    request.line.inputs = request.line.sources();
+    if (request.line.inputs.empty())
+      throw std::runtime_error("name a source, ending in .cu, .c, .cc, .cpp or .cxx, or a compile_commands.json");
+    Build result = lint(std::move(request));
+    add_build(result);
+    return result.status == 0;
+  }
+
+  // `files` are the sources to check; none stands for all that use CUDA.
+  bool lint_database(const std::string& path, const Words& files) {
+    std::set<std::string> wanted;
+    for (const std::string& file : files) require_readable(file), wanted.insert(real_path(file));
+    std::set<std::string> unseen = wanted;
+    const std::string home = current_directory();
+    bool all_compile = true;
+    for (const CompileCommand& command : read_compilation_database(path)) {
+      const std::string source = std::filesystem::path(command.directory) / command.file;
+      if (!wanted.empty() && !wanted.contains(real_path(source))) continue;
+      std::filesystem::current_path(command.directory);
+      std::optional<Build> result;
+      try {
+        result = lint_command_line(command.words, source);
+      } catch (const std::runtime_error& error) {
+        report_.failures.emplace_back(error.what());
+      }
+      std::filesystem::current_path(home);
+      if (!result) continue;
+      unseen.erase(real_path(source));
+      all_compile &= result->status == 0;
+      add_build(*result);
+    }
+    if (!unseen.empty()) throw std::runtime_error(fmt::format("{} has no CUDA command for {}", path, *unseen.begin()));
+    if (builds_ == 0) throw std::runtime_error(path + " lists no source that uses CUDA");
+    return all_compile;
+  }
+
+  // Gives nothing for a source that does not use CUDA.
+  std::optional<Build> lint_command_line(const Words& words, const std::string& source) {
+    const bool is_cuda = is_nvcc(words[0]);
+    NvccLine line = is_cuda ? parse_nvcc_line({words.begin() + 1, words.end()}) : host_line_to_check(words);
+    if (line.inputs.empty()) return std::nullopt;
+    line.inputs = {source};
+    return is_cuda ? lint(build_request(std::move(line))) : check_host_sources(build_request(std::move(line)));
+  }
+
+  // What the source checks said when `warpgrind nvcc` and its like compiled the programs that ran.
+  void add_build_remarks(const std::vector<LoggedProcess>& logs) {
+    std::set<std::string_view> remarks;
+    for (const LoggedProcess& log : logs) remarks.insert(log.build_remarks.begin(), log.build_remarks.end());
+    for (std::string_view records : remarks) {
+      Build result = take_remarks(records);
+      add_build(result);
+    }
   }
 
   void add_build(Build& result) {
+    // A header's mistake is found with each source that includes it.
+    std::erase_if(result.findings, [&](const Finding& each) { return std::ranges::count(source_findings_, each) > 0; });
+    std::vector<Finding> earlier = std::exchange(source_findings_, {});
     add_findings(source::as_shown(result.findings), report_.command);
-    source_findings_ = std::move(result.findings);
-    report_.notes.insert(report_.notes.end(), result.notes.begin(), result.notes.end());
+    source_findings_ = std::move(earlier);
+    std::ranges::move(result.findings, std::back_inserter(source_findings_));
+    for (std::string& note : result.notes) add_once(report_.notes, std::move(note));
     for (std::string& check : result.checks_skipped) add_once(report_.checks_skipped, std::move(check));
   }
 
   // Gives nothing where it does not compile.
   std::optional<Command> build_program() {
-    BuildRequest request = build_request();
+    BuildRequest request = build_request(parse_nvcc_line(options_.subject));
     if (request.line.goal != NvccLine::Goal::program) {
-      throw std::runtime_error(
-          "these compiler flags build no program to run; `warpgrind nvcc` builds objects and libraries");
+      throw std::runtime_error(fmt::format("with `{}`, nvcc builds no program to run; `warpgrind nvcc` takes that flag",
+                                           request.line.goal_option));
     }
+    if (request.line.runs_program)
+      throw std::runtime_error("leave out `-run` and `-run-args`: warpgrind runs the program, with what follows `--`");
     request.line.output = scratch_.path() + "/program";
     registers_ = RegisterCounts({request.nvcc, request.line, request.mode, scratch_.make_subfolder("ordinary")});
-    Build result =
-        options_.use_cache ? build_cached(request, BuildCache(BuildCache::default_folder())) : build(request);
+    Build result = options_.use_cache ? build_cached(request, BuildCache(cache_folder())) : build(request);
     add_build(result);
     if (result.status != 0) return std::nullopt;
     show_warnings(result.compiler_output);
@@ -124,7 +191,7 @@ class Session {
       if (!contains(text, paragraph)) text += paragraph;
       paragraph.clear();
     }
-    write_all(STDERR_FILENO, text);
+    write_all(STDERR_FILENO, options_.output.format == "gcc" ? warnings_like_gcc(text) : text);
   }
 
   bool stands(Finding& finding) {
@@ -205,6 +272,7 @@ class Session {
   RegisterCounts registers_;
   std::vector<Finding> source_findings_;
   std::vector<Answer> answers_;
+  size_t builds_ = 0;
 };
 
 void describe_request(const Options& options, Report& report) {
@@ -219,7 +287,6 @@ void describe_request(const Options& options, Report& report) {
       settings.launch_count != 0) {
     report.checks_skipped.emplace_back("filtered launches");
   }
-  if (!options.subject_is_source) report.checks_skipped.emplace_back(source_checks_name);
   if (options.application_only) report.checks_skipped.emplace_back("child processes");
 }
 

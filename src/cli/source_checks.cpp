@@ -21,10 +21,16 @@ constexpr std::chrono::seconds patience_per_source(120);
 Words checker_arguments(const std::string& nvcc, const NvccLine& line) {
   Words words = preprocessor_flags(nvcc, line);
   if (line.relocatable) words.emplace_back("-fgpu-rdc");
-  // For `omp.h` and the like, which come with the host compiler.
+  // Clang reads the host compiler's own C++ library, `omp.h` and the like, wherever that is installed.
   if (const std::string compiler = find_program(host_compiler_of(line)); !compiler.empty()) {
-    const std::string answer = run_tool({{compiler, "-print-file-name=include"}}).output;
-    if (answer.starts_with('/')) words.push_back(fmt::format("-idirafter{}", split(answer, '\n')[0]));
+    const auto ask = [&](const char* question) {
+      return std::string(trimmed(run_tool({{compiler, question}}).output));
+    };
+    const std::string headers = ask("-print-file-name=include");
+    if (headers.starts_with('/')) words.push_back("-idirafter" + headers);
+    const std::string start_file = ask("-print-file-name=crtbegin.o");
+    if (start_file.starts_with('/')) words.push_back(fmt::format("--gcc-install-dir={}", folder_of(start_file)));
+    if (const std::string root = ask("-print-sysroot"); root.starts_with('/')) words.push_back("--sysroot=" + root);
   }
   words.emplace_back("--");
   for (const std::string& path : line.sources()) {
@@ -39,6 +45,28 @@ Descriptor create(const std::string& path) {
 }
 
 }  // namespace
+
+Finding with_absolute_paths(Finding finding) {
+  const auto mend = [](std::string& file) {
+    if (!file.empty() && !file.starts_with('/')) file = current_directory() + '/' + file;
+  };
+  for (Frame& frame : finding.stack) mend(frame.file);
+  for (Edit& edit : finding.edits) mend(edit.file);
+  for (Related& related : finding.related) {
+    for (Frame& frame : related.stack) mend(frame.file);
+  }
+  return finding;
+}
+
+NvccLine host_line_to_check(const Words& command) {
+  NvccLine line = parse_host_line({command.begin() + 1, command.end()});
+  line.host_compiler = command[0];
+  std::erase_if(line.inputs, [&](const std::string& path) {
+    const std::vector<source::SourceFile> unit = source::read_unit(path, line.values_of("-I"));
+    return line.only_preprocesses || !(source::mentions(unit, "cuda") || source::needs_cuda(unit));
+  });
+  return line;
+}
 
 SourceChecks::SourceChecks(const std::string& nvcc, const NvccLine& line, std::string folder)
     : folder_(std::move(folder)), patience_(patience_per_source * line.sources().size()) {
@@ -71,7 +99,7 @@ SourceResults SourceChecks::finish() {
   SourceResults results{.outline = source::decode_outline(read_file(folder_ + "/outline").value_or(""))};
   const std::string records = read_file(folder_ + "/records").value_or("");
   for (std::string_view rest = records; std::optional<Record> record = take_record(rest);) {
-    if (auto* finding = std::get_if<Finding>(&*record)) results.findings.push_back(std::move(*finding));
+    if (auto* finding = std::get_if<Finding>(&*record)) results.findings.push_back(with_absolute_paths(*finding));
     if (auto* skipped = std::get_if<SkippedCheck>(&*record)) results.partly_skipped.push_back(skipped->text);
   }
   if (!child_->status()) {

@@ -18,6 +18,11 @@ struct SourceResults {
   std::string failure;   // Why they did not run at all.
 };
 
+// So that it can be reported from another folder.
+Finding with_absolute_paths(Finding finding);
+// A host compiler's command, reduced to the sources that use CUDA. It has no inputs where none does.
+NvccLine host_line_to_check(const Words& command);
+
 class SourceChecks {
  public:
   // Starts them. `folder` is private and outlives this object.

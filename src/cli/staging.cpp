@@ -9,6 +9,7 @@
 #include <ranges>
 
 #include "cli/installation.h"
+#include "cli/make_rules.h"
 #include "support/characters.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -29,10 +30,6 @@ bool is_plain_wherever(const std::string& path) {
 
 std::string absolute(const std::string& path) {
   return path.starts_with('/') ? path : current_directory() + '/' + path;
-}
-
-std::string without_ending(std::string_view path) {
-  return std::string(path.substr(0, path.size() - ending_of(path).size()));
 }
 
 std::string plain_ending_of(const std::string& path) { return is_plain(ending_of(path)) ? ending_of(path) : ""; }
@@ -266,7 +263,7 @@ std::string Staging::restored_rule(std::string rule) const {
     if (staged.starts_with('/')) rule = replaced(std::move(rule), listed + end, "\n    " + staged + ' ');
   }
   for (const auto& [staged, original] : original_of_) {
-    rule = replaced(std::move(rule), staged, replaced(escaped(original, " #:"), "$", "$$"));
+    rule = replaced(std::move(rule), staged, as_make_spells(original));
   }
   return rule;
 }

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
@@ -63,7 +65,8 @@ void ask_where_they_are(const std::string& folder) {
     if (!is_at_work(log, living)) continue;
     const auto process = static_cast<pid_t>(log.start.pid);
     const pid_t thread = thread_to_ask(process);
-    if (thread == process || tgkill(process, thread, timeout_signal()) != 0) kill(process, timeout_signal());
+    if (thread == process || syscall(SYS_tgkill, process, thread, timeout_signal()) != 0)
+      kill(process, timeout_signal());
     kill(process, SIGCONT);
   }
   const auto owes_answer = [&](const LoggedProcess& log) {

@@ -1,5 +1,5 @@
 // The commands that stand in for build tools.
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +10,10 @@
 #include "cli/commands.h"
 #include "cli/installation.h"
 #include "cli/scratch_folder.h"
+#include "cli/source_checks.h"
+#include "report/resolver.h"
+#include "report/terminal.h"
+#include "source/size_links.h"
 #include "support/characters.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -50,28 +54,46 @@ Words with_program(const std::string& program, Words arguments) {
   return arguments;
 }
 
+// After the compiler's own words, which build tools and editors read.
+void print_remarks(const Build& result) {
+  Resolver resolver;
+  std::vector<Entry> entries;
+  for (Finding& finding : source::as_shown(result.findings)) {
+    const bool says_more = finding.kind != Kind::compile_error || !finding.help.empty();
+    if (says_more) fold_into(entries, {resolver.resolve(std::move(finding), "")});
+  }
+  for (const Entry& entry : entries) write_all(STDERR_FILENO, "warpgrind: " + render_entry(entry) + '\n');
+  for (const std::string& note : result.notes)
+    write_all(STDERR_FILENO, fmt::format("warpgrind: note: {}\n", printable(note)));
+}
+
 int build_with(const std::string& nvcc, const Words& arguments, const BuildMode& mode) {
+  expose_libraries_of(nvcc);
   const NvccLine line = parse_nvcc_line(arguments);
   if (line.inputs.empty()) become({with_program(nvcc, arguments)});
   const ScratchFolder scratch;
-  const Build result = build({nvcc, line, mode, scratch.path()});
+  const Build result = build({nvcc, line, mode, scratch.path(), BuildRequest::SourceResultsGo::into_objects});
   print(result.standard_output);
   write_all(STDERR_FILENO, result.compiler_output);
-  for (const std::string& note : result.notes)
-    write_all(STDERR_FILENO, fmt::format("warpgrind: note: {}\n", printable(note)));
-  for (const Finding& finding : result.findings) {
-    if (finding.kind == Kind::unsupported)
-      write_all(STDERR_FILENO, fmt::format("warpgrind: not checked: {}\n", finding.message.str()));
-  }
+  print_remarks(result);
   return result.status;
 }
 
-bool is_host_compiler(std::string_view name) {
-  // Also with a target before it or a version after it, as in `x86_64-linux-gnu-g++-12`.
-  constexpr std::array compilers = {"cc", "c++", "gcc", "g++", "clang", "clang++", "mpicc", "mpicxx", "mpic++"};
-  return std::ranges::any_of(split(name, '-'),
-                             [&](std::string_view part) { return std::ranges::count(compilers, part) > 0; }) &&
-         !contains(name, "-ar") && !contains(name, "-ranlib");
+int build_with_host_compiler(const Words& words, const BuildMode& mode) {
+  Command command{checked_host_command(words, mode)};
+  const NvccLine line = host_line_to_check(words);
+  if (line.inputs.empty()) become(command);
+  const ScratchFolder scratch;
+  const Build result = check_host_sources({find_nvcc(), line, mode, scratch.path()});
+  if (const Words options = carrying_options(result, scratch.path()); !options.empty()) {
+    command.words.insert(command.words.end(), options.begin(), options.end());
+    command.words.insert(command.words.end(), {"-include", library_folder() + "/checked_build.h"});
+  }
+  const Finished finished = run_tool(command);
+  print(finished.output);
+  write_all(STDERR_FILENO, finished.errors);
+  if (finished.status == 0) print_remarks(result);
+  return finished.status;
 }
 
 }  // namespace
@@ -84,8 +106,8 @@ int nvcc_command(const Words& arguments) {
 int cxx_command(const Words& arguments) {
   const Wrapped wrapped = take_mode(arguments);
   const std::string chosen(environment_value("NVCC_CCBIN"));
-  become({checked_host_command(with_program(find_program(chosen).empty() ? "g++" : chosen, wrapped.arguments),
-                               wrapped.mode)});
+  return build_with_host_compiler(with_program(find_program(chosen).empty() ? "g++" : chosen, wrapped.arguments),
+                                  wrapped.mode);
 }
 
 int cmake_command(const Words& arguments) {
@@ -98,7 +120,40 @@ int cmake_command(const Words& arguments) {
   command.words.push_back(fmt::format("-DCMAKE_PROJECT_INCLUDE_BEFORE={}/checked_build.cmake", library_folder()));
   command.words.push_back(fmt::format("-DWARPGRIND_ARCHITECTURE={}", modelled_architecture().number));
   command.words.push_back("-DWARPGRIND_LAUNCHER=" + join_words(launcher));
-  if (environment_value("CUDACXX").empty()) command.environment.push_back("CUDACXX=" + find_nvcc());
+  const std::string chosen = find_program(std::string(environment_value("CUDACXX")));
+  const std::string nvcc = chosen.empty() ? find_nvcc() : chosen;
+  if (environment_value("CUDACXX").empty()) command.environment.push_back("CUDACXX=" + nvcc);
+  expose_libraries_of(nvcc);
+  command.words.push_back("-DWARPGRIND_CHECKED_NVCC=" + join_words(launcher) + ' ' + join_words({nvcc}));
+  command.words.push_back("-DWARPGRIND_TOOLKIT=" + toolkit_of(nvcc));
+  become(command);
+}
+
+// Meson takes the compilers from a "native file" when it sets a folder up. It keeps a copy of one that is a pipe.
+int meson_command(const Words& arguments) {
+  const Wrapped wrapped = take_mode(arguments);
+  Command command{with_program("meson", wrapped.arguments)};
+  if (wrapped.arguments.empty() || wrapped.arguments[0] != "setup") become(command);
+  const std::string nvcc = find_nvcc();
+  std::string text = "[binaries]\n";
+  const auto add = [&](const char* language, const char* variable, const std::string& usual) {
+    Words words = with_program(tool_path(), with_program("launch", wrapped.mode_words));
+    const Words chosen = split_words(environment_value(variable));
+    const auto compiler =
+        std::ranges::find_if(chosen, [](const std::string& word) { return is_nvcc(word) || is_host_compiler(word); });
+    words.insert(words.end(), compiler, chosen.end());
+    if (compiler == chosen.end()) words.push_back(usual);
+    for (std::string& word : words) word = replaced(std::move(word), "'", "\\'");
+    text += fmt::format("{} = ['{}']\n", language, fmt::join(words, "', '"));
+  };
+  add("c", "CC", "cc");
+  add("cpp", "CXX", "c++");
+  add("cuda", "CUDACXX", nvcc);
+  std::array<int, 2> ends{};
+  if (pipe(ends.data()) != 0 || !write_all(Descriptor(ends[1]).get(), text))
+    throw std::runtime_error("cannot hand the compilers to meson");
+  command.words.push_back(fmt::format("--native-file=/dev/fd/{}", ends[0]));
+  if (environment_value("CUDA_PATH").empty()) command.environment.push_back("CUDA_PATH=" + toolkit_of(nvcc));
   become(command);
 }
 
@@ -106,9 +161,9 @@ int launch_command(const Words& arguments) {
   const Wrapped wrapped = take_mode(arguments);
   const Words& words = wrapped.arguments;
   if (words.empty()) throw std::runtime_error("name the compiler to launch, with its arguments");
-  const std::string_view name = file_name_of(words[0]);
-  if (name == "nvcc") return build_with(find_program(words[0]), {words.begin() + 1, words.end()}, wrapped.mode);
-  become({is_host_compiler(name) ? checked_host_command(words, wrapped.mode) : words});
+  if (is_host_compiler(words[0])) return build_with_host_compiler(words, wrapped.mode);
+  if (!is_nvcc(words[0]) || find_program(words[0]).empty()) become({words});
+  return build_with(find_program(words[0]), {words.begin() + 1, words.end()}, wrapped.mode);
 }
 
 }  // namespace warpgrind

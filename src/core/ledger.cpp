@@ -10,34 +10,13 @@
 #include "core/context.h"
 #include "host/shadow.h"
 #include "memory/address_space.h"
-#include "support/files.h"
+#include "support/cgroup.h"
 #include "support/text.h"
 
 namespace warpgrind::core {
 namespace {
 
 constexpr int host_account = -1;
-
-uint64_t number_in(const std::string& path) {
-  const uint64_t number = std::strtoull(read_file(path).value_or("").c_str(), nullptr, 10);
-  return number != 0 ? number : UINT64_MAX;
-}
-
-// The tightest limit of this process's control group and those above it, in either version's layout.
-uint64_t cgroup_limit() {
-  uint64_t limit = UINT64_MAX;
-  const std::string groups = read_file("/proc/self/cgroup").value_or("");
-  for (const std::string_view line : split(groups, '\n')) {
-    const bool unified = line.starts_with("0::");
-    if (!unified && !contains(line, ":memory:")) continue;
-    for (std::string_view path = line.substr(line.rfind(':') + 1);; path = path.substr(0, path.rfind('/'))) {
-      limit = std::min(limit, number_in(unified ? fmt::format("/sys/fs/cgroup{}/memory.max", path)
-                                                : fmt::format("/sys/fs/cgroup/memory{}/memory.limit_in_bytes", path)));
-      if (!path.starts_with('/')) break;
-    }
-  }
-  return limit;
-}
 
 bool has_fence(const Allocation& allocation) {
   return allocation.kind == MemoryKind::pinned || allocation.kind == MemoryKind::managed;
@@ -46,7 +25,7 @@ bool has_fence(const Allocation& allocation) {
 // The other half is for the program's host data and the checks' records.
 uint64_t fitting_capacity() {
   const uint64_t physical = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-  return std::min(physical, cgroup_limit()) / 2 >> 20 << 20;
+  return std::min(physical, cgroup_limits().memory_bytes) / 2 >> 20 << 20;
 }
 
 }  // namespace

@@ -14,6 +14,7 @@
 #include "host/own_threads.h"
 #include "host/thread_order.h"
 #include "model/library_code.h"
+#include "support/own_process.h"
 
 namespace warpgrind::core {
 namespace {
@@ -191,7 +192,7 @@ void Scheduler::settle() {
 void Scheduler::wait_for(
     StreamClock clock) {  // NOLINT(performance-unnecessary-value-param): others may change the original
   while (!is_finished(clock)) {
-    const auto waiting = waiting_threads_.insert(gettid());
+    const auto waiting = waiting_threads_.insert(thread_id());
     run_what_is_ready();
     if (!is_finished(clock)) end_deadlock_if_sure();
     if (!is_finished(clock)) pause();

@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "support/files.h"
+#include "support/own_process.h"
 
 namespace warpgrind::host {
 namespace {
@@ -43,7 +44,7 @@ bool waits_for_other_thread(const std::string& folder, const void* own_lock) {
 
 void note_own_thread(bool is_alive) {
   const std::scoped_lock lock(own_mutex);
-  is_alive ? void(own_threads.insert(gettid())) : void(own_threads.erase(gettid()));
+  is_alive ? void(own_threads.insert(thread_id())) : void(own_threads.erase(thread_id()));
 }
 
 std::optional<std::string> picture_if_all_blocked(const std::multiset<pid_t>& waiting, const void* own_lock) {

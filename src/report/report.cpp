@@ -48,6 +48,14 @@ std::string_view name_of(Outcome outcome) {
 
 std::string_view name_of(Severity severity) { return severity == Severity::error ? "error" : "warning"; }
 
+std::optional<Location> first_location_of(const Entry& entry) {
+  if (entry.spot.location) return entry.spot.location;
+  for (const Spot& spot : entry.related_spots) {
+    if (spot.location) return spot.location;
+  }
+  return std::nullopt;
+}
+
 bool is_ending(const GapEntry& gap) {
   const GapFacts* facts = gap_named(gap.reason);
   return facts != nullptr && facts->sort == GapFacts::Sort::ending;

@@ -124,6 +124,9 @@ struct Report {
   bool operator==(const Report&) const = default;
 };
 
+// The finding's own place, or else the first related one.
+std::optional<Location> first_location_of(const Entry& entry);
+
 // False for a reason that this version does not know.
 bool is_ending(const GapEntry& gap);
 

@@ -4,11 +4,14 @@
 
 #include <algorithm>
 #include <cctype>
+#include <filesystem>
 #include <map>
 #include <nlohmann/json.hpp>
 
 #include "report/lessons.h"
 #include "support/characters.h"
+#include "support/digest.h"
+#include "support/files.h"
 #include "support/text.h"
 
 namespace warpgrind {
@@ -25,6 +28,29 @@ std::string uri_of(std::string_view path) {
   return uri;
 }
 
+// GitHub matches results with files by their paths from here.
+std::filesystem::path repository_root() {
+  const std::filesystem::path here = current_directory();
+  for (std::filesystem::path folder = here; folder.has_relative_path(); folder = folder.parent_path()) {
+    if (!real_path(folder / ".git").empty()) return folder;
+  }
+  // Where git is missing, a workflow's checkout is a plain folder.
+  const std::string workspace = real_path(std::string(environment_value("GITHUB_WORKSPACE")));
+  return !workspace.empty() && (here.string() + '/').starts_with(workspace + '/') ? workspace : here.string();
+}
+
+// Absolute where the file lies outside the repository.
+std::string path_from_root(const std::string& file) {
+  static const std::string root = repository_root() / "";
+  const std::string whole = (std::filesystem::path(current_directory()) / file).lexically_normal();
+  for (const std::string& path : {whole, real_path(whole)}) {
+    if (path.starts_with(root)) return path.substr(root.size());
+  }
+  return whole;
+}
+
+Json artifact_of(const std::string& file) { return {{"uri", uri_of(path_from_root(file))}}; }
+
 // SARIF, "Messages with placeholders" and "Messages with embedded links": braces and `[text](target)` are markup.
 Json message_of(std::string text) {
   text = replaced(replaced(std::move(text), "{", "{{"), "}", "}}");
@@ -32,12 +58,11 @@ Json message_of(std::string text) {
 }
 
 Json place_of(const Location& location, const std::string& message) {
-  Json region = {{"startLine", std::max(location.line, 1U)}};
-  if (location.column != 0) {
-    region["startColumn"] = location.column;
-    region["endColumn"] = location.column + location.length;
-  }
-  Json place = {{"physicalLocation", {{"artifactLocation", {{"uri", uri_of(location.file)}}}, {"region", region}}}};
+  const uint32_t line = std::max(location.line, 1U);
+  const uint32_t column = std::max(location.column, 1U);
+  const size_t length = location.column != 0 ? location.length : characters_of(location.text).size();
+  const Json region = {{"startLine", line}, {"startColumn", column}, {"endLine", line}, {"endColumn", column + length}};
+  Json place = {{"physicalLocation", {{"artifactLocation", artifact_of(location.file)}, {"region", region}}}};
   if (!message.empty()) place["message"] = message_of(message);
   return place;
 }
@@ -46,6 +71,7 @@ Json rule_of(Kind kind) {
   const Lesson lesson = lesson_on(kind);
   return {{"id", name_of(kind)},
           {"shortDescription", message_of(lesson.gist)},
+          {"fullDescription", message_of(lesson.gist)},
           {"help", message_of(lesson.text)},
           {"defaultConfiguration", {{"level", name_of(usual_severity(kind))}}}};
 }
@@ -60,11 +86,27 @@ Json fix_of(const Finding& finding) {
   }
   Json changes = Json::array();
   for (const auto& [file, replacements] : by_file)
-    changes.push_back({{"artifactLocation", {{"uri", uri_of(file)}}}, {"replacements", replacements}});
+    changes.push_back({{"artifactLocation", artifact_of(file)}, {"replacements", replacements}});
   return {{"description", message_of(finding.help.str())}, {"artifactChanges", changes}};
 }
 
-Json result_of(const Entry& entry) {
+// GitHub refuses a result with no location. One with no line in the user's files stands at the top of what was run.
+Location location_of(const Entry& entry, const Report& report) {
+  if (const std::optional<Location> own = first_location_of(entry)) return *own;
+  const std::vector<std::string> words = split_words(entry.command.empty() ? report.command : entry.command);
+  return {.file = !words.empty() ? words[0] : entry.run.empty() ? "." : entry.run};
+}
+
+// Stays the same when lines move, and when sizes, threads or the wording change. `seen` tells equal lines apart.
+std::string fingerprint_of(const Entry& entry, const Location& location, std::map<std::string, int>& seen) {
+  std::string code = location.text;
+  std::erase_if(code, [](unsigned char c) { return std::isspace(c) != 0; });
+  const std::string key =
+      digest(fmt::format("{}\n{}\n{}", name_of(entry.finding.kind), path_from_root(location.file), code));
+  return fmt::format("{}:{}", key, ++seen[key]);
+}
+
+Json result_of(const Entry& entry, const Report& report, std::map<std::string, int>& fingerprints) {
   const Finding& finding = entry.finding;
   std::string text = finding.message.str();
   for (const Text& note : finding.notes) text += "\nnote: " + note.str();
@@ -75,12 +117,12 @@ Json result_of(const Entry& entry) {
                  {"message", message_of(text)},
                  {"occurrenceCount", std::max<uint64_t>(finding.count, 1)},
                  {"properties", {{"command", entry.command}, {"kernel", entry.kernel}, {"run", entry.run}}}};
-  if (entry.spot.location) result["locations"].push_back(place_of(*entry.spot.location, finding.label.str()));
+  const Location location = location_of(entry, report);
+  result["locations"].push_back(place_of(location, entry.spot.location ? finding.label.str() : ""));
+  result["partialFingerprints"]["primaryLocationLineHash"] = fingerprint_of(entry, location, fingerprints);
   for (size_t i = 0; i < finding.related.size(); ++i) {
     if (!entry.related_spots[i].location) continue;
     Json place = place_of(*entry.related_spots[i].location, finding.related[i].message.str());
-    // Code scanning services drop a result that has no location.
-    if (!result.contains("locations")) result["locations"].push_back(place);
     place["id"] = i;
     result["relatedLocations"].push_back(std::move(place));
   }
@@ -99,10 +141,11 @@ std::string render_sarif(const Report& report) {
   Json rules = Json::array();
   for (const Kind kind : all_kinds()) rules.push_back(rule_of(kind));
   Json results = Json::array();
-  for (const Entry& entry : report.entries) results.push_back(result_of(entry));
+  std::map<std::string, int> fingerprints;
+  for (const Entry& entry : report.entries) results.push_back(result_of(entry, report, fingerprints));
   const Outcome outcome = outcome_of(report);
   const auto was_interrupted = [](const GapEntry& gap) { return gap.reason == facts_of(GapReason::interrupted).name; };
-  const bool is_successful = outcome <= Outcome::errors && outcome != Outcome::incomplete &&
+  const bool is_successful = outcome != Outcome::not_checked && outcome != Outcome::incomplete &&
                              std::ranges::none_of(report.gaps, was_interrupted);
   Json invocation = {{"commandLine", report.command}, {"executionSuccessful", is_successful}};
   for (const GapEntry& gap : report.gaps) {

@@ -88,7 +88,7 @@ bool SourceFiles::is_in_library(const std::string& folder) {
 
 std::string display_path(std::string_view path) {
   if (path.empty()) return {};
-  static const std::string here = current_directory() + '/';
+  const std::string here = current_directory() + '/';
   const std::string absolute = absolute_path(path_with_escapes_undone(path));
   return absolute.starts_with(here) ? absolute.substr(here.size()) : absolute;
 }

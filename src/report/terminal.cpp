@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "report/excerpt.h"
+#include "report/one_line.h"
 #include "report/summary.h"
 #include "report/symbolizer.h"
 #include "report/watches.h"
@@ -156,7 +157,7 @@ std::string render_terminal(const Report& report, const TerminalStyle& style) {
   for (const Entry* entry : shown) {
     if (style.sanitizer_log) text += sanitizer_line(name_of(entry->finding.kind));
     const bool names_command = !entry->command.empty() && entry->command != report.command && entry->run.empty();
-    text += render(*entry, paint, names_command) + '\n';
+    text += style.like_gcc ? render_like_gcc(*entry) : render(*entry, paint, names_command) + '\n';
   }
   for (const Watch& watch : report.watches) text += render(watch, paint) + '\n';
   const auto add_line = [&](Ink ink, std::string_view word, std::string_view words) {

@@ -9,8 +9,9 @@ namespace warpgrind {
 
 struct TerminalStyle {
   bool colour = false;
-  bool quiet = false;          // Leave out the summary and its notes, unless the job could not be done.
-  size_t print_limit = 0;      // How many findings to show; 0 for all.
+  bool quiet = false;      // Leave out the summary and its notes, unless the job could not be done.
+  size_t print_limit = 0;  // How many findings to show; 0 for all.
+  bool like_gcc = false;
   bool sanitizer_log = false;  // Head each finding with a line that readers of compute-sanitizer's log count.
 };
 

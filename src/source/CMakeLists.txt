@@ -23,6 +23,11 @@ target_include_directories(warpgrind-source SYSTEM PRIVATE ${WARPGRIND_CLANG_INC
 target_link_libraries(warpgrind-source PRIVATE warpgrind_source ${WARPGRIND_CLANG_LIBRARY})
 list(GET resources -1 resources)
 cmake_path(NORMAL_PATH resources)
+if(WARPGRIND_PORTABLE)
+  file(COPY ${resources}/include DESTINATION ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/clang
+       REGEX "/(arm_|riscv_|hexagon_|hvx_|ppc_|altivec|opencl|hlsl)" EXCLUDE)
+  set(resources clang)
+endif()
 target_compile_definitions(warpgrind-source PRIVATE WARPGRIND_CLANG_RESOURCES="${resources}")
 # Nearly all of its time is Clang's.
 target_compile_options(warpgrind-source PRIVATE -O0)

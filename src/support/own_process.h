@@ -1,5 +1,8 @@
 #pragma once
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <string>
 #include <vector>
 
@@ -7,6 +10,9 @@
 #include "support/text.h"
 
 namespace warpgrind {
+
+// The wheel is built for glibc 2.28, which has no `gettid`.
+inline pid_t thread_id() { return static_cast<pid_t>(syscall(SYS_gettid)); }
 
 inline std::string own_executable() { return real_path("/proc/self/exe"); }
 

@@ -107,11 +107,16 @@ inline constexpr auto linker_flags = std::to_array<std::string_view>({
 inline constexpr auto libraries = std::to_array<std::string_view>({"warpgrind_start", "warpgrind_cudart"});
 
 // The bridge handles signals and words reports itself, and the program goes on after a bad access. The user's
-// ASAN_OPTIONS override these, so whoever starts the program appends them to that variable where it is set.
+// ASAN_OPTIONS override these, so they are appended to that variable where it is set. The last lines repeat the
+// defaults that the checks rest on.
 inline constexpr std::string_view asan_options =
     "halt_on_error=0:suppress_equal_pcs=0:detect_leaks=0:symbolize=0:print_legend=0:print_summary=0:"
     "handle_segv=0:handle_sigbus=0:handle_sigfpe=0:handle_sigill=0:handle_abort=0:"
     "allocator_may_return_null=1:alloc_dealloc_mismatch=0:new_delete_type_mismatch=0:detect_odr_violation=0:"
-    "quarantine_size_mb=64:detect_stack_use_after_return=0:protect_shadow_gap=0:verify_asan_link_order=0";
+    "quarantine_size_mb=64:detect_stack_use_after_return=0:protect_shadow_gap=0:verify_asan_link_order=0:"
+    "poison_heap=1:poison_partial=1:poison_array_cookie=1:allow_user_poisoning=1:start_deactivated=0:"
+    "replace_str=1:replace_intrin=1:intercept_intrin=1:intercept_strlen=1:intercept_memcmp=1:check_printf=1:"
+    "report_globals=1:thread_local_quarantine_size_kb=1024:malloc_context_size=30:max_redzone=2048:"
+    "max_malloc_fill_size=4096:malloc_fill_byte=190:suppressions=''";
 
 }  // namespace warpgrind::host

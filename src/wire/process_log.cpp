@@ -173,6 +173,8 @@ void ProcessLog::remark(std::string text) { append_once(Remark{std::move(text)})
 
 void ProcessLog::skip_check(std::string name) { append_once(SkippedCheck{std::move(name)}); }
 
+void ProcessLog::pass_on(BuildRemarks remarks) { append_once(std::move(remarks)); }
+
 void ProcessLog::own_failure(std::string text) {
   const std::scoped_lock lock(mutex_);
   header();
@@ -240,7 +242,7 @@ void ProcessLog::append(const Record& record) {
 void ProcessLog::append_once(const Record& record) {
   const std::scoped_lock lock(mutex_);
   header();
-  const bool has_room = said_.size() < max_remarks || std::holds_alternative<SkippedCheck>(record);
+  const bool has_room = said_.size() < max_remarks || !std::holds_alternative<Remark>(record);
   if (has_room && said_.insert(encode(record)).second) append(record);
 }
 

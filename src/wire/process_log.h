@@ -42,6 +42,7 @@ class ProcessLog final : public FindingSink {
   void remark(std::string text);
   // Names a check that this process cannot make, for the summary and `checks_skipped`.
   void skip_check(std::string name);
+  void pass_on(BuildRemarks remarks);
   // warpgrind itself cannot do its job, so the run ends as `not-checked`. Ending the process is up to the caller.
   void own_failure(std::string text);
   // After the last checks at exit. Gives the status to exit with, which differs only where nobody collects findings.

@@ -12,6 +12,7 @@ WARPGRIND_FIELDS(ProcessStart, pid, parent_pid, directory, command)
 WARPGRIND_FIELDS(Remark, text)
 WARPGRIND_FIELDS(SkippedCheck, text)
 WARPGRIND_FIELDS(OwnFailure, text)
+WARPGRIND_FIELDS(BuildRemarks, records)
 WARPGRIND_FIELDS(Repeat, number, count)
 WARPGRIND_FIELDS(WatchedElement, text, name, indices)
 WARPGRIND_FIELDS(TracedThread, text, kernel, block, thread)
@@ -47,6 +48,7 @@ void add(LoggedProcess& log, Record& record, const LogHeader& header, std::vecto
   if (auto* remark = std::get_if<Remark>(&record)) log.remarks.push_back(remark->text);
   if (auto* skipped = std::get_if<SkippedCheck>(&record)) log.skipped_checks.push_back(skipped->text);
   if (auto* failure = std::get_if<OwnFailure>(&record)) log.failures.push_back(failure->text);
+  if (auto* built = std::get_if<BuildRemarks>(&record)) log.build_remarks.push_back(std::move(built->records));
   if (auto* answer = std::get_if<Answer>(&record)) log.answers.push_back(std::move(*answer));
   if (auto* finding = std::get_if<Finding>(&record)) number(finding->count);
   if (auto* gap = std::get_if<Gap>(&record)) number(gap->count);

@@ -19,7 +19,7 @@
 namespace warpgrind {
 
 struct LogHeader {
-  static constexpr std::array<char, 24> current_format = {"warpgrind log 3\n"};
+  static constexpr std::array<char, 24> current_format = {"warpgrind log 4\n"};
 
   std::array<char, 24> format = current_format;
   uint64_t kernels_run = 0;
@@ -45,13 +45,17 @@ struct SkippedCheck {
 struct OwnFailure {
   std::string text;
 };
+// Records about a source, which its object has carried from the build.
+struct BuildRemarks {
+  std::string records;
+};
 // The same as an entry of `LogHeader::repeats`, for a number that has no room there.
 struct Repeat {
   uint64_t number = 0;
   uint64_t count = 0;
 };
 
-using Record = std::variant<ProcessStart, Finding, Remark, SkippedCheck, OwnFailure, Gap, Repeat, Answer>;
+using Record = std::variant<ProcessStart, Finding, Remark, SkippedCheck, OwnFailure, Gap, Repeat, Answer, BuildRemarks>;
 
 std::string encode(const Record& record);
 // Takes one record off the front. Gives nothing, and leaves `bytes` alone, where no whole record stands there.
@@ -69,6 +73,7 @@ struct LoggedProcess {
   std::vector<Answer> answers;
   std::vector<std::string> remarks;
   std::vector<std::string> skipped_checks;
+  std::vector<std::string> build_remarks;
   std::vector<std::string> failures;  // Its own, and whatever is wrong with the log.
   uint64_t kernels_run = 0;
   bool ended = false;

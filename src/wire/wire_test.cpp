@@ -79,7 +79,7 @@ class Log : public testing::Test {
 TEST_F(Log, LosesNothingWhenKilledAfterClosingDescriptorsAndMoving) {
   in_child([&] {
     ProcessLog* log = new ProcessLog(settings_);
-    close_range(0, ~0U, 0);
+    for (int descriptor = 0; descriptor < 1024; ++descriptor) close(descriptor);
     std::ignore = chdir("/");
     for (int i = 0; i < 5; ++i) log->report(at_line(3));
     log->kernel_ran();

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -95,6 +96,10 @@ class ToolTest(unittest.TestCase):
         """`warpgrind run`, with its JSON report."""
         done = self.call(WARPGRIND, "run", "--json", "report.json", *arguments, check=False)
         return Run(done.returncode, done.stdout, done.stderr, self.read_json("report.json"))
+
+    def cuda_headers(self) -> str:
+        steps = self.call("nvcc", "--dryrun", "-E", "-x", "cu", "/dev/null").stderr
+        return str(re.findall(r'INCLUDES="-I([^"]+)"', steps)[0])
 
     def read_json(self, name: str) -> Any:
         return json.loads((self.folder / name).read_text())

@@ -1,6 +1,5 @@
 """Unchanged projects, built the ways that people build them."""
 
-import re
 import shutil
 from pathlib import Path
 from unittest import mock
@@ -44,8 +43,7 @@ class Builds(ToolTest):
 
     def test_a_toolkit_reached_through_a_script_and_links(self) -> None:
         nvcc = shutil.which("nvcc")
-        steps = self.call("nvcc", "--dryrun", "-E", "fill.cu").stderr
-        headers = Path(re.findall(r'INCLUDES="-I([^"]+)"', steps)[0])
+        headers = Path(self.cuda_headers())
         prefix = self.folder / "prefix"
         (prefix / "bin").mkdir(parents=True)
         (prefix / "include").mkdir()

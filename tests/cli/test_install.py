@@ -14,18 +14,10 @@ class Install(ToolTest):
             (self.folder / "second/lib/warpgrind/toolkit").symlink_to(toolkit)
         for library in (self.folder / "second/lib/warpgrind").glob("*.so"):
             self.assertNotIn(str(build), self.call("readelf", "--dynamic", str(library)).stdout)
+        self.assertIn(".TH WARPGRIND 1", (self.folder / "second/share/man/man1/warpgrind.1").read_text())
         said = self.call("second/bin/warpgrind", "doctor").stdout
         self.assertRegex(said, r"ok +trial run")
         self.assertTrue(said.endswith("warpgrind is ready\n"))
-
-    def test_wheels_get_the_links_that_they_lack(self) -> None:
-        wheels = self.folder / "nvidia/cu13"
-        for name in ("bin/nvcc", "lib/libcudart.so.13"):
-            (wheels / name).parent.mkdir(parents=True)
-            (wheels / name).write_text("#!/bin/sh\n")
-        (wheels / "bin/nvcc").chmod(0o700)
-        self.call("env", f"WARPGRIND_NVCC={wheels}/bin/nvcc", WARPGRIND, "nvcc", "--version")
-        self.assertEqual((wheels / "lib64/libcudart.so").resolve(), wheels / "lib/libcudart.so.13")
 
     def test_doctor_says_how_to_mend(self) -> None:
         done = self.call("env", "WARPGRIND_NVCC=absent", "NVCC_CCBIN=absent", WARPGRIND, "doctor", check=False)

@@ -1,10 +1,13 @@
 """The runtime library against what a real GPU printed, and under floods of calls."""
 
+import shutil
+
 from support import ROOT, WARPGRIND, Run, ToolTest, main, needs
 
 PROGRAMS = ROOT / "tests/runtime"
 CLEAN = (0, "clean")
 NVCC_12 = ROOT / ".cache/cuda12/bin/nvcc"
+NVCC_OF_WHEELS = ROOT / ".cache/wheels/nvidia/cu13/bin/nvcc"
 
 
 class Recordings(ToolTest):
@@ -37,12 +40,43 @@ class Versions(ToolTest):
     def test_findings(self) -> None:
         run = self.check(str(ROOT / "examples/row-replace/broken.cu"))
         self.assertLessEqual({"out-of-bounds", "data-race"}, set(run.kinds), run.stderr)
+        self.assertNotIn("part of the source checks", run.report["checks_skipped"], run.stderr)
 
 
 @needs("cuda12", NVCC_12.exists())
 class Cuda12(Versions):
     def setUp(self) -> None:
         self.environment["WARPGRIND_NVCC"] = str(NVCC_12)
+
+
+@needs("wheels", NVCC_OF_WHEELS.exists())
+class NvidiasWheels(Versions):
+    def setUp(self) -> None:
+        self.environment["WARPGRIND_NVCC"] = str(NVCC_OF_WHEELS)
+
+    def test_cmake_finds_their_libraries_and_nothing_is_written_there(self) -> None:
+        before = set(NVCC_OF_WHEELS.parents[1].rglob("*"))
+        shutil.copy(ROOT / "examples/row-replace/broken.cu", self.folder)
+        (self.folder / "CMakeLists.txt").write_text(
+            "cmake_minimum_required(VERSION 3.24)\nproject(app CUDA CXX)\nfind_package(CUDAToolkit REQUIRED)\n"
+            "add_executable(app broken.cu)\ntarget_link_libraries(app CUDA::cudart)\n"
+            "set_target_properties(app PROPERTIES CUDA_SEPARABLE_COMPILATION ON)\n"
+        )
+        self.call(WARPGRIND, "cmake", "-S", ".", "-B", "build")
+        self.call("cmake", "--build", "build")
+        self.assertIn("out-of-bounds", self.check("build/app").kinds)
+        self.assertEqual(set(NVCC_OF_WHEELS.parents[1].rglob("*")), before)
+
+
+@needs("clang", shutil.which("clang++-22"))
+class ClangAsHostCompiler(Versions):
+    def setUp(self) -> None:
+        self.environment["NVCC_PREPEND_FLAGS"] = "-ccbin clang++-22 -allow-unsupported-compiler"
+
+    def test_host_accesses(self) -> None:
+        (self.folder / "host.cu").write_text("int main(int n, char**) {\n  return (new char[5])[4 + n];\n}\n")
+        [finding] = self.check("host.cu").report["findings"]
+        self.assertEqual((finding["kind"], finding["location"]["line"]), ("host-memory-error", 2))
 
 
 class Demands(ToolTest):

@@ -21,6 +21,11 @@ int toolkit_version() { return warpgrind_toolkit_version; }
 // A constructor in each CUDA source calls this; see `cli/checked_build.h.in`.
 WARPGRIND_API void warpgrind_built_with(int version) { warpgrind_toolkit_version = version; }
 
+WARPGRIND_API void warpgrind_built_with_remarks(const char* begin, const char* end) {
+  const host::Running scope(host::Running::ours);
+  api::process_log().pass_on({std::string(begin, end)});
+}
+
 // Defines `symbol`, which findings call `name`. The toolkit's header may declare either with other parameters.
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define WARPGRIND_AS(symbol, name, parameters, body)                \

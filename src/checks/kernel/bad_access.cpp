@@ -1,5 +1,7 @@
 // out-of-bounds, misaligned-access, use-after-free, host-pointer-on-device, invalid-pointer and invalid-free on the
 // device.
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <bit>
 

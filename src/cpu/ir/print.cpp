@@ -1,6 +1,6 @@
 #include "cpu/ir/print.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 

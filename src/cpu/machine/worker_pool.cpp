@@ -8,13 +8,16 @@
 #include <system_error>
 #include <utility>
 
+#include "support/cgroup.h"
+
 namespace warpgrind::cpu {
 namespace {
 
 uint32_t usable_cores() {
   cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
-  return std::max(1U, std::thread::hardware_concurrency());
+  const uint32_t allowed =
+      sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : std::thread::hardware_concurrency();
+  return std::clamp<uint64_t>(allowed, 1, cgroup_limits().cores);
 }
 
 }  // namespace

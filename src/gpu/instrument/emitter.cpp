@@ -1,6 +1,6 @@
 #include "gpu/instrument/emitter.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstddef>
 

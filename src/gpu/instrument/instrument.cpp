@@ -1,6 +1,6 @@
 #include "gpu/instrument/instrument.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstring>

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <memory>
 #include <set>
 
@@ -13,6 +14,7 @@
 #include "source/clang/checks.h"
 #include "source/unit.h"
 #include "support/files.h"
+#include "support/own_process.h"
 #include "wire/wire.h"
 
 namespace warpgrind::source {
@@ -74,8 +76,11 @@ void emit(const Record& record) {
 
 Strings clang_arguments(const std::string& language, const std::string& toolkit, const Strings& flags) {
   Strings arguments = {"-x", language, "-ferror-limit=0", "-fno-spell-checking", "-Wno-everything", "-Warray-bounds"};
-  // libclang would look for its own headers below the current directory.
-  arguments.emplace_back("-resource-dir=" WARPGRIND_CLANG_RESOURCES);
+  // libclang would look for its own headers below the current directory. A portable build has them beside us.
+  const std::filesystem::path resources =
+      std::filesystem::path(own_executable()).parent_path() / WARPGRIND_CLANG_RESOURCES;
+  arguments.push_back("-resource-dir=" + resources.string());
+  arguments.emplace_back("--target=x86_64-linux-gnu");
   if (language != "c") arguments.emplace_back("-std=c++17");
   // The device's side sees host functions too, and the code under `__CUDA_ARCH__` besides.
   if (language == "cuda") {

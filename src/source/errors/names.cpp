@@ -1,5 +1,5 @@
 // Names that the compiler does not know at the place where they are used.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
