@@ -1,6 +1,6 @@
 # Run at the end of a portable installation. It copies the shared libraries that our programs use into
 # lib/warpgrind/private, all but those that every Linux has by the manylinux_2_28 standard.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.25...4.4)
 
 set(prefix "@prefix@")
 cmake_path(ABSOLUTE_PATH prefix BASE_DIRECTORY "${CMAKE_INSTALL_PREFIX}")

@@ -99,7 +99,7 @@ class Doctor {
     const SourceResults results = SourceChecks(nvcc_, parse_nvcc_line({source_}), scratch_.path()).finish();
     if (results.findings.size() == 1 && results.partly_skipped.empty()) return {"Clang finds a planted wrong size"};
     return {results.partly_skipped.empty() ? results.failure : results.partly_skipped[0],
-            "install libclang-22-dev (from apt.llvm.org where your system lacks it), then build warpgrind again"};
+            "install warpgrind's wheel, which holds Clang, or build it again with libclang-22-dev"};
   }
 
   Diagnosis trial_run() {

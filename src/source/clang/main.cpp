@@ -88,6 +88,8 @@ Strings clang_arguments(const std::string& language, const std::string& toolkit,
     arguments.insert(arguments.end(), {for_host ? host_side : "--cuda-device-only",
                                        "--cuda-gpu-arch=" + modelled_architecture().real_name(), "-nocudalib",
                                        "--cuda-path=" + toolkit});
+    // CUDA 13.2 and later define this in a header that Clang skips, which its first releases of version 22 do not know.
+    arguments.emplace_back("-D_NV_RSQRT_SPECIFIER=");
     // Without the device library Clang would assume a toolkit too old to launch kernels as today's do.
     arguments.insert(arguments.end(), {"-Xclang", "-target-sdk-version=12.0", "-include", prelude_path});
   }
