@@ -11,7 +11,9 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from measuring import HERE, REPEATS, output_of, print_table, timed
+from measuring import HERE, REPEATS, Timing, Timings, output_of, print_table, timed
+
+UNMEASURED = Timing(math.nan, math.nan, math.nan)
 
 
 def seconds_for(*command: str) -> float:
@@ -45,7 +47,7 @@ class Bench:
     def checked(self, source: str, *options: str) -> tuple[str, ...]:
         return (self.warpgrind, "run", "--quiet", *options, str(HERE / source))
 
-    def against_serial(self, source: str, *, peers: bool) -> dict[str, list[float]]:
+    def against_serial(self, source: str, *, peers: bool, floor: Timings | None = None) -> dict[str, list[float]]:
         serial = timed(self.native(source), "serial", "1", REPEATS)
         ours = timed(*self.checked(source), "--", "device", "1", REPEATS)
         columns = {"warpgrind": ours, "first run": {name: t._replace(best=t.first) for name, t in ours.items()}}
@@ -53,11 +55,13 @@ class Bench:
             tsan = self.native(source, "-Xcompiler", "-fsanitize=thread")
             columns["TSan"] = timed("setarch", "-R", tsan, "serial", "1", REPEATS)
             columns["Valgrind"] = timed("valgrind", "-q", self.native(source), "serial", "1", REPEATS)
+        if floor:
+            columns["PoCL"] = floor
         rows = {}
         for name, twin in serial.items():
             if not math.isclose(ours[name].checksum, twin.checksum, rel_tol=1e-4):
                 sys.exit(f"{name}: wrong result")
-            rows[name] = [twin.best * 1e3, *(column[name].best / twin.best for column in columns.values())]
+            rows[name] = [twin.best * 1e3, *(c.get(name, UNMEASURED).best / twin.best for c in columns.values())]
         print_table("times serial", ["serial ms", *columns], rows, means_from=1)
         return rows
 
@@ -68,6 +72,12 @@ class Bench:
             data.write_text("".join(f"{name} {' '.join(map(str, row))}\n" for name, row in rows.items()))
             output_of("gnuplot", "-c", str(HERE / "ratios.gnuplot"), str(data), self.plot)
 
+    def course(self) -> None:
+        self.against_serial("course.cu", peers=True, floor=timed(self.native("floor.cpp", "-lOpenCL")))
+
+    def applications(self) -> None:
+        self.against_serial("applications.cu", peers=False)
+
     def irregular(self) -> None:
         self.against_serial("irregular.cu", peers=False)
 
@@ -76,7 +86,10 @@ class Bench:
 
     def workers(self) -> None:
         counts = [2**power for power in range(len(os.sched_getaffinity(0)).bit_length())]
-        runs = [timed(*self.checked("workloads.cu", f"--jobs={n}"), "--", "device", "4", REPEATS) for n in counts]
+        runs: list[Timings] = [{} for _ in counts]
+        for source in ("workloads.cu", "course.cu"):
+            for run, n in zip(runs, counts, strict=True):
+                run |= timed(*self.checked(source, f"--jobs={n}"), "--", "device", "4", REPEATS)
         rows = {name: [one.best * 1e3, *(one.best / r[name].best for r in runs[1:])] for name, one in runs[0].items()}
         print_table("speed-up", ["1 worker ms", *(f"{n} workers" for n in counts[1:])], rows, means_from=1)
 
@@ -89,6 +102,17 @@ class Bench:
             data = 2 * peak_megabytes(self.native("workloads.cu"), "serial", "10", "1", name)
             rows[name] = [large[name].best / small[name].best, data, peak_megabytes(*command, "10", "1", name)]
         print_table("scale 10", ["times 1", "data MB", "peak MB"], rows)
+
+    def growth(self) -> None:
+        command = self.checked("growth.cu")
+        counts = ("1000", "10000", "100000")
+        rows = {
+            name: [float(output_of(*command, "--", name, count)) for count in counts]
+            for name in output_of(*command).split()
+        }
+        print_table("seconds", list(counts), rows)
+        peak_megabytes(*self.checked("diagonal.cu"))
+        print(f"the diagonal of 1 GiB: {peak_megabytes(*self.checked('diagonal.cu')):.0f} MB")
 
     def overheads(self) -> None:
         def figures(*flags: str) -> dict[str, float]:
@@ -113,7 +137,10 @@ class Bench:
 
 PARTS: dict[str, Callable[[Bench], None]] = {
     part.__name__: part
-    for part in (Bench.workloads, Bench.irregular, Bench.library, Bench.workers, Bench.scale, Bench.overheads)
+    for part in (
+        *(Bench.workloads, Bench.course, Bench.applications, Bench.irregular, Bench.library),
+        *(Bench.workers, Bench.scale, Bench.growth, Bench.overheads),
+    )
 }
 
 

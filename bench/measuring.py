@@ -1,5 +1,6 @@
 """What the benchmark scripts share."""
 
+import math
 import subprocess
 import sys
 from pathlib import Path
@@ -32,6 +33,9 @@ def print_table(title: str, columns: list[str], rows: dict[str, list[float]], me
     for name, figures in rows.items():
         print(f"{name:16}" + "".join(f"{figure:12.2f}" for figure in figures))
     if means_from is not None and len(rows) > 1:
-        means = [geometric_mean(column) for column in zip(*rows.values(), strict=True)][means_from:]
+        measured = (
+            [figure for figure in column if not math.isnan(figure)] for column in zip(*rows.values(), strict=True)
+        )
+        means = [geometric_mean(column) for column in measured][means_from:]
         print(f"{'geometric mean':{16 + 12 * means_from}}" + "".join(f"{mean:12.2f}" for mean in means))
     sys.stdout.flush()

@@ -28,6 +28,7 @@ requirements:
     - elfutils
     - fmt 11.*
     - libhwy
+    - libiconv
     - libutf8proc
     - nlohmann_json
     - xxhash

@@ -9,7 +9,7 @@ build_packages=(g++ cmake ninja-build python3 libcli11-dev libfmt-dev nlohmann-j
 test_packages=(make meson git patch libclang-rt-22-dev)
 # Without a browser the test of the web page is skipped, which spares most contributors a large download.
 [[ ${WARPGRIND_TEST_REQUIRE:-} != *browser* ]] || test_packages+=(chromium)
-bench_packages=(valgrind gnuplot-nox)
+bench_packages=(valgrind gnuplot-nox pocl-opencl-icd ocl-icd-opencl-dev)
 lint_packages=(git clang-format-22 clang-tidy-22 shellcheck)
 python_tools=(ruff==0.17.8 mypy==2.5.0)
 environment=$root/.cache/environment

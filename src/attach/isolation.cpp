@@ -2,12 +2,14 @@
 // accesses to watched memory for the program's. These definitions are local to this library.
 #include <dlfcn.h>
 
+#include <malloc.h>
 #include <atomic>
 #include <cstddef>
 #include <new>
 
 extern "C" {
 void* __libc_malloc(size_t size);
+int __libc_mallopt(int option, int value);
 void __libc_free(void* pointer);
 }
 
@@ -26,6 +28,15 @@ template <class Function>
     known = function = reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
   }
   return function;
+}
+
+// Each launch makes and drops some megabytes of footprints, which would otherwise be faulted in anew every time. The
+// program has the sanitizer's allocator, so this concerns only us.
+[[gnu::constructor]] void keep_freed_memory() {
+  constexpr int megabyte = 1 << 20;
+  __libc_mallopt(M_TRIM_THRESHOLD, 64 * megabyte);
+  __libc_mallopt(M_MMAP_THRESHOLD, 4 * megabyte);
+  __libc_mallopt(M_TOP_PAD, megabyte);
 }
 
 }  // namespace

@@ -53,7 +53,7 @@ class HostWatcher final : public host::Watcher {
     if (Allocation* allocation = found.pending ? AddressSpace::instance().find(access.address) : nullptr) {
       if (state->thread_races.on_host_access(*allocation, access)) state->races.renew_watches(*allocation);
       const StreamClock learned = state->races.on_host_access(*allocation, access);
-      if (!learned.stamps().empty()) state->scheduler.host_learned_of(learned);
+      if (!learned.empty()) state->scheduler.host_learned_of(learned);
     }
     if (found.undefined && state->inquirer) state->inquirer->on_host_access(access);
     if (found.undefined) state->results.on_host_access(access);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "core/context.h"
 
@@ -99,10 +100,11 @@ void Plan::issue(Timeline& timeline) const {
 
 std::vector<Node*> nodes_of(Call& call, const Graph& graph, std::span<const Handle> handles) {
   std::vector<Node*> nodes;
+  std::unordered_set<const Node*> seen;
   for (const Handle handle : handles) {
     Node* node = call.context.handles.get<Node>(call, handle).get();
     call.require(node->graph.lock().get() == &graph, "is given a node of another graph");
-    call.require(std::ranges::find(nodes, node) == nodes.end(), "is given the same dependency twice");
+    call.require(seen.insert(node).second, "is given the same dependency twice");
     nodes.push_back(node);
   }
   return nodes;

@@ -211,7 +211,7 @@ bool Scheduler::has_run(const StreamClock& clock) {
 bool Scheduler::poll(const StreamClock& clock) {
   const bool is_news = !host::has_slept() && context_.races.has_pending_use(clock, asked_about_);
   asked_about_.add(clock);
-  order_.prune(asked_about_);
+
   if (!has_run(clock) || is_news) return false;
   end_wait(clock);
   return true;
@@ -229,13 +229,14 @@ void Scheduler::host_learned_of(const StreamClock& clock) {
 
 std::vector<checks::FinishedUse> Scheduler::learn_of(const StreamClock& clock) {
   context_.machine->wait_for_libraries();
-  if (!order_.host_waited_for(context_.races.with_signalled(clock))) return {};
+  const std::vector<Stamp> news = order_.host_waited_for(context_.races.with_signalled(clock));
+  if (news.empty()) return {};
   std::erase_if(undelivered_, [&](const Undelivered& entry) {
     if (order_.is_pending(entry.from->stamp)) return false;
     deliver(entry.delivery);
     return true;
   });
-  return context_.races.on_host_waited();
+  return context_.races.on_host_waited(news);
 }
 
 void Scheduler::fail_if_kernel_failed() {

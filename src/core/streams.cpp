@@ -1,7 +1,6 @@
 #include "core/streams.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "core/context.h"
 #include "core/graph_memory.h"
@@ -91,14 +90,8 @@ void begin_work(Call& call, Stream& stream) {
 void end_work(Stream& stream) {
   Scheduler& scheduler = stream.context->scheduler;
   DeviceState& device = stream.context->devices[stream.device];
-  const auto add_to = [&](StreamClock& clock) {
-    const size_t known = clock.stamps().size();
-    clock.add(stream.timeline.clock);
-    // Pruning each time that its length doubles costs a constant per stream.
-    if (std::bit_width(known) != std::bit_width(clock.stamps().size())) scheduler.order().prune(clock);
-  };
-  add_to(device.all_work);
-  if (stream.kind() != Kinds::non_blocking) add_to(device.blocking_work);
+  device.all_work.add(stream.timeline.clock);
+  if (stream.kind() != Kinds::non_blocking) device.blocking_work.add(stream.timeline.clock);
   if (!scheduler.is_idle()) scheduler.settle();
 }
 
@@ -124,11 +117,7 @@ void wait_for_stream(Call& call, Stream& stream) {
   call.context.scheduler.wait_for(work_before_next(stream));
 }
 
-void wait_for_device(Context& context, int device) {
-  context.scheduler.wait_for(context.devices[device].all_work);
-  context.scheduler.order().prune(context.devices[device].all_work);
-  context.scheduler.order().prune(context.devices[device].blocking_work);
-}
+void wait_for_device(Context& context, int device) { context.scheduler.wait_for(context.devices[device].all_work); }
 
 void spoil(Call& call, Capture& capture, Error code, const Text& reason) {
   capture.is_invalidated = true;

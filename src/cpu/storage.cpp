@@ -48,6 +48,11 @@ void fill_stretch(std::byte* target, uint64_t size, std::span<const std::byte> p
   }
 }
 
+void prepare_for(const LocatedBox& destination) {
+  if (destination.allocation && 4 * destination.box.rows() * destination.box.width >= destination.allocation->size)
+    destination.allocation->expect_dense_use();
+}
+
 class CpuStorage final : public Storage {
  public:
   std::shared_ptr<Allocation> allocate(const MemoryObject& description) override {
@@ -60,6 +65,7 @@ class CpuStorage final : public Storage {
   void copy(const LocatedBox& destination, const LocatedBox& source) override {
     const Box& to = destination.box;
     const Box& from = source.box;
+    prepare_for(destination);
     if (to.is_unbroken() && from.is_unbroken()) {
       copy_stretch(destination, 0, source, 0, to.span());
     } else {
@@ -71,6 +77,7 @@ class CpuStorage final : public Storage {
   }
 
   void fill(const LocatedBox& destination, std::span<const std::byte> pattern) override {
+    prepare_for(destination);
     Definedness& definedness = destination.allocation->definedness;
     destination.box.for_each_stretch([&](uint64_t at, uint64_t size) {
       fill_stretch(bytes_of(destination) + at, size, pattern);

@@ -85,7 +85,7 @@ Issuer this_issuer() {
 void release(const void* object) {
   if (!is_worth_noting()) return;
   const OpenBooks books;
-  if (const StreamClock& knows = books.self().knows; !knows.stamps().empty()) books->released[object].add(knows);
+  if (const StreamClock& knows = books.self().knows; !knows.empty()) books->released[object].add(knows);
 }
 
 void acquire(const void* object) {

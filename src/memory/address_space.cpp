@@ -231,7 +231,8 @@ std::shared_ptr<Allocation> AddressSpace::allocate(const MemoryObject& descripti
   auto allocation = described_as(description);
   try {
     allocation->definedness.reset(description.size);
-    if (!host_visible) allocation->storage = Pages(std::max<uint64_t>(description.size, 1));
+    if (!host_visible)
+      allocation->storage = Pages(std::max<uint64_t>(description.size, 1), Pages::cautious_use(description.size));
   } catch (const std::bad_alloc&) {
     return nullptr;
   }

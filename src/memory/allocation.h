@@ -86,6 +86,11 @@ struct Allocation : MemoryObject, std::enable_shared_from_this<Allocation> {
   const Site* freed_on_device = nullptr;
 
   ShadowMemory shadow;
+
+  void expect_dense_use() {
+    storage.expect_dense_use();
+    definedness.expect_dense_use();
+  }
 };
 
 // Host code writes pinned and managed memory unobserved. Defines the never-written bytes of `range` that, judged by

@@ -21,7 +21,7 @@ void Definedness::reset(uint64_t size, Threads threads) {
   if (bytes == bits_.size() && bytes != 0) {
     std::memset(bits_.data(), 0, bytes);
   } else {
-    bits_ = Pages(bytes);
+    bits_ = Pages(bytes, Pages::cautious_use(size));
   }
   if (has_origins_.load(relaxed)) origins_ = Pages();
   has_origins_.store(false, relaxed);

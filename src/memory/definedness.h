@@ -33,6 +33,7 @@ class Definedness {
   // Tracks `size` bytes, all never written.
   void reset(uint64_t size, Threads threads = Threads::many);
 
+  void expect_dense_use() { bits_.expect_dense_use(); }
   // For good, all bytes count as defined. Nothing may undefine them.
   void stop_tracking() { prefix_ = untracked; }
 

@@ -13,6 +13,7 @@ namespace warpgrind {
 class GapCounts {
  public:
   void add(GapReason reason, const Site* site, uint64_t count = 1) { counts_[{reason, site}] += count; }
+  bool empty() const { return counts_.empty(); }
   // Leaves `other` empty.
   void absorb(GapCounts& other) {
     for (const auto& [key, count] : other.take()) counts_[key] += count;

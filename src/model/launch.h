@@ -55,6 +55,8 @@ class Inquiry;
 
 // A launch whose configuration has been found valid.
 struct Launch {
+  // A guess, by which memory and its shadows are given huge pages.
+  bool may_cover(uint64_t bytes) const { return bytes / 1024 / block.count() <= grid.count(); }
   std::shared_ptr<const Kernel> kernel;  // Shares the ownership of its module.
   Dim3 grid;
   Dim3 block;

@@ -20,6 +20,9 @@ struct EachObserver final : BlockObserver {
   void on_shared_access(const WarpAccess& access, uint32_t object) override {
     tell(&BlockObserver::on_shared_access, access, object);
   }
+  bool needs_repeated_shared_accesses() const override {
+    return std::ranges::any_of(members, &BlockObserver::needs_repeated_shared_accesses);
+  }
   void on_block_barrier() override { tell(&BlockObserver::on_block_barrier); }
   void on_warp_barrier(uint32_t warp, LaneMask lanes) override { tell(&BlockObserver::on_warp_barrier, warp, lanes); }
   void on_fence(uint32_t warp, LaneMask lanes, Scope scope) override {

@@ -57,6 +57,10 @@ class BlockObserver {
   virtual void on_global_access(const GlobalAccess& /*access*/) {}
   virtual void on_shared_access(const WarpAccess& /*access*/, uint32_t /*object*/) {}
 
+  // After `end_block`. If not, the device may leave out the shared accesses of a later block that makes the very same
+  // ones between the same barriers. Not asked where the launch's observer `needs_every_access`.
+  virtual bool needs_repeated_shared_accesses() const { return true; }
+
   // Every thread that has not exited has met at a barrier.
   virtual void on_block_barrier() {}
   virtual void on_warp_barrier(uint32_t /*warp*/, LaneMask /*lanes*/) {}
@@ -72,7 +76,7 @@ class LaunchObserver {
  public:
   virtual ~LaunchObserver() = default;
   // If no observer does, the device leaves out the accesses that cannot race: those to memory that the launch only
-  // reads, or only updates atomically.
+  // reads, only updates atomically, or divides among its threads.
   virtual bool needs_every_access() const { return true; }
   // Called for each block that the device keeps resident.
   virtual std::unique_ptr<BlockObserver> observe_blocks() = 0;

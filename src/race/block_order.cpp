@@ -189,6 +189,8 @@ void BlockOrder::on_strong_access(const WarpAccess& access, Address base, bool g
   const AccessSite& site = *access.site;
   const bool device_wide = global && site.scope != Scope::block;
   if (site.releases) ++now_;
+  const bool finds_nothing = block_releases_.clocks.empty() && (!device_wide || device_releases_.clocks.empty());
+  if (finds_nothing && !site.releases && !has_fine_order_) return;
   for (const uint32_t lane : EachLane(access.lanes)) {
     const Address address = base + access.offset_of(lane);
     if (site.action != AccessSite::Action::write) observe(site, address, access.warp, lane, device_wide);

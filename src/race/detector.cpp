@@ -22,7 +22,7 @@ class RaceDetector::Observer final : public BlockObserver {
  public:
   explicit Observer(RaceDetector& launch)
       : launch_(launch),
-        order_(launch.block_threads_, launch.releases_, [this] { shared_.settle(); }),
+        order_(launch.launch_.block.count(), launch.releases_, [this] { shared_.settle(); }),
         global_(context_for(launch.global_classes_), true),
         shared_(context_for(launch.shared_classes_)) {}
   Observer(const Observer&) = delete;
@@ -44,13 +44,15 @@ class RaceDetector::Observer final : public BlockObserver {
 
   void end_block() override {
     shared_.close_epoch();
-    if (!races_.empty()) launch_.collect(races_, gaps_);
+    hand_in_races();
   }
 
   void on_pause() override {
     shared_.look_ahead();
-    if (!races_.empty()) launch_.collect(races_, gaps_);
+    hand_in_races();
   }
+
+  bool needs_repeated_shared_accesses() const override { return has_raced_ || !gaps_.empty(); }
 
   void on_global_access(const GlobalAccess& global) override {
     const WarpAccess& access = global.lanes();
@@ -77,6 +79,12 @@ class RaceDetector::Observer final : public BlockObserver {
   void on_pass(uint64_t barrier, uint32_t warp, LaneMask lanes) override { order_.on_pass(barrier, warp, lanes); }
 
  private:
+  void hand_in_races() {
+    if (races_.empty()) return;
+    has_raced_ = true;
+    launch_.collect(races_, gaps_);
+  }
+
   BlockContext context_for(std::span<const AccessClass> classes) {
     return {classes,
             launch_.facts_,
@@ -128,10 +136,11 @@ class RaceDetector::Observer final : public BlockObserver {
   std::span<const MemoryObject* const> shared_objects_;
   std::array<Region, 32> regions_;
   Poll last_poll_;
+  bool has_raced_ = false;
 };
 
 RaceDetector::RaceDetector(const Launch& launch, const KernelFacts& facts, ExemptionRule exemption_for, Visit on_news)
-    : block_threads_(launch.block.count()),
+    : launch_(launch),
       facts_(facts),
       exemption_for_(std::move(exemption_for)),
       on_news_(std::move(on_news)),
@@ -153,7 +162,9 @@ Line* RaceDetector::shadow_of(const GlobalAccess& access) {
   Shadow& shadow = entry->second;
   if (is_new && !std::exchange(access.shadow()->is_taken, true)) shadow.lent = access.shadow();
   Pages& pages = shadow.lent ? shadow.lent->pages : shadow.own;
-  if (pages.size() == 0) pages = Pages(Region::shadow_bytes(access.object().size));
+  const uint64_t size = access.object().size;
+  if (pages.size() == 0) pages = Pages(Region::shadow_bytes(size), Pages::cautious_use(size));
+  if (launch_.may_cover(size)) pages.expect_dense_use();
   return pages.data<Line>();
 }
 

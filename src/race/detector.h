@@ -67,7 +67,7 @@ class RaceDetector {
   Line* shadow_of(const GlobalAccess& access);
   void collect(Races& races, GapCounts& gaps);
 
-  uint32_t block_threads_;
+  const Launch& launch_;
   const KernelFacts& facts_;
   ExemptionRule exemption_for_;
   Visit on_news_;

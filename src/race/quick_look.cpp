@@ -1,6 +1,7 @@
 #include "race/quick_look.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 
@@ -58,6 +59,23 @@ struct Newcomer {
   }
 };
 
+// Those that do not conflict among themselves are noted together, and must follow the two other sorts.
+bool clears_among_updates(const Newcomer me, const WarpAccess& access, uint32_t shift, int32_t* own, bool follows_own,
+                          const int32_t* others, const int32_t* more_others) {
+  const uint32_t span = access.site->width >> shift;
+  int32_t ordered = -1;
+  for (const uint32_t each : EachLane(access.lanes)) {
+    const auto lane = static_cast<int32_t>(each);
+    const size_t element = access.offset_from_base(each) >> shift;
+    for (size_t i = element; i < element + span; ++i) {
+      const int32_t after_own = me.follows(own[i], lane);
+      ordered &= me.follows(others[i], lane) & me.follows(more_others[i], lane) & (follows_own ? after_own : -1);
+      own[i] = me.tag | lane | (~after_own & (lane_field | (~me.is_own_warp(own[i]) & warp_field)));
+    }
+  }
+  return ordered != 0;
+}
+
 template <bool writes>
 bool clears_all(const Newcomer me, const WarpAccess& access, uint32_t shift, int32_t* writers, int32_t* readers) {
   const uint32_t span = access.site->width >> shift;
@@ -98,27 +116,36 @@ bool clears_all(const Newcomer me, const WarpAccess& access, uint32_t shift, int
 
 }  // namespace
 
-bool QuickLook::begin(uint64_t object_size, uint32_t narrowest, Timestamp first, Timestamp last) {
+bool QuickLook::begin(uint64_t object_size, uint32_t narrowest, bool has_updates, Timestamp first, Timestamp last) {
   if (last - first >= max_ticks / 2) return false;
   element_shift_ = std::countr_zero(narrowest);
   const size_t count = std::max<size_t>(writers_.size(), (object_size >> element_shift_) + 2 * margin);
   if (count != writers_.size() || next_tick_ + (last - first) >= max_ticks) {
     writers_.assign(count, 0);
     readers_.assign(count, 0);
+    updaters_.clear();
     next_tick_ = 1;
   }
+  has_updates_ = has_updates;
+  if (has_updates) updaters_.resize(count);
   first_stamp_ = first;
   first_tick_ = next_tick_;
   next_tick_ += last - first + 1;
   return true;
 }
 
-bool QuickLook::clears(const WarpAccess& access, AccessTime time) {
+bool QuickLook::clears(const WarpAccess& access, Use use, AccessTime time) {
   const auto tick_of = [&](Timestamp stamp) {
     return static_cast<int32_t>((first_tick_ + (std::max(stamp, first_stamp_) - first_stamp_)) << tick_shift);
   };
   const Newcomer me{tick_of(time.stamp) | static_cast<int32_t>(access.warp << 6), tick_of(first_stamp_),
                     tick_of(time.warp_barrier)};
+  if (has_updates_) {
+    const std::array users{&readers_[margin], &updaters_[margin], &writers_[margin]};
+    const auto own = static_cast<size_t>(use);
+    return clears_among_updates(me, access, element_shift_, users[own], use == Use::write, users[(own + 1) % 3],
+                                users[(own + 2) % 3]);
+  }
   return access.site->writes() ? clears_all<true>(me, access, element_shift_, &writers_[margin], &readers_[margin])
                                : clears_all<false>(me, access, element_shift_, &writers_[margin], &readers_[margin]);
 }

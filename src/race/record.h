@@ -21,6 +21,14 @@ constexpr uint64_t byte_pairs(uint32_t begin, uint32_t end) {
   return begin < end ? ~uint64_t{0} >> (64 - (end - begin)) << begin : 0;
 }
 
+// Repeats each of 16 bits four times.
+constexpr uint64_t four_for_each(uint64_t bits) {
+  bits = (bits | bits << 24) & 0x0000'00FF'0000'00FF;
+  bits = (bits | bits << 12) & 0x000F'000F'000F'000F;
+  bits = (bits | bits << 6) & 0x0303'0303'0303'0303;
+  return ((bits | bits << 3) & 0x1111'1111'1111'1111) * 0xF;
+}
+
 // All that decides whether two accesses conflict.
 struct AccessClass {
   enum class Sort : uint8_t {
@@ -120,6 +128,10 @@ struct Extent {
   LineBytes bytes() const {
     const auto stretch = [](uint32_t from, uint32_t count) { return ~LineBytes{0} >> (line_bytes - count) << from; };
     if (is_solid()) return stretch(begin, end() - begin);
+    if (stride == 4 && width == 4) {
+      const LaneMask present = lanes >> first_lane(lanes);
+      return (LineBytes{four_for_each(present >> 16)} << 64 | four_for_each(present & 0xFFFF)) << begin;
+    }
     LineBytes all = 0;
     for (const uint32_t lane : EachLane(lanes)) all |= stretch(begin_of(lane), width);
     return all;

@@ -20,6 +20,8 @@ uint16_t use_of(AccessClass access) {
   return (is_atomic ? access.width : access.writes ? plain_write : plain_read) << 8 | access.width;
 }
 
+uint32_t atomic_widths(uint32_t uses) { return uses >> 8 & 0x1F; }
+
 bool may_race(uint32_t uses) { return (uses >> 8 & ((uses >> 8) - 1)) != 0; }
 
 uint32_t words_per_value(const AccessSite& site) { return site.value_width == 8 ? 2 * warp_size : warp_size; }
@@ -76,12 +78,16 @@ void SharedLog::find_suspects() {
   for (Object& object : objects_) {
     any |= object.needs_look = !object.exact && may_race(object.uses);
     if (object.needs_look)
-      object.exact = !object.look.begin(object.region.object->size, object.uses & -object.uses, entries_[0].time.stamp,
-                                        order_.now());
+      object.exact =
+          !object.look.begin(object.region.object->size, object.uses & -object.uses,
+                             std::has_single_bit(atomic_widths(object.uses)), entries_[0].time.stamp, order_.now());
   }
   for (const Entry& entry : std::span(entries_).first(any ? count_ : 0)) {
     Object& object = objects_[entry.object];
-    if (object.needs_look && !object.exact) object.exact = !object.look.clears(restore(entry), entry.time);
+    if (!object.needs_look || object.exact) continue;
+    using enum QuickLook::Use;
+    const QuickLook::Use use = atomic_widths(uses_[entry.site->id]) != 0 ? update : entry.site->writes() ? write : read;
+    object.exact = !object.look.clears(restore(entry), use, entry.time);
   }
 }
 

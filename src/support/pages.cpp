@@ -22,21 +22,22 @@ std::byte* map(size_t size) {
 }
 
 // Only an aligned stretch can become a huge page, so map more and trim.
-std::byte* map_huge(size_t size) {
+std::byte* map_aligned(size_t size) {
   std::byte* wide = map(size + huge_page);
   const size_t lead = -reinterpret_cast<uintptr_t>(wide) % huge_page;
   if (lead != 0) munmap(wide, lead);
   munmap(wide + lead + size, huge_page - lead);
-  madvise(wide + lead, size, MADV_HUGEPAGE);
+
   return wide + lead;
 }
 
 }  // namespace
 
-Pages::Pages(size_t size, Use use) : size_(size) {
+Pages::Pages(size_t size, Use use) : size_(size), use_(use) {
   if (size > SIZE_MAX / 2) throw std::bad_alloc();
-  if (size >= huge_page && use == Use::dense) {
-    data_ = map_huge(mapped_size(size));
+  if (size >= huge_page) {
+    data_ = map_aligned(mapped_size(size));
+    madvise(data_, mapped_size(size), use == Use::dense ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
   } else if (size >= smallest_mapping) {
     data_ = map(mapped_size(size));
   } else if (size != 0) {
@@ -44,6 +45,11 @@ Pages::Pages(size_t size, Use use) : size_(size) {
     const size_t in_whole_words = (size + 3) / 4 * 4;
     data_ = std::memset(::operator new(in_whole_words, cache_line), 0, in_whole_words);
   }
+}
+
+void Pages::expect_dense_use() {
+  if (std::exchange(use_, Use::dense) == Use::sparse && size_ >= huge_page)
+    madvise(data_, mapped_size(size_), MADV_HUGEPAGE);
 }
 
 Pages::~Pages() {

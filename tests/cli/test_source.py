@@ -163,7 +163,7 @@ class Files(ToolTest):
         made = {HOSTILE + ending for ending in ("", ".cu", ".o", ".d", ".ptx")} | {"plain.cu", "plain.o", "plain.d"}
         self.assertEqual(set(os.listdir(folder)), made | {"include", "parts"})
         self.assertNotIn("warpgrind-", (folder / f"{HOSTILE}.d").read_text())
-        self.assertEqual(self.check(str(folder / HOSTILE)).kinds, ["out-of-bounds"])
+        self.assertEqual(self.check(str(folder / HOSTILE)).kinds, ["suspicious-size", "out-of-bounds"])
 
 
 if __name__ == "__main__":

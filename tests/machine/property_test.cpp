@@ -2,7 +2,6 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "random_kernel.h"
 #include "reference_races.h"
@@ -12,11 +11,6 @@ namespace warpgrind::test {
 namespace {
 
 using RaceSet = std::set<ReferenceRaces::Race>;
-
-uint32_t seed_count(uint32_t usual) {
-  const char* wanted = std::getenv("WARPGRIND_TEST_SEEDS");
-  return wanted != nullptr ? std::strtoul(wanted, nullptr, 10) : usual;
-}
 
 RaceSet reported_races(const Rig& rig) {
   RaceSet races;

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <cstdlib>
 #include <cstring>
 
 #include "checks/kernel/watcher.h"
@@ -102,10 +103,18 @@ void Rig::report(Finding finding) {
   findings_.push_back(std::move(finding));
 }
 
+uint32_t seed_count(uint32_t usual) {
+  const char* wanted = std::getenv("WARPGRIND_TEST_SEEDS");
+  return wanted != nullptr ? std::strtoul(wanted, nullptr, 10) : usual;
+}
+
 std::vector<cpu::Options> all_settings() {
-  std::vector<cpu::Options> settings{{.jobs = 1}, {.jobs = 1, .optimize = false}, {.jobs = 1, .fast_access = false}};
+  std::vector<cpu::Options> settings{{.jobs = 1},
+                                     {.jobs = 1, .optimize = false},
+                                     {.jobs = 1, .fast_access = false},
+                                     {.jobs = 1, .hurries_shortcuts = true}};
   for (const cpu::SimdLevel level : {cpu::SimdLevel::avx2, cpu::SimdLevel::baseline}) {
-    if (level < cpu::best_simd_level()) settings.push_back({.jobs = 1, .simd = level});
+    if (level < cpu::best_simd_level()) settings.push_back({.jobs = 1, .simd = level, .hurries_shortcuts = true});
   }
   return settings;
 }

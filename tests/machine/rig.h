@@ -65,6 +65,9 @@ class Rig : private FindingSink {
   std::shared_ptr<Allocation> buffer_;
 };
 
+// How many generated kernels to try: `usual`, unless WARPGRIND_TEST_SEEDS says otherwise.
+uint32_t seed_count(uint32_t usual);
+
 // The fastest setting that this processor has, then each plainer twin.
 std::vector<cpu::Options> all_settings();
 

@@ -86,8 +86,7 @@ const Event::Time& time_of(Call& call, cudaEvent_t handle, std::string_view whic
     call.fail(Error::invalid_handle, prefix + "keeps no time", "create it without `cudaEventDisableTiming`");
   }
   // No finding, since a program may ask until the answer is ready.
-  const auto is_pending = [&](Stamp stamp) { return call.context.scheduler.order().is_pending(stamp); };
-  if (std::ranges::any_of(event->clock.stamps(), is_pending)) {
+  if (call.context.scheduler.order().has_pending(event->clock)) {
     call.context.log.remark(
         "`cudaEventElapsedTime` is given an event that the host has not waited for; on a GPU it may fail with "
         "`cudaErrorNotReady` unless `cudaEventSynchronize` comes first");

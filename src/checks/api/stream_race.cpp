@@ -1,9 +1,8 @@
 #include "checks/api/stream_race.h"
 
 #include <algorithm>
-#include <map>
 #include <ranges>
-#include <tuple>
+#include <unordered_set>
 
 #include "checks/api/uses.h"
 #include "checks/wording.h"
@@ -12,9 +11,7 @@
 namespace warpgrind::checks {
 namespace {
 
-// Beyond these, the oldest uses of an allocation are merged. One with gaps may take a bit per byte of it.
-constexpr size_t most_uses = 256;
-constexpr size_t most_uses_with_gaps = 16;
+constexpr ByteRange everything{0, UINT64_MAX};
 
 // Whether whatever races with `earlier` also races with `later`, which is ordered after it.
 bool supersedes(const MemoryUse& later, const MemoryUse& earlier) {
@@ -28,25 +25,14 @@ void end_watch(const MemoryUse& use) {
   host::end_watch(use.allocation->base + use.extent.begin, use.extent.size(), host::Watch::pending_accesses);
 }
 
-MemoryUse united(const MemoryUse& a, MemoryUse b) {
-  const bool is_solid = !a.bytes && !b.bytes && a.extent.begin <= b.extent.end && b.extent.begin <= a.extent.end;
-  if (!is_solid) {
-    const auto bytes = std::make_shared<ByteSet>();
-    a.bytes ? bytes->add(*a.bytes) : bytes->add(a.extent);
-    b.bytes ? bytes->add(*b.bytes) : bytes->add(b.extent);
-    b.bytes = bytes;
-  }
-  b.extent = {std::min(a.extent.begin, b.extent.begin), std::max(a.extent.end, b.extent.end)};
-  b.decides |= a.decides;
-  return b;
-}
-
 // What whoever sees a flag of this work may count on.
 StreamClock published_by(const Occurrence& sender) {
   if (sender.has_fences || !sender.work->launch) return sender.clock;
   StreamClock clock;
-  for (const Stamp stamp : sender.clock.stamps())
+  sender.clock.any_of([&](Stamp stamp) {
     clock.add({stamp.timeline, stamp.serial - (stamp.timeline == sender.stamp.timeline ? 1 : 0)});
+    return false;
+  });
   return clock;
 }
 
@@ -55,10 +41,9 @@ Gap gap_at(GapReason reason, const Occurrence& occurrence) { return {reason, sta
 }  // namespace
 
 void StreamRaceCheck::find_flags(const Occurrence& occurrence, const MemoryUse& use) {
-  const auto entries =
-      use.is_strong && sink_.allows_exemptions() ? pending_.find(use.allocation.get()) : pending_.end();
-  if (entries == pending_.end()) return;
-  for (const Entry& entry : entries->second) {
+  if (!use.is_strong || !sink_.allows_exemptions() || (!use.decides && !pending_.has_flags(*use.allocation))) return;
+  for (const PendingUse* near : pending_.near(*use.allocation, use.extent)) {
+    const PendingUse& entry = *near;
     if (occurrence.clock.includes(entry.by->stamp)) continue;
     // Even a copy may set the flag, for a kernel that had to wait for it.
     const bool overtook = entry.by->stamp.serial > occurrence.stamp.serial;
@@ -95,28 +80,25 @@ bool StreamRaceCheck::on_finished(const std::shared_ptr<const Occurrence>& occur
 }
 
 StreamClock StreamRaceCheck::with_signalled(StreamClock clock) const {
-  for (size_t known = 0; known != clock.stamps().size();) {
-    known = clock.stamps().size();
+  std::unordered_set<uint64_t> followed;
+  for (bool grew = true; std::exchange(grew, false);) {
     for (const auto& [timeline, signal] : signals_) {
-      if (clock.includes(signal.receiver)) clock.add(signal.senders);
+      if (!clock.includes(signal.receiver) || !followed.insert(timeline).second) continue;
+      clock.add(signal.senders);
+      grew = true;
     }
   }
   return clock;
 }
 
 bool StreamRaceCheck::has_pending_use(const StreamClock& clock, const StreamClock& except) const {
-  return std::ranges::any_of(pending_, [&](const auto& entries) {
-    return std::ranges::any_of(entries.second, [&](const Entry& entry) {
-      return clock.includes(entry.by->stamp) && !except.includes(entry.by->stamp);
-    });
-  });
+  return clock.any_of([&](Stamp last) { return pending_.has_any(except.serial_on(last.timeline), last); });
 }
 
-bool StreamRaceCheck::find_race(const Entry& later, const StreamClock& also_after) {
-  const auto entries = pending_.find(later.use.allocation.get());
-  if (entries == pending_.end()) return false;
-  for (const Entry& earlier : entries->second | std::views::reverse) {
-    if (!conflict(earlier.use, later.use) || later.by->clock.includes(earlier.by->stamp)) continue;
+bool StreamRaceCheck::find_race(const PendingUse& later, const StreamClock& also_after) {
+  for (const PendingUse* near : pending_.near(later.use, conflict)) {
+    const PendingUse& earlier = *near;
+    if (later.by->clock.includes(earlier.by->stamp)) continue;
     const std::optional<ByteRange> bytes = overlap(earlier.use, later.use);
     if (!bytes || (!earlier.by->is_checked && !later.by->is_checked)) continue;
     if (also_after.includes(earlier.by->stamp)) {
@@ -135,83 +117,62 @@ bool StreamRaceCheck::find_race(const Entry& later, const StreamClock& also_afte
   return false;
 }
 
-// Takes the two oldest that are alike, if there are any.
-void StreamRaceCheck::merge_two(Entries& entries, bool with_gaps) {
-  std::map<std::tuple<uint64_t, bool, bool, bool>, Entries::iterator> first_alike;
-  for (auto entry = entries.begin(); entry != entries.end(); ++entry) {
-    if (with_gaps && !entry->use.bytes) continue;
-    const auto [first, is_new] = first_alike.try_emplace(
-        {entry->by->stamp.timeline, entry->use.is_write, entry->use.is_strong, entry->host_may_race}, entry);
-    if (is_new) continue;
-    entry->use = united(first->second->use, entry->use);
-    entry->oldest = first->second->oldest;
-    entries.erase(first->second);
-    return;
+// Only a plain write is compared with other timelines here, since any number of them may read the same bytes.
+void StreamRaceCheck::remember(PendingUse entry) {
+  const bool is_plain_write = entry.use.is_write && !entry.use.is_strong;
+  for (const PendingUse* earlier :
+       is_plain_write ? pending_.near(*entry.use.allocation, entry.use.extent) : pending_.alike(entry)) {
+    if (entry.by->clock.includes(earlier->by->stamp) && supersedes(entry.use, earlier->use)) pending_.remove(*earlier);
+  }
+  if (entry.is_watched) watch(entry.use);
+  pending_.add(std::move(entry));
+}
+
+void StreamRaceCheck::watch_again(const Allocation& allocation, ByteRange extent) {
+  // A watch ends in whole units of the sanitizer's shadow.
+  constexpr uint64_t slack = 64;
+  for (const PendingUse* entry :
+       pending_.near(allocation, {extent.begin - std::min(extent.begin, slack), extent.end + slack})) {
+    if (entry->is_watched) watch(entry->use);
   }
 }
 
-void StreamRaceCheck::remember(Entry entry) {
-  Entries& entries = pending_[entry.use.allocation.get()];
-  std::erase_if(entries, [&](const Entry& earlier) {
-    return entry.by->clock.includes(earlier.by->stamp) && supersedes(entry.use, earlier.use);
-  });
-  const auto has_gaps = [](const Entry& earlier) { return earlier.use.bytes != nullptr; };
-  if (has_gaps(entry) && static_cast<size_t>(std::ranges::count_if(entries, has_gaps)) >= most_uses_with_gaps)
-    merge_two(entries, true);
-  if (entries.size() >= most_uses) merge_two(entries, false);
-  if (entry.host_may_race) watch(entry.use);
-  entries.push_back(std::move(entry));
-}
-
-void StreamRaceCheck::renew_watches(const Allocation& allocation) const {
+void StreamRaceCheck::renew_watches(const Allocation& allocation) {
   host::end_watch(allocation.base, allocation.size, host::Watch::pending_accesses);
-  const auto entries = pending_.find(&allocation);
-  if (entries == pending_.end()) return;
-  for (const Entry& entry : entries->second) {
-    if (entry.host_may_race) watch(entry.use);
-  }
+  watch_again(allocation, {0, allocation.size});
 }
 
-std::vector<FinishedUse> StreamRaceCheck::on_host_waited() {
+std::vector<FinishedUse> StreamRaceCheck::on_host_waited(std::span<const Stamp> news) {
+  std::erase_if(signals_, [&](const auto& signal) { return !order_.has_pending(signal.second.senders); });
   std::vector<FinishedUse> finished;
-  for (auto& [timeline, signal] : signals_) order_.prune(signal.senders);
-  std::erase_if(signals_, [](const auto& signal) { return signal.second.senders.stamps().empty(); });
-  for (auto next = pending_.begin(); next != pending_.end();) {
-    Entries& entries = next->second;
-    bool ended_watch = false;
-    std::erase_if(entries, [&](const Entry& entry) {
-      if (order_.is_pending(entry.by->stamp)) return false;
-      if (entry.host_may_race) end_watch(entry.use);
-      if (entry.host_may_race) finished.push_back({entry.use, entry.by});
-      ended_watch |= entry.host_may_race;
-      return true;
-    });
-    for (const Entry& entry : entries) {
-      if (ended_watch && entry.host_may_race) watch(entry.use);
+  for (const Stamp last : news) {
+    for (PendingUse& entry : pending_.take_until(last)) {
+      if (entry.is_watched) finished.push_back({std::move(entry.use), std::move(entry.by)});
     }
-    next = entries.empty() ? pending_.erase(next) : std::next(next);
   }
+  for (const FinishedUse& one : finished) end_watch(one.use);
+  for (const FinishedUse& one : finished) watch_again(*one.use.allocation, one.use.extent);
   return finished;
 }
 
+void StreamRaceCheck::on_free(const Allocation& allocation) {
+  for (const PendingUse* entry : pending_.near(allocation, everything)) pending_.remove(*entry);
+}
+
 void StreamRaceCheck::on_destroyed(const Allocation& allocation, const ApiCall& call) {
-  const auto entries = pending_.extract(&allocation);
-  if (!entries) return;
-  const auto user = std::ranges::find_if(entries.mapped() | std::views::reverse,
-                                         [](const Entry& entry) { return !allocates(*entry.by); });
-  if (user != entries.mapped().rend()) sink_.report(race_with_destruction({user->use, *user->by}, call));
+  const std::vector<PendingUse*> entries = pending_.near(allocation, everything);
+  const auto user = std::ranges::find_if(entries, [](const PendingUse* entry) { return !allocates(*entry->by); });
+  if (user != entries.end()) sink_.report(race_with_destruction({(*user)->use, *(*user)->by}, call));
+  on_free(allocation);
 }
 
 StreamClock StreamRaceCheck::on_host_access(Allocation& allocation, const host::Access& access) {
   const uint64_t offset = access.address - allocation.base;
   const ByteRange range{offset, offset + (access.is_exact() ? access.size : 1)};
-  const auto entries = pending_.find(&allocation);
-  if (entries == pending_.end()) {
-    renew_watches(allocation);
-    return {};
-  }
-  for (Entry& entry : entries->second | std::views::reverse) {
-    if (!entry.host_may_race || !(entry.use.is_write || access.is_write)) continue;
+  if (!pending_.has_any(allocation)) renew_watches(allocation);
+  for (const PendingUse* near : pending_.near(allocation, range)) {
+    const PendingUse& entry = *near;
+    if (!entry.is_watched || !(entry.use.is_write || access.is_write)) continue;
     const auto bytes = overlap(entry.use, range);
     if (!bytes) continue;
     const bool is_flag =
@@ -224,7 +185,8 @@ StreamClock StreamRaceCheck::on_host_access(Allocation& allocation, const host::
       sink_.note(gap_at(GapReason::merged_stream_uses, *entry.by));
     }
     // One finding for the missing wait, rather than one for each element and each earlier use.
-    for (Entry& other : entries->second) other.host_may_race &= !culprit->clock.includes(other.by->stamp);
+    for (PendingUse* other : pending_.near(allocation, everything))
+      other->is_watched &= !culprit->clock.includes(other->by->stamp);
     renew_watches(allocation);
     break;
   }

@@ -14,6 +14,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "checks/api/pending_uses.h"
 #include "checks/api/uses.h"
 #include "finding/finding.h"
 #include "host/events.h"
@@ -30,12 +31,12 @@ class StreamRaceCheck {
   // Gives the work that the host thereby learns to be finished.
   StreamClock on_host_access(Allocation& allocation, const host::Access& access);
   // Gives the uses whose bytes were watched until now.
-  std::vector<FinishedUse> on_host_waited();
+  std::vector<FinishedUse> on_host_waited(std::span<const Stamp> news);
   // Ends every watch on it but those of pending work.
-  void renew_watches(const Allocation& allocation) const;
+  void renew_watches(const Allocation& allocation);
   // For a call that frees or destroys it without waiting.
   void on_destroyed(const Allocation& allocation, const ApiCall& call);
-  void on_free(const Allocation& allocation) { pending_.erase(&allocation); }
+  void on_free(const Allocation& allocation);
 
   // Adds the work that `clock` turned out to come after, by way of flags.
   StreamClock with_signalled(StreamClock clock) const;
@@ -43,28 +44,20 @@ class StreamRaceCheck {
   bool has_pending_use(const StreamClock& clock, const StreamClock& except) const;
 
  private:
-  struct Entry {
-    MemoryUse use;
-    std::shared_ptr<const Occurrence> by;
-    bool host_may_race = false;
-    // Where it stands for several uses along one timeline, of which `by` made the last: the first of them.
-    Stamp oldest = by->stamp;
-  };
   // All the flags that a timeline has seen are dated to the first, which errs towards order.
   struct Signal {
     Stamp receiver;
     StreamClock senders;
   };
-  using Entries = std::vector<Entry>;
 
   void find_flags(const Occurrence& occurrence, const MemoryUse& use);
-  bool find_race(const Entry& later, const StreamClock& also_after);
-  void remember(Entry entry);
-  static void merge_two(Entries& entries, bool with_gaps);
+  bool find_race(const PendingUse& later, const StreamClock& also_after);
+  void remember(PendingUse entry);
+  void watch_again(const Allocation& allocation, ByteRange extent);
 
   FindingSink& sink_;
   const StreamOrder& order_;
-  std::unordered_map<const Allocation*, Entries> pending_;
+  PendingUses pending_;
   std::unordered_map<uint64_t, Signal> signals_;  // By the timeline that received them.
 };
 

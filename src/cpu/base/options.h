@@ -23,6 +23,7 @@ struct Options {
   SimdLevel simd = best_simd_level();
   bool optimize = true;
   bool fast_access = true;
+  bool hurries_shortcuts = false;  // Also takes those that repay only in a large launch.
   // For work on the compiler. The last two print to stderr.
   bool verifies_ir = is_debug_build;
   bool prints_ir = false;

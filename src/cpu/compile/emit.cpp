@@ -9,6 +9,7 @@
 #include "cpu/compile/registers.h"
 #include "cpu/ir/choices.h"
 #include "cpu/ir/passes.h"
+#include "cpu/machine/collective.h"
 #include "cpu/machine/control.h"
 #include "cpu/machine/handlers.h"
 #include "cpu/machine/register_shadow.h"
@@ -94,6 +95,7 @@ class ProgramEmitter::RoutineEmitter {
       ir::mark_intent(f, loops_);
       ir::trace_pointers(f, program_.pointer_sources);
       if (is_kernel_) ir::note_parameters(f);
+      program_.address_terms = is_kernel_ ? ir::describe_addresses(f, loops_) : AddressTerms{};
       ir::mark_stores_of_private_pointers(f);
     });
     apply("contract_floats", ir::contract_floats);
@@ -176,6 +178,8 @@ class ProgramEmitter::RoutineEmitter {
       case ir::Opcode::effect:
         if (instruction.effect->reads_clock)
           return {.run = instruction.effect->run, .immediate = decisive_[instruction.results[0]] ? 1U : 0U};
+        if (instruction.effect->run == run_collective)
+          return with(collective_handler(Collective::at(instruction.immediate), owner_.options_));
         return with(instruction.effect->run);
       default: break;
     }
@@ -198,6 +202,10 @@ class ProgramEmitter::RoutineEmitter {
     details.semantics = instruction.semantics;
     details.notes = instruction.notes;
     details.compares_with_itself = instruction.compares_with_itself;
+    details.accesses_memory = instruction.accesses_memory();
+    details.is_collective = instruction.effect != nullptr && instruction.effect->run == run_collective;
+    details.only_checks = instruction.is(&ir::Effect::only_checks);
+    details.serves_barriers = instruction.is(&ir::Effect::is_barrier) || instruction.effect == &note_barriers_behind;
     if (instruction.is_call()) note_decisive(details, registers_.live_across_call.at(&instruction));
     if (instruction.accesses_memory()) {
       ops.back().writes_memory = instruction.memory.access.writes();

@@ -1,5 +1,5 @@
 // Fewer, larger ops: the cost of an op is mostly that of its dispatch.
-#include <bit>
+
 #include <optional>
 #include <ranges>
 #include <tuple>
@@ -50,9 +50,9 @@ class AddressFuser {
   };
 
   static bool take_index(Instruction& access, const Scaled& scaled) {
-    if (scaled.index == no_value || !std::has_single_bit(scaled.scale)) return false;
+    if (scaled.index == no_value || scaled.scale == 0 || scaled.scale > WarpAccess::max_stride) return false;
     access.inputs[1] = scaled.index;
-    access.memory.shift = std::countr_zero(scaled.scale);
+    access.memory.scale = scaled.scale;
     access.memory.signed_index = scaled.is_signed;
     return true;
   }

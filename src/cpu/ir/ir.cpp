@@ -113,7 +113,9 @@ Role role_of(const Semantics& semantics) {
                                                             {"cvt.s64.s32", Role::sign_extend},
                                                             {"cvt.u64.u32", Role::zero_extend},
                                                             {"cvt.u32.u64", Role::truncate},
-                                                            {"not.pred", Role::negate_predicate}};
+                                                            {"not.pred", Role::negate_predicate},
+                                                            {"and.pred", Role::both},
+                                                            {"or.pred", Role::either}};
     for (const char* spelling : {"cvt.u32.u8", "cvt.u16.u8"}) table->emplace(spelling, Role::keep_low_byte);
     for (const char* spelling : {"cvt.u32.u16", "cvt.u16.u32"}) table->emplace(spelling, Role::keep_low_half);
     table->emplace("and.b16", Role::bit_and);
@@ -126,7 +128,15 @@ Role role_of(const Semantics& semantics) {
                      {"shr." + type, Role::shift_right},
                      {"and." + type, Role::bit_and},
                      {"or." + type, Role::bit_or},
-                     {"selp." + type, Role::select}});
+                     {"selp." + type, Role::select},
+                     {"div." + type, Role::divide},
+                     {"rem." + type, Role::remainder},
+                     {"setp.lt." + type, Role::less},
+                     {"setp.le." + type, Role::less_or_equal},
+                     {"setp.gt." + type, Role::greater},
+                     {"setp.ge." + type, Role::greater_or_equal},
+                     {"setp.eq." + type, Role::equal},
+                     {"setp.ne." + type, Role::unequal}});
     }
     return table;
   }();

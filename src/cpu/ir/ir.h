@@ -44,6 +44,7 @@ struct ValueInfo {
 enum class Role : uint8_t {
   other, add, subtract, multiply, multiply_add, multiply_wide_signed, multiply_wide_unsigned, shift_left, shift_right,
   bit_and, bit_or, select, sign_extend, zero_extend, truncate, keep_low_byte, keep_low_half, negate_predicate,
+  divide, remainder, less, less_or_equal, greater, greater_or_equal, equal, unequal, both, either,
 };
 // clang-format on
 
@@ -67,6 +68,7 @@ struct Effect {
   bool is_barrier = false;     // As `BarrierForm` describes.
   bool makes_undefined = false;
   bool only_looks = false;    // It changes nothing, so the passes judge the code as if it were not there.
+  bool only_checks = false;   // As in `OpDetails`.
   bool checks_index = false;  // Its input against its immediate.
 };
 

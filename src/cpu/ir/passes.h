@@ -56,6 +56,12 @@ void narrow_widened_atomics(Function& function);
 // Adds where the accesses of `function` that may be to global memory take their pointers from.
 void trace_pointers(Function& function, std::map<Uses, PointerSources>& sources);
 
+// Where one access takes its pointer from. It counts as anywhere unless a short search tells.
+PointerSources sources_of(const Instruction& access, const Function& function,
+                          const std::vector<Instruction*>& definitions, size_t max_steps);
+// For a laid-out kernel whose addresses are not fused yet.
+AddressTerms describe_addresses(Function& function, const std::vector<Loop>& loops);
+
 // Sets `AccessSite::parameter`. Only for a kernel.
 void note_parameters(Function& function);
 // Sets `MemoryForm::stores_private_pointer`. To be run before locals are placed.

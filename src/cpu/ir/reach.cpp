@@ -10,7 +10,7 @@ namespace {
 
 class PointerTracer {
  public:
-  PointerTracer(Function& function, const std::vector<Instruction*>& definitions, PointerSources& sources)
+  PointerTracer(const Function& function, const std::vector<Instruction*>& definitions, PointerSources& sources)
       : function_(function), definitions_(definitions), sources_(sources) {}
 
   void trace(Value address, size_t max_steps = SIZE_MAX) {
@@ -69,7 +69,7 @@ class PointerTracer {
     for (const Value candidate : candidates) pending_.emplace_back(candidate, is_pointer);
   }
 
-  Function& function_;
+  const Function& function_;
   const std::vector<Instruction*>& definitions_;
   PointerSources& sources_;
   std::vector<std::pair<Value, bool>> pending_;
@@ -78,13 +78,19 @@ class PointerTracer {
 
 }  // namespace
 
+PointerSources sources_of(const Instruction& access, const Function& function,
+                          const std::vector<Instruction*>& definitions, size_t max_steps) {
+  PointerSources sources;
+  PointerTracer(function, definitions, sources).trace(access.inputs[0], max_steps);
+  return sources;
+}
+
 void note_parameters(Function& function) {
   constexpr size_t max_steps = 32;
   const std::vector<Instruction*> definitions = function.definitions();
   function.for_each_instruction([&](Instruction& access) {
     if (!access.accesses_memory()) return;
-    PointerSources sources;
-    PointerTracer(function, definitions, sources).trace(access.inputs[0], max_steps);
+    const PointerSources sources = sources_of(access, function, definitions, max_steps);
     if (!sources.anywhere && sources.parameter_offsets.size() == 1)
       access.memory.access.parameter = sources.parameter_offsets[0];
   });

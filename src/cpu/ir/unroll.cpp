@@ -8,6 +8,7 @@ namespace warpgrind::cpu::ir {
 namespace {
 
 constexpr uint32_t max_turns = 32;
+constexpr uint32_t max_turns_over_local = 256;
 constexpr size_t max_unrolled_loop = 1'500;
 constexpr size_t max_unrolling_function = 20'000;
 constexpr uint32_t max_counter_depth = 6;
@@ -34,12 +35,15 @@ class Planner {
   std::optional<Plan> plan(Loop loop) const {
     Plan plan{loop};
     size_t size = 0;
+    uint32_t turns = max_turns;
     for (BlockId id = loop.header; id <= loop.latch; ++id) {
       const Block& block = function_.blocks[id];
       const bool every_turn = dominators_.dominates(id, loop.latch);
       if (!dominators_.dominates(loop.header, id) || (!every_turn && std::ranges::any_of(block.code, may_meet_others)))
         return std::nullopt;
       size += block.weight() + 1;
+      if (std::ranges::any_of(block.code, [&](const Instruction& each) { return indexes_local(each); }))
+        turns = max_turns_over_local;
       for (size_t side = 0; id != loop.latch && side < block.successors.size(); ++side) {
         const BlockId to = block.successors[side];
         if (to > id && to <= loop.latch) continue;
@@ -49,12 +53,15 @@ class Planner {
       }
     }
     if (plan.test == no_block || function_.blocks[loop.header].predecessors.size() != 2) return std::nullopt;
-    return count_turns(plan, std::min<size_t>(max_turns, max_unrolled_loop / size)) ? std::optional(plan)
-                                                                                    : std::nullopt;
+    return count_turns(plan, std::min<size_t>(turns, max_unrolled_loop / size)) ? std::optional(plan) : std::nullopt;
   }
 
  private:
   using Known = std::unordered_map<Value, uint64_t>;
+
+  bool indexes_local(const Instruction& instruction) const {
+    return instruction.role == Role::add && function_.is(instruction.inputs[0], ValueInfo::Kind::local_address);
+  }
 
   std::optional<uint64_t> bits_of(Value value, const Known& counters, uint32_t depth = 0) const {
     if (function_.is_constant(value)) return function_.values[value].bits;

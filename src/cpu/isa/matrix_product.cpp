@@ -23,6 +23,11 @@ MatrixOperand lay_out(const Fragment& fragment, Place place) {
     for (uint32_t index = 0; index < fragment.elements_per_lane(); ++index)
       operand.places.push_back(place(lane, index));
   }
+  operand.sources.resize(std::ranges::max(operand.places) + 1);
+  for (uint32_t index = fragment.elements_per_lane(); index-- > 0;) {
+    for (uint32_t lane = 0; lane < warp_size; ++lane) operand.sources[place(lane, index)] = (index * warp_size) + lane;
+  }
+  operand.distinct_indices = (std::ranges::max(operand.sources) / warp_size) + 1;
   return operand;
 }
 
@@ -70,20 +75,32 @@ uint32_t encode(const MatrixProduct& product, double value) {
   }
 }
 
-// Backwards, so that of an element's copies the first counts. Returns the slots that follow.
+// With the element known, the loop over the lanes becomes a few vector operations.
+template <Element element>
+void decode_lanes(const uint32_t* lanes, uint32_t shift, double* values) {
+  for (uint32_t lane = 0; lane < warp_size; ++lane) values[lane] = decode(element, lanes[lane] >> shift);
+}
+
+// Returns the slots that follow.
 const Slot* gather(const MatrixOperand& operand, const Slot* slots, const Registers& registers, double* matrix) {
   const Fragment& fragment = operand.fragment;
-  const uint32_t per_lane = fragment.elements_per_lane();
   const uint32_t per_register = fragment.elements_per_register();
-  for (uint32_t index = per_lane; index-- > 0;) {
+  std::array<double, largest_input> decoded;
+  for (uint32_t index = 0; index < operand.distinct_indices; ++index) {
     const Slot slot = slots[index / per_register];
-    const uint32_t shift = index % per_register * bits_of(fragment.element);
-    for (uint32_t lane = 0; lane < warp_size; ++lane) {
-      matrix[operand.places[(lane * per_lane) + index]] =
-          fragment.element == Element::f64 ? registers.input<double>(slot)[lane]
-                                           : decode(fragment.element, registers.input<uint32_t>(slot)[lane] >> shift);
+    const auto* lanes = registers.input<uint32_t>(slot);
+    const uint32_t shift = index % per_register * (32 / per_register);
+    double* const values = &decoded[size_t{index} * warp_size];
+    switch (fragment.element) {
+      case Element::f64: std::copy_n(registers.input<double>(slot), warp_size, values); break;
+      case Element::f32: decode_lanes<Element::f32>(lanes, shift, values); break;
+      case Element::f16: decode_lanes<Element::f16>(lanes, shift, values); break;
+      case Element::bf16: decode_lanes<Element::bf16>(lanes, shift, values); break;
+      default:
+        for (uint32_t lane = 0; lane < warp_size; ++lane) values[lane] = decode(fragment.element, lanes[lane] >> shift);
     }
   }
+  std::ranges::transform(operand.sources, matrix, [&](uint16_t source) { return decoded[source]; });
   return slots + fragment.registers();
 }
 
@@ -107,15 +124,47 @@ void scatter(const MatrixProduct& product, const double* matrix, const Slot* slo
 
 template <class Step>
 void accumulate(const MatrixProduct& product, const double* a, const double* b, double* sums, Step step) {
+  // Every shape has a multiple of this many columns.
+  constexpr size_t strip = 8;
   const auto [m, n, k] = product.shape;
-  for (uint32_t row = 0; row < product.count * m; ++row) {
-    for (uint32_t i = 0; i < k; ++i) {
-      const double factor = a[(row * k) + i];
-      const double* b_row = b + (((row / m * k) + i) * n);
-      for (uint32_t column = 0; column < n; ++column)
-        sums[(row * n) + column] = step(factor, b_row[column], sums[(row * n) + column]);
+  for (size_t row = 0; row < size_t{product.count} * m; ++row) {
+    for (size_t first = 0; first < n; first += strip) {
+      const double* b_strip = b + (row / m * k * n) + first;
+      std::array<double, strip> totals;
+      std::copy_n(sums + (row * n) + first, strip, totals.begin());
+      for (size_t i = 0; i < k; ++i) {
+        for (size_t j = 0; j < strip; ++j) totals[j] = step(a[(row * k) + i], b_strip[(i * n) + j], totals[j]);
+      }
+      std::ranges::copy(totals, sums + (row * n) + first);
     }
   }
+}
+
+void multiply(const Op* op, Registers& registers) {
+  const auto& product = *reinterpret_cast<const MatrixProduct*>(op->immediate);
+  std::array<double, largest_input> a;
+  std::array<double, largest_input / 2> b;
+  std::array<double, largest_result> sums;
+  const RoundingScope scope(product.modifiers);
+  const Slot* slots = op->all_slots + product.d.fragment.registers();
+  slots = gather(product.a, slots, registers, a.data());
+  slots = gather(product.b, slots, registers, b.data());
+  gather(product.c, slots, registers, sums.data());
+
+  if (product.a.fragment.element == Element::f64) {
+    accumulate(product, a.data(), b.data(), sums.data(),
+               [](double x, double y, double sum) { return std::fma(x, y, sum); });
+  } else if (product.modifiers.combine == Combine::difference) {
+    accumulate(product, a.data(), b.data(), sums.data(),
+               [](double x, double y, double sum) { return sum + std::abs(x - y); });
+  } else {
+    accumulate(product, a.data(), b.data(), sums.data(), [](double x, double y, double sum) { return sum + (x * y); });
+  }
+  scatter(product, sums.data(), op->all_slots, registers);
+}
+
+[[gnu::flatten, WARPGRIND_AVX2]] void multiply_with_avx2(const Op* op, Registers& registers) {
+  multiply(op, registers);
 }
 
 }  // namespace
@@ -146,26 +195,8 @@ MatrixProduct::MatrixProduct(std::string_view spelling)
 }
 
 const Op* multiply_matrices(const Op* op, Registers& registers) {
-  const auto& product = *reinterpret_cast<const MatrixProduct*>(op->immediate);
-  std::array<double, largest_input> a;
-  std::array<double, largest_input / 2> b;
-  std::array<double, largest_result> sums;
-  const RoundingScope scope(product.modifiers);
-  const Slot* slots = op->all_slots + product.d.fragment.registers();
-  slots = gather(product.a, slots, registers, a.data());
-  slots = gather(product.b, slots, registers, b.data());
-  gather(product.c, slots, registers, sums.data());
-
-  if (product.a.fragment.element == Element::f64) {
-    accumulate(product, a.data(), b.data(), sums.data(),
-               [](double x, double y, double sum) { return std::fma(x, y, sum); });
-  } else if (product.modifiers.combine == Combine::difference) {
-    accumulate(product, a.data(), b.data(), sums.data(),
-               [](double x, double y, double sum) { return sum + std::abs(x - y); });
-  } else {
-    accumulate(product, a.data(), b.data(), sums.data(), [](double x, double y, double sum) { return sum + (x * y); });
-  }
-  scatter(product, sums.data(), op->all_slots, registers);
+  static const bool has_avx2 = best_simd_level() >= SimdLevel::avx2;
+  has_avx2 ? multiply_with_avx2(op, registers) : multiply(op, registers);
   return op + 1;
 }
 

@@ -15,6 +15,9 @@ struct MatrixOperand {
   Fragment fragment;
   // For each element, by lane and then by index: its place in the matrices, row by row and one after another.
   std::vector<uint16_t> places;
+  // For each place: the first of its copies, as `index * warp_size + lane`.
+  std::vector<uint16_t> sources;
+  uint32_t distinct_indices = 0;  // Higher ones only hold copies.
 };
 
 struct MatrixProduct {

@@ -126,7 +126,8 @@ void Lowering::lower_instruction(const ptx::Instruction& instruction) {
 }
 
 void Lowering::check_inner_indices(const ptx::Instruction& instruction) {
-  static constexpr ir::Effect check{.run = run_inner_index_check, .only_looks = true, .checks_index = true};
+  static constexpr ir::Effect check{
+      .run = run_inner_index_check, .only_looks = true, .only_checks = true, .checks_index = true};
   for (const Subscripts::InnerIndex& inner : subscripts_.inner_indices_of(instruction)) {
     if (!is_users(site_)) return;
     OpNotes notes{.object = inner.array,

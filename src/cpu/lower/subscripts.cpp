@@ -46,6 +46,20 @@ const ptx::Operand* Subscripts::address_in(const ptx::Instruction& instruction) 
   return nullptr;
 }
 
+// nvcc clears and copies a whole array in one flat loop. Unlike a loop of the source, it counts and tests in one
+// breath.
+bool Subscripts::counts_compilers_loop(const ptx::Instruction& access, const ptx::Operand& index) const {
+  constexpr size_t longest_body = 6;
+  const auto following = std::span(&access, std::to_address(function_.instructions.end()));
+  for (size_t at = 1; at + 1 < std::min(longest_body, following.size()); ++at) {
+    const ptx::Instruction& step = following[at];
+    if (step.spelling == "add.s64" && step.operands.size() == 3 && step.operands[2].kind == Kind::integer &&
+        definition_of(step.operands[1]) == definition_of(index) && following[at + 1].spelling == "setp.lt.u64")
+      return true;
+  }
+  return false;
+}
+
 Subscripts::Term Subscripts::term_of(const ptx::Operand& operand) const {
   Term term{&operand};
   const ptx::Instruction* step = definition_of(operand);
@@ -98,6 +112,8 @@ std::vector<Subscripts::InnerIndex> Subscripts::inner_indices_of(const ptx::Inst
   }
   const auto is_not_wider = [](const Term& inner, const Term& outer) { return outer.scale <= inner.scale; };
   if (terms.empty() || std::ranges::adjacent_find(terms, is_not_wider) != terms.end()) return {};
+
+  if (counts_compilers_loop(instruction, *terms.front().index)) return {};
 
   std::vector<InnerIndex> found;
   const std::shared_ptr<const MemoryObject> array = array_at(*base);

@@ -37,6 +37,7 @@ class Subscripts {
 
   const ptx::Operand* address_in(const ptx::Instruction& instruction) const;
   bool is_variable(const ptx::Operand& reg) const { return function_.registers[reg.index].source.has_value(); }
+  bool counts_compilers_loop(const ptx::Instruction& access, const ptx::Operand& index) const;
   Term term_of(const ptx::Operand& operand) const;
   std::shared_ptr<const MemoryObject> array_at(const ptx::Operand& root) const;
 

@@ -27,6 +27,10 @@ HWY_INLINE LaneMask lanes_where(Test test) {
   return lanes;
 }
 
+HWY_INLINE LaneMask lanes_that_hold(const uint32_t* predicate) {
+  return ~lanes_where([&](uint32_t lane) { return hn::Eq(hn::Load(Narrow(), predicate + lane), hn::Zero(Narrow())); });
+}
+
 HWY_INLINE hn::Vec<Narrow> all(uint32_t value) { return hn::Set(Narrow(), value); }
 
 // The address operands of an access.
@@ -35,14 +39,14 @@ class Addresses {
   HWY_INLINE Addresses(const Op* op, const Warp& warp, size_t first_input)
       : bases_(warp.input<uint64_t>(op->slots[first_input])),
         indices_(warp.input<uint32_t>(op->slots[first_input + 1])),
-        shift_(op->details->memory.shift),
+        scale_(op->details->memory.scale),
         // Flipping the top bit, extending with zeros and subtracting that bit extends the sign.
         flip_(static_cast<uint32_t>(op->details->memory.signed_index) << 31),
-        bias_(op->immediate - (uint64_t{flip_} << shift_)),
+        bias_(op->immediate - (uint64_t{flip_} * scale_)),
         uniform_base_(op->details->memory.uniform_base) {}
 
   HWY_INLINE Address of(uint32_t lane) const {
-    return bases_[lane] + (uint64_t{indices_[lane] ^ flip_} << shift_) + bias_;
+    return bases_[lane] + (uint64_t{indices_[lane] ^ flip_} * scale_) + bias_;
   }
 
   // Fills in the offsets from `origin`. False unless all are aligned and at most `limit`, as the first lane's must be.
@@ -63,11 +67,16 @@ class Addresses {
     return hn::AllTrue(Wide(), hn::Eq(differences, hn::Zero(Wide())));
   }
 
-  // The same for a uniform base, and a stride that such addresses have been seen to have.
-  HWY_INLINE bool indices_advance_by(uint32_t stride) const {
+  // How many steps of the index fit in so many bytes.
+  HWY_INLINE uint32_t steps_in(uint32_t bytes) const {
+    return (scale_ & (scale_ - 1)) == 0 ? bytes >> std::countr_zero(scale_) : bytes / scale_;
+  }
+
+  // The same for a uniform base.
+  HWY_INLINE bool indices_advance_by(uint32_t index_stride) const {
     alignas(64) static constexpr std::array<uint32_t, half_size> numbers{0, 1, 2,  3,  4,  5,  6,  7,
                                                                          8, 9, 10, 11, 12, 13, 14, 15};
-    const uint32_t index_stride = stride >> shift_;
+
     if (std::max(indices_[0] ^ flip_, indices_[half_size] ^ flip_) > ~0U - (half_size - 1) * index_stride) return false;
     auto differences = hn::Zero(Narrow());
 #pragma GCC unroll 4
@@ -98,14 +107,14 @@ class Addresses {
     const uint32_t leader = first_lane(access.lanes);
     const auto offset = static_cast<uint32_t>(of(leader) - origin);
     const uint32_t index = indices_[leader] ^ flip_;
-    const uint32_t below = std::min<uint64_t>(index, uint64_t{offset} >> shift_);
-    const uint32_t above = std::min<uint64_t>(~index, uint64_t{limit - offset} >> shift_);
+    const uint32_t below = std::min(index, steps_in(offset));
+    const uint32_t above = std::min(~index, steps_in(limit - offset));
     const auto lowest_index = all(indices_[leader] - below);
-    const auto lowest_offset = all(offset - static_cast<uint32_t>(uint64_t{below} << shift_));
+    const auto lowest_offset = all(offset - (below * scale_));
     const auto width_bits = all(access.site->width - 1);
     return ~lanes_where([&](uint32_t lane) {
       const auto steps = hn::Sub(hn::Load(Narrow(), indices_ + lane), lowest_index);
-      const auto offsets = hn::Add(hn::ShiftLeftSame(steps, static_cast<int>(shift_)), lowest_offset);
+      const auto offsets = hn::Add(hn::Mul(steps, all(scale_)), lowest_offset);
       hn::Store(offsets, Narrow(), &access.offsets[lane]);
       return hn::Eq(hn::OrAnd(hn::Xor(hn::Min(steps, all(below + above)), steps), offsets, width_bits),
                     hn::Zero(Narrow()));
@@ -116,12 +125,13 @@ class Addresses {
     const hn::Rebind<uint32_t, Wide> half_vector;
     const auto index =
         hn::PromoteTo(Wide(), hn::Xor(hn::Load(half_vector, indices_ + lane), hn::Set(half_vector, flip_)));
-    return hn::Add(hn::Add(hn::Load(Wide(), bases_ + lane), bias), hn::ShiftLeftSame(index, static_cast<int>(shift_)));
+    return hn::Add(hn::Add(hn::Load(Wide(), bases_ + lane), bias),
+                   hn::MulEven(hn::BitCast(Narrow(), index), all(scale_)));
   }
 
   const uint64_t* bases_;
   const uint32_t* indices_;
-  uint32_t shift_;
+  uint32_t scale_;
   uint32_t flip_;
   uint64_t bias_;
   bool uniform_base_;

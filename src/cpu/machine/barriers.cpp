@@ -52,9 +52,16 @@ const Op* Barriers::arrive(const Op* op, Warp& warp) {
   if (barrier.expected == 0) {
     if (barrier.first_op == nullptr && form.aligned) barrier.first_op = op;
     barrier.at_different_ops |= form.aligned && barrier.first_op != op;
-    for (const uint32_t lane : EachLane(form.counts_turns ? warp.active : 0)) {
-      const uint32_t turn = warp.input<uint32_t>(op->slots[first_input + BarrierForm::turn_input])[lane];
-      barrier.in_different_turns |= std::exchange(barrier.turn, turn).value_or(turn) != turn;
+    if (form.counts_turns) {
+      const auto* turns = warp.input<uint32_t>(op->slots[first_input + BarrierForm::turn_input]);
+      const uint32_t turn = turns[leader];
+      uint32_t differences = std::exchange(barrier.turn, turn).value_or(turn) ^ turn;
+      if (warp.active == all_lanes) {
+        for (uint32_t lane = 0; lane < warp_size; ++lane) differences |= turns[lane] ^ turn;
+      } else {
+        for (const uint32_t lane : EachLane(warp.active)) differences |= turns[lane] ^ turn;
+      }
+      barrier.in_different_turns |= differences != 0;
     }
     return warp.park(op, Group::State::at_barrier, number);
   }

@@ -61,6 +61,25 @@ void Block::start(uint64_t index) {
   idle_turns_ = 0;
   note_change();
   run_prologue(launch_.program.block_prologue, {pool(), pool(), all_lanes}, launch_.position(index));
+  for (Warp& warp : warps_) warp.reset();
+  // Only the interpreter can tell a time limit where it is.
+  script_ = launch_.is_position_wanted() ? nullptr : repertoire_.choose(*this);
+  script_ != nullptr ? prepare_to_play() : prepare_to_interpret();
+  if (observer_) observer_->begin_block(index, shared_descriptions_);
+  for (const auto& observer : step_observers_) observer->begin_block();
+}
+
+// A script reads only bytes that it has written.
+void Block::prepare_to_play() {
+  if (!std::exchange(has_unset_shared_, false)) return;
+  for (const auto& shared : shared_) {
+    shared->definedness.define({0, shared->object.size});
+    shared->definedness.extend_prefix();
+  }
+}
+
+void Block::prepare_to_interpret() {
+  has_unset_shared_ = true;
   for (const auto& shared : shared_) {
     shared->definedness.reset(shared->object.size, Definedness::Threads::one);
     if (is_reserved_shared(shared->object)) shared->definedness.define({0, shared->object.size});
@@ -68,8 +87,19 @@ void Block::start(uint64_t index) {
   barriers_.reset();
   handed_copies_.clear();
   for (Warp& warp : warps_) warp.start();
-  if (observer_) observer_->begin_block(index, shared_descriptions_);
-  for (const auto& observer : step_observers_) observer->begin_block();
+  if (auto recorder = repertoire_.begin_recording(*this)) step_observers_.push_back(std::move(recorder));
+}
+
+Block::Turn Block::finish() {
+  if (observer_) observer_->end_block();
+  if (repertoire_.is_recording()) {
+    step_observers_.pop_back();
+    const bool is_faultless = !launch_.has_faults() && !launch_.has_ended() && !std::exchange(has_given_way_, false);
+    repertoire_.end_recording(*this, is_faultless && !(observer_ && observer_->needs_repeated_shared_accesses()));
+  }
+  pool_heap_credit();
+  launch_.on_block_finished(std::exchange(heap_credit_, 0));
+  return {.finished = true, .changed = true};
 }
 
 bool Block::run_warps() {
@@ -83,6 +113,11 @@ bool Block::run_warps() {
 }
 
 Block::Turn Block::run() {
+  if (script_ != nullptr) {
+    CHECK(script_->performance.play(*this) || launch_.has_ended());
+    live_threads_ = 0;
+    return finish();
+  }
   const uint64_t changes_before = changes_;
   if (std::exchange(yielded_, false)) {
     for (Warp& warp : warps_) {
@@ -100,12 +135,7 @@ Block::Turn Block::run() {
     // Nothing can run, and nothing outside the block can change that. Carry on where the mistake is plain.
     if (std::ranges::none_of(warps_, [](Warp& warp) { return force_waiting_collective(warp); })) break;
   }
-  if (live_threads_ == 0 || launch_.has_ended()) {
-    if (observer_) observer_->end_block();
-    pool_heap_credit();
-    launch_.on_block_finished(std::exchange(heap_credit_, 0));
-    return {.finished = true, .changed = true};
-  }
+  if (live_threads_ == 0 || launch_.has_ended()) return finish();
   if (observer_) observer_->on_pause();
   const bool changed = changes_ != changes_before;
   idle_turns_ = !changed && all_idle_ ? idle_turns_ + 1 : 0;
@@ -113,7 +143,7 @@ Block::Turn Block::run() {
 }
 
 void Block::note_yield(bool polls, bool idle) {
-  yielded_ = true;
+  yielded_ = has_given_way_ = true;
   polled_ |= polls;
   all_idle_ &= idle;
 }
@@ -131,8 +161,8 @@ void Block::pool_heap_credit() {
 }
 
 void Block::on_full_barrier() {
-  pool_heap_credit();
-  if (observer_) observer_->on_block_barrier();
+  on_recorded_barrier();
+  for (const auto& observer : step_observers_) observer->on_full_barrier();
   for (const auto& shared : shared_) shared->definedness.extend_prefix();
 }
 
@@ -140,9 +170,9 @@ bool Block::is_watched(const Allocation* allocation, const AccessSite& access) c
   return observer_ && (allocation == nullptr || launch_.is_observed(*allocation, access));
 }
 
-ByteSet* Block::footprint(Allocation* allocation, const AccessSite& access) {
+Touches* Block::footprint(Allocation* allocation, const AccessSite& access) {
   if (allocation == nullptr || allocation->kind == MemoryKind::parameter) return nullptr;
-  return &footprints_.bytes_for(*allocation, access);
+  return &footprints_.touches_for(*allocation, access);
 }
 
 void Block::retire() {

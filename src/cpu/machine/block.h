@@ -10,6 +10,7 @@
 #include "cpu/machine/footprints.h"
 #include "cpu/machine/launch_state.h"
 #include "cpu/machine/pending_sums.h"
+#include "cpu/machine/repertoire.h"
 #include "cpu/machine/step_observer.h"
 #include "cpu/machine/target.h"
 #include "cpu/machine/warp.h"
@@ -60,7 +61,7 @@ class Block {
   CachedTarget& cached_target(const AccessSite& access) { return cache_[access.id & cache_mask_]; }
   // In these three, a null allocation stands for shared memory.
   bool is_watched(const Allocation* allocation, const AccessSite& access) const;
-  ByteSet* footprint(Allocation* allocation, const AccessSite& access);
+  Touches* footprint(Allocation* allocation, const AccessSite& access);
   void announce(const WarpAccess& access, Allocation* allocation, uint32_t shared_index) {
     allocation != nullptr ? observer_->on_global_access({access, *allocation})
                           : observer_->on_shared_access(access, shared_index);
@@ -87,7 +88,18 @@ class Block {
   bool is_first_fault_at(const Op* op) { return faulted_.insert(op).second; }
   void on_full_barrier();
 
+  // For scripts. Shared memory counts as all defined, until something undefined is stored there.
+  void on_recorded_barrier() {
+    pool_heap_credit();
+    if (observer_) observer_->on_block_barrier();
+  }
+  void note_unset_shared() { has_unset_shared_ = true; }
+  bool has_unset_shared() const { return has_unset_shared_; }
+
  private:
+  void prepare_to_interpret();
+  void prepare_to_play();
+  Turn finish();
   bool run_warps();
   void pool_heap_credit();
 
@@ -110,7 +122,11 @@ class Block {
   Barriers barriers_{*this};
   HandedCopies handed_copies_;
   uint64_t heap_credit_ = 0;  // See `Heap`.
+  Repertoire repertoire_;
+  const Script* script_ = nullptr;  // Null while the block is interpreted.
+  bool has_unset_shared_ = true;
 
+  bool has_given_way_ = false;  // Since the last recording ended.
   bool yielded_ = false;
   bool polled_ = false;
   bool all_idle_ = true;

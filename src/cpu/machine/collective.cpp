@@ -7,9 +7,7 @@
 namespace warpgrind::cpu {
 namespace {
 
-const Collective& collective_of(const Op* op) {
-  return *reinterpret_cast<const Collective*>(op->immediate);  // NOLINT(performance-no-int-to-ptr)
-}
+const Collective& collective_of(const Op* op) { return Collective::at(op->immediate); }
 
 Slot mask_slot(const Op* op) { return op->details->slots.back(); }
 

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "cpu/machine/warp.h"
 
@@ -18,6 +19,8 @@ struct Exchange {
   LaneMask absent = 0;                    // Set by a shuffle: the lanes whose source does not take part.
 };
 
+enum class Shuffle : uint8_t { up, down, butterfly, index };
+
 // `Op::immediate` points to one of these; the op's last input is the mask.
 struct Collective {
   // Where an undefined input goes.
@@ -26,6 +29,11 @@ struct Collective {
   void (*compute)(Exchange&) = nullptr;
   Flow flow = Flow::to_all;
   bool orders_memory = false;
+  std::optional<Shuffle> shuffle;
+
+  static const Collective& at(uint64_t immediate) {
+    return *reinterpret_cast<const Collective*>(immediate);  // NOLINT(performance-no-int-to-ptr)
+  }
 };
 
 const Op* run_collective(const Op* op, Registers& registers);

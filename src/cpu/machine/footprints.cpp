@@ -4,7 +4,7 @@
 
 namespace warpgrind::cpu {
 
-ByteSet& Footprints::bytes_for(Allocation& allocation, const AccessSite& access) {
+Touches& Footprints::touches_for(Allocation& allocation, const AccessSite& access) {
   Footprint& footprint = by_allocation_[&allocation];
   if (!footprint.allocation) footprint.allocation = allocation.shared_from_this();
   const bool strong = access.is_strong() || access.seeds_swap;
@@ -13,7 +13,12 @@ ByteSet& Footprints::bytes_for(Allocation& allocation, const AccessSite& access)
   if (use.site == nullptr) use.site = access.site;
   use.reaches_host |= access.is_strong() && access.scope == Scope::system;
   use.decides |= access.purpose == AccessSite::Purpose::wait || access.purpose == AccessSite::Purpose::test;
-  return use.bytes;
+  return touches_.try_emplace(&use, use.bytes, allocation.size).first->second;
+}
+
+void Footprints::flush() {
+  for (auto& [use, touches] : touches_) touches.flush();
+  touches_.clear();
 }
 
 bool Footprints::has_polled_host_memory() const {
@@ -24,6 +29,7 @@ bool Footprints::has_polled_host_memory() const {
 }
 
 void Footprints::absorb(Footprints& other) {
+  other.flush();
   by_allocation_.merge(other.by_allocation_);
   for (auto& [allocation, theirs] : other.by_allocation_) {
     Footprint& ours = by_allocation_.at(allocation);
@@ -39,6 +45,7 @@ void Footprints::absorb(Footprints& other) {
 }
 
 std::vector<Footprint> Footprints::take() {
+  flush();
   std::vector<Footprint> all;
   all.reserve(by_allocation_.size());
   for (auto& [allocation, footprint] : by_allocation_) all.push_back(std::move(footprint));

@@ -6,8 +6,10 @@
 
 #include "cpu/base/addresses.h"
 #include "cpu/machine/block.h"
+#include "cpu/machine/collective.h"
 #include "cpu/machine/control.h"
 #include "cpu/machine/lane_access.h"
+#include "cpu/machine/script.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/machine/handlers.cpp"
@@ -17,6 +19,8 @@
 
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
 #include "cpu/machine/local_access-inl.h"
+#include "cpu/machine/script-inl.h"
+#include "cpu/machine/shuffle-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace warpgrind::cpu::HWY_NAMESPACE {
@@ -34,8 +38,9 @@ HWY_INLINE CachedTarget* locate(const Op* op, Warp& warp, size_t first_input, Me
   access.base_offset = target.base_offset;
   find_stride(access);
   if (access.lanes == all_lanes) {
-    const bool regular = access.scattered == nullptr && access.stride <= access.site->width;
+    const bool regular = access.scattered == nullptr;
     target.stride = access.stride;
+    target.index_stride = addresses.steps_in(access.stride);
     target.half_starts = regular ? target.limit - uint64_t{half_size - 1} * access.stride + 1 : 0;
   }
   return &target;
@@ -66,30 +71,16 @@ HWY_INLINE bool is_all_defined(const CachedTarget& target, const WarpAccess& acc
   access.for_each_word([&](uint64_t word, uint64_t bits) { target.definedness->define_word(word, bits); });
 }
 
-[[gnu::flatten]] HWY_NOINLINE void note_touched(const CachedTarget& target, const MeasuredAccess& access) {
-  constexpr uint32_t densest_prefetch = 32;
-  if (access.scattered != nullptr || access.stride >= densest_prefetch) {
-    for (const uint32_t lane : EachLane(access.lanes)) __builtin_prefetch(target.data + access.offsets[lane]);
-  }
-  access.for_each_word([&](uint64_t word, uint64_t bits) { target.footprint->add_word(word, bits); });
-}
-
-HWY_INLINE void announce(const CachedTarget& target, Warp& warp, const MeasuredAccess& access) {
-  if (target.footprint != nullptr) note_touched(target, access);
+HWY_INLINE void announce(const CachedTarget& target, Warp& warp, const WarpAccess& access) {
+  if (target.touches != nullptr) target.touches->add(access);
   if (target.watched) warp.block().announce(access, target.allocation, target.shared_index);
-}
-
-// In a kernel that orders memory, strong accesses go the plain way, which takes the lock.
-HWY_INLINE bool needs_lock(const Warp& warp, const AccessSite& site) {
-  return site.is_strong() && warp.block().launch().program.facts.orders_memory;
 }
 
 template <class T>
 HWY_NOINLINE const Op* load(const Op* op, Registers& registers) {
   Warp& warp = Warp::of(registers);
   const uint32_t count = op->details->result_count;
-  if (HWY_UNLIKELY(warp.undefined_inputs(op) != 0 || needs_lock(warp, op->details->memory.access)))
-    return run_plain_load(op, warp);
+  if (HWY_UNLIKELY(warp.undefined_inputs(op) != 0 || needs_lock(op, warp))) return run_plain_load(op, warp);
   MeasuredAccess access;
   const CachedTarget* target = locate(op, warp, count, access);
   if (HWY_UNLIKELY(target == nullptr)) return load_local<T>(op, warp);
@@ -106,7 +97,7 @@ template <class T>
 HWY_NOINLINE const Op* store(const Op* op, Registers& registers) {
   Warp& warp = Warp::of(registers);
   const AccessSite& site = op->details->memory.access;
-  if (HWY_UNLIKELY(warp.undefined_inputs(op) != 0 || needs_lock(warp, site) || warp.block().is_comparing_stores())) {
+  if (HWY_UNLIKELY(warp.undefined_inputs(op) != 0 || needs_lock(op, warp) || warp.block().is_comparing_stores())) {
     return run_plain_store(op, warp);
   }
   MeasuredAccess access;
@@ -123,7 +114,7 @@ HWY_NOINLINE const Op* store(const Op* op, Registers& registers) {
   return op + 1;
 }
 
-// A whole warp that does what it did last time: each half touches consecutive elements, or one and the same, of the
+// A whole warp that does what it did last time: each half touches evenly spaced elements, or one and the same, of the
 // same object. Then two addresses say everything.
 template <class T, bool uniform_base>
 class RegularAccess {
@@ -138,7 +129,7 @@ class RegularAccess {
     high_ = addresses.of(half_size) - target_.base;
     if (std::max(low_, high_) >= target_.half_starts || (low_ | high_) % sizeof(T) != 0 || target_.is_freed())
       return false;
-    return uniform_base ? addresses.indices_advance_by(target_.stride) : addresses.advance_by(target_.stride);
+    return uniform_base ? addresses.indices_advance_by(target_.index_stride) : addresses.advance_by(target_.stride);
   }
 
   HWY_INLINE bool is_in_defined_prefix() const {
@@ -159,12 +150,14 @@ class RegularAccess {
 
   // What a plain load reads is the same whether the checks hear of it before or after.
   HWY_INLINE const Op* finish_load() const {
+    if (HWY_UNLIKELY(target_.stride > sizeof(T))) return finish_strided<false>(op_, warp_, target_, low_, high_);
     move(Reader<T>{warp_.result<LaneOf<T>>(op_->slots[0]), target_.data});
     return target_.footprint != nullptr ? announce_global_load(op_, warp_, target_, low_, high_)
                                         : announce_load(op_, warp_, target_, low_, high_);
   }
 
   HWY_INLINE const Op* finish_store() const {
+    if (HWY_UNLIKELY(target_.stride > sizeof(T))) return finish_strided<true>(op_, warp_, target_, low_, high_);
     if (target_.footprint != nullptr) note_halves(target_, low_, high_);
     WarpAccess access = described(op_, warp_, target_, low_, high_);
     access.values[0] = warp_.input<std::byte>(op_->slots[2]);
@@ -203,7 +196,9 @@ class RegularAccess {
     }
     // Too much runs between two accesses for the processor to see the stream by itself.
     constexpr size_t cache_line = 64;
-    constexpr size_t distance = size_t{8} * half_bytes;
+    constexpr int64_t least_distance = int64_t{8} * half_bytes;
+    const int64_t step = static_cast<int64_t>(low) - std::exchange(target.last_start, low);
+    const int64_t distance = step > least_distance ? 3 * step : least_distance;
     for (size_t at = 0; at < half_bytes; at += cache_line) {
       __builtin_prefetch(target.data + low + distance + at);
       __builtin_prefetch(target.data + high + distance + at);
@@ -214,6 +209,29 @@ class RegularAccess {
   }
 
   // These are tail calls, so that the handler itself needs no stack frame.
+  template <bool writes>
+  static HWY_NOINLINE const Op* finish_strided(const Op* op, Warp& warp, CachedTarget& target, uint64_t low,
+                                               uint64_t high) {
+    const auto move_all = [&, stride = size_t{target.stride}](auto move) {
+#pragma GCC unroll 16
+      for (size_t i = 0; i < half_size; ++i) move(i, low + (i * stride));
+#pragma GCC unroll 16
+      for (size_t i = 0; i < half_size; ++i) move(half_size + i, high + (i * stride));
+    };
+    WarpAccess access = described(op, warp, target, low, high);
+    if constexpr (writes) {
+      access.values[0] = warp.input<std::byte>(op->slots[2]);
+    } else {
+      move_all(Reader<T>{warp.result<LaneOf<T>>(op->slots[0]), target.data});
+    }
+    announce(target, warp, access);
+    if constexpr (writes) {
+      if (!is_all_defined(target, access)) define(target, access);
+      move_all(Writer<T>{warp.input<LaneOf<T>>(op->slots[2]), target.data});
+      warp.block().note_change();
+    }
+    return op + 1;
+  }
   static HWY_NOINLINE const Op* announce_load(const Op* op, Warp& warp, CachedTarget& target, uint64_t low,
                                               uint64_t high) {
     if (target.watched)
@@ -250,10 +268,7 @@ template <class T, bool uniform_base>
 const Op* branch(const Op* op, Registers& registers) {
   Warp& warp = Warp::of(registers);
   if (HWY_UNLIKELY(warp.undefined_lanes(op->slots[0]) != 0)) return run_plain_branch(op, warp);
-  const auto* predicate = warp.input<uint32_t>(op->slots[0]);
-  return follow_branch(op, warp, ~lanes_where([&](uint32_t lane) {
-                         return hn::Eq(hn::Load(Narrow(), predicate + lane), hn::Zero(Narrow()));
-                       }));
+  return follow_branch(op, warp, lanes_that_hold(warp.input<uint32_t>(op->slots[0])));
 }
 
 const CachedTarget* begin_update(const Op* op, Warp& warp, MeasuredAccess& access) {
@@ -274,14 +289,29 @@ Handler handler_for(const MemoryForm& form) {
   return !single ? load<T> : form.uniform_base ? load_regular<T, true> : load_regular<T, false>;
 }
 
-Handler handler_for(const MemoryForm& form) {
+// Calls `choose` with a value of the type that the access moves.
+template <class Choose>
+Handler by_type(const MemoryForm& form, Choose choose) {
   const bool extends_sign = form.signed_value && !form.access.writes();
   switch (form.access.value_width) {
-    case 1: return extends_sign ? handler_for<int8_t>(form) : handler_for<uint8_t>(form);
-    case 2: return extends_sign ? handler_for<int16_t>(form) : handler_for<uint16_t>(form);
-    case 4: return handler_for<uint32_t>(form);
-    default: return handler_for<uint64_t>(form);
+    case 1: return extends_sign ? choose(int8_t{}) : choose(uint8_t{});
+    case 2: return extends_sign ? choose(int16_t{}) : choose(uint16_t{});
+    case 4: return choose(uint32_t{});
+    default: return choose(uint64_t{});
   }
+}
+
+Handler handler_for(const MemoryForm& form) {
+  return by_type(form, [&]<class T>(T /*value*/) { return handler_for<T>(form); });
+}
+
+Handler handler_for(const MemoryForm& form, const SharedPlaces& places, bool spare_lanes) {
+  return by_type(form, [&]<class T>(T /*value*/) {
+    if constexpr (std::is_unsigned_v<T>) {
+      if (form.access.writes()) return recorded_handler_for<T, true>(form, places, false);
+    }
+    return recorded_handler_for<T, false>(form, places, spare_lanes);
+  });
 }
 
 }  // namespace
@@ -312,6 +342,30 @@ Handler branch_handler(const Options& options) {
     case SimdLevel::avx512: return N_AVX3::branch;
     case SimdLevel::avx2: return N_AVX2::branch;
     default: return run_plain_branch;
+  }
+}
+
+Handler guard_handler(const Options& options) {
+  switch (level_of(options)) {
+    case SimdLevel::avx512: return N_AVX3::guard;
+    case SimdLevel::avx2: return N_AVX2::guard;
+    default: return run_plain_guard;
+  }
+}
+
+Handler collective_handler(const Collective& collective, const Options& options) {
+  switch (level_of(options)) {
+    case SimdLevel::avx512: return N_AVX3::collective_handler_for(collective);
+    case SimdLevel::avx2: return N_AVX2::collective_handler_for(collective);
+    default: return run_collective;
+  }
+}
+
+Handler recorded_access_handler(const Op& op, const SharedPlaces& places, const Options& options) {
+  switch (level_of(options)) {
+    case SimdLevel::avx512: return N_AVX3::handler_for(op.details->memory, places, op.spare_lanes);
+    case SimdLevel::avx2: return N_AVX2::handler_for(op.details->memory, places, op.spare_lanes);
+    default: return run_plain_recorded_access;
   }
 }
 

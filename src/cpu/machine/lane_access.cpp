@@ -94,8 +94,8 @@ bool LaneAccess::changes_memory(const Part& part, const std::array<const std::by
 void LaneAccess::announce(const Part& part, const std::array<const std::byte*, 4>& values) {
   Block& block = warp_.block();
   if (part.target.allocation == nullptr) block.note_assumed_alignment(part.target.shared_index, form_.access);
-  if (ByteSet* footprint = block.footprint(part.target.allocation, form_.access)) {
-    for (const uint32_t lane : EachLane(part.lanes)) footprint->add_small(offset(lane), form_.access.width);
+  if (Touches* footprint = block.footprint(part.target.allocation, form_.access)) {
+    for (const uint32_t lane : EachLane(part.lanes)) footprint->bytes().add_small(offset(lane), form_.access.width);
   }
   if (!block.is_watched(part.target.allocation, form_.access)) return;
   // The race check may put the values in place itself, to compare lanes with one another.
@@ -126,9 +126,7 @@ Datum LaneAccess::read(uint32_t lane, uint32_t index) {
                                    ReadOfCopyInFlight{origin_of(datum.unset.origin).site, target(lane).object}});
     datum.unset.origin = poison;
   }
-  if (form_.signed_value)
-    datum = {sign_extend(datum.value, size), {sign_extend(datum.unset.bits, size), datum.unset.origin}};
-  return datum;
+  return form_.signed_value ? sign_extend(datum, size) : datum;
 }
 
 void LaneAccess::write(uint32_t lane, uint32_t index, Datum datum) {

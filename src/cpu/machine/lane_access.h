@@ -5,8 +5,9 @@
 #include <array>
 #include <mutex>
 
+#include "cpu/base/addresses.h"
+#include "cpu/machine/block.h"
 #include "cpu/machine/target.h"
-#include "cpu/machine/warp.h"
 
 namespace warpgrind::cpu {
 
@@ -61,8 +62,14 @@ inline Address address_in_lane(const Op* op, const Warp& warp, uint32_t lane) {
   const OpDetails& details = *op->details;
   const uint32_t index = warp.input<uint32_t>(op->slots[details.result_count + 1])[lane];
   const uint64_t extended = details.memory.signed_index ? sign_extend(index, 4) : index;
-  return warp.input<uint64_t>(op->slots[details.result_count])[lane] + (extended << details.memory.shift) +
+  return warp.input<uint64_t>(op->slots[details.result_count])[lane] + (extended * details.memory.scale) +
          op->immediate;
+}
+
+// A fast path stays within the object of its first lane, and no other worker sees a block's shared memory.
+inline bool needs_lock(const Op* op, const Warp& warp) {
+  return op->details->memory.access.is_strong() && warp.block().launch().program.facts.orders_memory &&
+         !addresses::is_shared(address_in_lane(op, warp, first_lane(warp.active)));
 }
 
 const Op* run_plain_load(const Op* op, Registers& registers);

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "cpu/base/addresses.h"
+#include "cpu/program/ownership.h"
 
 namespace warpgrind::cpu {
 namespace {
@@ -35,6 +36,11 @@ LaunchState::LaunchState(Launch launch_to_run, const Program& code, const Option
   parameters_.definedness.define({0, parameters_.size});
   parameters_.definedness.extend_prefix();
   if (launch.cooperative) make_grid_workspace();
+  for (Allocation* allocation : memory.pointed_at_by(launch.arguments)) {
+    if (launch.may_cover(allocation->size)) allocation->expect_dense_use();
+  }
+  if (takes_shortcuts() && !program.facts.orders_memory)
+    divided_ = divided_among_threads(program.address_terms, launch, options.hurries_shortcuts);
 }
 
 // Cooperative groups find two words here: the size of the workspace, and the counter of their grid barrier.
@@ -51,6 +57,7 @@ bool LaunchState::is_observed(const Allocation& allocation, const AccessSite& ac
   if (needs_every_access_) return true;
   if (allocation.kind == MemoryKind::constant || allocation.kind == MemoryKind::parameter) return false;
   if (!options.optimize || !options.fast_access) return true;
+  if (std::ranges::count(divided_, &allocation) != 0) return false;
   const Uses uses = reach_.uses_of(allocation);
   // Where the kernel orders memory, atomics that cannot race still order other accesses.
   if (uses.is_all_atomic() && !program.facts.orders_memory) return false;
@@ -71,6 +78,7 @@ std::unique_lock<std::mutex> LaunchState::lock_for(const AccessSite& access) {
 }
 
 void LaunchState::report(const Fault& fault) {
+  has_faults_.store(true, std::memory_order_relaxed);
   const bool is_shown = watcher_->on_fault(fault);
   const auto* bad = std::get_if<BadAccess>(&fault.what);
   if ((bad != nullptr && bad->problem == BadAccess::Problem::misaligned) ||

@@ -45,8 +45,13 @@ class LaunchState {
 
   // For a time limit: safe in a signal handler. The first warp to notice reports where it is.
   void request_position() { position_wanted_.store(true, std::memory_order_relaxed); }
-  bool take_position_request() {
-    return position_wanted_.load(std::memory_order_relaxed) && position_wanted_.exchange(false);
+  bool is_position_wanted() const { return position_wanted_.load(std::memory_order_relaxed); }
+  bool take_position_request() { return is_position_wanted() && position_wanted_.exchange(false); }
+
+  bool has_faults() const { return has_faults_.load(std::memory_order_relaxed); }
+  // Whether accesses that provably cannot race may be kept from the observers.
+  bool takes_shortcuts() const {
+    return options.optimize && options.fast_access && !needs_every_access_ && launch.inquiry == nullptr;
   }
 
   // Whether some observer needs to hear of this access to global memory.
@@ -81,12 +86,14 @@ class LaunchState {
   std::atomic<LaunchResult::Ending> ending_ = LaunchResult::Ending::completed;
   std::atomic<bool> position_wanted_ = false;
   Reach reach_{program.pointer_sources, launch.arguments};
+  std::vector<const Allocation*> divided_;  // Each of their bytes is touched by one thread at most.
   Allocation parameters_;
   std::shared_ptr<Allocation> grid_workspace_;
 
   alignas(64) std::mutex strong_access_mutex_;
   std::atomic<uint64_t> faults_ = 0;  // Weighted, since a block last finished.
   std::atomic<uint64_t> shown_faults_ = 0;
+  std::atomic<bool> has_faults_ = false;
   std::atomic<bool> may_have_missed_others_ = false;
   std::atomic<bool> illegal_address_ = false;
   std::atomic<bool> misaligned_address_ = false;

@@ -14,6 +14,10 @@ struct Datum {
   UnsetBits unset;
 };
 
+inline Datum sign_extend(Datum datum, uint32_t bytes) {
+  return {sign_extend(datum.value, bytes), {sign_extend(datum.unset.bits, bytes), datum.unset.origin}};
+}
+
 // The locals of one activation for a whole warp. Each 4-byte word is 32 lanes side by side, like a register, because
 // the lanes mostly touch the same local at once.
 class LocalMemory {

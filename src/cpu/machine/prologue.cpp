@@ -1,25 +1,12 @@
 #include "cpu/machine/prologue.h"
 
 #include <algorithm>
-#include <cstring>
-
-#include "cpu/machine/register_shadow.h"
-
 namespace warpgrind::cpu {
-namespace {
-
-uint64_t parameter_value(const Seed& seed, const Launch& launch) {
-  uint64_t value = 0;
-  std::memcpy(&value, launch.arguments.data() + seed.index, seed.parameter_size());
-  return seed.parameter_is_signed() ? sign_extend(value, seed.parameter_size()) : value;
-}
-
-}  // namespace
 
 void run_prologue(const Prologue& prologue, Registers registers, const Position& position) {
   for (const Seed& seed : prologue.seeds) {
     uint64_t value = seed.bits;
-    if (seed.source == Seed::Source::parameter) value = parameter_value(seed, position.launch);
+    if (seed.source == Seed::Source::parameter) value = seed.parameter_value(position.launch);
     if (seed.source == Seed::Source::special) {
       const SpecialRegister& special = special_register(seed.index);
       if (special.tier == Tier::warp) {

@@ -19,6 +19,7 @@ class StepObserver {
   virtual void before(const Op* /*op*/, Warp& /*warp*/) {}
   // Only where the op has gone straight on to the next, and so has written its results.
   virtual void after(const Op* /*op*/, Warp& /*warp*/) {}
+  virtual void on_full_barrier() {}
 };
 
 }  // namespace warpgrind::cpu

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "cpu/machine/local_memory.h"
+#include "cpu/machine/touches.h"
 #include "cpu/program/program.h"
 #include "model/faults.h"
 
@@ -58,11 +59,14 @@ struct CachedTarget {
   uint32_t shared_index = 0;
   bool watched = false;
   bool only_summed = false;  // See `LaunchState::only_sums_into`.
-  ByteSet* footprint = nullptr;
+  Touches* touches = nullptr;
+  ByteSet* footprint = nullptr;  // That of `touches`.
   // What a whole warp did last time, if each half was regular in the same way: the distance from lane to lane, and
   // one more than the last offset at which such a half fits. That is 0 where there is nothing to expect.
   uint32_t stride = 0;
   uint32_t half_starts = 0;
+  uint32_t index_stride = 0;  // The stride in steps of the index, for an access with a uniform base.
+  uint32_t last_start = 0;
   ByteRange stretch;  // Touched, and not yet in `footprint`.
 
   bool is_freed() const { return allocation != nullptr && allocation->freed.load(std::memory_order_relaxed); }

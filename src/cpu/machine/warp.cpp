@@ -46,7 +46,7 @@ inline Group& Warp::add_group(const Op* op, Activation* activation, LaneMask lan
   return group;
 }
 
-void Warp::start() {
+void Warp::reset() {
   Activation& kernel = *activations_.front();
   if (has_undefined()) undefined_registers_ += kernel.shadow.clear();
   live_ = kernel.lanes = launched_;
@@ -54,7 +54,28 @@ void Warp::start() {
   idle_ = false;
   unset_branches_.clear();
   dynamic_stack_.release(all_lanes, 0);
-  add_group(kernel.routine.ops.data(), &kernel, launched_);
+  enter(kernel);
+}
+
+void Warp::start() {
+  live_ = launched_;
+  add_group(activation_->routine.ops.data(), activation_, launched_);
+}
+
+// The lanes have split, or wait at a collective.
+bool Warp::play_on(const Op* op, const Op* end) {
+  while (true) {
+    if (op != suspended) add_group(op, activation_, active);
+    op = next_group();
+    if (op == nullptr && complete_waiting_collectives(*this)) op = next_group();
+    if (op == nullptr) return false;
+    if (!unset_branches_.empty()) settle_unset_branches(op);
+    if (op == end) return true;
+    stop_ = std::min(stop_, end);
+    do {
+      op = step(op);
+    } while (op < stop_);
+  }
 }
 
 void Warp::enter(Activation& activation) {
@@ -259,10 +280,10 @@ Address Warp::allocate_local(const Site* site, uint32_t size, LaneMask lanes) {
   return piece.address;
 }
 
-LaneMask Warp::find_undefined_inputs(const Op* op) const {
+LaneMask Warp::find_undefined_inputs(const Op* op, size_t first) const {
   const OpDetails& details = *op->details;
   LaneMask lanes = 0;
-  for (size_t i = 0; i < details.input_count; ++i) {
+  for (size_t i = first; i < details.input_count; ++i) {
     lanes |= activation_->shadow.undefined_lanes(op->all_slots[details.result_count + i]);
   }
   return lanes & active;

@@ -75,7 +75,19 @@ class Warp : public Registers {
   LaneMask live() const { return live_; }
   LaneMask launched() const { return launched_; }
 
+  // For a new block: `reset` makes its registers ready, and `start` sends its threads to the first op.
+  void reset();
   void start();
+  // Runs some lanes through a stretch of a script. False where they did not come to its end.
+  bool play(const Op* op, const Op* end, LaneMask lanes, LaneMask live) {
+    active = lanes;
+    live_ = live;
+    stop_ = end;
+    do {
+      op = step(op);
+    } while (op < stop_);
+    return (op == end && groups_.empty() && unset_branches_.empty()) || play_on(op, end);
+  }
   // Runs until no group is ready. False where none was.
   bool run();
   std::vector<Group>& groups() { return groups_; }
@@ -111,7 +123,9 @@ class Warp : public Registers {
   bool has_undefined() const { return undefined_registers_ != 0; }
   LaneMask undefined_lanes(Slot slot) const { return has_undefined() ? activation_->shadow.undefined_lanes(slot) : 0; }
   // The active lanes in which some input of `op` is partly undefined.
-  LaneMask undefined_inputs(const Op* op) const { return has_undefined() ? find_undefined_inputs(op) : 0; }
+  LaneMask undefined_inputs(const Op* op) const { return has_undefined() ? find_undefined_inputs(op, 0) : 0; }
+  // The same for what an access stores.
+  LaneMask undefined_data(const Op* op) const { return has_undefined() ? find_undefined_inputs(op, 2) : 0; }
   UnsetBits unset_bits(Slot slot, uint32_t lane) const { return activation_->shadow.unset_bits(slot, lane); }
   void define(Slot slot, LaneMask lanes) {
     if (has_undefined()) undefined_registers_ += activation_->shadow.define(slot, lanes);
@@ -146,9 +160,10 @@ class Warp : public Registers {
     return shadowed ? run_with_shadow(op, *this) : op->run(op, *this);
   }
   const Op* run_observed(const Op* op);
+  bool play_on(const Op* op, const Op* end);
   void settle_unset_branches(const Op* op);
   LaneMask unexcused(Slot slot, LaneMask undefined) const;
-  LaneMask find_undefined_inputs(const Op* op) const;
+  LaneMask find_undefined_inputs(const Op* op, size_t first) const;
   const Op* consider_yielding(const Op* op, const Op* header);
   uint64_t hash_of_state(const Op* op) const;
   void leave(Activation& activation, LaneMask lanes);

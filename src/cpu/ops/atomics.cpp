@@ -134,7 +134,8 @@ class Atomic {
   }
 
   bool run_fast() {
-    const auto lock = warp_.block().launch().lock_for(op_->details->memory.access);
+    std::unique_lock<std::mutex> lock;
+    if (needs_lock(op_, warp_)) lock = warp_.block().launch().lock_for(op_->details->memory.access);
     MeasuredAccess access;
     const CachedTarget* target = begin_fast_update(op_, warp_, access);
     if (target == nullptr) return false;

@@ -52,7 +52,7 @@ const Op* run_roll_call(const Op* op, Registers& registers) {
 }
 
 void synchronize_all_lanes(Lowering& lowering) {
-  static constexpr ir::Effect roll_call{.run = run_roll_call};
+  static constexpr ir::Effect roll_call{.run = run_roll_call, .only_checks = true};
   synchronize(lowering);
   lowering.effect(roll_call, {}, {});
 }
@@ -114,7 +114,7 @@ class FragmentInMemory {
     pitch_ = bits_ < 8 ? with_constant(lowering, "shr.u32", stride, std::countr_zero(8 / bits_))
                        : with_constant(lowering, "mul.lo.u32", stride, bits_ / 8);
 
-    static constexpr ir::Effect alignment_check{.run = run_alignment_check};
+    static constexpr ir::Effect alignment_check{.run = run_alignment_check, .only_checks = true};
     const Value address = lowering.emit().compute("add.s64", {start_.base, lowering.constant(start_.offset, true)});
     lowering.effect(alignment_check, {}, {address, pitch_}, uint64_t{registers()} * ptx::size_of(register_type()));
 

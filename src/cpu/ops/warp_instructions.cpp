@@ -13,8 +13,6 @@ using Flow = Collective::Flow;
 using ir::Value;
 using ptx::Type;
 
-enum class Shuffle : uint8_t { up, down, butterfly, index };
-
 template <Shuffle mode>
 void shuffle(Exchange& exchange) {
   const auto [values, operands, bounds] = exchange.inputs;
@@ -111,10 +109,10 @@ void apply(Lowering& lowering, const Collective& collective, size_t result_count
   for (size_t i = 0; i < std::min(results.size(), values.size()); ++i) lowering.write(results[i], values[i]);
 }
 
-constexpr std::array<Collective, 4> shuffles = {{{shuffle<Shuffle::up>, Flow::from_source},
-                                                 {shuffle<Shuffle::down>, Flow::from_source},
-                                                 {shuffle<Shuffle::butterfly>, Flow::from_source},
-                                                 {shuffle<Shuffle::index>, Flow::from_source}}};
+template <Shuffle mode>
+constexpr Collective shuffle_by{.compute = shuffle<mode>, .flow = Flow::from_source, .shuffle = mode};
+constexpr std::array shuffles = {shuffle_by<Shuffle::up>, shuffle_by<Shuffle::down>, shuffle_by<Shuffle::butterfly>,
+                                 shuffle_by<Shuffle::index>};
 
 void lower_shuffle(Lowering& lowering) {
   lowering.modifiers().take_type();

@@ -91,7 +91,7 @@ class History::Search {
     const MemoryForm& form = entry.op->details->memory;
     const auto index = lane_of<uint32_t>(payload, lane_);
     return lane_of<uint64_t>(payload + register_bytes, form.uniform_base ? 0 : lane_) + entry.op->immediate +
-           ((form.signed_index ? sign_extend(index, 4) : index) << form.shift);
+           ((form.signed_index ? sign_extend(index, 4) : index) * form.scale);
   }
 
   void undo_store(const Entry& entry, Address address) {

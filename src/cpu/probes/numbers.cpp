@@ -303,7 +303,7 @@ class Numbers final : public Probe {
   Address address_of(const Op* op, uint32_t lane) const {
     const MemoryForm& form = op->details->memory;
     const uint64_t index = input_bits(*op->details, 1, lane);
-    return input_bits(*op->details, 0, lane) + ((form.signed_index ? sign_extend(index, 4) : index) << form.shift) +
+    return input_bits(*op->details, 0, lane) + ((form.signed_index ? sign_extend(index, 4) : index) * form.scale) +
            op->immediate;
   }
 

@@ -92,11 +92,11 @@ class Watch final : public Probe {
     const auto* bases = warp.input<uint64_t>(details.input(0));
     const auto* indices = warp.input<uint32_t>(details.input(1));
     const uint64_t extension = details.memory.signed_index ? uint64_t{1} << 31 : 0;
-    const uint32_t shift = details.memory.shift;
+    const uint32_t scale = details.memory.scale;
     Address lowest = ~Address{0};
     Address highest = 0;
     for (const uint32_t lane : EachLane(warp.active)) {
-      const Address address = bases[lane] + (((indices[lane] ^ extension) - extension) << shift);
+      const Address address = bases[lane] + (((indices[lane] ^ extension) - extension) * scale);
       lowest = std::min(lowest, address);
       highest = std::max(highest, address);
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <deque>
 #include <map>
 #include <memory>
@@ -11,6 +12,7 @@
 
 #include "cpu/base/op.h"
 #include "cpu/isa/semantics.h"
+#include "cpu/program/address_terms.h"
 #include "cpu/program/reach.h"
 #include "model/events.h"
 #include "model/faults.h"
@@ -20,12 +22,12 @@ namespace warpgrind::cpu {
 
 inline constexpr Slot register_bytes = 4 * warp_size;  // A 64-bit register takes two of these.
 
-// How a memory instruction finds its address, `base + (index << shift) + Op::immediate`, and what it moves.
+// How a memory instruction finds its address, `base + index * scale + Op::immediate`, and what it moves.
 // Its inputs are the base, the 32-bit index and then any data.
 struct MemoryForm {
   AccessSite access;
   ptx::Space space = ptx::Space::generic;
-  uint8_t shift = 0;
+  uint32_t scale = 1;
   bool signed_index = false;
   bool signed_value = false;
   bool uniform_base = false;  // The base is the same in all lanes.
@@ -71,6 +73,10 @@ struct OpDetails {
   const Semantics* semantics = nullptr;  // Set where the op only computes.
   uint8_t result_count = 0;
   uint8_t input_count = 0;
+  bool accesses_memory = false;
+  bool serves_barriers = false;  // It is one, or tells them where threads are.
+  bool is_collective = false;
+  bool only_checks = false;           // It may report a fault, by its inputs and the warp's live lanes alone.
   bool is_plain_access = false;       // A load or a store, as opposed to an atomic or an asynchronous copy.
   bool compares_with_itself = false;  // As in `ir::Instruction`.
   std::vector<Slot> slots;
@@ -101,8 +107,13 @@ struct Seed {
   static constexpr uint64_t parameter_form(uint32_t size, bool is_signed) {
     return 2 * size + (is_signed && size < 4 ? 1 : 0);
   }
-  uint32_t parameter_size() const { return bits / 2; }
-  bool parameter_is_signed() const { return bits % 2 != 0; }
+  uint64_t parameter_value(const Launch& launch) const {
+    const uint32_t size = bits / 2;
+    uint64_t value = 0;
+    std::memcpy(&value, launch.arguments.data() + index, size);
+    const uint32_t spare = 64 - (8 * size);
+    return bits % 2 != 0 ? static_cast<uint64_t>(static_cast<int64_t>(value << spare) >> spare) : value;
+  }
 };
 
 // Sets up the registers of one tier: the seeds, then what was hoisted because it depends on them alone.
@@ -139,8 +150,9 @@ struct Program {
   std::vector<const AccessSite*> accesses;
   KernelFacts facts;
   std::map<Uses, PointerSources> pointer_sources;  // Of the accesses that may be to global memory.
-  bool polls = false;                              // Some loop waits on memory.
-  bool sets_bits = false;                          // With `atomicOr`.
+  AddressTerms address_terms;
+  bool polls = false;      // Some loop waits on memory.
+  bool sets_bits = false;  // With `atomicOr`.
   bool clears_bits = false;
   std::deque<OpDetails> details;
 };

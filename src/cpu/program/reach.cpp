@@ -13,23 +13,29 @@ Uses::Uses(const AccessSite& access, bool sums) {
   }
 }
 
-Reach::Reach(const std::map<Uses, PointerSources>& sources, std::span<const std::byte> arguments) {
+std::vector<const Allocation*> PointerSources::allocations(std::span<const std::byte> arguments) const {
   const AddressSpace& memory = AddressSpace::instance();
+  std::vector<const Allocation*> all;
+  const auto add = [&](Address address) {
+    const Allocation* allocation = memory.find(address);
+    if (allocation == nullptr) allocation = memory.nearest(address);
+    if (allocation != nullptr) all.push_back(allocation);
+  };
+  std::ranges::for_each(addresses, add);
+  for (const uint32_t offset : parameter_offsets) {
+    Address address = 0;
+    std::memcpy(&address, arguments.data() + offset, sizeof address);
+    add(address);
+  }
+  return all;
+}
+
+Reach::Reach(const std::map<Uses, PointerSources>& sources, std::span<const std::byte> arguments) {
   const bool has_atomics = std::ranges::any_of(sources, [](const auto& entry) { return entry.first.has_atomics(); });
-  for (const auto& entry : sources) {
-    const Uses uses = entry.first;
+  for (const auto& [uses, pointers] : sources) {
     if (!uses.writes() && !has_atomics) continue;
-    const auto add = [&](Address address) {
-      const Allocation* allocation = memory.find(address);
-      uses_.emplace_back(allocation != nullptr ? allocation : memory.nearest(address), uses);
-    };
-    if (entry.second.anywhere) everywhere_ |= uses;
-    std::ranges::for_each(entry.second.addresses, add);
-    for (const uint32_t offset : entry.second.parameter_offsets) {
-      Address address = 0;
-      std::memcpy(&address, arguments.data() + offset, sizeof address);
-      add(address);
-    }
+    if (pointers.anywhere) everywhere_ |= uses;
+    for (const Allocation* allocation : pointers.allocations(arguments)) uses_.emplace_back(allocation, uses);
   }
 }
 

@@ -46,6 +46,9 @@ struct PointerSources {
   bool anywhere = false;
   std::vector<uint32_t> parameter_offsets;
   std::vector<Address> addresses;
+
+  // Those that the parameters and addresses point into, or close to.
+  std::vector<const Allocation*> allocations(std::span<const std::byte> arguments) const;
 };
 
 // For one launch.
