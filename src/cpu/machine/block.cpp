@@ -172,7 +172,7 @@ bool Block::is_watched(const Allocation* allocation, const AccessSite& access) c
 
 Touches* Block::footprint(Allocation* allocation, const AccessSite& access) {
   if (allocation == nullptr || allocation->kind == MemoryKind::parameter) return nullptr;
-  return &footprints_.touches_for(*allocation, access);
+  return &footprints_.touches_for(*allocation, access, launch_.bitmaps);
 }
 
 void Block::retire() {

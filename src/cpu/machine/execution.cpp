@@ -101,6 +101,7 @@ void CpuExecution::work(Worker& worker) {
     }
   }
   worker.pending_sums.hand_in();
+  if (worker.resident == 0) worker.footprints.flush();
   set_busy(false);
 }
 
@@ -172,10 +173,11 @@ LaunchResult CpuExecution::take_result() {
   progress_.clear();
   for (Worker& worker : workers_) {
     for (const auto& block : worker.blocks) block->retire();
+    worker.footprints.flush();
     if (&worker != workers_.data()) workers_.front().footprints.absorb(worker.footprints);
   }
   LaunchResult result = state_.finish();
-  result.footprints = workers_.front().footprints.take();
+  result.footprints = workers_.front().footprints.take(state_.bitmaps);
   std::erase_if(result.footprints,
                 [&](const Footprint& footprint) { return footprint.allocation->base == state_.grid_workspace(); });
   for (const Footprint& footprint : result.footprints) {

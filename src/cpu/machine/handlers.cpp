@@ -72,7 +72,7 @@ HWY_INLINE bool is_all_defined(const CachedTarget& target, const WarpAccess& acc
 }
 
 HWY_INLINE void announce(const CachedTarget& target, Warp& warp, const WarpAccess& access) {
-  if (target.touches != nullptr) target.touches->add(access);
+  if (target.footprint != nullptr) target.footprint->add(access);
   if (target.watched) warp.block().announce(access, target.allocation, target.shared_index);
 }
 

@@ -95,7 +95,7 @@ void LaneAccess::announce(const Part& part, const std::array<const std::byte*, 4
   Block& block = warp_.block();
   if (part.target.allocation == nullptr) block.note_assumed_alignment(part.target.shared_index, form_.access);
   if (Touches* footprint = block.footprint(part.target.allocation, form_.access)) {
-    for (const uint32_t lane : EachLane(part.lanes)) footprint->bytes().add_small(offset(lane), form_.access.width);
+    for (const uint32_t lane : EachLane(part.lanes)) footprint->add_small(offset(lane), form_.access.width);
   }
   if (!block.is_watched(part.target.allocation, form_.access)) return;
   // The race check may put the values in place itself, to compare lanes with one another.

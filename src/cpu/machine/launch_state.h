@@ -16,6 +16,7 @@
 #include "cpu/program/special_registers.h"
 #include "memory/address_space.h"
 #include "model/events.h"
+#include "cpu/machine/footprints.h"
 
 namespace warpgrind::cpu {
 
@@ -32,6 +33,7 @@ class LaunchState {
   AddressSpace& memory = AddressSpace::instance();
   Heap heap{launch, program.polls};
   PrivatePointers private_pointers;
+  SharedBitmaps bitmaps;
 
   LaunchWatcher& watcher() const { return *watcher_; }
   void report(const Fault& fault);

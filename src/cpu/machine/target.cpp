@@ -189,8 +189,7 @@ bool aim(CachedTarget& cached, Warp& warp, const OpDetails& details, Address add
   cached.watched = warp.block().is_watched(target.allocation, access);
   cached.only_summed =
       access.counts && target.allocation != nullptr && warp.block().launch().only_sums_into(*target.allocation);
-  cached.touches = warp.block().footprint(target.allocation, access);
-  cached.footprint = cached.touches != nullptr ? &cached.touches->bytes() : nullptr;
+  cached.footprint = warp.block().footprint(target.allocation, access);
   return true;
 }
 

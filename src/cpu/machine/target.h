@@ -59,8 +59,7 @@ struct CachedTarget {
   uint32_t shared_index = 0;
   bool watched = false;
   bool only_summed = false;  // See `LaunchState::only_sums_into`.
-  Touches* touches = nullptr;
-  ByteSet* footprint = nullptr;  // That of `touches`.
+  Touches* footprint = nullptr;
   // What a whole warp did last time, if each half was regular in the same way: the distance from lane to lane, and
   // one more than the last offset at which such a half fits. That is 0 where there is nothing to expect.
   uint32_t stride = 0;
@@ -70,7 +69,7 @@ struct CachedTarget {
   ByteRange stretch;  // Touched, and not yet in `footprint`.
 
   bool is_freed() const { return allocation != nullptr && allocation->freed.load(std::memory_order_relaxed); }
-  // For the sizes that `ByteSet::add_small` takes.
+  // For the sizes that `Touches::add_small` takes.
   void note_touched(uint64_t offset, uint32_t size) {
     if (offset == stretch.end) {
       stretch.end += size;

@@ -2,25 +2,62 @@
 
 #include <bit>
 #include <utility>
+#include <algorithm>
+#include <span>
 
 namespace warpgrind::cpu {
 namespace {
 
 uint64_t element_of(const AccessSite& site) { return (uint64_t{1} << site.width) - 1; }
 
+std::vector<uint64_t> bitmap_for(uint64_t size) { return std::vector<uint64_t>((size + 63) / 64); }
+
+// Clearing and reading a bitmap costs about as much as this many accesses that each need a new part of a set.
+uint64_t accesses_that_repay(uint64_t size) { return 16 + (size >> 14); }
+
 }  // namespace
 
+uint64_t* SharedBitmap::words() {
+  std::call_once(is_made_, [&] { words_ = bitmap_for(size_); });
+  return words_.data();
+}
+
+void SharedBitmap::add_to(ByteSet& bytes) const {
+  const std::span words(words_);
+  for (auto word = words.begin(); word != words.end();) {
+    const auto end = std::find_if(word, words.end(), [](uint64_t bits) { return bits != ~uint64_t{0}; });
+    const auto number = static_cast<uint64_t>(end - words.begin());
+    if (end != word) bytes.add(ByteRange{64 * static_cast<uint64_t>(word - words.begin()), 64 * number});
+    if (end == words.end()) return;
+    if (*end != 0) bytes.add_word(number, *end);
+    word = end + 1;
+  }
+}
+
+Touches::Touches(ByteSet& bytes, SharedBitmap& shared) : bytes_(bytes), shared_(shared) {}
+
+void Touches::add_own_word(uint64_t word, uint64_t bits) {
+  bytes_.add_word(word, bits);
+  // A warp's access comes to a few words.
+  if (++own_words_ == 4 * accesses_that_repay(shared_.size())) shared_words_ = shared_.words();
+}
+
+void Touches::add(ByteRange range) {
+  constexpr uint64_t long_stretch = 16 << 10;
+  if (range.size() >= long_stretch) return bytes_.add(range);
+  for_each_word(range, [&](uint64_t word, uint64_t bits) { add_word(word, bits); });
+}
+
 [[gnu::flatten]] void Touches::add_words(const WarpAccess& access) {
-  access.for_each_word([&](uint64_t word, uint64_t bits) { bytes_.add_word(word, bits); });
+  access.for_each_word([&](uint64_t word, uint64_t bits) { add_word(word, bits); });
 }
 
 void Touches::add_scattered(const WarpAccess& access) {
-  constexpr uint64_t bytes_for_each_access = 16 << 10;
-  if (bitmap_.size() == 0) {
-    if (++scattered_accesses_ < 16 + (size_ / bytes_for_each_access)) return add_words(access);
-    bitmap_ = Pages((size_ + 63) / 64 * sizeof(uint64_t), Pages::cautious_use(size_));
+  if (bitmap_.empty()) {
+    if (++scattered_accesses_ < accesses_that_repay(shared_.size())) return add_words(access);
+    bitmap_ = bitmap_for(shared_.size());
   }
-  uint64_t* const words = bitmap_.data<uint64_t>() + (access.base_offset / 64);
+  uint64_t* const words = bitmap_.data() + (access.base_offset / 64);
   const uint32_t* const offsets = access.scattered;
   const uint64_t element = element_of(*access.site);
   for (const uint32_t lane : EachLane(access.lanes)) words[offsets[lane] / 64] |= element << (offsets[lane] % 64);
@@ -55,24 +92,25 @@ void Touches::flush(Comb& comb) {
   const LaneSpan span = std::exchange(comb.span, {});
   if (span.lanes == 0) return;
   if (span.stride <= 64 && comb.tooth == ~uint64_t{0} >> (64 - span.stride) && has_no_gap(span.lanes)) {
-    for_each_word(span.extent(span.stride), [&](uint64_t word, uint64_t bits) { bytes_.add_word(word, bits); });
+    for_each_word(span.extent(span.stride), [&](uint64_t word, uint64_t bits) { add_word(word, bits); });
   } else if (span.stride <= 32 && comb.tooth == element_of(*comb.site)) {
     const uint32_t base = (span.offset % 64) - (first_lane(span.lanes) * span.stride);
     add_words({comb.site, 0, span.lanes, span.offset / 64 * 64, nullptr, {base, base}, span.stride});
   } else {
     for (const uint32_t lane : EachLane(span.lanes)) {
       const uint64_t offset = span.offset_of(lane);
-      bytes_.add_word(offset / 64, comb.tooth << (offset % 64));
-      if (const uint64_t rest = comb.tooth >> 1 >> (63 - (offset % 64))) bytes_.add_word((offset / 64) + 1, rest);
+      add_word(offset / 64, comb.tooth << (offset % 64));
+      if (const uint64_t rest = comb.tooth >> 1 >> (63 - (offset % 64))) add_word((offset / 64) + 1, rest);
     }
   }
 }
 
 void Touches::flush() {
   for (Comb& comb : combs_) flush(comb);
-  const Pages bitmap = std::exchange(bitmap_, {});
-  for (uint64_t word = 0; word < bitmap.size() / sizeof(uint64_t); ++word) {
-    if (const uint64_t bits = bitmap.data<uint64_t>()[word]) bytes_.add_word(word, bits);
+  scattered_accesses_ = 0;
+  const std::vector<uint64_t> bitmap = std::exchange(bitmap_, {});
+  for (uint64_t word = 0; word < bitmap.size(); ++word) {
+    if (bitmap[word] != 0) add_word(word, bitmap[word]);
   }
 }
 

@@ -68,7 +68,7 @@ void for_each_texture(const Op* op, Warp& warp, size_t handle_input, bool surfac
       poison_results(op, warp, lanes);
     } else {
       const AccessSite fetch{.site = details.site, .width = 1};
-      if (Touches* touches = warp.block().footprint(object->descriptor.get(), fetch)) touches->bytes().add_small(0, 1);
+      if (Touches* touches = warp.block().footprint(object->descriptor.get(), fetch)) touches->add_small(0, 1);
       visit(object->texture, lanes);
     }
   }
