@@ -35,7 +35,7 @@ template <class Function>
 [[gnu::constructor]] void keep_freed_memory() {
   constexpr int megabyte = 1 << 20;
   __libc_mallopt(M_TRIM_THRESHOLD, 64 * megabyte);
-  __libc_mallopt(M_MMAP_THRESHOLD, 4 * megabyte);
+  __libc_mallopt(M_MMAP_THRESHOLD, 16 * megabyte);
   __libc_mallopt(M_TOP_PAD, megabyte);
 }
 

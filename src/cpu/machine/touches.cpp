@@ -17,7 +17,8 @@ uint64_t accesses_that_repay(uint64_t size) { return 16 + (size >> 14); }
 
 }  // namespace
 
-uint64_t* SharedBitmap::words() {
+uint64_t* SharedBitmap::words_after(uint64_t own_words) {
+  if (own_words_.fetch_add(own_words, std::memory_order_relaxed) < accesses_that_repay(size_)) return nullptr;
   std::call_once(is_made_, [&] { words_ = bitmap_for(size_); });
   return words_.data();
 }
@@ -38,8 +39,8 @@ Touches::Touches(ByteSet& bytes, SharedBitmap& shared) : bytes_(bytes), shared_(
 
 void Touches::add_own_word(uint64_t word, uint64_t bits) {
   bytes_.add_word(word, bits);
-  // A warp's access comes to a few words.
-  if (++own_words_ == 4 * accesses_that_repay(shared_.size())) shared_words_ = shared_.words();
+  constexpr uint64_t batch = 32;
+  if (++own_words_ % batch == 0) shared_words_ = shared_.words_after(batch);
 }
 
 void Touches::add(ByteRange range) {

@@ -19,12 +19,14 @@ class SharedBitmap {
   explicit SharedBitmap(uint64_t size) : size_(size) {}
 
   uint64_t size() const { return size_; }
-  uint64_t* words();
+  // Null until the workers together have added enough words to sets of their own to repay it.
+  uint64_t* words_after(uint64_t own_words);
   // Once the workers have ended.
   void add_to(ByteSet& bytes) const;
 
  private:
   uint64_t size_;
+  std::atomic<uint64_t> own_words_ = 0;
   std::once_flag is_made_;
   std::vector<uint64_t> words_;
 };
@@ -66,7 +68,7 @@ class Touches {
 
   ByteSet& bytes_;
   SharedBitmap& shared_;
-  uint64_t* shared_words_ = nullptr;  // Null until there have been enough accesses to repay a bitmap.
+  uint64_t* shared_words_ = nullptr;
   uint64_t own_words_ = 0;
   std::array<Comb, 2> combs_;
   uint64_t scattered_accesses_ = 0;
