@@ -12,7 +12,8 @@ SharedBitmap& SharedBitmaps::of(const Allocation& allocation, Sort sort) {
 }
 
 void SharedBitmaps::add_to(Footprint& footprint) {
-  for (const auto& [sort, bitmap] : by_allocation_.at(footprint.allocation.get())) bitmap.add_to((footprint.*sort).bytes);
+  for (const auto& [sort, bitmap] : by_allocation_.at(footprint.allocation.get()))
+    bitmap.add_to((footprint.*sort).bytes);
 }
 
 Touches& Footprints::touches_for(Allocation& allocation, const AccessSite& access, SharedBitmaps& shared) {
@@ -31,7 +32,6 @@ Touches& Footprints::touches_for(Allocation& allocation, const AccessSite& acces
 
 void Footprints::flush() {
   for (auto& [use, touches] : touches_) touches.flush();
-  
 }
 
 bool Footprints::has_polled_host_memory() const {

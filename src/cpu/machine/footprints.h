@@ -1,10 +1,10 @@
 #pragma once
 
-#include <unordered_map>
-#include <vector>
+#include <list>
 #include <map>
 #include <mutex>
-#include <list>
+#include <unordered_map>
+#include <vector>
 
 #include "cpu/machine/touches.h"
 #include "model/launch.h"
@@ -38,7 +38,6 @@ class Footprints {
   std::vector<Footprint> take(SharedBitmaps& shared);
 
  private:
-
   std::unordered_map<Allocation*, Footprint> by_allocation_;
   std::unordered_map<const Footprint::Use*, Touches> touches_;
 };

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "cpu/base/options.h"
+#include "cpu/machine/footprints.h"
 #include "cpu/machine/heap.h"
 #include "cpu/machine/private_pointers.h"
 #include "cpu/machine/texture_table.h"
@@ -16,7 +17,6 @@
 #include "cpu/program/special_registers.h"
 #include "memory/address_space.h"
 #include "model/events.h"
-#include "cpu/machine/footprints.h"
 
 namespace warpgrind::cpu {
 

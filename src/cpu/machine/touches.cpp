@@ -1,9 +1,9 @@
 #include "cpu/machine/touches.h"
 
-#include <bit>
-#include <utility>
 #include <algorithm>
+#include <bit>
 #include <span>
+#include <utility>
 
 namespace warpgrind::cpu {
 namespace {

@@ -1,14 +1,13 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <atomic>
+#include <cstdint>
 #include <mutex>
 #include <vector>
 
 #include "model/warp_access.h"
 #include "support/byte_set.h"
-
 
 namespace warpgrind::cpu {
 
