@@ -29,6 +29,7 @@ include(cmake/Parts.cmake)
 foreach(part support arch finding wire ptx memory model host cpu gpu race checks core api attach source report cli)
   add_subdirectory(src/${part})
 endforeach()
+add_subdirectory(src/python)
 warpgrind_tool_target(tool)
 include(cmake/Install.cmake)
 

@@ -46,6 +46,11 @@ function(warpgrind_list_per_thread_twins output)
   warpgrind_write_lines(${output} "${streams};${defaults}")
 endfunction()
 
+function(warpgrind_list_driver_error_names output)
+  warpgrind_match_headers(lines "(CUDA_ERROR_[A-Z0-9_]+) += +([0-9]+)" "WARPGRIND_ERROR(\\1, \\2)" cuda.h)
+  warpgrind_write_lines(${output} "${lines}")
+endfunction()
+
 function(warpgrind_list_error_names output)
   warpgrind_match_headers(lines "(cudaError[A-Za-z]+) += +([0-9]+)" "WARPGRIND_ERROR(\\1, \\2)" driver_types.h)
   warpgrind_write_lines(${output} "${lines}")

@@ -3,6 +3,8 @@
 
 option(WARPGRIND_LIBFUZZER "Link the fuzz targets with libFuzzer" OFF)
 
+option(WARPGRIND_PRECOMPILE "Precompile the standard headers, which is faster but hides missing includes" OFF)
+
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 if(BUILD_TESTING)
@@ -53,6 +55,11 @@ function(warpgrind_part name)
   list(FILTER sources EXCLUDE REGEX "(_test|_fuzz|/main)\\.cpp$")
   add_library(warpgrind_${name} STATIC ${sources})
   target_link_libraries(warpgrind_${name} PUBLIC warpgrind_options ${ARGN})
+  if(WARPGRIND_PRECOMPILE)
+    target_precompile_headers(warpgrind_${name} PRIVATE ${PROJECT_SOURCE_DIR}/scripts/common_headers.h)
+    # A source with flags of its own reads the headers in the usual way.
+    target_compile_options(warpgrind_${name} PRIVATE -Wno-error=invalid-pch)
+  endif()
   if(BUILD_TESTING AND tests)
     add_executable(${name}_test ${tests})
     # Tests spend their time in the code under test; optimising them only slows the build.

@@ -32,6 +32,7 @@ requirements:
     - libutf8proc
     - nlohmann_json
     - xxhash
+    - zstd
     - cuda-version 13.*
     - cuda-cudart-dev
     - cuda-driver-dev

@@ -4,8 +4,11 @@
 
 #include <atomic>
 #include <utility>
+#include <algorithm>
+#include <array>
 
 #include "host/events.h"
+#include "host/python.h"
 
 extern "C" {
 // Set by the `_ptsz` and `_ptds` twin of a function, on its way to that function.
@@ -21,6 +24,7 @@ ProcessLog* the_log = nullptr;
 std::unique_ptr<Device> (*device_maker)(KernelWatcher&) = nullptr;
 std::atomic<core::Context*> started = nullptr;
 bool is_forked = false;
+[[gnu::tls_model("initial-exec")]] thread_local const Guise* guise = nullptr;
 
 core::Context& context() {
   static core::Context* const instance = [] {
@@ -42,9 +46,26 @@ void check_permitted(core::Call& call) {
   }
 }
 
+// Frameworks ask about devices and pointers all the time, and under locks of their own that Python's must not follow.
+bool is_worth_a_python_stack(std::string_view name) {
+  constexpr std::array parts = {"<<<",    "aunch", "lloc", "Free",   "Memcpy", "Memset", "Synchronize",
+                                "Record", "Wait",  "Load", "cublas", "Export", "operator"};
+  return std::ranges::any_of(parts, [&](const char* part) { return name.find(part) != std::string_view::npos; });
+}
+
+core::Call make_call(const core::Api& api, std::string_view name, const void* frame) {
+  core::Call call(context(), api, name, frame, std::exchange(warpgrind_per_thread_default, false));
+  // This takes Python's lock, and so must come before ours.
+  if (host::python::is_running())
+    call.use_stack(is_worth_a_python_stack(name) ? host::python::stack() : host::python::stack_if_at_hand());
+  return call;
+}
+
 void begin_call(core::Call& call) {
   core::ThreadState& thread = core::this_thread();
   if (thread.id == 0) thread.id = ++call.context.threads_seen;
+  if (guise != nullptr) guise->check_first(call);
+  thread.has_used_runtime |= guise == nullptr;
   const Error sticky = call.context.sticky_error;
   if (sticky != Error::none && call.about().name != "cudaDeviceReset") throw core::Failure{sticky};
 }
@@ -55,6 +76,13 @@ void start(ProcessLog& log, std::unique_ptr<Device> (*make_device)(KernelWatcher
   the_log = &log;
   device_maker = make_device;
 }
+
+Guise::Guise(const core::Api& api, std::string_view name, const void* frame, void (*check_first)(core::Call&))
+    : api(api), name(name), frame(frame), check_first(check_first), outer_(std::exchange(guise, this)) {}
+
+Guise::~Guise() { guise = outer_; }
+
+bool Guise::is_worn() { return guise != nullptr; }
 
 ProcessLog& process_log() { return *the_log; }
 
@@ -69,7 +97,7 @@ Error serve_from(const core::Api& api, std::string_view name, const void* frame,
                  const void* body) {
   const host::Running scope(host::Running::ours);
   try {
-    core::Call call(context(), api, name, frame, std::exchange(warpgrind_per_thread_default, false));
+    core::Call call = guise != nullptr ? make_call(guise->api, guise->name, guise->frame) : make_call(api, name, frame);
     check_permitted(call);
     const std::scoped_lock lock(call.context.mutex);
     begin_call(call);

@@ -18,6 +18,26 @@ core::Registry& registry();
 // Null before the first call, and in the child of a process that had made one.
 core::Context* started_context();
 
+// While one lives, what this thread calls counts as a call of another function. The driver API is the runtime's under
+// other names, so that each rule is written once.
+class Guise {
+ public:
+  Guise(const core::Api& api, std::string_view name, const void* frame, void (*check_first)(core::Call&));
+  Guise(const Guise&) = delete;
+  Guise& operator=(const Guise&) = delete;
+  ~Guise();
+
+  static bool is_worn();
+
+  const core::Api& api;
+  const std::string_view name;
+  const void* const frame;
+  void (*const check_first)(core::Call&);
+
+ private:
+  const Guise* outer_;
+};
+
 // Runs `body` with the context locked. Gives the error with which it failed, if it did.
 core::Error serve_from(const core::Api& api, std::string_view name, const void* frame,
                        void (*run)(const void*, core::Call&), const void* body);

@@ -20,6 +20,7 @@
 #include "host/events.h"
 #include "host/sanitizer.h"
 #include "memory/address_space.h"
+#include "host/python.h"
 
 namespace warpgrind::attach {
 namespace {
@@ -193,7 +194,8 @@ class HostWatcher final : public host::Watcher {
 // Gets the libraries that have no stand-in, or were linked around it. Without a GPU they would fail quietly.
 void check_libraries() {
   static std::set<std::string> reported;
-  if (api::process_log().settings().device != DeviceKind::cpu) return;
+  // Frameworks load every library, and one that is called is refused then.
+  if (api::process_log().settings().device != DeviceKind::cpu || host::python::is_host()) return;
   for (const std::string& name : loaded_nvidia_libraries()) {
     if (!reported.insert(name).second) continue;
     api::process_log().report({.kind = Kind::unsupported,
@@ -214,7 +216,8 @@ void check_at_exit(core::Context& state, int status) {
   if (const uint64_t count = origins_without_places()) state.log.note({GapReason::origins_exhausted, {}, count});
   if (const uint64_t count = AddressSpace::instance().reused_host_addresses())
     state.log.note({GapReason::freed_memory_forgotten, {}, count});
-  if (status != 0) return;
+  // An interpreter need not free its objects when it ends.
+  if (status != 0 || host::python::is_host()) return;
   for (Finding& finding : checks::leaks(state.ledger.leaked())) api::process_log().report(std::move(finding));
 }
 
@@ -238,10 +241,14 @@ void end_process(int status, void* watcher) {
   ProcessLog& log = *new ProcessLog(settings_of_this_process());
   log.survive_forks();
   api::start(log, make_device);
-  if (!host::has_sanitizer()) log.skip_check("host accesses (the program was built without AddressSanitizer)");
+  if (host::python::is_host()) {
+    log.skip_check("leaks, and Python's own accesses to unset or pinned memory");
+  } else if (!host::has_sanitizer()) {
+    log.skip_check("host accesses, with their races and unset values (the program was built without AddressSanitizer)");
+  }
   if (!has_our_sanitizer_options()) log.skip_check("host accesses that ASAN_OPTIONS switches off");
   // So that whole lines survive any end of the process.
-  std::setvbuf(stdout, nullptr, _IOLBF, 0);
+  if (!host::python::is_host()) std::setvbuf(stdout, nullptr, _IOLBF, 0);
   check_libraries();
   auto* watcher = new HostWatcher;
   host::start_watching(*watcher);

@@ -26,6 +26,12 @@ bool is_selection(const Site* site) {
                            "/cuda/detail/unique_by_key.h", "/cuda/detail/copy_if.h"});
 }
 
+// Where several threads hold one element of a tensor, Triton has them all store it in the shared memory that it manages.
+bool is_tritons_broadcast(const race::Race& race) {
+  return race.sort == race::Race::Sort::same_value && race.object->kind == MemoryKind::dynamic_shared &&
+         race.object->source.name == "global_smem";
+}
+
 }  // namespace
 
 std::optional<GapReason> exemption_for(const AccessSite& access, bool global) {
@@ -36,7 +42,7 @@ std::optional<GapReason> exemption_for(const AccessSite& access, bool global) {
 }
 
 std::optional<GapReason> exemption_for(const race::Race& race, const Launch& launch) {
-  if (is_reserved_shared(*race.object)) return GapReason::group_scratch;
+  if (is_reserved_shared(*race.object) || is_tritons_broadcast(race)) return GapReason::group_scratch;
   // A block overwrites what earlier blocks have read once it has seen their counts, which they publish with no fence.
   const auto [reader, writer] =
       race.first.access->writes() ? std::pair(race.second, race.first) : std::pair(race.first, race.second);

@@ -93,7 +93,12 @@ Stack stack_of(const Site* site) {
 Stack stack_of(const HostStack& return_addresses) {
   Stack stack;
   // The byte before a return address lies in the call.
-  for (const uintptr_t address : return_addresses) stack.push_back({.host_address = address - 1});
+  for (const uintptr_t address : return_addresses) {
+    const Site* site = script_site(address);
+    stack.push_back(site == nullptr
+                        ? Frame{.host_address = address - 1}
+                        : Frame{std::string(site->function), std::string(site->file), site->line, 0, Frame::in_script});
+  }
   return stack;
 }
 
@@ -145,6 +150,7 @@ Text phrase_for(const MemoryObject& object, Finding& finding) {
 void add_launch_place(const Launch& launch, Finding& finding, const Text& remark) {
   finding.related.push_back(
       {compose("`{}` is launched here{}", launch_text(launch), remark), stack_of(launch.launched_at), Role::launch});
+  if (!launch.script_arguments.empty()) finding.notes.emplace_back("the kernel is given " + launch.script_arguments);
 }
 
 std::string_view noun_for(const MemoryObject& object) {

@@ -26,6 +26,7 @@
 #include "source/size_links.h"
 #include "support/characters.h"
 #include "support/text.h"
+#include "cli/front.h"
 
 namespace warpgrind {
 namespace {
@@ -58,6 +59,8 @@ class Session {
     if (!command) return;
     command->prints_to_stderr = options_.output.prints_patch;
     Settings settings = options_.settings;
+    if (settings.device == DeviceKind::cpu)
+      command->environment = front_environment(scratch_.make_subfolder("generated"), !options_.subject_is_source);
     if (options_.subject_is_source)
       settings.architecture = checked_architecture(parse_nvcc_line(options_.subject)).number;
     settings.log_folder = scratch_.make_subfolder("findings");
@@ -258,7 +261,8 @@ class Session {
   std::string why_nothing_was_checked() const {
     if (options_.subject_is_source) return "the program ended before warpgrind's runtime had started";
     return fmt::format(
-        "no process {}used warpgrind's runtime, so nothing was checked; a program must be built for checking:\n"
+        "no process {}used warpgrind's runtime, so nothing was checked; a program must be built for checking,\n"
+        "or else link the runtime or the driver dynamically (`-cudart shared`) and run on the CPU:\n"
         "from sources:  warpgrind run prog.cu\n"
         "with make:     make clean && make NVCC=\"warpgrind nvcc\"\n"
         "with CMake:    warpgrind cmake -S . -B build-checked && cmake --build build-checked",

@@ -36,6 +36,7 @@ struct ThreadState {
   int device = 0;
   bool in_host_function = false;
   CaptureMode capture_mode = CaptureMode::global;
+  bool has_used_runtime = false;  // Which makes the device's primary context current.
   uint64_t id = 0;  // Never reused; 0 until the thread's first call.
 };
 ThreadState& this_thread();
@@ -52,6 +53,11 @@ class Call {
   const Api& api;
 
   const ApiCall& about();
+  // In place of the one that the frame leads to.
+  void use_stack(HostStack stack) {
+    about_.stack = std::move(stack);
+    frame_ = nullptr;
+  }
   // Whether stream 0 stands for the calling thread's own default stream.
   bool has_per_thread_default() const { return per_thread_default_; }
   // Fails the call where there is no such device.

@@ -65,6 +65,9 @@ class Handles {
     return get<T>(call, address_of(handle));
   }
 
+  // Whether it is alive or not.
+  bool has_given(Handle handle) const { return handle > before_first && handle <= last_; }
+
   void destroy(Call& call, const Resource& resource) { destroy(call, resource.handle); }
   void destroy_all_on(Call& call, int device);
 
@@ -73,8 +76,10 @@ class Handles {
   void destroy(Call& call, uintptr_t handle);
   [[noreturn]] void refuse(Call& call, uintptr_t handle, std::string_view noun, Error code) const;
 
+  static constexpr Handle before_first = 0x0C0D'0000'0000;
+
   Context& context_;
-  uintptr_t last_ = 0x0C0D'0000'0000;
+  Handle last_ = before_first;
   std::unordered_map<uintptr_t, std::shared_ptr<Resource>> live_;
   std::deque<std::pair<uintptr_t, HostStack>> destroyed_;  // The latest ones.
 };

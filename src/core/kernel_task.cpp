@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 #include <set>
+#include <utility>
 
 #include "checks/api/checks.h"
 #include "checks/api/uses.h"
@@ -83,6 +84,7 @@ Work checked_work(Call& call, const LaunchRequest& request) {
                 .device = this_thread().device,
                 .launched_at = call.about().stack,
                 .host_function = request.host_function,
+                .script_arguments = std::exchange(next_script_arguments(), {}),
                 .architecture = &architecture};
   const uint32_t blocks_that_fit = architecture.blocks_that_fit(
       launch.block.count(), function.kernel->static_shared_bytes, request.dynamic_shared_bytes);
@@ -132,6 +134,12 @@ bool can_reach(Context& context, int device, const Allocation& allocation) {
 }
 
 }  // namespace
+
+std::string& next_script_arguments() {
+  // Never destroyed: programs call CUDA from static destructors.
+  thread_local auto& text = *new std::string;
+  return text;
+}
 
 KernelTask::KernelTask(Call& call, const LaunchRequest& request)
     : Task(call, checked_work(call, request)), function_(request.function) {}

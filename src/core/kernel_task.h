@@ -18,6 +18,9 @@ struct LaunchRequest {
   Address host_function = 0;  // As in `Launch`.
 };
 
+// What a Python program says of the next launch of its thread; see `Launch::script_arguments`.
+std::string& next_script_arguments();
+
 class KernelTask final : public Task {
  public:
   // Checks the request and takes its arguments, or fails the call.

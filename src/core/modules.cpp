@@ -24,17 +24,27 @@ constexpr const char* help_for_foreign_code = "compile every CUDA file, those of
   call.fail_with(std::move(finding), Error::no_device_code);
 }
 
-ptx::Module parse_container(Call& call, const void* container) {
+std::string joined_ptx(Call& call, const ptx::EmbeddedPtx& embedded) {
   using Status = ptx::EmbeddedPtx::Status;
-  const ptx::EmbeddedPtx embedded = ptx::find_embedded_ptx(container);
-  if (embedded.status != Status::found) {
-    refuse_module(call, embedded.status == Status::compressed ? "its PTX is compressed" : "it holds no readable PTX",
-                  help_for_foreign_code);
+  if (embedded.status == Status::compressed) {
+    refuse_module(call, "its PTX is compressed", "build it with `--no-compress`, or with `warpgrind nvcc`");
   }
+  if (embedded.status != Status::found) {
+    refuse_module(call, "it holds machine code, and no PTX",
+                  fmt::format("build it with `-arch={}`, which includes PTX, or with `warpgrind nvcc`",
+                              call.context.architecture().real_name()));
+  }
+  std::string all;
+  for (const std::string& text : embedded.texts) all += text + '\n';
+  return all;
+}
+
+ptx::Module parse_image(Call& call, const Image& image) {
+  const std::string all =
+      image.container != nullptr ? joined_ptx(call, ptx::find_embedded_ptx(image.container)) : image.ptx;
   try {
     std::vector<ptx::Module> units;
-    units.reserve(embedded.texts.size());
-    for (const std::string_view text : embedded.texts) units.push_back(ptx::parse(text));
+    for (const std::string_view text : ptx::units_of(all)) units.push_back(ptx::parse(text));
     return units.size() == 1 ? std::move(units.front()) : ptx::link(std::move(units));
   } catch (const std::runtime_error& error) {
     refuse_module(call, error.what());
@@ -85,7 +95,7 @@ Module::Module(Call& call, const Image& image) {
   const auto has_it = [&](const DeviceState& other) { return other.modules.contains(&image); };
   if (!image.managed_variables.empty() && std::ranges::any_of(call.context.devices, has_it))
     refuse_module(call, "its `__managed__` variables are used on more than one device");
-  ptx::Module parsed = parse_container(call, image.container);
+  ptx::Module parsed = parse_image(call, image);
   survey(parsed);
   std::vector<std::string> variables;
   for (const ptx::Variable& variable : parsed.variables) {
@@ -126,12 +136,21 @@ void Module::reset() {
   functions_.clear();
 }
 
+std::string ptx_of_image(Call& call, const void* image) {
+  call.require(image != nullptr, "is given a null pointer");
+  return joined_ptx(call, ptx::read_image(image));
+}
+
 Module& module_of(Call& call, const Image& image) {
   return call.context.current_device().modules.try_emplace(&image, call, image).first->second;
 }
 
 Function& function_at(Call& call, const void* host_function) {
   const Registry::Symbol* symbol = call.context.registry.find(address_of(host_function), Registry::Sort::kernel);
+  if (symbol == nullptr && call.context.handles.has_given(address_of(host_function))) {
+    const auto kernel = call.context.handles.get<LibraryKernel>(call, host_function);
+    return kernel->library->on_current_device(call).function(call, kernel->name);
+  }
   if (symbol == nullptr) {
     call.fail(host_function == nullptr ? Error::invalid_device_function : Error::invalid_handle,
               "is given something that is no kernel", "pass the name of a `__global__` function");

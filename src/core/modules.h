@@ -9,6 +9,7 @@
 #include "core/call.h"
 #include "core/registry.h"
 #include "model/device.h"
+#include "core/handles.h"
 
 namespace warpgrind::core {
 
@@ -32,6 +33,8 @@ class Module {
 
   Function& function(Call& call, const std::string& name);
   Allocation& variable(Call& call, const std::string& name);
+  bool has_function(const std::string& name) const { return loaded_->kernel(name) != nullptr; }
+  bool has_variable(const std::string& name) const { return loaded_->variable(name) != nullptr; }
   // As cudaDeviceReset does.
   void reset();
 
@@ -47,6 +50,29 @@ class Module {
   Names may_print_;
   uint64_t constant_bytes_ = 0;
 };
+
+// Device code that the program has loaded itself: the driver API's module or library.
+struct Library : Resource {
+  static constexpr std::string_view noun = "a module";
+  bool survives_reset() const override { return true; }
+
+  Module& on_current_device(Call& call) { return modules.try_emplace(this_thread().device, call, image).first->second; }
+
+  Image image;
+  std::map<int, Module> modules;
+  std::map<std::string, Handle> kernels;
+};
+
+struct LibraryKernel : Resource {
+  static constexpr std::string_view noun = "a kernel";
+  bool survives_reset() const override { return true; }
+
+  std::shared_ptr<Library> library;
+  std::string name;
+};
+
+// The PTX of what `ptx::read_image` takes. Fails the call where there is none.
+std::string ptx_of_image(Call& call, const void* image);
 
 // These three load an image of the registry on the current device when it is first needed there.
 Module& module_of(Call& call, const Image& image);

@@ -23,6 +23,7 @@ struct Image {
   const void* container = nullptr;
   bool is_unregistered = false;
   std::vector<ManagedVariable> managed_variables;
+  std::string ptx;  // Where there is no container: the text of one unit, or of several in a row.
 };
 
 // Safe to use from any thread.

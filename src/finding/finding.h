@@ -23,6 +23,9 @@ struct Frame {
   uint64_t host_address = 0;
   std::string module;
 
+  // The address of a line of Python, which arrives with its file and line.
+  static constexpr uint64_t in_script = 1;
+
   auto operator<=>(const Frame&) const = default;
 };
 

@@ -33,7 +33,7 @@ constexpr auto facts = std::to_array<GapFacts>({
     {library_flags, "library-flags", exemption, Kind::data_race,
      "Thrust, CUB or libcu++ uses `volatile` accesses to global memory in place of atomic ones"},
     {group_scratch, "group-scratch", exemption, Kind::data_race,
-     "cooperative groups let lanes store at once into the shared memory that the driver reserves for them"},
+     "cooperative groups or Triton let threads store at once into shared memory that the program cannot name"},
     {flag_between_streams, "flag-between-streams", exemption, Kind::stream_race,
      "a kernel read a flag that other work had set, so all of that work counts as finished"},
     {flag_to_host, "flag-to-host", exemption, Kind::stream_race,
@@ -66,6 +66,9 @@ constexpr auto facts = std::to_array<GapFacts>({
     {unchecked_on_gpu, "unchecked-on-gpu", limit, Kind::out_of_bounds,
      "on a GPU, the bounds of textures, surfaces, matrix instructions, local arrays and some shared arrays are not "
      "checked"},
+
+    {operator_on_host, "operator-on-host", limit, any_kind,
+     "a framework's own operator holds no PTX, so it ran on the host, and only the memory that it used was checked"},
 
     {assumed_occupancy, "assumed-occupancy", assumption, any_kind,
      "the program asked how many blocks fit, and the answer takes each thread to need 32 registers"},

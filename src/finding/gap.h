@@ -39,6 +39,7 @@ enum class GapReason : uint8_t {
   stack_frame_size,
   register_count,
   unchecked_on_gpu,
+  operator_on_host,
 
   assumed_occupancy,
   carried_on_after_fault,

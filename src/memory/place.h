@@ -20,6 +20,13 @@ struct Site {
   const Site* caller = nullptr;
 };
 
+// In a `HostStack`, a line of Python is its site with the top bit set.
+inline uintptr_t script_frame(const Site* site) { return reinterpret_cast<uintptr_t>(site) | uintptr_t{1} << 63; }
+// Null for a return address.
+inline const Site* script_site(uintptr_t frame) {
+  return frame >> 63 != 0 ? reinterpret_cast<const Site*>(frame << 1 >> 1) : nullptr;
+}
+
 // The compiler's built-in functions, such as `sinf`, which unoptimised code calls and which have no source. PTX with no
 // line information at all gets its own lines from the parser, so it does not count.
 inline bool is_built_in(const Site* site) { return site != nullptr && site->line == 0 && site->file.empty(); }

@@ -1,7 +1,10 @@
 #include "ptx/container.h"
 
+#include <zstd.h>
+
 #include <cstring>
 #include <optional>
+#include <algorithm>
 
 #include "arch/architecture.h"
 
@@ -62,6 +65,20 @@ bool suits_better(uint32_t architecture, uint32_t other) {
   return architecture > other && architecture <= modelled;
 }
 
+std::optional<std::string> text_of(const EntryHeader& entry, std::span<const std::byte> payload) {
+  constexpr uint64_t largest_text = uint64_t{1} << 30;
+  std::string text(reinterpret_cast<const char*>(payload.data()), payload.size());
+  if (entry.compressed_size != 0) {
+    const size_t size = std::min<size_t>(entry.compressed_size, payload.size());
+    const uint64_t unpacked = ZSTD_getFrameContentSize(payload.data(), size);
+    if (unpacked > largest_text) return std::nullopt;
+    text.resize(unpacked);
+    if (ZSTD_decompress(text.data(), unpacked, payload.data(), size) != unpacked) return std::nullopt;
+  }
+  text.resize(std::strlen(text.c_str()));
+  return text;
+}
+
 EmbeddedPtx read_container_at(const void* start) {
   if (start == nullptr) return {Status::malformed};
   ContainerHeader header{};
@@ -84,15 +101,35 @@ EmbeddedPtx read_container(std::span<const std::byte> bytes) {
     const auto payload = take_payload(*entries, entry);
     if (!payload) return {Status::malformed};
     if (entry.kind != EntryHeader::ptx_kind) continue;
-    if (entry.compressed_size != 0) {
-      if (result.status == Status::absent) result.status = Status::compressed;
-    } else if (result.texts.empty() || suits_better(entry.architecture, chosen_architecture)) {
-      const std::string_view padded(reinterpret_cast<const char*>(payload->data()), payload->size());
-      result = {Status::found, {padded.substr(0, padded.find('\0'))}};
+    if (!result.texts.empty() && !suits_better(entry.architecture, chosen_architecture)) continue;
+    if (std::optional<std::string> text = text_of(entry, *payload)) {
+      result = {Status::found, {std::move(*text)}};
       chosen_architecture = entry.architecture;
+    } else if (result.status == Status::absent) {
+      result.status = Status::compressed;
     }
   }
   return result;
+}
+
+std::vector<std::string_view> units_of(std::string_view text) {
+  constexpr std::string_view start = "\n.version ";
+  std::vector<std::string_view> units;
+  for (size_t first = text.starts_with(start.substr(1)) ? 0 : text.find(start); !text.empty(); first = 0) {
+    const size_t end = first == std::string_view::npos ? first : text.find(start, first + 1);
+    units.push_back(text.substr(0, end));
+    text.remove_prefix(units.back().size());
+  }
+  return units;
+}
+
+EmbeddedPtx read_image(const void* image) {
+  uint32_t magic = 0;
+  std::memcpy(&magic, image, strnlen(static_cast<const char*>(image), sizeof magic));
+  if (magic == Wrapper::expected_magic) return find_embedded_ptx(image);
+  if (magic == ContainerHeader::expected_magic) return read_container_at(image);
+  const std::string text = static_cast<const char*>(image);
+  return text.find(".version") != std::string::npos ? EmbeddedPtx{Status::found, {text}} : EmbeddedPtx{Status::absent};
 }
 
 EmbeddedPtx find_embedded_ptx(const void* wrapper) {

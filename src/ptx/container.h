@@ -6,26 +6,33 @@
 #include <span>
 #include <string_view>
 #include <vector>
+#include <string>
 
 namespace warpgrind::ptx {
 
 struct EmbeddedPtx {
   enum class Status : uint8_t {
     found,
-    compressed,  // Built without `--no-compress`.
+    compressed,  // In the way of CUDA 12, which `--no-compress` prevents.
     absent,      // Built for a real architecture alone, such as `-code=sm_80`.
     malformed,
   };
 
   Status status = Status::absent;
-  // One per translation unit, pointing into the container. Empty unless the status is `found`.
-  std::vector<std::string_view> texts;
+  // One per translation unit. Empty unless the status is `found`.
+  std::vector<std::string> texts;
 };
 
 // Takes the argument of `__cudaRegisterFatBinary`, for a single unit or for the result of `-dlink`.
 // Linked units that cannot be read, such as those of NVIDIA's device runtime, are left out: what they define is refused
 // when it is reached. The sizes that the container states are trusted: it is part of the running program.
 EmbeddedPtx find_embedded_ptx(const void* wrapper);
+
+// Takes what the driver API loads: such a wrapper, a bare container, machine code, or text that ends in a zero.
+EmbeddedPtx read_image(const void* image);
+
+// Cuts text before each `.version` but the first.
+std::vector<std::string_view> units_of(std::string_view text);
 
 // Reads one unit's container, never beyond `bytes`. Of several texts it takes the newest that is modelled, or failing
 // that the oldest.

@@ -115,6 +115,11 @@ std::string function_source_name(std::string_view symbol) {
   const std::optional<std::string> signature = demangled(symbol);
   std::string name = signature ? std::string(without_parameters(*signature)) : outline(symbol);
   erase_compiler_scopes(name);
+  // Numba spells a kernel's module as a scope, and its options as tags.
+  if (const size_t tags = name.find("[abi:v"); tags != npos) {
+    name.resize(tags);
+    return name.substr(name.rfind(':') + 1);
+  }
   std::string full = bare_name(name, false);
   return full.size() <= longest_readable_name ? full : bare_name(name, true);
 }

@@ -11,6 +11,8 @@
 #include "support/characters.h"
 #include "support/code_text.h"
 #include "support/text.h"
+#include "report/embedded_source.h"
+#include "report/python_advice.h"
 
 namespace warpgrind {
 namespace {
@@ -58,6 +60,7 @@ Entry Resolver::resolve(Finding finding, std::string command) {
   };
   complete(entry.finding.stack);
   for (Related& related : entry.finding.related) complete(related.stack);
+  find_embedded_sources(entry.finding, files_);
   const Stack in_any_source = locate(entry.finding.stack).callers;
   entry.spot = locate(entry.finding.stack, source);
   for (const Related& related : entry.finding.related) entry.related_spots.push_back(locate(related.stack, source));
@@ -85,6 +88,11 @@ void Resolver::add_related(Entry& entry, Related related) {
 }
 
 void Resolver::take_advice(Entry& entry) {
+  if (std::optional<std::string> help = advise_in_python(entry, files_)) {
+    entry.finding.help = std::move(*help);
+    entry.finding.edits.clear();
+    return;
+  }
   if (tell_at_library_call(entry, files_) || blame_block_shape(entry)) return;
   Advice advice = advise(entry, files_);
   if (advice.help) entry.finding.help = std::move(*advice.help);
@@ -182,7 +190,9 @@ void Resolver::name_buffers(Entry& entry) {
   std::map<uint32_t, std::string> names;
   entry.finding.name_buffers([&](uint32_t related) {
     const auto [name, is_new] = names.try_emplace(related);
-    if (is_new) name->second = buffer_name(entry.related_spots.at(related).callers, files_);
+    const Stack& frames = entry.related_spots.at(related).callers;
+    const bool is_python = !frames.empty() && frames.front().file.ends_with(".py");
+    if (is_new) name->second = is_python ? assigned_variable(frames.front(), files_) : buffer_name(frames, files_);
     return name->second;
   });
 }

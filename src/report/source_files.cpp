@@ -11,6 +11,7 @@
 #include "support/code_text.h"
 #include "support/files.h"
 #include "support/text.h"
+#include "wire/front.h"
 
 namespace warpgrind {
 namespace {
@@ -78,10 +79,11 @@ bool SourceFiles::is_users(const std::string& path) {
 bool SourceFiles::is_in_library(const std::string& folder) {
   if (folder == "/" || folder == ".") return false;
   if (const auto known = library_folders_.find(folder); known != library_folders_.end()) return known->second;
-  constexpr std::array system_endings = {"/usr/include", "/usr/local/include", "/lib/gcc", "/include/c++", "/_deps"};
+  constexpr std::array system_endings = {"/usr/include", "/usr/local/include", "/lib/gcc", "/include/c++", "/_deps", "/site-packages", "/dist-packages", "/warpgrind/python"};
   const auto holds = [&](const char* file) { return access((folder + file).c_str(), F_OK) == 0; };
   const bool found = std::ranges::any_of(system_endings, [&](const char* end) { return folder.ends_with(end); }) ||
                      holds("/cuda_runtime_api.h") || holds("/thrust/version.h") || holds("/link.stub") ||
+                     holds("/asyncio/__init__.py") || holds(("/" + std::string(generated_marker)).c_str()) ||
                      is_in_library(std::string(folder_of(folder)));
   return library_folders_[folder] = found;
 }

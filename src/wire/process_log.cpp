@@ -14,6 +14,7 @@
 #include <new>
 #include <span>
 #include <tuple>
+#include <utility>
 
 #include "support/files.h"
 #include "support/own_process.h"
@@ -126,8 +127,19 @@ size_t ProcessLog::enter(std::string place, Finding finding) {
 
 void ProcessLog::report(Finding finding) {
   if (!wants(finding.kind)) return;
+  constexpr size_t longest_list = 4096;
+  if (finding.severity == Severity::error && !may_hide(finding.kind) && finding.proviso == Proviso()) {
+    const std::scoped_lock lock(mutex_);
+    const std::string line = fmt::format("{}: {}\n", name_of(finding.kind), finding.message.str());
+    if (recent_errors_.size() < longest_list && recent_errors_.find(line) == std::string::npos) recent_errors_ += line;
+  }
   std::string place = place_of(finding);
   enter(std::move(place), std::move(finding));
+}
+
+std::string ProcessLog::take_errors() {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(recent_errors_, {});
 }
 
 FindingSink::Ticket ProcessLog::hold(Finding finding) {

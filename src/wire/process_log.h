@@ -36,6 +36,9 @@ class ProcessLog final : public FindingSink {
   bool may_hide(Kind kind) const override { return !wants(kind) || settings_.suppressed_kinds.contains(kind); }
   bool allows_exemptions() const override { return settings_.exemptions; }
 
+  // The headlines of the errors since the last time that are sure to be shown, a line each.
+  std::string take_errors();
+
   void kernel_ran();
   void answer(Answer answer);
   // Something that the user should know but that is no fault, such as why `cudaMalloc` ran out of memory. Said once.
@@ -69,6 +72,7 @@ class ProcessLog final : public FindingSink {
   LogHeader* header_ = nullptr;
   std::unordered_map<std::string, size_t> number_at_place_;
   std::set<std::string> said_;
+  std::string recent_errors_;
   int status_if_uncollected_ = 0;
 };
 

@@ -78,6 +78,8 @@ const char* error_name(cudaError_t error) {
   return known != names.end() ? known->second : "unrecognized error code";
 }
 
+}  // namespace
+
 cudaError_t code_of(Error error) {
   switch (error) {
     case Error::none: break;
@@ -97,6 +99,8 @@ cudaError_t code_of(Error error) {
     case Error::illegal_address: return cudaErrorIllegalAddress;
     case Error::illegal_state: return cudaErrorIllegalState;
     case Error::invalid_channel_descriptor: return cudaErrorInvalidChannelDescriptor;
+    case Error::invalid_context: return cudaErrorDeviceUninitialized;
+    case Error::not_found: return cudaErrorSymbolNotFound;
     case Error::invalid_device: return cudaErrorInvalidDevice;
     case Error::invalid_device_function: return cudaErrorInvalidDeviceFunction;
     case Error::invalid_direction: return cudaErrorInvalidMemcpyDirection;
@@ -126,12 +130,10 @@ cudaError_t code_of(Error error) {
   return cudaSuccess;
 }
 
-}  // namespace
-
 const Api runtime_api{[](Error error) { return fmt::format("fails with `{}`", error_name(code_of(error))); }};
 
 cudaError_t result_of(Error error) {
-  if (error != Error::none && error != Error::not_ready) last_error = code_of(error);
+  if (error != Error::none && error != Error::not_ready && !api::Guise::is_worn()) last_error = code_of(error);
   return code_of(error);
 }
 

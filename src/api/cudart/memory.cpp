@@ -6,6 +6,7 @@
 #include "core/streams.h"
 #include "core/transfers.h"
 #include "memory/address_space.h"
+#include "api/python/allocators.h"
 
 namespace warpgrind::cudart {
 namespace {
@@ -95,7 +96,11 @@ WARPGRIND_API cudaError_t cudaHostAlloc(void** pointer, size_t size, unsigned fl
 }
 
 WARPGRIND_API cudaError_t cudaFree(void* pointer) {
-  return serve([&](Call& call) { free_now(call, pointer, std::array{MemoryKind::device, MemoryKind::managed}); });
+  const bool is_cached = python::is_caching_allocator(__builtin_return_address(0));
+  return serve([&](Call& call) {
+    if (is_cached) return python::free_without_waiting(call, pointer);
+    free_now(call, pointer, std::array{MemoryKind::device, MemoryKind::managed});
+  });
 }
 
 WARPGRIND_API cudaError_t cudaFreeHost(void* pointer) {

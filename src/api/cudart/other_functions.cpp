@@ -32,16 +32,7 @@ WARPGRIND_API [[noreturn]] void warpgrind_refuse_function(const char* name) {
   }
 #include "runtime_functions.inc"
 
-// With `--default-stream per-thread`, programs call these twins. Each leaves word and jumps to the plain function.
-#define WARPGRIND_TWIN(name, suffix)                               \
-  asm(".pushsection .text\n.globl " #name #suffix                  \
-      "\n"                                                         \
-      ".type " #name #suffix ", @function\n" #name #suffix         \
-      ":\n"                                                        \
-      "  endbr64\n"                                                \
-      "  movq warpgrind_per_thread_default@gottpoff(%rip), %r11\n" \
-      "  movb $1, %fs:(%r11)\n"                                    \
-      "  jmp " #name "@PLT\n.popsection");
+
 #include "per_thread_twins.inc"
 WARPGRIND_TWIN(__cudaLaunchKernel, _ptsz)
 #if CUDART_VERSION >= 13000

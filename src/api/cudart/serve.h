@@ -13,6 +13,17 @@
 #include "core/streams.h"
 #include "core/transfers.h"
 
+// With `--default-stream per-thread`, programs call these twins. Each leaves word and jumps to the plain function.
+#define WARPGRIND_TWIN(name, suffix)                               \
+  asm(".pushsection .text\n.globl " #name #suffix                  \
+      "\n"                                                         \
+      ".type " #name #suffix ", @function\n" #name #suffix         \
+      ":\n"                                                        \
+      "  endbr64\n"                                                \
+      "  movq warpgrind_per_thread_default@gottpoff(%rip), %r11\n" \
+      "  movb $1, %fs:(%r11)\n"                                    \
+      "  jmp " #name "@PLT\n.popsection");
+
 #define NAMED(constant) (::warpgrind::core::Named{(constant), #constant})
 
 namespace warpgrind::cudart {
@@ -20,6 +31,7 @@ namespace warpgrind::cudart {
 using namespace core;
 
 extern const Api runtime_api;
+cudaError_t code_of(Error error);
 // The runtime's code for the error, which also becomes the thread's last error.
 cudaError_t result_of(Error error);
 void forget_last_error();

@@ -21,6 +21,13 @@ int toolkit_version() { return warpgrind_toolkit_version; }
 // A constructor in each CUDA source calls this; see `cli/checked_build.h.in`.
 WARPGRIND_API void warpgrind_built_with(int version) { warpgrind_toolkit_version = version; }
 
+// A program that was not built for checking tells only this much, by the library that it loads.
+WARPGRIND_API void warpgrind_meets_runtime(int major_version) {
+  constexpr int last_of_cuda_12 = 12090;
+  if (major_version != warpgrind_toolkit_version / 1000)
+    warpgrind_toolkit_version = major_version == 12 ? last_of_cuda_12 : 1000 * major_version;
+}
+
 WARPGRIND_API void warpgrind_built_with_remarks(const char* begin, const char* end) {
   const host::Running scope(host::Running::ours);
   api::process_log().pass_on({std::string(begin, end)});

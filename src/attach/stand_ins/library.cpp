@@ -12,6 +12,6 @@
       "  jz 1f\n"                                            \
       "  jmp *%r11\n"                                        \
       "1:leaq 2f(%rip), %rdi\n"                              \
-      "  jmp warpgrind_refuse_function@PLT\n"                \
+      "  jmp " WARPGRIND_REFUSAL "@PLT\n"                \
       ".section .rodata\n2:.asciz \"" #name "\"\n.popsection");
 #include "functions.inc"
