@@ -122,6 +122,18 @@ install_other_toolkits() {
     pip_install --upgrade --target "$root/.cache/wheels" "${toolkit_wheels[@]}"
 }
 
+# Some gigabytes, so only where WARPGRIND_TEST_REQUIRE asks for them.
+install_frameworks() {
+  local folder=$root/.cache/frameworks
+  [[ ${WARPGRIND_TEST_REQUIRE:-} == *frameworks* ]] || return 0
+  # Triton compiles its launchers against Python's headers.
+  python3-config --includes &>/dev/null || apt_install python3-dev
+  python3 -c 'import ensurepip' 2>/dev/null || apt_install python3-venv
+  [[ -x $folder/bin/pip ]] || python3 -m venv "$folder"
+  "$folder/bin/pip" install --quiet --disable-pip-version-check --no-compile --no-cache-dir \
+    -r "$root/tests/python/requirements.txt" >&2
+}
+
 # The tests also compile against cuBLAS and cuRAND.
 install_test_libraries() {
   [[ $(command -v nvcc) == "$toolkit/bin/nvcc" && ! -e $toolkit/include/cublas.h ]] || return 0

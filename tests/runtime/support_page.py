@@ -44,7 +44,8 @@ def functions(build: Path) -> list[str]:
     for topic in reversed(TOPICS):
         parts += [f"### {topic}\n", listed(n for n in names if n.startswith("cuda") and topics[n] == topic)]
     routines = (n.removeprefix("warpgrind_") for n in names if n.startswith("warpgrind_cublas"))
-    return [*parts, "## cuBLAS functions\n", listed(routines)]
+    drivers = (re.sub(r"^warpgrind_|_v\d$", "", n) for n in names if re.match("warpgrind_cu[A-Z]", n))
+    return [*parts, "## Driver functions\n", listed(drivers), "## cuBLAS functions\n", listed(routines)]
 
 
 def instructions(build: Path) -> list[str]:
