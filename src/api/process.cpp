@@ -2,10 +2,10 @@
 
 #include <pthread.h>
 
-#include <atomic>
-#include <utility>
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <utility>
 
 #include "host/events.h"
 #include "host/python.h"
@@ -48,7 +48,7 @@ void check_permitted(core::Call& call) {
 
 // Frameworks ask about devices and pointers all the time, and under locks of their own that Python's must not follow.
 bool is_worth_a_python_stack(std::string_view name) {
-  constexpr std::array parts = {"<<<",    "aunch", "lloc", "Free",   "Memcpy", "Memset", "Synchronize",
+  constexpr std::array parts = {"<<<",    "aunch", "lloc", "Free",   "Memcpy", "Memset",  "Synchronize",
                                 "Record", "Wait",  "Load", "cublas", "Export", "operator"};
   return std::ranges::any_of(parts, [&](const char* part) { return name.find(part) != std::string_view::npos; });
 }

@@ -1,7 +1,7 @@
 // Keeps our own code out of AddressSanitizer's allocator and interceptors, which would slow it down and would take our
 // accesses to watched memory for the program's. These definitions are local to this library.
 #include <dlfcn.h>
-
+#include <gnu/lib-names.h>
 #include <malloc.h>
 #include <atomic>
 #include <cstddef>
@@ -20,12 +20,12 @@ void* allocated(void* pointer) {
   return pointer;
 }
 
-// The sanitizer is loaded before this library, so the next definition is the C library's.
+// The C library is asked by name, since it may be loaded before this library or after it.
 template <class Function>
-[[gnu::always_inline]] inline Function* next(std::atomic<Function*>& known, const char* name) {
+[[gnu::always_inline]] inline Function* from_libc(std::atomic<Function*>& known, const char* name) {
   Function* function = known.load(std::memory_order_relaxed);
   if (function == nullptr) [[unlikely]] {
-    known = function = reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
+    known = function = reinterpret_cast<Function*>(dlsym(dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), name));
   }
   return function;
 }
@@ -46,7 +46,7 @@ void* operator new(size_t size) { return allocated(__libc_malloc(size)); }
 void* operator new(size_t size, std::align_val_t alignment) {
   // The sanitizer intercepts even `__libc_memalign`.
   static constinit std::atomic<void* (*)(size_t, size_t)> known;
-  return allocated(next(known, "memalign")(static_cast<size_t>(alignment), size));
+  return allocated(from_libc(known, "memalign")(static_cast<size_t>(alignment), size));
 }
 void operator delete(void* pointer) noexcept { __libc_free(pointer); }
 void operator delete(void* pointer, size_t /*size*/) noexcept { __libc_free(pointer); }
@@ -58,7 +58,7 @@ void operator delete(void* pointer, size_t /*size*/, std::align_val_t /*alignmen
   extern "C" Result warpgrind_##name parameters asm(#name);      \
   Result warpgrind_##name parameters {                           \
     static constinit std::atomic<Result(*) parameters> known;    \
-    return next(known, #name) arguments;                         \
+    return from_libc(known, #name) arguments;                    \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

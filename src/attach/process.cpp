@@ -18,9 +18,9 @@
 #include "checks/api/checks.h"
 #include "checks/wording.h"
 #include "host/events.h"
+#include "host/python.h"
 #include "host/sanitizer.h"
 #include "memory/address_space.h"
-#include "host/python.h"
 
 namespace warpgrind::attach {
 namespace {

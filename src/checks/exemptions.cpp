@@ -26,7 +26,8 @@ bool is_selection(const Site* site) {
                            "/cuda/detail/unique_by_key.h", "/cuda/detail/copy_if.h"});
 }
 
-// Where several threads hold one element of a tensor, Triton has them all store it in the shared memory that it manages.
+// Where several threads hold one element of a tensor, Triton has them all store it in the shared memory that it
+// manages.
 bool is_tritons_broadcast(const race::Race& race) {
   return race.sort == race::Race::Sort::same_value && race.object->kind == MemoryKind::dynamic_shared &&
          race.object->source.name == "global_smem";

@@ -11,6 +11,7 @@
 #include "cli/build_cache.h"
 #include "cli/commands.h"
 #include "cli/compilation_database.h"
+#include "cli/front.h"
 #include "cli/installation.h"
 #include "cli/newer_architecture.h"
 #include "cli/options.h"
@@ -26,7 +27,6 @@
 #include "source/size_links.h"
 #include "support/characters.h"
 #include "support/text.h"
-#include "cli/front.h"
 
 namespace warpgrind {
 namespace {

@@ -37,7 +37,7 @@ struct ThreadState {
   bool in_host_function = false;
   CaptureMode capture_mode = CaptureMode::global;
   bool has_used_runtime = false;  // Which makes the device's primary context current.
-  uint64_t id = 0;  // Never reused; 0 until the thread's first call.
+  uint64_t id = 0;                // Never reused; 0 until the thread's first call.
 };
 ThreadState& this_thread();
 

@@ -7,9 +7,9 @@
 #include <string>
 
 #include "core/call.h"
+#include "core/handles.h"
 #include "core/registry.h"
 #include "model/device.h"
-#include "core/handles.h"
 
 namespace warpgrind::core {
 

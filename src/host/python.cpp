@@ -15,10 +15,10 @@ constexpr size_t most_frames = 48;
 
 // Python/C API Reference Manual. All of these are there from 3.9 on.
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define PYTHON(name, type) \
-  [] { \
+#define PYTHON(name, type)                                                                                \
+  [] {                                                                                                    \
     static auto* const function = reinterpret_cast<std::add_pointer_t<type>>(dlsym(RTLD_DEFAULT, #name)); \
-    return function; \
+    return function;                                                                                      \
   }()
 // NOLINTEND(bugprone-macro-parentheses)
 

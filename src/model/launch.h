@@ -69,7 +69,7 @@ struct Launch {
   uint64_t printf_bytes = 1 << 20;
   int device = 0;
   HostStack launched_at;
-  uintptr_t host_function = 0;  // What stands for the kernel in host code, if anything does.
+  uintptr_t host_function = 0;   // What stands for the kernel in host code, if anything does.
   std::string script_arguments;  // The arrays that a Python program has passed, in words.
   const Architecture* architecture = &modelled_architecture();
   // Both are set when it starts, and only where the user has asked about values.

@@ -2,9 +2,9 @@
 
 #include <zstd.h>
 
+#include <algorithm>
 #include <cstring>
 #include <optional>
-#include <algorithm>
 
 #include "arch/architecture.h"
 

@@ -4,15 +4,15 @@
 #include <map>
 
 #include "report/buffer_name.h"
+#include "report/embedded_source.h"
 #include "report/library_calls.h"
+#include "report/python_advice.h"
 #include "report/surroundings.h"
 #include "report/underline.h"
 #include "report/watches.h"
 #include "support/characters.h"
 #include "support/code_text.h"
 #include "support/text.h"
-#include "report/embedded_source.h"
-#include "report/python_advice.h"
 
 namespace warpgrind {
 namespace {

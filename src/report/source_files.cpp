@@ -79,7 +79,8 @@ bool SourceFiles::is_users(const std::string& path) {
 bool SourceFiles::is_in_library(const std::string& folder) {
   if (folder == "/" || folder == ".") return false;
   if (const auto known = library_folders_.find(folder); known != library_folders_.end()) return known->second;
-  constexpr std::array system_endings = {"/usr/include", "/usr/local/include", "/lib/gcc", "/include/c++", "/_deps", "/site-packages", "/dist-packages", "/warpgrind/python"};
+  constexpr std::array system_endings = {"/usr/include", "/usr/local/include", "/lib/gcc",       "/include/c++",
+                                         "/_deps",       "/site-packages",     "/dist-packages", "/warpgrind/python"};
   const auto holds = [&](const char* file) { return access((folder + file).c_str(), F_OK) == 0; };
   const bool found = std::ranges::any_of(system_endings, [&](const char* end) { return folder.ends_with(end); }) ||
                      holds("/cuda_runtime_api.h") || holds("/thrust/version.h") || holds("/link.stub") ||

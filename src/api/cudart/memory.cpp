@@ -1,12 +1,12 @@
 #include <array>
 
 #include "api/cudart/serve.h"
+#include "api/python/allocators.h"
 #include "checks/api/operand.h"
 #include "core/modules.h"
 #include "core/streams.h"
 #include "core/transfers.h"
 #include "memory/address_space.h"
-#include "api/python/allocators.h"
 
 namespace warpgrind::cudart {
 namespace {

@@ -32,7 +32,6 @@ WARPGRIND_API [[noreturn]] void warpgrind_refuse_function(const char* name) {
   }
 #include "runtime_functions.inc"
 
-
 #include "per_thread_twins.inc"
 WARPGRIND_TWIN(__cudaLaunchKernel, _ptsz)
 #if CUDART_VERSION >= 13000

@@ -31,18 +31,20 @@ void* library_beside_ours(std::string_view name) {
 
 // Where the header of CUDA 13 or later still gives the name to an older form than the newest.
 bool is_too_new(std::string_view symbol, int version) {
-  constexpr auto first_versions = std::to_array<std::pair<std::string_view, int>>({{"cuCtxCreate_v4", 12050},
-                                                                                   {"cuCtxCreate_v3", 11040},
-                                                                                   {"cuCtxGetDevice_v2", 13000},
-                                                                                   {"cuCtxSynchronize_v2", 13000},
-                                                                                   {"cuStreamGetCtx_v2", 12050},
-                                                                                   {"cuMemAdvise_v2", 12020},
-                                                                                   {"cuMemPrefetchAsync_v2", 12020},
-                                                                                   {"cuGraphAddKernelNode_v2", 12000},
-                                                                                   {"cuGraphExecUpdate_v2", 12000},
-                                                                                   {"cuGraphExecKernelNodeSetParams_v2", 12000},
-                                                                                   {"cuGetProcAddress_v2", 12000}});
-  return std::ranges::any_of(first_versions, [&](const auto& row) { return row.first == symbol && version < row.second; });
+  constexpr auto first_versions =
+      std::to_array<std::pair<std::string_view, int>>({{"cuCtxCreate_v4", 12050},
+                                                       {"cuCtxCreate_v3", 11040},
+                                                       {"cuCtxGetDevice_v2", 13000},
+                                                       {"cuCtxSynchronize_v2", 13000},
+                                                       {"cuStreamGetCtx_v2", 12050},
+                                                       {"cuMemAdvise_v2", 12020},
+                                                       {"cuMemPrefetchAsync_v2", 12020},
+                                                       {"cuGraphAddKernelNode_v2", 12000},
+                                                       {"cuGraphExecUpdate_v2", 12000},
+                                                       {"cuGraphExecKernelNodeSetParams_v2", 12000},
+                                                       {"cuGetProcAddress_v2", 12000}});
+  return std::ranges::any_of(first_versions,
+                             [&](const auto& row) { return row.first == symbol && version < row.second; });
 }
 
 // The stand-in has every function of the header, and refuses those that are not modelled when they are called.

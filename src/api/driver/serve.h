@@ -1,4 +1,5 @@
-// How the driver API is exported. Handles and numbers are those of the runtime, so most functions only pass the call on.
+// How the driver API is exported. Handles and numbers are those of the runtime, so most functions only pass the call
+// on.
 #pragma once
 
 #include <cuda.h>
@@ -44,12 +45,12 @@ cudaError_t pass_on(cudaError_t (*function)(Parameters...), const std::array<uin
 
 // The stand-in library jumps from `symbol` to `warpgrind_symbol`. The body gives a `cudaError_t`.
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define DRIVER(symbol, needs, parameters, ...)                                                                \
-  WARPGRIND_API CUresult warpgrind_##symbol parameters {                                                      \
-    const api::Guise guise(driver_api, without_version(#symbol), __builtin_frame_address(0), needs);          \
-    return static_cast<CUresult>(__VA_ARGS__);                                                                \
-  }                                                                                                           \
-  WARPGRIND_TWIN(warpgrind_##symbol, _ptsz)                                                                   \
+#define DRIVER(symbol, needs, parameters, ...)                                                       \
+  WARPGRIND_API CUresult warpgrind_##symbol parameters {                                             \
+    const api::Guise guise(driver_api, without_version(#symbol), __builtin_frame_address(0), needs); \
+    return static_cast<CUresult>(__VA_ARGS__);                                                       \
+  }                                                                                                  \
+  WARPGRIND_TWIN(warpgrind_##symbol, _ptsz)                                                          \
   WARPGRIND_TWIN(warpgrind_##symbol, _ptds)
 
 // The same with statements, which have a `call`.
@@ -57,7 +58,7 @@ cudaError_t pass_on(cudaError_t (*function)(Parameters...), const std::array<uin
   DRIVER(symbol, needs, parameters, serve([&]([[maybe_unused]] Call& call) { __VA_ARGS__; }))
 
 // For a function whose parameters, all integers and pointers, mean what those of the runtime's do.
-#define DRIVER_LIKE(symbol, needs, function)                                                       \
+#define DRIVER_LIKE(symbol, needs, function)                                                            \
   DRIVER(symbol, needs, (uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f), \
          pass_on(function, {a, b, c, d, e, f}))
 // NOLINTEND(bugprone-macro-parentheses)

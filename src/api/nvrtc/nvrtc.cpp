@@ -31,8 +31,9 @@ void* open_nvidias() {
       return library;
     }
   }
-  core::give_up(api::process_log(),
-                std::runtime_error("the program uses NVRTC, and NVIDIA's libnvrtc was not found: install it beside nvcc"));
+  core::give_up(
+      api::process_log(),
+      std::runtime_error("the program uses NVRTC, and NVIDIA's libnvrtc was not found: install it beside nvcc"));
 }
 
 template <class... Arguments>
@@ -58,8 +59,17 @@ std::string file_with(const char* source, const char* name) {
 }
 
 std::vector<std::string> checking_options(std::span<const char* const> given) {
-  constexpr std::array dropped = {"-arch", "--gpu-architecture", "-G",    "--device-debug",      "-lineinfo", "-dlto",
-                                  "-dopt", "--dopt",             "-Ofc",  "--generate-line-info", "--dlink-time-opt",
+  constexpr std::array dropped = {"-arch",
+                                  "--gpu-architecture",
+                                  "-G",
+                                  "--device-debug",
+                                  "-lineinfo",
+                                  "-dlto",
+                                  "-dopt",
+                                  "--dopt",
+                                  "-Ofc",
+                                  "--generate-line-info",
+                                  "--dlink-time-opt",
                                   "--Ofast-compile"};
   const Architecture& architecture = modelled_architecture(api::process_log().settings().architecture);
   std::vector<std::string> options = {"-arch=" + architecture.virtual_name(), "-G"};
@@ -80,7 +90,8 @@ WARPGRIND_API Word warpgrind_nvrtcCreateProgram(Word program, const char* source
                                                 Word headers, Word header_names) {
   const host::Running scope(host::Running::ours);
   // A `#line` leaves the name by which relative includes are found as it is.
-  const std::string file = source != nullptr ? replaced(replaced(file_with(source, name), "\\", "\\\\"), "\"", "\\\"") : "";
+  const std::string file =
+      source != nullptr ? replaced(replaced(file_with(source, name), "\\", "\\\\"), "\"", "\\\"") : "";
   const std::string text = source != nullptr ? fmt::format("#line 1 \"{}\"\n{}", file, source) : "";
   return call("nvrtcCreateProgram", program, source != nullptr ? text.c_str() : nullptr, name, count, headers,
               header_names);
@@ -95,9 +106,9 @@ WARPGRIND_API Word warpgrind_nvrtcCompileProgram(Word program, int count, const 
   return call("nvrtcCompileProgram", program, pointers.size(), pointers.data());
 }
 
-#define NVRTC_AS(name, nvidias)                                                            \
-  WARPGRIND_API Word warpgrind_##name(Word a, Word b, Word c, Word d, Word e, Word f) {    \
-    return call(#nvidias, a, b, c, d, e, f);                                               \
+#define NVRTC_AS(name, nvidias)                                                         \
+  WARPGRIND_API Word warpgrind_##name(Word a, Word b, Word c, Word d, Word e, Word f) { \
+    return call(#nvidias, a, b, c, d, e, f);                                            \
   }
 #define NVRTC(name) NVRTC_AS(name, name)
 

@@ -66,7 +66,9 @@ WARPGRIND_API const char* warpgrind_python_take_errors() {
   return (text = api::process_log().take_errors()).c_str();
 }
 
-WARPGRIND_API void warpgrind_python_describe_launch(const char* arguments) { core::next_script_arguments() = arguments; }
+WARPGRIND_API void warpgrind_python_describe_launch(const char* arguments) {
+  core::next_script_arguments() = arguments;
+}
 
 // `sort` is an `ElementType::Class`.
 WARPGRIND_API cudaError_t warpgrind_python_describe_array(Address address, uint8_t sort, uint32_t size) {
@@ -90,7 +92,8 @@ WARPGRIND_API cudaError_t warpgrind_python_locate(Address address, uint64_t size
 }
 
 // Sets a flag for each unset byte. Gives in `origin` why the first is unset.
-WARPGRIND_API cudaError_t warpgrind_python_find_unset(Address address, uint64_t size, uint8_t* flags, uint32_t* origin) {
+WARPGRIND_API cudaError_t warpgrind_python_find_unset(Address address, uint64_t size, uint8_t* flags,
+                                                      uint32_t* origin) {
   return cudart::serve([&](Call& call) {
     const Allocation& allocation = allocation_holding(call, address, size);
     const uint64_t start = address - allocation.base;
@@ -128,7 +131,8 @@ WARPGRIND_API cudaError_t warpgrind_python_operator(const char* name, cudaStream
         if (stream->capture) call.unsupported("in a capture");
         std::vector<MemoryUse> uses;
         for (const Runs& runs : std::span(arrays, count)) uses.push_back(use_of(call, runs));
-        std::ranges::stable_sort(uses, {}, [](const MemoryUse& use) { return std::pair(use.allocation, use.is_write); });
+        std::ranges::stable_sort(uses, {},
+                                 [](const MemoryUse& use) { return std::pair(use.allocation, use.is_write); });
         call.context.log.note({GapReason::operator_on_host});
         core::enqueue(call, *stream, std::make_shared<core::OperatorTask>(call, std::move(uses)));
       },

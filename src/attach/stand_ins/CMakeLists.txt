@@ -46,12 +46,13 @@ warpgrind_find_functions(theirs cublas cublas_api.h cublas.h cublasLt.h cublasXt
 warpgrind_stand_in(cublas "${ours};${theirs}" 13)
 
 # The driver's header renames many functions by macro, some of them twice.
+warpgrind_match_headers(replaced "#define cu[A-Za-z0-9]+ +(cu[A-Z][A-Za-z0-9_]*)" "WARPGRIND_FUNCTION(\\1)" cuda.h)
 warpgrind_find_functions(plain "cu[A-Z]" cuda.h)
 warpgrind_match_headers(renamed "[( ](cu[A-Z][A-Za-z0-9]*_v[0-9])" "WARPGRIND_FUNCTION(\\1)" cuda.h)
 warpgrind_match_headers(streams "_PTSZ\\((cu[A-Za-z0-9_]+)\\)" "WARPGRIND_FUNCTION(\\1_ptsz)" cuda.h)
 warpgrind_match_headers(defaults "_PTDS\\((cu[A-Za-z0-9_]+)\\)" "WARPGRIND_FUNCTION(\\1_ptds)" cuda.h)
 warpgrind_find_functions(profiler "cu[A-Z]" cudaProfiler.h)
-warpgrind_stand_in(cuda "${plain};${renamed};${streams};${defaults};${profiler}" 1)
+warpgrind_stand_in(cuda "${plain};${replaced};${renamed};${streams};${defaults};${profiler}" 1)
 
 # Python's packages bring NVRTC along, so its functions are exported even where its header is missing.
 warpgrind_match_headers(ours "(NVRTC\\(|NVRTC_AS\\(|warpgrind_)(nvrtc[A-Z][A-Za-z]*)" "WARPGRIND_FUNCTION(\\2)"

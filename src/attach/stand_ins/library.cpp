@@ -12,6 +12,7 @@
       "  jz 1f\n"                                            \
       "  jmp *%r11\n"                                        \
       "1:leaq 2f(%rip), %rdi\n"                              \
-      "  jmp " WARPGRIND_REFUSAL "@PLT\n"                \
+      "  jmp " WARPGRIND_REFUSAL                             \
+      "@PLT\n"                                               \
       ".section .rodata\n2:.asciz \"" #name "\"\n.popsection");
 #include "functions.inc"

@@ -28,7 +28,9 @@ def check_cell(line: str, cell: str) -> None:
         command = [tool, "run", "--color=always", *(str(source) if word == source.name else word for word in words)]
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
     for stream, output in ((sys.stdout, done.stdout), (sys.stderr, done.stderr)):
-        stream.write(output.decode(errors="replace").replace(folder + os.sep, ""))
+        # Reports name a file by its relative path where that is inside the current folder.
+        text = output.decode(errors="replace").replace(folder + os.sep, "")
+        stream.write(text.replace(os.path.relpath(folder) + os.sep, ""))
 
 
 def load_ipython_extension(shell: Any) -> None:

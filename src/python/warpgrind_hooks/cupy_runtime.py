@@ -123,7 +123,16 @@ def for_cython(function: Function, signature: str) -> int:
     return int(make(py_object(entry), sort))
 
 
+def describe_error(error: Any, status: int) -> None:
+    """Takes the place of the constructor of `CUDARuntimeError`, which asks NVIDIA's runtime for these words."""
+    words_of = ctypes.CFUNCTYPE(c_char_p, c_int)
+    words = [words_of((name, runtime.load()))(status).decode() for name in ("cudaGetErrorName", "cudaGetErrorString")]
+    RuntimeError.__init__(error, ": ".join(words))
+    error.status = status
+
+
 def install(cupys: ModuleType) -> None:
+    cupys.CUDARuntimeError.__init__ = describe_error
     name_of = ctypes.PYFUNCTYPE(c_char_p, py_object)(("PyCapsule_GetName", ctypes.pythonapi))
     repoint = ctypes.PYFUNCTYPE(c_int, py_object, c_void_p)(("PyCapsule_SetPointer", ctypes.pythonapi))
     for name, function in replacements(cupys).items():
