@@ -40,7 +40,7 @@ TEST(StreamOrder, NewWorkDoesNotReviveOld) {
 
 TEST(StreamOrder, SharedClocksAgreeWithPlainMapsOnAllPendingWork) {
   constexpr size_t clock_count = 12;
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): so that a failure repeats
   StreamOrder order;
   std::vector<StreamClock> clocks(clock_count);
   std::vector<std::map<uint64_t, uint64_t>> maps(clock_count);

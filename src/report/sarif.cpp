@@ -42,7 +42,7 @@ std::filesystem::path repository_root() {
 // Absolute where the file lies outside the repository.
 std::string path_from_root(const std::string& file) {
   static const std::string root = repository_root() / "";
-  const std::string whole = (std::filesystem::path(current_directory()) / file).lexically_normal();
+  std::string whole = (std::filesystem::path(current_directory()) / file).lexically_normal();
   for (const std::string& path : {whole, real_path(whole)}) {
     if (path.starts_with(root)) return path.substr(root.size());
   }

@@ -47,7 +47,7 @@ Word call(const char* name, Arguments... arguments) {
 
 // A finding needs a file to quote. Gives the name under which the source is to be compiled.
 std::string file_with(const char* source, const char* name) {
-  const std::string given = name != nullptr && *name != 0 ? name : "default_program";
+  std::string given = name != nullptr && *name != 0 ? name : "default_program";
   const std::string_view generated = environment_value(generated_variable);
   const bool is_users = read_file(given) == source && !contains(given, "/tmp");
   if (is_users || generated.empty()) return given;

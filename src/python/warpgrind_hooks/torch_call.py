@@ -90,7 +90,7 @@ class Call:
         return self.operator(*mapped(on_host, self.arguments), **keywords), stand_ins
 
     def run_trial(self) -> tuple[list[Any], int] | None:
-        """With all unset bytes as ones, on copies. Leaves zeros in their place, and gives the outputs with the origin."""
+        """With all unset bytes as ones, on copies. Leaves zeros in their place. Gives the outputs and the origin."""
         copies, origin = {}, None
         for tensor in self.read:
             storage = self.views.storage_of(tensor)

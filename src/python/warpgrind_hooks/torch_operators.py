@@ -21,7 +21,7 @@ NATIVE = {
 CHOOSING = ["aten::convolution", "aten::convolution_backward", "aten::copy_"]
 HOST_TO_DEVICE, DEVICE_TO_HOST = 1, 2
 
-libraries = []  # Each lasts as long as what it has registered should.
+libraries: list[Any] = []  # Each lasts as long as what it has registered should.
 
 
 def run(operator: Any, *arguments: Any, **keywords: Any) -> Any:
