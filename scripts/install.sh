@@ -9,6 +9,8 @@ build_packages=(g++ cmake ninja-build python3 libcli11-dev libfmt-dev nlohmann-j
 test_packages=(make meson git patch libclang-rt-22-dev)
 # Without a browser the test of the web page is skipped, which spares most contributors a large download.
 [[ ${WARPGRIND_TEST_REQUIRE:-} != *browser* ]] || test_packages+=(chromium)
+# Triton compiles its launchers against Python's headers.
+[[ ${WARPGRIND_TEST_REQUIRE:-} != *frameworks* ]] || test_packages+=(python3-dev python3-venv)
 bench_packages=(valgrind gnuplot-nox pocl-opencl-icd ocl-icd-opencl-dev)
 lint_packages=(git clang-format-22 clang-tidy-22 shellcheck)
 python_tools=(ruff==0.17.8 mypy==2.5.0)
@@ -126,9 +128,6 @@ install_other_toolkits() {
 install_frameworks() {
   local folder=$root/.cache/frameworks
   [[ ${WARPGRIND_TEST_REQUIRE:-} == *frameworks* ]] || return 0
-  # Triton compiles its launchers against Python's headers.
-  python3-config --includes &>/dev/null || apt_install python3-dev
-  python3 -c 'import ensurepip' 2>/dev/null || apt_install python3-venv
   [[ -x $folder/bin/pip ]] || python3 -m venv "$folder"
   "$folder/bin/pip" install --quiet --disable-pip-version-check --no-compile --no-cache-dir \
     -r "$root/tests/python/requirements.txt" >&2

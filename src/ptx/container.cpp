@@ -79,6 +79,9 @@ std::optional<std::string> text_of(const EntryHeader& entry, std::span<const std
   return text;
 }
 
+// Only NVIDIA's device runtime calls into the driver like this.
+bool is_of_device_runtime(const std::string& text) { return text.find("__cuda_syscall_cnp") != std::string::npos; }
+
 EmbeddedPtx read_container_at(const void* start) {
   if (start == nullptr) return {Status::malformed};
   ContainerHeader header{};
@@ -143,6 +146,7 @@ EmbeddedPtx find_embedded_ptx(const void* wrapper) {
   EmbeddedPtx result{Status::found};
   for (const void* const* container = fields.linked_containers; *container != nullptr; ++container) {
     const EmbeddedPtx unit = read_container_at(*container);
+    if (unit.status == Status::found && is_of_device_runtime(unit.texts.front())) continue;
     if (unit.status == Status::found) result.texts.push_back(unit.texts.front());
     if (result.texts.empty() || unit.status == Status::found) result.status = unit.status;
   }

@@ -24,7 +24,7 @@ struct EmbeddedPtx {
 };
 
 // Takes the argument of `__cudaRegisterFatBinary`, for a single unit or for the result of `-dlink`.
-// Linked units that cannot be read, such as those of NVIDIA's device runtime, are left out: what they define is refused
+// Linked units that cannot be read, and those of NVIDIA's device runtime, are left out: what they define is refused
 // when it is reached. The sizes that the container states are trusted: it is part of the running program.
 EmbeddedPtx find_embedded_ptx(const void* wrapper);
 
