@@ -100,6 +100,14 @@ class Interpreter(ToolTest):
         self.assertEqual((run.status, run.stdout), (1, "customised\n"))
         self.assertIn("KeyError: 'mine'", run.stderr)
 
+    def test_each_script_builds_its_extensions_in_a_folder_of_its_own(self) -> None:
+        folders = set()
+        for name in ("one.py", "other.py", "one.py"):
+            (self.folder / name).write_text("import os, triton; print(os.environ['TORCH_EXTENSIONS_DIR'])")
+            (self.folder / "triton.py").write_text("")
+            folders.add(self.check(sys.executable, name).stdout)
+        self.assertEqual(len(folders), 2)
+
     def test_a_framework_that_cannot_be_hooked_is_not_clean(self) -> None:
         (self.folder / "cupy.py").write_text("")
         run = self.check(sys.executable, "-c", "import cupy")

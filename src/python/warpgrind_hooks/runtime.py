@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import ctypes
 import functools
+import hashlib
 import os
 import sys
 from ctypes import byref, c_char_p, c_int, c_uint32, c_uint64, c_void_p
@@ -29,15 +30,12 @@ def packaged_nvrtc() -> list[Path]:
 def configure_frameworks(nvrtc: list[Path]) -> None:
     generated = Path(os.environ["WARPGRIND_GENERATED"])
     # Checked code must never reach the caches of ordinary runs.
-    for variable in (
-        "TRITON_CACHE_DIR",
-        "TORCH_EXTENSIONS_DIR",
-        "TORCHINDUCTOR_CACHE_DIR",
-        "CUPY_CACHE_DIR",
-        "NUMBA_CACHE_DIR",
-    ):
+    for variable in ("TRITON_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "CUPY_CACHE_DIR", "NUMBA_CACHE_DIR"):
         os.environ[variable] = str(generated / variable.lower())
+    # PyTorch files an extension by its name alone, so two scripts that run at once could load each other's.
+    script = hashlib.sha256(os.fsencode(os.path.abspath(sys.argv[0]))).hexdigest()[:16]
     os.environ.update(
+        TORCH_EXTENSIONS_DIR=str(generated / "torch_extensions" / script),
         WARPGRIND_NVRTC=":".join([*map(str, nvrtc), os.environ.get("WARPGRIND_NVRTC", "")]),
         TRITON_PTXAS_PATH=str(HOOKS / "ptxas.sh"),
         TRITON_LIBCUDA_PATH=str(FRONT),
