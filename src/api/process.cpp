@@ -91,6 +91,18 @@ core::Registry& registry() {
   return instance;
 }
 
+// A framework holds code for every GPU. And the old default of nvcc says nothing of the GPU that a program is run on.
+const Architecture& architecture() {
+  static const uint32_t number = [] {
+    if (const uint32_t asked = the_log->settings().architecture) return asked;
+    if (host::python::is_host()) return 0U;
+    const uint32_t named = registry().named_architecture();
+    const uint32_t found = registry().newest_architecture_of_ptx();
+    return named != 0 ? std::max(named, found) : std::max(found, modelled_architecture().number);
+  }();
+  return modelled_architecture(number);
+}
+
 core::Context* started_context() { return is_forked ? nullptr : started.load(); }
 
 Error serve_from(const core::Api& api, std::string_view name, const void* frame, void (*run)(const void*, core::Call&),

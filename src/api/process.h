@@ -15,6 +15,8 @@ void start(ProcessLog& log, std::unique_ptr<Device> (*make_device)(KernelWatcher
 
 ProcessLog& process_log();
 core::Registry& registry();
+// That of the GPU which this process sees.
+const Architecture& architecture();
 // Null before the first call, and in the child of a process that had made one.
 core::Context* started_context();
 

@@ -7,24 +7,17 @@
 namespace warpgrind {
 namespace {
 
-// Oldest first.
-constexpr std::array architectures = {
-    // An A100.
-    Architecture{.number = 80,
-                 .is_modelled = true,
-                 .multiprocessors = 108,
-                 .threads_per_multiprocessor = 2048,
-                 .blocks_per_multiprocessor = 32,
-                 .shared_per_multiprocessor = 164 << 10,
-                 .shared_per_block_opted_in = 163 << 10},
-    // An H100.
-    Architecture{.number = 90,
-                 .multiprocessors = 132,
-                 .threads_per_multiprocessor = 2048,
-                 .blocks_per_multiprocessor = 32,
-                 .shared_per_multiprocessor = 228 << 10,
-                 .shared_per_block_opted_in = 227 << 10},
-};
+// Oldest first, each with the GPU that stands for it.
+constexpr auto architectures = std::to_array<Architecture>({
+    {75, 40, 1024, 16, 64 << 10, 64 << 10, 0},   // T4
+    {80, 108, 2048, 32, 164 << 10, 163 << 10},   // A100
+    {86, 82, 1536, 16, 100 << 10, 99 << 10},     // RTX 3090
+    {87, 16, 1536, 16, 164 << 10, 163 << 10},    // Jetson AGX Orin
+    {89, 128, 1536, 24, 100 << 10, 99 << 10},    // RTX 4090
+    {90, 132, 2048, 32, 228 << 10, 227 << 10},   // H100
+    {100, 148, 2048, 32, 228 << 10, 227 << 10},  // B200
+    {120, 170, 1536, 24, 100 << 10, 99 << 10},   // RTX 5090
+});
 
 uint64_t units_of(uint64_t amount, uint64_t unit) { return (amount + unit - 1) / unit; }
 
@@ -44,19 +37,20 @@ uint32_t Architecture::blocks_that_fit(uint64_t threads, uint64_t static_shared_
   const uint64_t shared = static_shared_bytes + dynamic_shared_bytes + shared_reserved_per_block;
   return std::min({uint64_t{blocks_per_multiprocessor},
                    threads_per_multiprocessor / thread_unit / units_of(threads, thread_unit),
-                   shared_per_multiprocessor / shared_unit / units_of(shared, shared_unit)});
+                   shared_per_multiprocessor / shared_unit / std::max<uint64_t>(1, units_of(shared, shared_unit))});
 }
 
 const Architecture& modelled_architecture(uint32_t wanted) {
-  const Architecture* chosen = nullptr;
+  const Architecture* chosen = &architectures[1];
   for (const Architecture& row : architectures) {
-    if (row.is_modelled && (chosen == nullptr || row.number <= wanted)) chosen = &row;
+    if (row.number <= wanted) chosen = &row;
   }
   return *chosen;
 }
 
-const Architecture& newest_modelled_architecture() { return modelled_architecture(UINT32_MAX); }
-
-const Architecture& newest_known_architecture() { return architectures.back(); }
+bool suits_better(uint32_t architecture, uint32_t other) {
+  if (other > newest_modelled) return architecture < other;
+  return architecture > other && architecture <= newest_modelled;
+}
 
 }  // namespace warpgrind

@@ -10,8 +10,7 @@ namespace warpgrind {
 // CUDA C++ Programming Guide, "Technical Specifications per Compute Capability". A default is the same for all rows.
 struct Architecture {
   uint32_t number = 0;  // 80 for compute capability 8.0.
-  // False where only the limits are known, so that a program which needs them gets `unsupported` and not an error.
-  bool is_modelled = false;
+  
 
   uint32_t multiprocessors = 0;  // Of the GPU that stands for this architecture.
   uint32_t threads_per_multiprocessor = 0;
@@ -19,12 +18,16 @@ struct Architecture {
   uint32_t shared_per_multiprocessor = 0;
   uint32_t shared_per_block_opted_in = 0;
 
-  uint32_t shared_per_block = 48 << 10;
   uint32_t shared_reserved_per_block = 1 << 10;
+  uint32_t shared_per_block = 48 << 10;
   uint32_t threads_per_block = 1024;
   std::array<uint32_t, 3> largest_block = {1024, 1024, 64};
   std::array<uint32_t, 3> largest_grid = {0x7FFF'FFFF, 65535, 65535};
 
+  static constexpr uint32_t portable_cluster = 8;
+  static constexpr uint32_t largest_cluster = 16;
+
+  bool has_clusters() const { return number >= 90; }
   // `8.0`
   std::string capability() const;
   // `sm_80` and `compute_80`, as nvcc's `-arch` takes them.
@@ -34,10 +37,14 @@ struct Architecture {
   uint32_t blocks_that_fit(uint64_t threads, uint64_t static_shared_bytes, uint64_t dynamic_shared_bytes) const;
 };
 
-// The one that a program built for `wanted` is checked as: the newest modelled one up to it, or else the oldest.
-// 0 stands for a build that names none.
+inline constexpr uint32_t oldest_modelled = 75;
+// Later ones run the instructions that they share with this.
+inline constexpr uint32_t newest_modelled = 90;
+
+// The newest up to `wanted`. Where there is none, as for 0, it is 8.0.
 const Architecture& modelled_architecture(uint32_t wanted = 0);
-const Architecture& newest_modelled_architecture();
-const Architecture& newest_known_architecture();
+// Of two that a program was built for, whether the first is the one to run: the newest that is modelled, or failing
+// that the oldest.
+bool suits_better(uint32_t architecture, uint32_t other);
 
 }  // namespace warpgrind

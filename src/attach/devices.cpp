@@ -14,7 +14,7 @@ namespace warpgrind::attach {
 std::unique_ptr<Device> make_device(KernelWatcher& watcher) {
   ProcessLog& log = api::process_log();
   const Settings& settings = log.settings();
-  const Architecture& architecture = modelled_architecture(settings.architecture);
+  const Architecture& architecture = api::architecture();
   if (settings.device == DeviceKind::gpu) {
     return std::make_unique<gpu::Gpu>(watcher, architecture, !loaded_nvidia_libraries().empty(),
                                       [&log](std::string check) { log.skip_check(std::move(check)); });

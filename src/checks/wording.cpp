@@ -4,6 +4,7 @@
 
 #include "support/code_text.h"
 #include "support/text.h"
+#include "model/family.h"
 
 namespace warpgrind::checks {
 namespace {
@@ -148,8 +149,20 @@ Text phrase_for(const MemoryObject& object, Finding& finding) {
 }
 
 void add_launch_place(const Launch& launch, Finding& finding, const Text& remark) {
-  finding.related.push_back(
-      {compose("`{}` is launched here{}", launch_text(launch), remark), stack_of(launch.launched_at), Role::launch});
+  constexpr uint32_t most_ancestors = 6;
+  const Launch* next = &launch;
+  for (uint32_t shown = 0; next->member != 0; ++shown) {
+    const Family::Member& member = launch.family->member(next->member);
+    const Launch& parent = launch.family->member(member.parent).launch;
+    if (shown < most_ancestors) {
+      finding.related.push_back({compose("`{}` is launched here{}, by thread {} of block {} of `{}`", launch_text(*next), shown == 0 ? remark : Text(),
+                                         coordinates(parent.block.at(member.launcher.first)), coordinates(parent.grid.at(member.launcher.block)), kernel_name(parent)),
+                                 stack_of(member.launcher.site), Role::launch});
+    }
+    next = &parent;
+  }
+  finding.related.push_back({compose("`{}` is launched here{}", launch_text(*next), next == &launch ? remark : Text()),
+                             stack_of(launch.launched_at), Role::launch});
   if (!launch.script_arguments.empty()) finding.notes.emplace_back("the kernel is given " + launch.script_arguments);
 }
 

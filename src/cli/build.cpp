@@ -9,7 +9,7 @@
 #include "cli/assembler_limits.h"
 #include "cli/installation.h"
 #include "cli/make_rules.h"
-#include "cli/newer_architecture.h"
+#include "cli/architectures.h"
 #include "cli/nvcc_steps.h"
 #include "cli/source_checks.h"
 #include "cli/staging.h"
@@ -76,40 +76,6 @@ void run_assembler(const BuildRequest& request, const Staging& staging, Build& r
   }
 }
 
-// Any architecture is replaced, which is worth a word where nvcc itself would refuse it.
-void note_architecture(const NvccLine& line, Build& result) {
-  constexpr long oldest_in_cuda_13 = 75;
-  for (const std::string& value : line.goal == NvccLine::Goal::other ? Words() : line.architectures) {
-    const long number = std::strtol(value.c_str() + value.find('_') + 1, nullptr, 10);
-    if (number == 0 || number >= oldest_in_cuda_13) continue;
-    return result.notes.push_back(
-        fmt::format("the architecture `{}` was replaced with `{}`, which is what warpgrind runs; CUDA 13 refuses "
-                    "anything below `sm_75`",
-                    value, checked_architecture(line).virtual_name()));
-  }
-}
-
-// Gives true where a failed build is no fault of the program's, and otherwise leaves the errors that are.
-bool blame_architecture(const BuildRequest& request, const Staging& staging, Build& result) {
-  const std::optional<std::string> architecture = newer_architecture(request.line);
-  const auto errors = architecture ? errors_for(request, staging.line(), *architecture) : std::nullopt;
-  if (!errors) return false;
-  if (!errors->empty()) {
-    result.compiler_output = staging.restored(*errors);
-    return false;
-  }
-  const std::vector<Finding> refusals = source::explain_compile_errors(result.compiler_output, {});
-  result.findings = {
-      {.kind = Kind::unsupported,
-       .message = fmt::format(
-           "the program compiles for `sm_{}`, but not for compute capability {}, which is what warpgrind models",
-           *architecture, checked_architecture(request.line).capability()),
-       .label = "this needs the newer architecture",
-       .stack = refusals.empty() ? Stack() : refusals.front().stack}};
-  result.status = exit_not_checked;
-  return true;
-}
-
 void add_source_results(const SourceResults& source, Build& result) {
   result.findings = source.findings;
   if (!source.failure.empty()) {
@@ -135,11 +101,11 @@ void explain_failure(const source::Outline& outline, Build& result) {
 
 Build conclude(const BuildRequest& request, const Staging& staging, const SourceResults& source, Build result) {
   result.notes = staging.notes();
-  note_architecture(request.line, result);
+  if (auto note = note_on_architecture(request.line)) result.notes.push_back(std::move(*note));
   if (!request.line.sources().empty() && !can_fill_variables(host_compiler_of(request.line)))
     result.checks_skipped.emplace_back("host pointers that were never assigned (that takes GCC 12 or Clang 8)");
   add_source_results(source, result);
-  if (result.status != 0 && blame_architecture(request, staging, result)) return result;
+  
   if (result.status != 0) explain_failure(source.outline, result);
   for (Finding& finding : source::explain_compile_warnings(result.compiler_output, source.outline)) {
     result.findings.push_back(std::move(finding));
@@ -163,12 +129,13 @@ Build build(const BuildRequest& request) {
   std::optional<SourceChecks> checks;
   if (is_checked && !line.only_preprocesses && !line.sources().empty())
     checks.emplace(request.nvcc, line, request.scratch);
-  const std::optional<std::string> newer = newer_architecture(line);
+  
   const std::optional<WantedRule> rule = take_wanted_rule(line);
   if (is_checked) line.options.insert(line.options.end(), {"-include", library_folder() + "/checked_build.h"});
   const Staging staging(std::move(line), request.scratch);
   line = staging.line();
-  if (newer) line.options.insert(line.options.end(), {"-D", declaring_macro(request, staging, *newer)});
+  if (const BuiltFor target = checked_architecture(line); target.is_named)
+    line.options.insert(line.options.end(), {"-D", fmt::format("WARPGRIND_BUILT_FOR={}", target.number())});
 
   SourceResults source;
   if (checks && request.source_results_go == BuildRequest::SourceResultsGo::into_objects) {

@@ -8,7 +8,7 @@ endif()
 set_property(GLOBAL PROPERTY WARPGRIND_INCLUDED TRUE)
 
 # CMake tries the compiler without the launcher, and would fail on an architecture that the toolkit has dropped.
-# What the project asked for is kept for the launcher, which looks for code that only a newer architecture compiles.
+# What the project asked for is kept for the launcher, which chooses among those.
 macro(warpgrind_keep_architecture)
   if(NOT CMAKE_CUDA_ARCHITECTURES STREQUAL "${WARPGRIND_ARCHITECTURE}")
     set_property(GLOBAL APPEND PROPERTY WARPGRIND_ARCHITECTURES ${CMAKE_CUDA_ARCHITECTURES})
@@ -35,11 +35,13 @@ function(warpgrind_check_folder folder)
         get_property(wanted GLOBAL PROPERTY WARPGRIND_ARCHITECTURES)
       endif()
       list(TRANSFORM wanted REPLACE "^all.*" 90)
-      list(FILTER wanted INCLUDE REGEX "^(8[1-9]|9[0-9]|[0-9][0-9][0-9])")
-      list(TRANSFORM wanted REPLACE "^([0-9a-z]+).*" "$<$<COMPILE_LANGUAGE:CUDA>:-arch=sm_\\1>")
-      set_property(TARGET ${target} APPEND PROPERTY COMPILE_OPTIONS ${wanted})
-      # The launcher chooses the architecture, but CMake itself refuses `native` where there is no GPU.
-      set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES ${WARPGRIND_ARCHITECTURE} RULE_LAUNCH_COMPILE "${WARPGRIND_LAUNCHER}"
+      # CMake itself refuses `native` where there is no GPU.
+      list(FILTER wanted INCLUDE REGEX "^(75|[89][0-9]|[0-9][0-9][0-9])")
+      list(REMOVE_DUPLICATES wanted)
+      if(NOT wanted)
+        set(wanted OFF)
+      endif()
+      set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES "${wanted}" RULE_LAUNCH_COMPILE "${WARPGRIND_LAUNCHER}"
                                                  RULE_LAUNCH_LINK "${WARPGRIND_LAUNCHER}")
       # A launcher such as ccache would hide from ours which compiler is meant.
       foreach(language C CXX CUDA)

@@ -6,10 +6,11 @@
 #include <algorithm>
 #include <array>
 
-#include "cli/newer_architecture.h"
+#include "cli/architectures.h"
 #include "support/files.h"
 #include "support/text.h"
 #include "wire/build_flags.h"
+#include "arch/architecture.h"
 
 namespace warpgrind {
 namespace {
@@ -61,7 +62,7 @@ Words compile_options(const NvccLine& line, const BuildMode& mode) {
       {rounding_options(line),
        line.options,
        option("-x", line.language),
-       {"-arch=" + checked_architecture(line).virtual_name(), "--no-compress", mode.is_debug() ? "-G" : "-lineinfo"},
+       {"-arch=compute_" + checked_architecture(line).name, "--no-compress", mode.is_debug() ? "-G" : "-lineinfo"},
        prefixed("-Xcompiler=", host_compile_flags(host_compiler_of(line)))});
 }
 
@@ -69,9 +70,12 @@ Words compile_options(const NvccLine& line, const BuildMode& mode) {
 Words device_link_arguments(const NvccLine& line, const BuildMode& mode, Words inputs, const std::string& output) {
   inputs = joined({inputs, line.libraries});
   std::erase_if(inputs, [&](const std::string& input) { return stand_in_for(input, mode).has_value(); });
+  // Objects whose own line named no architecture were built for the usual one.
+  const BuiltFor own = checked_architecture(line);
+  const Architecture& usual = modelled_architecture();
   return joined({line.options,
                  inputs,
-                 {"-arch=" + checked_architecture(line).real_name(), "--no-compress", "-Xcompiler=-fPIC"},
+                 {"-arch=" + (own.number() < usual.number ? usual.real_name() : "sm_" + own.name), "--no-compress", "-Xcompiler=-fPIC"},
                  option("-o", output)});
 }
 
@@ -89,7 +93,7 @@ Words link_arguments(const NvccLine& line, const BuildMode& mode, Words inputs) 
   return joined({line.options,
                  inputs,
                  line.link_options,
-                 {"-arch=" + checked_architecture(line).virtual_name(), "-cudart=none",
+                 {"-arch=compute_" + checked_architecture(line).name, "-cudart=none",
                   fmt::format("-Xcompiler={}", host::link_flag)},
                  prefixed("-Xlinker=", linker_flags()),
                  runtime_libraries(),
@@ -156,25 +160,22 @@ std::vector<NvccStep> plan_steps(const NvccLine& line, const BuildMode& mode, co
 }
 
 NvccStep assembler_step(const NvccLine& line, const std::string& source, const std::string& scratch) {
-  const std::string architecture = newer_architecture(line).value_or(std::to_string(checked_architecture(line).number));
+  
   return {Purpose::compile,
           joined({source_options(line),
-                  {"-arch=sm_" + architecture, "-cubin", "-w", source, "-o", scratch + "/assembled.cubin"}})};
+                  {"-arch=sm_" + checked_architecture(line).name, "-cubin", "-w", source, "-o", scratch + "/assembled.cubin"}})};
 }
 
 NvccStep ordinary_step(const NvccLine& line, const std::string& source, const std::string& scratch) {
   // nvcc's oldest architecture, which is its default, refuses much that a checked build takes.
   const Words architecture =
-      line.architectures.empty() ? Words{"-arch=" + checked_architecture(line).real_name()} : Words();
+      line.architectures.empty() ? Words{"-arch=sm_" + checked_architecture(line).name} : Words();
   return {Purpose::compile, joined({source_options(line),
                                     line.overridden,
                                     architecture,
                                     {"-Xptxas=-v", "-c", source, "-o", scratch + "/ordinary.o"}})};
 }
 
-NvccStep device_code_step(const NvccLine& line, const std::string& source, const std::string& goal,
-                          const std::string& architecture) {
-  return {Purpose::compile, joined({source_options(line), {goal, "-arch=compute_" + architecture, source, "-o", "-"}})};
-}
+
 
 }  // namespace warpgrind

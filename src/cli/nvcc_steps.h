@@ -32,8 +32,6 @@ NvccStep assembler_step(const NvccLine& line, const std::string& source, const s
 // One source as the user's own flags would compile it, with what `ptxas` has to say of each kernel.
 NvccStep ordinary_step(const NvccLine& line, const std::string& source, const std::string& scratch);
 
-// The device code of one source for an architecture such as `90a`, on stdout. `goal` is `-E` or `-ptx`.
-NvccStep device_code_step(const NvccLine& line, const std::string& source, const std::string& goal,
-                          const std::string& architecture);
+
 
 }  // namespace warpgrind

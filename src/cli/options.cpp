@@ -12,6 +12,7 @@
 #include "support/files.h"
 #include "support/text.h"
 #include "wire/launch_filter.h"
+#include "arch/architecture.h"
 
 namespace warpgrind {
 namespace {
@@ -52,6 +53,10 @@ VerbText text_of(Verb verb) {
 // compute-sanitizer's tools, as lists for `--checks`.
 const std::map<std::string, std::string> tools = {
     {"memcheck", "memory,api"}, {"racecheck", "races"}, {"synccheck", "sync"}, {"initcheck", "values"}};
+
+uint32_t number_of_architecture(const std::string& name) {
+  return name.starts_with("sm_") ? std::strtoul(name.c_str() + 3, nullptr, 10) : 0;
+}
 
 class Parser {
  public:
@@ -167,6 +172,10 @@ class Parser {
     group_ = "Device";
     Settings& settings = options_.settings;
     add_choice("--device", "cpu|gpu", device_, "Where kernels run (default: cpu)");
+    add("--arch", "NAME", architecture_, "The GPU that a command sees, such as sm_90 (default: as it was built, or sm_80)")
+        ->check(refusing([](const std::string& name) {
+          return number_of_architecture(name) >= oldest_modelled ? "" : "must be sm_75 or later, such as sm_90a";
+        }));
     add("-j,--jobs", "N", settings.jobs, "Worker threads (default: one per core); 1 runs blocks in order")
         ->check(between(1, 4096));
     add("--devices", "N", settings.device_count, "How many devices the program sees (default: 1)")
@@ -277,6 +286,8 @@ class Parser {
     if (leak_check_ == "no") checks += ",no-leak";
     options_.settings.skipped_kinds = kinds_skipped_by(checks);
     options_.mode.device = options_.settings.device = device_ == "gpu" ? DeviceKind::gpu : DeviceKind::cpu;
+    options_.settings.architecture = number_of_architecture(architecture_);
+    if (options_.subject_is_source && !architecture_.empty()) options_.subject.push_back("-arch=" + architecture_);
     if (!device_code_.empty())
       options_.mode.device_code = device_code_ == "debug" ? DeviceCode::debug : DeviceCode::optimized;
     options_.application_only = processes_ == "application-only";
@@ -312,6 +323,7 @@ class Parser {
   std::string leak_check_;
   std::string device_;
   std::string device_code_;
+  std::string architecture_;
   std::string processes_;
   Words watches_;
   Words traces_;

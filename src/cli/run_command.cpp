@@ -13,7 +13,7 @@
 #include "cli/compilation_database.h"
 #include "cli/front.h"
 #include "cli/installation.h"
-#include "cli/newer_architecture.h"
+
 #include "cli/options.h"
 #include "cli/outputs.h"
 #include "cli/register_counts.h"
@@ -61,8 +61,7 @@ class Session {
     Settings settings = options_.settings;
     if (settings.device == DeviceKind::cpu)
       command->environment = front_environment(scratch_.make_subfolder("generated"), !options_.subject_is_source);
-    if (options_.subject_is_source)
-      settings.architecture = checked_architecture(parse_nvcc_line(options_.subject)).number;
+    
     settings.log_folder = scratch_.make_subfolder("findings");
     settings.show_progress =
         !options_.output.quiet && isatty(STDERR_FILENO) == 1 && environment_value("TERM") != "dumb";

@@ -12,6 +12,7 @@
 #include "support/files.h"
 #include "support/text.h"
 #include "wire/wire.h"
+#include "cli/architectures.h"
 
 namespace warpgrind {
 namespace {
@@ -21,6 +22,7 @@ constexpr std::chrono::seconds patience_per_source(120);
 Words checker_arguments(const std::string& nvcc, const NvccLine& line) {
   Words words = preprocessor_flags(nvcc, line);
   if (line.relocatable) words.emplace_back("-fgpu-rdc");
+  words.push_back("--cuda-gpu-arch=sm_" + checked_architecture(line).name);
   // Clang reads the host compiler's own C++ library, `omp.h` and the like, wherever that is installed.
   if (const std::string compiler = find_program(host_compiler_of(line)); !compiler.empty()) {
     const auto ask = [&](const char* question) {

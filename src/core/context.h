@@ -33,13 +33,13 @@ struct Stream;
 struct Capture;
 
 // Numbered as in CUDA.
-enum Limit : uint8_t { stack_limit, printf_limit, heap_limit };
+enum Limit : uint8_t { stack_limit, printf_limit, heap_limit, pending_launch_limit = 4 };
 
 // What cudaDeviceReset undoes.
 struct DeviceState {
   unsigned flags = 0;
   int cache_preference = 0;
-  // By `Limit`, and then the four that are only stored. The defaults are those of a real device.
+  // By `Limit`, but some are only stored. The defaults are those of a real device.
   std::array<size_t, 7> limits = {1024, 8650752, 8 << 20, 2, 2048, 64, 0};
   std::set<int> peers;
   std::shared_ptr<Pool> default_pool;
@@ -112,6 +112,9 @@ struct Context {
   std::vector<DeviceState> devices;
   std::vector<std::shared_ptr<Capture>> captures;
   std::map<TextureHandle, std::any> texture_descriptions;  // As the API was given them.
+
+  // By timeline, for programmatic dependent launches: the last kernel, and its serial there.
+  std::map<uint64_t, std::pair<uint64_t, std::shared_ptr<const EarlierKernel>>> last_kernels;
 
   uint64_t threads_seen = 0;
   uint64_t captures_begun = 0;

@@ -23,6 +23,7 @@ enum class Error : uint8_t {
   illegal_address,
   illegal_state,
   invalid_channel_descriptor,
+  invalid_cluster_size,
   invalid_context,
   invalid_device,
   invalid_device_function,

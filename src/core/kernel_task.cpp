@@ -10,7 +10,6 @@
 #include "checks/api/uses.h"
 #include "checks/wording.h"
 #include "core/context.h"
-#include "core/newer_gpu.h"
 #include "host/object.h"
 #include "memory/address_space.h"
 #include "memory/host_memory.h"
@@ -85,21 +84,21 @@ Work checked_work(Call& call, const LaunchRequest& request) {
                 .launched_at = call.about().stack,
                 .host_function = request.host_function,
                 .script_arguments = std::exchange(next_script_arguments(), {}),
-                .architecture = &architecture};
+                .architecture = &architecture,
+                .cluster = request.cluster.value_or(function.required_cluster.value_or(Dim3())),
+                .has_explicit_cluster = request.cluster || function.required_cluster,
+                .may_start_early = request.may_start_early && architecture.has_clusters(),
+                .pending_launches = limits[pending_launch_limit]};
   const uint32_t blocks_that_fit = architecture.blocks_that_fit(
       launch.block.count(), function.kernel->static_shared_bytes, request.dynamic_shared_bytes);
   launch.resident_blocks = uint64_t{architecture.multiprocessors} * std::max(1U, blocks_that_fit);
-  std::optional<Finding> finding = checks::check_launch(
-      launch, request.dynamic_shared_bytes,
-      {std::bit_cast<Dim3>(architecture.largest_grid), std::bit_cast<Dim3>(architecture.largest_block),
-       architecture.threads_per_block, function.dynamic_shared_limit, architecture.shared_per_block_opted_in});
-  const bool has_valid_shape = !finding;
-  if (has_valid_shape) allow_newer_grid(call, launch);
-  if (has_valid_shape) finding = checks::check_cooperative_launch(launch);
-  if (finding) {
-    excuse_what_arguments_reach(call.context, launch);
-    call.fail_with(std::move(*finding), has_valid_shape ? Error::cooperative_launch_too_large : Error::invalid_launch);
-  }
+  const auto refuse_if = [&](std::optional<Finding> finding, Error code) {
+    if (finding) excuse_what_arguments_reach(call.context, launch);
+    call.fail_on(std::move(finding), code);
+  };
+  refuse_if(checks::check_launch(launch, request.dynamic_shared_bytes, function.dynamic_shared_limit), Error::invalid_launch);
+  refuse_if(checks::check_clusters(launch, function.required_cluster, function.allows_large_clusters), Error::invalid_cluster_size);
+  refuse_if(checks::check_cooperative_launch(launch), Error::cooperative_launch_too_large);
   return {call.about(), std::move(launch), function.may_signal_host};
 }
 
@@ -160,6 +159,7 @@ Progress KernelTask::advance(ActiveTask& run) const {
     context_.log.kernel_ran();
     note_element_types(launch);
     Launch started = launch;
+    if (launch.may_start_early) started.overlaps = kernel_just_before(*run.occurrence);
     if (context_.inquirer) context_.inquirer->on_launch(started);
     run.execution = context_.machine->start(std::move(started));
   }
@@ -170,6 +170,12 @@ Progress KernelTask::advance(ActiveTask& run) const {
   }
   run.occurrence->talked_to_host |= run.execution->polls_host_memory();
   return reached == Execution::State::polling ? Progress::polling : Progress::stalled;
+}
+
+std::shared_ptr<const EarlierKernel> KernelTask::kernel_just_before(const Occurrence& own) const {
+  const auto last = context_.last_kernels.find(own.stamp.timeline);
+  if (last == context_.last_kernels.end() || last->second.first + 1 != own.stamp.serial) return nullptr;
+  return context_.scheduler.order().is_pending({own.stamp.timeline, last->second.first}) ? last->second.second : nullptr;
 }
 
 void KernelTask::finish(ActiveTask& run) const {
@@ -206,6 +212,12 @@ void KernelTask::finish(ActiveTask& run) const {
     });
   }
   run.uses = checks::uses_of(std::move(result.footprints));
+  if (launch.architecture->has_clusters()) {
+    const auto has_ended = [&](const auto& last) { return !context_.scheduler.order().is_pending({last.first, last.second.first}); };
+    if (std::has_single_bit(context_.last_kernels.size())) std::erase_if(context_.last_kernels, has_ended);
+    const Stamp stamp = run.occurrence->stamp;
+    context_.last_kernels[stamp.timeline] = {stamp.serial, std::make_shared<const EarlierKernel>(work(), run.uses)};
+  }
   for (const MemoryUse& use : run.uses) {
     if (run.occurrence->is_checked && !can_reach(context_, launch.device, *use.allocation))
       context_.log.report(checks::missing_peer_access(launch, use));
@@ -226,7 +238,8 @@ void** KernelTask::argument_pointers() const {
 std::shared_ptr<KernelTask> KernelTask::with_cooperation(Call& call, bool cooperative) const {
   const Launch& own = *work()->launch;
   return std::make_shared<KernelTask>(call, LaunchRequest{function_, own.grid, own.block, own.dynamic_shared_bytes,
-                                                          argument_pointers(), cooperative, own.host_function});
+                                                          argument_pointers(), cooperative, own.host_function,
+                                                          own.has_explicit_cluster ? std::optional(own.cluster) : std::nullopt, own.may_start_early});
 }
 
 }  // namespace warpgrind::core

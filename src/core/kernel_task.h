@@ -16,6 +16,8 @@ struct LaunchRequest {
   void** arguments = nullptr;
   bool cooperative = false;
   Address host_function = 0;  // As in `Launch`.
+  std::optional<Dim3> cluster;
+  bool may_start_early = false;
 };
 
 // What a Python program says of the next launch of its thread; see `Launch::script_arguments`.
@@ -36,6 +38,7 @@ class KernelTask final : public Task {
   std::shared_ptr<KernelTask> with_cooperation(Call& call, bool cooperative) const;
 
  private:
+  std::shared_ptr<const EarlierKernel> kernel_just_before(const Occurrence& own) const;
   void finish(ActiveTask& run) const;
 
   Function function_;  // As it was when the task was made.

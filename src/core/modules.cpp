@@ -11,6 +11,7 @@
 #include "ptx/link.h"
 #include "ptx/parser.h"
 #include "ptx/spelling.h"
+#include "model/device_runtime.h"
 
 namespace warpgrind::core {
 namespace {
@@ -45,7 +46,7 @@ ptx::Module parse_image(Call& call, const Image& image) {
   try {
     std::vector<ptx::Module> units;
     for (const std::string_view text : ptx::units_of(all)) units.push_back(ptx::parse(text));
-    return units.size() == 1 ? std::move(units.front()) : ptx::link(std::move(units));
+    return with_device_runtime(ptx::link(std::move(units)));
   } catch (const std::runtime_error& error) {
     refuse_module(call, error.what());
   }
@@ -122,7 +123,8 @@ Function& Module::function(Call& call, const std::string& name) {
              .may_use_heap = may_use_heap_.contains(name),
              .may_print = may_print_.contains(name),
              .constant_bytes = constant_bytes_,
-             .dynamic_shared_limit = shared_bytes - std::min(shared_bytes, kernel->static_shared_bytes)};
+             .dynamic_shared_limit = shared_bytes - std::min(shared_bytes, kernel->static_shared_bytes),
+             .required_cluster = kernel->required_cluster};
 }
 
 Allocation& Module::variable(Call& call, const std::string& name) {

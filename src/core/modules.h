@@ -23,6 +23,8 @@ struct Function {
   uint64_t constant_bytes = 0;  // Of its module.
   uint32_t dynamic_shared_limit = 0;
   int shared_carveout = -1;
+  std::optional<Dim3> required_cluster;
+  bool allows_large_clusters = false;
 };
 
 // Each function here fails the call where the device code cannot serve.

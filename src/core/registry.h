@@ -2,7 +2,7 @@
 // variables. This happens before there is a `Context`, and must not make one, since the program may yet fork.
 #pragma once
 
-#include <atomic>
+#include <algorithm>
 #include <deque>
 #include <mutex>
 #include <string>
@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "memory/allocation.h"
+#include "ptx/container.h"
 
 namespace warpgrind::core {
 
@@ -54,11 +55,29 @@ class Registry {
     return found != symbols_.end() && found->second.sort == sort ? &found->second : nullptr;
   }
 
-  // Some source was built for a newer architecture than is modelled.
-  std::atomic<bool> is_meant_for_newer = false;
+  void note_architecture(uint32_t number) {
+    const std::scoped_lock lock(mutex_);
+    named_architecture_ = std::max(named_architecture_, number);
+  }
+
+  // The newest that a checked build has named, or 0.
+  uint32_t named_architecture() {
+    const std::scoped_lock lock(mutex_);
+    return named_architecture_;
+  }
+
+  uint32_t newest_architecture_of_ptx() {
+    const std::scoped_lock lock(mutex_);
+    uint32_t newest = 0;
+    for (const Image& image : images_) {
+      if (!image.is_unregistered) newest = std::max(newest, ptx::architecture_of_ptx(image.container));
+    }
+    return newest;
+  }
 
  private:
   std::mutex mutex_;
+  uint32_t named_architecture_ = 0;
   std::deque<Image> images_;
   std::unordered_map<Address, Symbol> symbols_;
 };

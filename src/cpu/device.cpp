@@ -6,6 +6,7 @@
 #include "cpu/module.h"
 #include "cpu/probes/probes.h"
 #include "cpu/storage.h"
+#include "model/family.h"
 
 namespace warpgrind::cpu {
 namespace {
@@ -27,8 +28,13 @@ class CpuDevice final : public Device {
   std::unique_ptr<Execution> start(Launch launch) override {
     const auto& kernel = static_cast<const CpuKernel&>(*launch.kernel);
     launch.arguments.resize(kernel.parameter_bytes);
-    return std::make_unique<CpuExecution>(std::move(launch), kernel.module->program_of(kernel), options_, watcher_,
-                                          textures_, pool_);
+    const Program& program = kernel.module->program_of(kernel);
+    if (!program.relatives)
+      return std::make_unique<CpuExecution>(std::move(launch), program, options_, &watcher_, textures_, pool_);
+    return run_family(std::move(launch), program.facts, watcher_, [this, &program](const Launch& member, LaunchWatcher& watcher) {
+      const Address address = addresses::function(static_cast<const CpuKernel&>(*member.kernel).function);
+      return std::make_unique<CpuExecution>(member, *program.relatives->at(address).program, options_, &watcher, textures_, pool_);
+    });
   }
 
   TextureHandle create_texture(Texture texture, HostStack created_at) override {

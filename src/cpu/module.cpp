@@ -51,10 +51,12 @@ std::shared_ptr<const Kernel> Module::kernel(std::string_view name) {
 }
 
 const Program& Module::program_of(const CpuKernel& kernel) {
+  if (kernel.program) return *kernel.program;
+  std::vector<const Kernel*> family;
+  for (const uint32_t index : kernels_launched_by(kernel.function))
+    family.push_back(this->kernel(source().functions[index].name).get());
   const std::lock_guard lock(mutex_);
-  std::unique_ptr<Program>& program = kernels_.at(kernel.function)->program;
-  if (!program) program = compile(*this, kernel, options_);
-  return *program;
+  return *(kernels_.at(kernel.function)->program = compile(*this, kernel, options_, family));
 }
 
 }  // namespace warpgrind::cpu

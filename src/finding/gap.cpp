@@ -58,15 +58,21 @@ constexpr auto facts = std::to_array<GapFacts>({
     {unfinished_at_exit, "unfinished-at-exit", limit, any_kind,
      "the program exited while work was still running, which was checked only so far"},
     {assumed_alignment, "assumed-alignment", limit, Kind::misaligned_access,
-     "a shared variable is accessed in pieces wider than its declared alignment, which a GPU may or may not give it"},
+     "an access needs more alignment than its shared variable is declared with, which a GPU may or may not give it"},
     {stack_frame_size, "stack-frame-size", limit, Kind::stack_overflow,
      "PTX does not tell the size of a frame, so a GPU may run out of stack in a recursion that fits here"},
     {register_count, "register-count", limit, Kind::invalid_launch,
      "a large kernel was launched with large blocks, and the number of registers that it needs is unknown"},
+    {accumulator_in_memory, "accumulator-in-memory", limit, Kind::data_race,
+     "a `wgmma` result went through a pointer into a local variable before its wait, so an early read there is not seen"},
+    {pending_launches, "pending-launches", limit, Kind::invalid_launch,
+     "a grid launched more children than the limit on pending launches, so on a GPU some fail unless others end in time"},
     {unchecked_on_gpu, "unchecked-on-gpu", limit, Kind::out_of_bounds,
      "on a GPU, the bounds of textures, surfaces, matrix instructions, local arrays and some shared arrays are not "
      "checked"},
 
+    {unsampled_blocks, "unsampled-blocks", limit, Kind::data_race,
+     "these blocks ran only on the GPU, which checks their bounds, but not their races, barriers or unset values"},
     {operator_on_host, "operator-on-host", limit, any_kind,
      "a framework's own operator holds no PTX, so it ran on the host, and only the memory that it used was checked"},
 

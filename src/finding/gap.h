@@ -38,7 +38,10 @@ enum class GapReason : uint8_t {
   assumed_alignment,
   stack_frame_size,
   register_count,
+  accumulator_in_memory,
+  pending_launches,
   unchecked_on_gpu,
+  unsampled_blocks,
   operator_on_host,
 
   assumed_occupancy,

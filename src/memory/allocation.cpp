@@ -50,6 +50,7 @@ void fill_with_fresh_host_bytes(std::byte* bytes, uint64_t size) {
 }
 
 void notice_host_writes(Allocation& allocation, ByteRange range) {
+  if (allocation.fetch) return allocation.fetch(range);
   if (!is_host_visible(allocation.kind) || allocation.definedness.is_defined(range)) return;
   const auto word_at = [&](uint64_t at) {
     const uint64_t begin = at / word_bytes * word_bytes;

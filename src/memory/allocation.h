@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 #include <vector>
+#include <functional>
 
 #include "memory/definedness.h"
 #include "memory/place.h"
@@ -86,6 +87,8 @@ struct Allocation : MemoryObject, std::enable_shared_from_this<Allocation> {
   const Site* freed_on_device = nullptr;
 
   ShadowMemory shadow;
+  // Set in a private copy of memory on a GPU, whose bytes count as never written until this has brought them.
+  std::function<void(ByteRange)> fetch;
 
   void expect_dense_use() {
     storage.expect_dense_use();
@@ -94,7 +97,7 @@ struct Allocation : MemoryObject, std::enable_shared_from_this<Allocation> {
 };
 
 // Host code writes pinned and managed memory unobserved. Defines the never-written bytes of `range` that, judged by
-// their aligned 8-byte word, no longer hold `fresh_host_word`. Does nothing for other kinds of memory.
+// their aligned 8-byte word, no longer hold `fresh_host_word`. For a private copy, fetches them instead.
 void notice_host_writes(Allocation& allocation, ByteRange range);
 
 }  // namespace warpgrind

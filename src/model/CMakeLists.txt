@@ -1,1 +1,1 @@
-warpgrind_part(model warpgrind_memory warpgrind_finding)
+warpgrind_part(model warpgrind_memory warpgrind_ptx warpgrind_finding)

@@ -97,6 +97,25 @@ std::vector<uint32_t> Declarations::reachable_from(std::vector<uint32_t> functio
   return functions;
 }
 
+std::vector<uint32_t> Declarations::kernels_launched_by(uint32_t kernel) const {
+  std::vector<uint32_t> kernels = {kernel};
+  if (!function_index(device_launch_name)) return {};
+  bool launches = false;
+  const auto note = [&](std::string_view name, bool /*is_callee*/) {
+    launches |= name == device_launch_name;
+    const auto index = kernel_index(name);
+    if (index && std::ranges::count(kernels, *index) == 0) kernels.push_back(*index);
+  };
+  for (size_t next = 0; next < kernels.size(); ++next) {
+    for (const uint32_t index : reachable_from({kernels[next]})) for_each_symbol(source_.functions[index], note);
+    // A table of kernels may be read anywhere.
+    for (const ptx::Variable& variable : launches ? std::span(source_.variables) : std::span<const ptx::Variable>()) {
+      for (const ptx::Relocation& relocation : variable.relocations) note(relocation.symbol, false);
+    }
+  }
+  return launches ? kernels : std::vector<uint32_t>();
+}
+
 uint32_t Declarations::static_shared_bytes(uint32_t kernel) const {
   uint32_t bytes = 0;
   std::set<const ptx::Variable*> counted;
@@ -134,6 +153,9 @@ Kernel Declarations::describe_kernel(uint32_t index) const {
     kernel.max_threads = std::min<uint64_t>(kernel.max_threads, Dim3{(*bound)[0], (*bound)[1], (*bound)[2]}.count());
   }
   if (const auto& exact = function.required_threads) kernel.required_block = {(*exact)[0], (*exact)[1], (*exact)[2]};
+  if (const auto& size = function.required_cluster) kernel.required_cluster = {(*size)[0], (*size)[1], (*size)[2]};
+  kernel.max_cluster = function.max_cluster;
+  kernel.needs_cluster = function.needs_cluster;
   return kernel;
 }
 

@@ -15,6 +15,8 @@
 
 namespace warpgrind {
 
+inline constexpr std::string_view device_launch_name = "__cudaCDP2LaunchDeviceV2";
+
 class Declarations {
  public:
   explicit Declarations(ptx::Module source);
@@ -22,6 +24,8 @@ class Declarations {
   Declarations& operator=(const Declarations&) = delete;
 
   const ptx::Module& source() const { return source_; }
+  // It was made for compute capability 9.0 or later.
+  bool may_have_clusters() const { return source_.target.starts_with("sm_9") || source_.target.starts_with("sm_1"); }
   std::optional<uint32_t> function_index(std::string_view name) const;
   // Only for a kernel that has a body.
   std::optional<uint32_t> kernel_index(std::string_view name) const;
@@ -30,6 +34,8 @@ class Declarations {
   const std::vector<uint32_t>& address_taken_functions() const;
   // These functions, and all that they call directly or through others.
   std::vector<uint32_t> reachable_from(std::vector<uint32_t> functions) const;
+  // The kernel itself, and those that it or they may launch; none where it launches nothing.
+  std::vector<uint32_t> kernels_launched_by(uint32_t kernel) const;
   Kernel describe_kernel(uint32_t index) const;
 
  private:

@@ -5,12 +5,14 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <span>
 
 #include "memory/allocation.h"
 #include "model/launch.h"
 #include "model/storage.h"
 #include "model/texture.h"
 #include "ptx/module.h"
+#include "model/tensor_map.h"
 
 namespace warpgrind {
 
@@ -83,6 +85,17 @@ class Device {
   virtual TextureHandle create_texture(Texture texture, HostStack created_at) = 0;
   // Gives what stands for the object in footprints, or null.
   virtual Allocation* destroy_texture(TextureHandle handle) = 0;
+
+  // Fills in the opaque bytes that its kernels take.
+  virtual void encode(const TensorMap& map, std::span<std::byte, TensorMap::bytes> bytes) {
+    std::ranges::fill(bytes, std::byte{0});
+    std::memcpy(bytes.data(), &map, sizeof map);
+  }
+  virtual TensorMap decode(std::span<const std::byte, TensorMap::bytes> bytes) const {
+    TensorMap map;
+    std::memcpy(static_cast<void*>(&map), bytes.data(), sizeof map);
+    return map;
+  }
 
   // What only hardware knows. The first takes a `cudaDeviceAttr`, and the second counts on one multiprocessor.
   virtual std::optional<int> real_attribute(int /*id*/) const { return std::nullopt; }

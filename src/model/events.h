@@ -26,6 +26,8 @@ struct KernelFacts {
   bool has_partial_barriers = false;
   // Roughly how many words of registers and locals a thread holds at once.
   uint32_t live_words = 0;
+  // It has bulk copies, warpgroup products or a cluster's instructions, which no barrier of the block waits for.
+  bool has_agents = false;
 
   bool has_locks() const {
     return std::ranges::any_of(accesses, &AccessSite::locks) && std::ranges::any_of(accesses, &AccessSite::unlocks);
@@ -41,6 +43,9 @@ class LaunchWatcher {
   virtual void on_gap(GapReason /*reason*/, const Site* /*site*/) {}
   // Whether a branch on an undefined value of this origin is exempt.
   virtual bool excuses_branch(OriginId /*origin*/) { return false; }
+
+  // Reports a launch from device code that a GPU would refuse. Its place is among `threads`.
+  virtual bool admits(const Launch& /*child*/, const Threads& /*threads*/) { return true; }
 
   Observers observers;
 };

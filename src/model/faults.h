@@ -6,6 +6,7 @@
 #include <string>
 #include <variant>
 #include <vector>
+#include <optional>
 
 #include "memory/allocation.h"
 #include "memory/origin.h"
@@ -22,6 +23,8 @@ struct Threads {
   uint64_t count = 1;
 };
 
+struct TensorMap;
+
 struct BadAccess {
   enum class Problem : uint8_t {
     out_of_bounds,
@@ -31,6 +34,7 @@ struct BadAccess {
     wild,
     left_its_kernel,  // It points to shared or local memory that this launch does not have.
     not_its_own,      // It points to another thread's local memory, or another block's shared memory.
+    no_such_block,    // It points to the shared memory of a rank that the cluster does not have.
     read_only,
     wrong_space,
   };
@@ -41,6 +45,7 @@ struct BadAccess {
   const MemoryObject* object = nullptr;  // Null for host memory and wild addresses. Valid during the event.
   const Allocation* allocation = nullptr;
   bool heap_ran_out = false;  // `malloc` has given null in this launch.
+  const TensorMap* through = nullptr;
 };
 
 // An index of `a[i][j]`, other than the first, that is outside its dimension. The access itself goes ahead.
@@ -79,6 +84,31 @@ struct MisalignedMatrix {
   const MemoryObject* object = nullptr;
 };
 
+// What a bulk copy, a `wgmma` or a cluster's instruction is given.
+struct BadOperand {
+  enum class Problem : uint8_t {
+    misaligned,
+    odd_size,
+    no_such_block,
+    not_shared,
+    not_a_tensor_map,
+    misplaced_tensor_map,
+    other_rank,
+    misaligned_coordinate,
+    negative_coordinate,
+    part_of_warpgroup,
+  };
+
+  Problem problem = Problem::misaligned;
+  int64_t given = 0;
+  uint64_t needed = 0;
+  const MemoryObject* object = nullptr;
+};
+
+struct EarlyAccumulatorRead {
+  const Site* product = nullptr;
+};
+
 struct BadWarpMask {
   enum class Problem : uint8_t { leaves_out_caller, lane_never_arrives, needs_whole_warp };
 
@@ -89,11 +119,23 @@ struct BadWarpMask {
 };
 
 struct Deadlock {
+  // The phase that it is in.
+  struct Mbarrier {
+    uint32_t expected_arrivals = 0;
+    uint32_t missing_arrivals = 0;
+    uint64_t expected_bytes = 0;
+    uint64_t arrived_bytes = 0;
+    uint64_t completed_phases = 0;
+    bool parity = false;
+    const Site* expected_at = nullptr;
+  };
+
   struct Waiters {
-    enum class Reason : uint8_t { spinning, block_barrier, warp_barrier };
+    enum class Reason : uint8_t { byte_count, mbarrier, spinning, cluster_barrier, warpgroup, block_barrier, warp_barrier };
 
     Reason reason = Reason::spinning;
     Threads threads;  // The count covers all blocks.
+    Mbarrier mbarrier;
   };
 
   std::vector<Waiters> waiters;
@@ -148,6 +190,10 @@ struct StoppedByGpu {
   Cause cause = Cause::other;
 };
 
+struct TooManyLaunches {
+  bool are_tails = false;  // Otherwise they are nested.
+};
+
 struct NotModelled {
   std::string what;
 };
@@ -156,7 +202,7 @@ struct Fault {
   Threads threads;
   std::variant<BadAccess, UndefinedUse, ReadOfCopyInFlight, BarrierDivergence, BadWarpMask, Deadlock, BadPrintf,
                FailedAssertion, StackOverflow, BadHeapFree, BadCall, TimedOut, BadTextureUse, MisalignedMatrix,
-               StoppedByGpu, BadInnerIndex, NotModelled>
+               StoppedByGpu, BadInnerIndex, BadOperand, EarlyAccumulatorRead, TooManyLaunches, NotModelled>
       what;
 };
 

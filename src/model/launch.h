@@ -27,7 +27,14 @@ struct Dim3 {
     return {static_cast<uint32_t>(index % x), static_cast<uint32_t>(index / x % y),
             static_cast<uint32_t>(index / x / y)};
   }
+  uint64_t index_of(Dim3 place) const { return place.x + (uint64_t{x} * (place.y + (uint64_t{y} * place.z))); }
   bool operator==(const Dim3&) const = default;
+
+  // Axis by axis.
+  Dim3 operator+(Dim3 other) const { return {x + other.x, y + other.y, z + other.z}; }
+  Dim3 operator*(Dim3 other) const { return {x * other.x, y * other.y, z * other.z}; }
+  Dim3 operator/(Dim3 other) const { return {x / other.x, y / other.y, z / other.z}; }
+  Dim3 operator%(Dim3 other) const { return {x % other.x, y % other.y, z % other.z}; }
 };
 
 // Owned by its module. A device derives from it to attach its code.
@@ -49,9 +56,14 @@ struct Kernel {
   uint32_t max_threads = 1024;  // Lowered by `__launch_bounds__`.
   bool has_launch_bounds = false;
   std::optional<Dim3> required_block;
+  std::optional<Dim3> required_cluster;
+  uint32_t max_cluster = 0;  // In blocks; 0 for no bound of its own.
+  bool needs_cluster = false;
 };
 
+class Family;
 class Inquiry;
+struct EarlierKernel;
 
 // A launch whose configuration has been found valid.
 struct Launch {
@@ -76,6 +88,23 @@ struct Launch {
   Inquiry* inquiry = nullptr;
   uint64_t number = 0;  // Among the launches of its process, from 1.
 
+  Dim3 cluster;
+  bool has_explicit_cluster = false;
+  // It is a programmatic dependent launch. Once it starts, `overlaps` is the kernel that may still be running.
+  bool may_start_early = false;
+  std::shared_ptr<const EarlierKernel> overlaps;
+
+  // For a kernel that launches others, and for those. Faults and observers number the blocks of all in one row.
+  uint64_t pending_launches = 2048;
+  Family* family = nullptr;
+  uint32_t member = 0;  // 0 for what the host launched.
+  uint64_t first_block = 0;
+
+  Dim3 clusters() const { return grid / cluster; }
+  uint64_t block_of(uint64_t cluster_index, uint32_t rank) const {
+    return grid.index_of((clusters().at(cluster_index) * cluster) + cluster.at(rank));
+  }
+
   // The bytes of an argument of up to 8, zero-extended.
   uint64_t argument(const Kernel::Parameter& parameter) const {
     uint64_t bits = 0;
@@ -99,6 +128,17 @@ struct Footprint {
   // Atomic, volatile, acquire and release accesses. They never race with one another.
   Use strong_reads;
   Use strong_writes;
+
+  void absorb(Footprint& other) {
+    allocation = other.allocation;
+    for (const auto use :
+         {&Footprint::reads, &Footprint::writes, &Footprint::strong_reads, &Footprint::strong_writes}) {
+      (this->*use).bytes.absorb((other.*use).bytes);
+      (this->*use).reaches_host |= (other.*use).reaches_host;
+      (this->*use).decides |= (other.*use).decides;
+      if ((this->*use).site == nullptr) (this->*use).site = (other.*use).site;
+    }
+  }
 };
 
 struct LaunchResult {

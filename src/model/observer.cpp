@@ -14,7 +14,9 @@ struct EachObserver final : BlockObserver {
   void begin_block(uint64_t block, std::span<const MemoryObject* const> shared) override {
     tell(&BlockObserver::begin_block, block, shared);
   }
+  void take_seat(const Seat& seat) override { tell(&BlockObserver::take_seat, seat); }
   void end_block() override { tell(&BlockObserver::end_block); }
+  void abandon_block() override { tell(&BlockObserver::abandon_block); }
   void on_pause() override { tell(&BlockObserver::on_pause); }
   void on_global_access(const GlobalAccess& access) override { tell(&BlockObserver::on_global_access, access); }
   void on_shared_access(const WarpAccess& access, uint32_t object) override {
@@ -34,6 +36,31 @@ struct EachObserver final : BlockObserver {
   void on_phase_complete(uint64_t barrier) override { tell(&BlockObserver::on_phase_complete, barrier); }
   void on_pass(uint64_t barrier, uint32_t warp, LaneMask lanes) override {
     tell(&BlockObserver::on_pass, barrier, warp, lanes);
+  }
+
+  void on_remote_access(const WarpAccess& access, uint32_t rank, uint32_t object) override {
+    tell(&BlockObserver::on_remote_access, access, rank, object);
+  }
+  void on_relaxed_arrive(uint64_t barrier, uint32_t warp, LaneMask lanes) override {
+    tell(&BlockObserver::on_relaxed_arrive, barrier, warp, lanes);
+  }
+  void on_relaxed_pass(uint64_t barrier, uint32_t warp, LaneMask lanes) override {
+    tell(&BlockObserver::on_relaxed_pass, barrier, warp, lanes);
+  }
+  void begin_errand(Errand errand, uint32_t warp, LaneMask lanes) override {
+    tell(&BlockObserver::begin_errand, errand, warp, lanes);
+  }
+  void end_errand() override { tell(&BlockObserver::end_errand); }
+  void on_errand_arrives(Errand errand, uint64_t barrier) override {
+    tell(&BlockObserver::on_errand_arrives, errand, barrier);
+  }
+  void on_errands_awaited(Errand next, uint32_t warp, LaneMask lanes) override {
+    tell(&BlockObserver::on_errands_awaited, next, warp, lanes);
+  }
+  void on_proxy_fence(uint32_t warp, LaneMask lanes) override { tell(&BlockObserver::on_proxy_fence, warp, lanes); }
+  void on_dependency_wait() override { tell(&BlockObserver::on_dependency_wait); }
+  void on_child_launch(uint32_t member, uint32_t warp, uint32_t lane) override {
+    tell(&BlockObserver::on_child_launch, member, warp, lane);
   }
 
   std::vector<std::unique_ptr<BlockObserver>> members;

@@ -41,14 +41,36 @@ class GlobalAccess {
   Allocation& allocation_;
 };
 
+struct Launch;
+
+// The blocks that an observer is to follow. Those of one cluster run on one thread, and all begin before any runs.
+struct Seat {
+  const Launch& launch;
+  const void* cluster = nullptr;  // The same for the observers of one cluster.
+  uint32_t rank = 0;
+};
+
+// One piece of an agent's work. Pieces end in the order of their numbers.
+struct Errand {
+  uint64_t agent = 0;  // Any name that is unique in the block.
+  uint32_t number = 0;
+};
+
+// Barriers from here on belong to the cluster, and lower ones to the block.
+inline constexpr uint64_t cluster_barrier = uint64_t{1} << 32;
+
 // Follows one resident block after another, on one thread at a time.
 class BlockObserver {
  public:
   virtual ~BlockObserver() = default;
 
+  // Once, before all else.
+  virtual void take_seat(const Seat& /*seat*/) {}
   // `shared` lists the block's shared objects; it is the same for every block of a launch.
   virtual void begin_block(uint64_t /*block*/, std::span<const MemoryObject* const> /*shared*/) {}
   virtual void end_block() {}
+  // Comes before `end_block` where the launch has ended early, so that the block did not exit by itself.
+  virtual void abandon_block() {}
   // The block gives way to others, and may never end.
   virtual void on_pause() {}
 
@@ -56,6 +78,8 @@ class BlockObserver {
   // between a strong access's event and its effect.
   virtual void on_global_access(const GlobalAccess& /*access*/) {}
   virtual void on_shared_access(const WarpAccess& /*access*/, uint32_t /*object*/) {}
+
+  virtual void on_remote_access(const WarpAccess& /*access*/, uint32_t /*rank*/, uint32_t /*object*/) {}
 
   // After `end_block`. If not, the device may leave out the shared accesses of a later block that makes the very same
   // ones between the same barriers. Not asked where the launch's observer `needs_every_access`.
@@ -69,6 +93,22 @@ class BlockObserver {
   virtual void on_arrive(uint64_t /*barrier*/, uint32_t /*warp*/, LaneMask /*lanes*/) {}
   virtual void on_phase_complete(uint64_t /*barrier*/) {}
   virtual void on_pass(uint64_t /*barrier*/, uint32_t /*warp*/, LaneMask /*lanes*/) {}
+  // These order memory only together with a fence.
+  virtual void on_relaxed_arrive(uint64_t /*barrier*/, uint32_t /*warp*/, LaneMask /*lanes*/) {}
+  virtual void on_relaxed_pass(uint64_t /*barrier*/, uint32_t /*warp*/, LaneMask /*lanes*/) {}
+
+  // The accesses between these two are an agent's, which these lanes have started.
+  virtual void begin_errand(Errand /*errand*/, uint32_t /*warp*/, LaneMask /*lanes*/) {}
+  virtual void end_errand() {}
+  // Its end counts towards the barrier's phase.
+  virtual void on_errand_arrives(Errand /*errand*/, uint64_t /*barrier*/) {}
+  // The lanes have waited for the agent's errands before this one.
+  virtual void on_errands_awaited(Errand /*next*/, uint32_t /*warp*/, LaneMask /*lanes*/) {}
+  virtual void on_proxy_fence(uint32_t /*warp*/, LaneMask /*lanes*/) {}
+
+  // A thread has waited for the kernel before this one.
+  virtual void on_dependency_wait() {}
+  virtual void on_child_launch(uint32_t /*member*/, uint32_t /*warp*/, uint32_t /*lane*/) {}
 };
 
 // Follows one launch, and outlives its block observers. Safe to call from any thread.

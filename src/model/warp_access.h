@@ -27,6 +27,8 @@ struct AccessSite {
     signal,  // It stores to a word that the same code also waits on.
     claim,   // It marks as taken a word that was awaited with no atomic, as a lock made of `volatile` alone does.
   };
+  // Who carries it out. The last three are agents: they go on by themselves until a thread waits for them.
+  enum class Doer : uint8_t { thread, small_copy, bulk_copy, product, remote_store };
   static constexpr uint16_t no_parameter = UINT16_MAX;
 
   const Site* site = nullptr;
@@ -50,6 +52,12 @@ struct AccessSite {
   uint16_t parameter = no_parameter;  // The offset of the one kernel parameter that its address comes from.
   uint32_t element_size = 0;  // What the index in the source is multiplied by, or 0 where the code does not show it.
 
+  Doer doer = Doer::thread;
+  bool is_mbarrier = false;
+
+  bool is_by_agent() const { return doer >= Doer::bulk_copy; }
+  // Its event comes with `WarpAccess::values`.
+  bool stores_registers() const { return action == Action::write && !is_by_agent(); }
   bool writes() const { return action != Action::read; }
   bool is_strong() const { return atomic || is_volatile; }
 };

@@ -45,6 +45,11 @@ struct MemoryUse {
   bool reaches_host = false;
 };
 
+struct EarlierKernel {
+  std::shared_ptr<const Work> work;
+  std::vector<MemoryUse> uses;
+};
+
 // The host thread that asked for some work. Here a timeline is a thread, and a serial counts what it has asked for.
 struct Issuer {
   Stamp stamp;          // Its timeline is 0 while the program has one thread.

@@ -59,11 +59,7 @@ std::optional<std::span<const std::byte>> take_payload(std::span<const std::byte
   return payload;
 }
 
-bool suits_better(uint32_t architecture, uint32_t other) {
-  const uint32_t modelled = newest_modelled_architecture().number;
-  if (other > modelled) return architecture < other;
-  return architecture > other && architecture <= modelled;
-}
+
 
 std::optional<std::string> text_of(const EntryHeader& entry, std::span<const std::byte> payload) {
   constexpr uint64_t largest_text = uint64_t{1} << 30;
@@ -82,13 +78,15 @@ std::optional<std::string> text_of(const EntryHeader& entry, std::span<const std
 // Only NVIDIA's device runtime calls into the driver like this.
 bool is_of_device_runtime(const std::string& text) { return text.find("__cuda_syscall_cnp") != std::string::npos; }
 
-EmbeddedPtx read_container_at(const void* start) {
-  if (start == nullptr) return {Status::malformed};
+// Empty where none starts there.
+std::span<const std::byte> container_at(const void* start) {
   ContainerHeader header{};
-  std::memcpy(&header, start, sizeof header);
-  if (header.magic != ContainerHeader::expected_magic) return {Status::malformed};
-  return read_container({static_cast<const std::byte*>(start), header.header_size + header.payload_size});
+  if (start != nullptr) std::memcpy(&header, start, sizeof header);
+  if (header.magic != ContainerHeader::expected_magic) return {};
+  return {static_cast<const std::byte*>(start), header.header_size + header.payload_size};
 }
+
+EmbeddedPtx read_container_at(const void* start) { return read_container(container_at(start)); }
 
 }  // namespace
 
@@ -113,6 +111,22 @@ EmbeddedPtx read_container(std::span<const std::byte> bytes) {
     }
   }
   return result;
+}
+
+uint32_t architecture_of_ptx(const void* wrapper) {
+  Wrapper fields{};
+  if (wrapper != nullptr) std::memcpy(&fields, wrapper, sizeof fields);
+  if (fields.magic != Wrapper::expected_magic) return 0;
+  const bool is_linked = fields.version == Wrapper::linked_version && fields.linked_containers != nullptr;
+  std::span<const std::byte> bytes = container_at(is_linked ? *fields.linked_containers : fields.container);
+  ContainerHeader header{};
+  auto entries = take_payload(bytes, header);
+  uint32_t chosen = 0;
+  for (EntryHeader entry{}; entries && take_payload(*entries, entry);) {
+    if (entry.kind == EntryHeader::ptx_kind && (chosen == 0 || suits_better(entry.architecture, chosen)))
+      chosen = entry.architecture;
+  }
+  return chosen;
 }
 
 std::vector<std::string_view> units_of(std::string_view text) {

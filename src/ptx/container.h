@@ -28,6 +28,9 @@ struct EmbeddedPtx {
 // when it is reached. The sizes that the container states are trusted: it is part of the running program.
 EmbeddedPtx find_embedded_ptx(const void* wrapper);
 
+// That for which its PTX was made, such as 80, with nothing unpacked; 0 where it has none.
+uint32_t architecture_of_ptx(const void* wrapper);
+
 // Takes what the driver API loads: such a wrapper, a bare container, machine code, or text that ends in a zero.
 EmbeddedPtx read_image(const void* image);
 

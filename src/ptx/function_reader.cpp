@@ -84,9 +84,28 @@ class FunctionReader {
         if (lexer_.at(Token::Kind::number)) value = lexer_.expect_uint32();
         if (!lexer_.accept(',')) break;
       }
-      if (directive == ".maxntid") function_.max_threads = extent;
-      if (directive == ".reqntid") function_.required_threads = extent;
-      if (directive == ".minnctapersm") function_.min_blocks = extent[0];
+      note_directive(directive, extent);
+    }
+  }
+
+  void note_directive(std::string_view directive, const std::array<uint32_t, 3>& extent) {
+    constexpr std::array hints = {".pragma", ".noreturn", ".maxnctapersm", ".abi_preserve", ".abi_preserve_control"};
+    if (directive == ".maxntid") {
+      function_.max_threads = extent;
+    } else if (directive == ".reqntid") {
+      function_.required_threads = extent;
+    } else if (directive == ".minnctapersm") {
+      function_.min_blocks = extent[0];
+    } else if (directive == ".maxnreg") {
+      function_.max_registers = extent[0];
+    } else if (directive == ".reqnctapercluster") {
+      function_.required_cluster = extent;
+    } else if (directive == ".maxclusterrank") {
+      function_.max_cluster = extent[0];
+    } else if (directive == ".explicitcluster") {
+      function_.needs_cluster = true;
+    } else if (std::ranges::count(hints, directive) == 0) {
+      function_.unknown_directive = directive;
     }
   }
 

@@ -148,6 +148,11 @@ struct Function {
   std::optional<std::array<uint32_t, 3>> max_threads;       // `.maxntid`
   std::optional<std::array<uint32_t, 3>> required_threads;  // `.reqntid`
   uint32_t min_blocks = 0;                                  // `.minnctapersm`
+  uint32_t max_registers = 0;                               // `.maxnreg`
+  std::optional<std::array<uint32_t, 3>> required_cluster;  // `.reqnctapercluster`
+  uint32_t max_cluster = 0;                                 // `.maxclusterrank`
+  bool needs_cluster = false;                               // `.explicitcluster`
+  std::string unknown_directive;                            // One of those before its body.
 };
 
 // Each name stands once among the variables and functions: a definition replaces its declarations.

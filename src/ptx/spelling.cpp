@@ -19,6 +19,7 @@ std::optional<Space> space_named(std::string_view modifier) {
 
 std::optional<Scope> scope_named(std::string_view modifier) {
   if (modifier == "cta") return Scope::block;
+  if (modifier == "cluster") return Scope::cluster;
   if (modifier == "gpu" || modifier == "gl") return Scope::device;
   if (modifier == "sys") return Scope::system;
   return std::nullopt;

@@ -12,9 +12,9 @@
 namespace warpgrind::ptx {
 
 // PTX ISA, "Memory Consistency Model: Scope".
-enum class Scope : uint8_t { block, device, system };
+enum class Scope : uint8_t { block, cluster, device, system };
 
-// Each takes one modifier without its dot, and gives nothing for one that is not modelled, such as `shared::cluster`.
+// Each takes one modifier without its dot. `shared::cluster` is no space of its own, nor the block's.
 std::optional<Space> space_named(std::string_view modifier);
 std::optional<Scope> scope_named(std::string_view modifier);
 std::optional<uint32_t> vector_size_named(std::string_view modifier);
@@ -34,7 +34,7 @@ class Spelling {
   const std::vector<Type>& types() const { return types_; }
   bool has_floating_type() const;
   bool is_in(Space space) const;
-  // It names a space with a qualifier that is not modelled, so its address must not be taken for a generic one.
+  // It names a space with a qualifier such as `::cluster`, so its address must not be taken for a generic one.
   bool has_unknown_space() const;
   std::optional<Scope> scope() const;
   uint32_t vector_size() const;

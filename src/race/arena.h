@@ -13,6 +13,7 @@ namespace warpgrind::race {
 class Arena {
  public:
   Arena() = default;
+  Arena(Arena&& other) noexcept : chunks_(std::exchange(other.chunks_, {})), used_(other.used_) {}
   Arena(const Arena&) = delete;
   Arena& operator=(const Arena&) = delete;
   ~Arena();

@@ -8,25 +8,52 @@ namespace warpgrind::race {
 void BlockOrder::Knowledge::join(const Knowledge& other) {
   acquired.join(other.acquired);
   counted.join(other.counted);
-  for (size_t scope = 0; scope < 2; ++scope) {
+  for (size_t scope = 0; scope < scope_count; ++scope) {
     observed[scope].join(other.observed[scope]);
     released[scope].join(other.released[scope]);
   }
 }
 
-BlockOrder::BlockOrder(uint32_t threads, Releases& device_releases, std::function<void()> before_learning)
-    : thread_count_(threads), device_releases_(device_releases), before_learning_(std::move(before_learning)) {}
+BlockOrder::BlockOrder(LaunchOrder& launch, std::function<void()> before_learning)
+    : launch_(launch), before_learning_(std::move(before_learning)) {}
+
+void BlockOrder::take_seat(const Seat& seat, std::shared_ptr<ClusterOrder> cluster, bool has_agents) {
+  thread_count_ = seat.launch.block.count();
+  cluster_ = std::move(cluster);
+  cluster_->blocks.resize(seat.launch.cluster.count());
+  rank_ = seat.rank;
+  has_agents_ = has_agents;
+  if (seat.launch.member != 0) before_launch_ = launch_.before(seat.launch.member);
+}
 
 void BlockOrder::begin(uint32_t block) {
-  block_ = block;
+  cluster_->blocks[rank_] = block_ = block;
   now_ = barrier_ = barrier_in_common_ = 0;
   warp_barriers_ = {};
-  if (!std::exchange(has_fine_order_, false)) return;
-  forget_threads();
-  common_ = {};
-  block_releases_ = {};
-  locks_.clear();
-  phases_.clear();
+  if (std::exchange(has_fine_order_, false)) {
+    forget_threads();
+    common_ = {};
+    block_releases_ = cluster_->releases = {};
+    locks_.clear();
+    phases_.clear();
+    cluster_->phases.clear();
+    agents_.clear();
+    heard_ = {};
+  }
+  if (!has_agents_ && !launch_.has_family()) return;
+  has_fine_order_ = true;
+  common_.acquired = before_launch_;
+  // The stamp 0 then stands for the start of the block, which whoever learns anything of it knows.
+  now_ = barrier_ = 1;
+}
+
+uint32_t BlockOrder::scopes_of(Scope scope) const {
+  return 1U | (scope >= Scope::cluster && cluster_->blocks.size() > 1 ? 2U : 0U) | (scope >= Scope::device ? 4U : 0U);
+}
+
+Releases& BlockOrder::releases_in(size_t scope) {
+  if (scope == 0) return block_releases_;
+  return scope == 1 ? cluster_->releases : launch_.releases;
 }
 
 void BlockOrder::forget_threads() {
@@ -47,6 +74,11 @@ BlockOrder::Knowledge& BlockOrder::knowledge_of(uint32_t warp, uint32_t lane) {
 
 Order BlockOrder::fine_order(const Actor& earlier, Timestamp stamp, uint32_t warp, uint32_t lane,
                              bool is_strong) const {
+  if (errand_) {
+    const bool is_known = errand_->known.knows(earlier.block, earlier.warp, earlier.lane, stamp) ||
+                          launch_.knows_whole_grid_of(earlier.block, errand_->known);
+    return is_known ? Order::ordered : Order::none;
+  }
   if (earlier.block == block_ && earlier.warp == warp && warp < lane_stamps_.size() && lane_stamps_[warp] &&
       stamp < (*lane_stamps_[warp])[lane][earlier.lane]) {
     return Order::ordered;
@@ -60,6 +92,7 @@ Order BlockOrder::fine_order(const Actor& earlier, Timestamp stamp, uint32_t war
   if (knows(own.acquired)) return Order::ordered;
   if (is_strong && (std::ranges::any_of(own.observed, knows) || std::ranges::any_of(common_.observed, knows)))
     return Order::ordered;
+  if (launch_.knows_whole_grid_of(earlier.block, before_launch_)) return Order::ordered;
   return knows(common_.counted) || knows(own.counted) ? Order::unfenced : Order::none;
 }
 
@@ -106,6 +139,24 @@ void BlockOrder::learn(uint32_t warp, uint32_t lane, const ThreadClock& clock) {
   if (!acquired.join(clock)) return;
   before_learning_();
   knowledge_of(warp, lane).acquired = std::move(acquired);
+  if (has_agents_) heard_.join(clock);
+}
+
+// Lanes that knew the same get the very same tree, which keeps later joins cheap.
+void BlockOrder::learn_all(uint32_t warp, LaneMask lanes, const ThreadClock& clock) {
+  if (clock.empty()) return;
+  if (has_agents_) heard_.join(clock);
+  ThreadClock before;
+  ThreadClock after = clock;
+  for (const uint32_t lane : EachLane(lanes)) {
+    if (const ThreadClock& known = known_by(warp, lane).acquired; known != before) {
+      after = before = known;
+      after.join(clock);
+    }
+    if (after == before) continue;
+    before_learning_();
+    knowledge_of(warp, lane).acquired = after;
+  }
 }
 
 // All that is before these lanes, with their own accesses up to the last advance of `now_`.
@@ -128,40 +179,105 @@ ThreadClock BlockOrder::snapshot(uint32_t warp, LaneMask lanes) {
 }
 
 void BlockOrder::on_fence(uint32_t warp, LaneMask lanes, Scope scope) {
-  const size_t scopes = scope == Scope::block ? 1 : 2;
+  const EachLane scopes(scopes_of(scope));
   ++now_;
   if (!locks_.empty()) {
     before_learning_();
     locks_.on_fence(warp, lanes, scope, now_);
   }
   for (const uint32_t lane : EachLane(lanes)) {
-    for (size_t i = 0; i < scopes; ++i) {
+    for (const uint32_t i : scopes) {
       learn(warp, lane, common_.observed[i]);
       learn(warp, lane, ThreadClock(known_by(warp, lane).observed[i]));
     }
-    std::fill_n(knowledge_of(warp, lane).released.begin(), scopes, snapshot(warp, lane_bit(lane)));
+    const ThreadClock released = snapshot(warp, lane_bit(lane));
+    Knowledge& own = knowledge_of(warp, lane);
+    for (const uint32_t i : scopes) own.released[i] = released;
   }
 }
 
 void BlockOrder::on_arrive(uint64_t barrier, uint32_t warp, LaneMask lanes) {
   ++now_;
-  phases_[barrier].arriving.join(snapshot(warp, lanes));
+  phases_of(barrier).arriving.released.join(snapshot(warp, lanes));
+}
+
+void BlockOrder::on_relaxed_arrive(uint64_t barrier, uint32_t warp, LaneMask lanes) {
+  ++now_;
+  Phases::Arrivals& arriving = phases_of(barrier).arriving;
+  arriving.executed.join(snapshot(warp, lanes));
+  arriving.released.join(common_.released[0]);
+  for (const uint32_t lane : EachLane(lanes)) arriving.released.join(known_by(warp, lane).released[0]);
 }
 
 void BlockOrder::on_phase_complete(uint64_t barrier) {
-  Phases& phases = phases_[barrier];
+  Phases& phases = phases_of(barrier);
   phases.completed = std::exchange(phases.arriving, {});
 }
 
 void BlockOrder::on_pass(uint64_t barrier, uint32_t warp, LaneMask lanes) {
-  const auto phases = phases_.find(barrier);
-  if (phases == phases_.end()) return;
-  for (const uint32_t lane : EachLane(lanes)) learn(warp, lane, phases->second.completed);
+  const Phases::Arrivals& completed = phases_of(barrier).completed;
+  heard_.join(completed.executed);
+  learn_all(warp, lanes, completed.released);
 }
 
-void BlockOrder::observe(const AccessSite& site, Address address, uint32_t warp, uint32_t lane, bool device_wide) {
-  for (size_t scope = 0; scope < (device_wide ? 2 : 1); ++scope) {
-    const auto& releases = (scope == 0 ? block_releases_ : device_releases_).clocks;
+void BlockOrder::on_relaxed_pass(uint64_t barrier, uint32_t warp, LaneMask lanes) {
+  const Phases::Arrivals& completed = phases_of(barrier).completed;
+  heard_.join(completed.executed);
+  heard_.join(completed.released);
+  before_learning_();
+  for (const uint32_t lane : EachLane(lanes)) knowledge_of(warp, lane).observed[0].join(completed.released);
+}
+
+uint32_t BlockOrder::number_of(uint64_t agent) {
+  const auto [entry, is_new] = agents_.try_emplace(agent);
+  if (is_new) entry->second = launch_.new_agent(cluster_->blocks[rank_]);
+  return entry->second;
+}
+
+void BlockOrder::begin_errand(Errand errand, uint32_t warp, LaneMask lanes) {
+  ++now_;
+  ThreadClock known = snapshot(warp, lanes);
+  errand_ = {std::move(known), block_, now_, barrier_};
+  block_ = number_of(errand.agent);
+  now_ = errand.number;
+  barrier_ = 0;
+}
+
+void BlockOrder::end_errand() {
+  block_ = errand_->block;
+  now_ = errand_->now;
+  barrier_ = errand_->barrier;
+  errand_.reset();
+}
+
+void BlockOrder::on_errand_arrives(Errand errand, uint64_t barrier) {
+  phases_of(barrier).arriving.released.join(ThreadClock::of_block(number_of(errand.agent), errand.number + 1));
+}
+
+void BlockOrder::on_errands_awaited(Errand next, uint32_t warp, LaneMask lanes) {
+  if (const auto agent = agents_.find(next.agent); agent != agents_.end())
+    learn_all(warp, lanes, ThreadClock::of_block(agent->second, next.number));
+}
+
+void BlockOrder::on_proxy_fence(uint32_t warp, LaneMask lanes) {
+  ++now_;
+  learn_all(warp, lanes, snapshot(warp, lanes).as_fenced_for_agents());
+}
+
+// What was written before a launch is there for its agents.
+bool BlockOrder::is_fenced_for_agent(const Actor& earlier, Timestamp stamp) const {
+  return errand_->known.is_fenced_for_agents(earlier.block, earlier.warp, earlier.lane, stamp) ||
+         (launch_.has_family() && launch_.member_of(earlier.block) != launch_.member_of(block_));
+}
+
+void BlockOrder::on_child_launch(uint32_t member, uint32_t warp, uint32_t lane) {
+  ++now_;
+  launch_.on_child_launch(member, snapshot(warp, lane_bit(lane)));
+}
+
+void BlockOrder::observe(const AccessSite& site, Address address, uint32_t warp, uint32_t lane, uint32_t scopes) {
+  for (const uint32_t scope : EachLane(scopes)) {
+    const auto& releases = releases_in(scope).clocks;
     const auto released = releases.find(address);
     if (released == releases.end()) continue;
     if (site.acquires) learn(warp, lane, released->second);
@@ -170,14 +286,15 @@ void BlockOrder::observe(const AccessSite& site, Address address, uint32_t warp,
       before_learning_();
       own.observed[scope] = std::move(observed);
     }
+    if (has_agents_) heard_.join(released->second);
     if (site.purpose == AccessSite::Purpose::ticket) own.counted.join(released->second);
   }
 }
 
 // A read-modify-write carries on what was released before it; a store starts anew.
-void BlockOrder::publish(const AccessSite& site, Address address, uint32_t warp, uint32_t lane, bool device_wide) {
-  for (size_t scope = 0; scope < (device_wide ? 2 : 1); ++scope) {
-    auto& releases = (scope == 0 ? block_releases_ : device_releases_).clocks;
+void BlockOrder::publish(const AccessSite& site, Address address, uint32_t warp, uint32_t lane, uint32_t scopes) {
+  for (const uint32_t scope : EachLane(scopes)) {
+    auto& releases = releases_in(scope).clocks;
     if (site.action == AccessSite::Action::write) releases.erase(address);
     ThreadClock clock = site.releases ? snapshot(warp, lane_bit(lane)) : known_by(warp, lane).released[scope];
     clock.join(common_.released[scope]);
@@ -187,19 +304,20 @@ void BlockOrder::publish(const AccessSite& site, Address address, uint32_t warp,
 
 void BlockOrder::on_strong_access(const WarpAccess& access, Address base, bool global) {
   const AccessSite& site = *access.site;
-  const bool device_wide = global && site.scope != Scope::block;
+  const uint32_t scopes = scopes_of(global ? site.scope : std::min(site.scope, Scope::cluster));
   if (site.releases) ++now_;
-  const bool finds_nothing = block_releases_.clocks.empty() && (!device_wide || device_releases_.clocks.empty());
+  bool finds_nothing = true;
+  for (const uint32_t scope : EachLane(scopes)) finds_nothing &= releases_in(scope).clocks.empty();
   if (finds_nothing && !site.releases && !has_fine_order_) return;
   for (const uint32_t lane : EachLane(access.lanes)) {
     const Address address = base + access.offset_of(lane);
-    if (site.action != AccessSite::Action::write) observe(site, address, access.warp, lane, device_wide);
-    if (site.writes()) publish(site, address, access.warp, lane, device_wide);
+    if (site.action != AccessSite::Action::write) observe(site, address, access.warp, lane, scopes);
+    if (site.writes()) publish(site, address, access.warp, lane, scopes);
   }
 }
 
 void BlockOrder::on_lock_access(const WarpAccess& access, Address base, bool global) {
-  LockHistories& histories = (global ? device_releases_ : block_releases_).locks;
+  LockHistories& histories = (global ? launch_.releases : cluster_->releases).locks;
   before_learning_();
   has_fine_order_ = true;
   ++now_;

@@ -42,13 +42,18 @@ std::vector<uint32_t> aliased_parameters(const Launch& launch) {
 
 std::vector<AccessClass> classify(const Launch& launch, const KernelFacts& facts, bool global,
                                   const ExemptionRule& exemption_for) {
-  const std::vector<uint32_t> aliased = global ? aliased_parameters(launch) : std::vector<uint32_t>();
+  const std::vector<uint32_t> aliased = global && launch.family == nullptr ? aliased_parameters(launch) : std::vector<uint32_t>();
   std::vector<AccessClass> classes;
   classes.reserve(facts.accesses.size());
   for (const AccessSite* access : facts.accesses) {
     AccessClass& result = classes.emplace_back(AccessClass{access->width, access->writes(), sort_of(*access)});
     if (exemption_for && exemption_for(*access, global) && !access->atomic) result.sort = Sort::flag;
-    result.block_scope = global && result.is_strong() && access->scope == Scope::block;
+    const bool has_peers = launch.cluster.count() > 1;
+    const Scope narrow = has_peers ? Scope::block : Scope::cluster;
+    result.block_scope = (global || has_peers) && result.is_strong() && access->scope <= narrow;
+    result.cluster_scope = global && has_peers && result.is_strong() && access->scope == Scope::cluster;
+    result.is_in_async_proxy =
+        access->is_by_agent() && access->doer != AccessSite::Doer::remote_store && !access->is_mbarrier;
     if (!global || result.is_strong()) continue;
     if (std::ranges::count(aliased, access->parameter) != 0) result.parameter = access->parameter;
     result.may_be_stale = access->non_coherent || (!access->writes() && result.parameter != AccessSite::no_parameter);

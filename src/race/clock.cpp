@@ -95,6 +95,17 @@ Timestamp look_up(const ThreadClock::Node* node, uint64_t key, uint32_t lane) {
   return node->key == key ? stamps_of(*node)[lane] : 0;
 }
 
+bool join_into(Tree& tree, const Tree& other) {
+  if (!other || tree == other) return false;
+  const Tree before = std::exchange(tree, join_trees(tree, other));
+  return before != tree;
+}
+
+bool covers(const Tree& tree, uint32_t block, uint32_t warp, uint32_t lane, Timestamp stamp) {
+  return tree && (stamp < look_up(tree.get(), key_of(block, whole_block), 0) ||
+                  stamp < look_up(tree.get(), key_of(block, warp), lane));
+}
+
 }  // namespace
 
 ThreadClock ThreadClock::of_warp(uint32_t block, uint32_t warp, const LaneTimestamps& stamps) {
@@ -106,14 +117,22 @@ ThreadClock ThreadClock::of_warp(uint32_t block, uint32_t warp, const LaneTimest
 ThreadClock ThreadClock::of_block(uint32_t block, Timestamp stamp) { return of_warp(block, whole_block, {stamp}); }
 
 bool ThreadClock::join(const ThreadClock& other) {
-  if (other.empty() || root_ == other.root_) return false;
-  const Tree before = std::exchange(root_, join_trees(root_, other.root_));
-  return before != root_;
+  const bool has_fenced_more = join_into(fenced_, other.fenced_);
+  return join_into(root_, other.root_) || has_fenced_more;
 }
 
 bool ThreadClock::knows(uint32_t block, uint32_t warp, uint32_t lane, Timestamp stamp) const {
-  return root_ && (stamp < look_up(root_.get(), key_of(block, whole_block), 0) ||
-                   stamp < look_up(root_.get(), key_of(block, warp), lane));
+  return covers(root_, block, warp, lane, stamp);
+}
+
+ThreadClock ThreadClock::as_fenced_for_agents() const {
+  ThreadClock clock;
+  clock.fenced_ = root_;
+  return clock;
+}
+
+bool ThreadClock::is_fenced_for_agents(uint32_t block, uint32_t warp, uint32_t lane, Timestamp stamp) const {
+  return covers(fenced_, block, warp, lane, stamp);
 }
 
 }  // namespace warpgrind::race

@@ -57,7 +57,7 @@ class Comparison {
   // Reports a race with `old`, if there is one. True where the new record makes `old` needless.
   bool supersedes(Record& old) {
     const AccessClass old_class = context_.classes[old.access()];
-    const bool conflicts = class_.conflicts_with(old_class, old.block == new_.block);
+    const bool conflicts = class_.conflicts_with(old_class, old.block == new_.block) || lacks_cluster_scope(old, old_class);
     const bool stands_in = class_.stands_in_for(old_class);
     if (!conflicts && !stands_in) return false;
     const Extent old_extent(old, old_class.width, incoming_.line_stride);
@@ -69,8 +69,14 @@ class Comparison {
     const bool ordered = is_plainly_ordered(overlap) ||
                          ((conflicts || (covered && may_have_passed(old))) && check_pairs(overlap, conflicts));
     if (ordered && class_.may_be_stale && old_class.writes) report_if_stale(overlap);
+    if (ordered && conflicts && class_.is_in_async_proxy && old_class.writes) report_if_unfenced(overlap);
     if (ordered) return stands_in && covered;
     return old_class == class_ && overlap.bytes == bytes_ && note_peer(old, covered);
+  }
+
+  bool lacks_cluster_scope(const Record& old, AccessClass old_class) const {
+    return (class_.cluster_scope || old_class.cluster_scope) && (class_.writes || old_class.writes) &&
+           !order_.is_in_cluster(old.block);
   }
 
   // Whether to ask the clocks if a record that is no race can be dropped. A word that a whole grid polls has many such
@@ -145,8 +151,9 @@ class Comparison {
   }
 
   Race race_with(const Record& old, uint32_t old_lane, uint32_t new_lane, uint64_t at) const {
-    return {.first = {context_.facts.accesses[old.access()], old.block, (old.warp() * warp_size) + old_lane},
-            .second = {incoming_.access.site, new_.block, (new_.warp() * warp_size) + new_lane},
+    const LaunchOrder& launch = order_.launch();
+    return {.first = {context_.facts.accesses[old.access()], launch.block_of(old.block), (old.warp() * warp_size) + old_lane},
+            .second = {incoming_.access.site, launch.block_of(new_.block), (new_.warp() * warp_size) + new_lane},
             .object = &incoming_.object,
             .offset = incoming_.line_offset + at};
   }
@@ -154,7 +161,7 @@ class Comparison {
   // False where both store the same value, so that a worse race may follow.
   bool report(const Overlap& overlap, uint32_t old_lane, uint32_t new_lane, ByteRange bytes, Order order) const {
     Race race = race_with(overlap.old, old_lane, new_lane, bytes.begin);
-    const auto stores = [](const Race::Side& side) { return side.access->action == AccessSite::Action::write; };
+    const auto stores = [](const Race::Side& side) { return side.access->stores_registers(); };
     bool same_value = stores(race.first) && stores(race.second) && !are_claims(overlap.old_class);
     for (uint64_t at = bytes.begin; same_value && at < bytes.end; ++at) {
       same_value =
@@ -172,7 +179,21 @@ class Comparison {
     return !same_value;
   }
 
+  // NVIDIA's own kernels hand what `cp.async` has brought to `wgmma` with no such fence.
+  void report_if_unfenced(const Overlap& overlap) const {
+    const Record& old = overlap.old;
+    if (context_.facts.accesses[old.access()]->doer != AccessSite::Doer::thread) return;
+    const uint32_t at = first_byte(overlap.bytes);
+    const uint32_t lane = first_lane(overlap.extent.lanes_at(at));
+    if (order_.is_fenced_for_agent({old.block, old.warp(), lane}, old.stamp)) return;
+    Race race = race_with(old, lane, 0, at);
+    race.sort = Race::Sort::no_proxy_fence;
+    context_.races.add(race);
+  }
+
   void report_if_stale(const Overlap& overlap) const {
+    const LaunchOrder& launch = order_.launch();
+    if (launch.has_family() && launch.member_of(overlap.old.block) != launch.member_of(new_.block)) return;
     const bool is_cached = incoming_.access.site->non_coherent;
     const uint16_t written_through = overlap.old_class.parameter;
     if (!is_cached && (written_through == AccessSite::no_parameter || written_through == class_.parameter)) return;

@@ -12,7 +12,8 @@
 //
 // Parts. `classes.h` says which accesses can conflict. `shadow.h` keeps the earlier accesses to each byte, and
 // `comparison.h` judges a new one against them. Shared memory goes through `shared_log.h` first, which clears most of
-// it cheaply. `tests/machine` compares all this with plain vector clocks on generated kernels.
+// it cheaply, unless agents or other blocks reach it (`cluster_memory.h`). A grid and all that it launches have one
+// detector. `tests/machine` compares all this with plain vector clocks on generated kernels.
 //
 // What it can miss:
 // - Races on paths that this run did not take, or that another order of atomics or locks would have exposed.
@@ -35,6 +36,7 @@
 #include "race/classes.h"
 #include "race/races.h"
 #include "race/record.h"
+#include "race/arena.h"
 
 namespace warpgrind::race {
 
@@ -57,6 +59,7 @@ class RaceDetector {
 
  private:
   class Observer;
+  struct Cluster;
 
   // An allocation keeps its shadow for the next launch. One that runs beside another needs a shadow of its own.
   struct Shadow {
@@ -65,6 +68,7 @@ class RaceDetector {
   };
 
   Line* shadow_of(const GlobalAccess& access);
+  std::shared_ptr<Cluster> cluster_at(const Seat& seat);
   void collect(Races& races, GapCounts& gaps);
 
   const Launch& launch_;
@@ -75,11 +79,13 @@ class RaceDetector {
   std::vector<AccessClass> global_classes_;
   std::vector<AccessClass> shared_classes_;
   bool has_locks_;
-  Releases releases_;  // Guarded by the device, which lets one strong access through at a time.
+  LaunchOrder order_;
+  std::unordered_map<const void*, std::weak_ptr<Cluster>> clusters_;
   std::unordered_map<Address, Shadow> shadows_;
   std::atomic<int64_t> spill_budget_ = 1 << 22;
 
   std::mutex mutex_;
+  std::vector<Arena> arenas_;
   Races races_;
   GapCounts gaps_;
 };

@@ -23,6 +23,11 @@ struct Race {
     unordered,
     half_fenced_lock,
     volatile_lock,
+    // The write is ordered before the agent's start, but not in the agent's proxy.
+    no_proxy_fence,
+    // Here both sides are one access, which nothing keeps within the life of the block that has the memory.
+    before_start,
+    after_exit,
     // The remaining ones are mild: see `is_mild`.
     unfenced,
     same_value,
@@ -36,10 +41,12 @@ struct Race {
   const MemoryObject* object = nullptr;
   uint64_t offset = 0;
   Sort sort = Sort::unordered;
+  uint32_t owner = 0;  // For a race with a lifetime: the block.
 
   Distance distance() const;
   // Such a race explains no other finding, and gives way to a worse one between the same lines.
   bool is_mild() const { return sort >= Sort::unfenced; }
+  bool is_with_lifetime() const { return sort == Sort::before_start || sort == Sort::after_exit; }
 };
 
 // The races between two accesses of the source on one object, shown by the one that says most about the cure.

@@ -45,6 +45,8 @@ struct AccessClass {
   bool block_scope = false;
   // A read that need not see the launch's earlier writes, however well they are ordered.
   bool may_be_stale = false;
+  bool cluster_scope : 1 = false;
+  bool is_in_async_proxy : 1 = false;
   // Set where another parameter of the launch points into the same buffer.
   uint16_t parameter = AccessSite::no_parameter;
 

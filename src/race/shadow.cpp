@@ -223,7 +223,7 @@ inline void ShadowChecker::check_span(const Region& region, const WarpAccess& ac
                                       const std::byte* values, Store store) {
   constexpr uint64_t lines_ahead = 6;
   const AccessSite& site = *access.site;
-  const bool stores = site.action == AccessSite::Action::write;
+  const bool stores = site.stores_registers();
   // Lanes that store to the same bytes may race with one another.
   const bool one_by_one = run.stride > max_line_stride || (run.stride == 0 && stores);
   const Spread spread = one_by_one || run.stride == 0 ? Spread::same

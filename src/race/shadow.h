@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <vector>
+#include <utility>
 
 #include "model/observer.h"
 #include "race/arena.h"
@@ -76,6 +77,8 @@ class ShadowChecker {
   void check(const Region& region, const WarpAccess& access, AccessTime time);
   // Reuses the memory of lists and buckets. Only for when every generation so far is over.
   void recycle();
+  // For records that outlast this checker.
+  Arena take_arena() { return std::move(arena_); }
 
  private:
   // `values` holds what was last stored in each byte, and `store(part)` brings it up to date.

@@ -21,7 +21,7 @@ struct Settings {
   bool exemptions = true;
   bool sticky_errors = false;
   DeviceKind device = DeviceKind::cpu;
-  uint32_t architecture = 0;  // As `modelled_architecture` takes it.
+  uint32_t architecture = 0;  // Such as 90; 0 for that which the program was built for.
   unsigned device_count = 1;
   uint64_t device_memory = 0;  // Bytes; 0 to fit the machine or its cgroup.
   bool show_progress = false;  // Long launches may draw a progress line on stderr.

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cases.h"
 #include "cpu/isa/matrix_product.h"
@@ -10,7 +11,7 @@ using ptx::Type;
 using Names = std::vector<std::string>;
 
 constexpr std::string_view prologue = R"(.version 8.5
-.target sm_80
+.target sm_90
 .address_size 64
 .visible .entry test(.param .u64 inputs, .param .u64 results) {
   .reg .b32 word;

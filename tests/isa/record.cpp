@@ -4,6 +4,7 @@
 //
 // Records the cases that the file lacks, and those whose name starts with a prefix; '' stands for all.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -35,11 +35,13 @@ constexpr auto tolerances = std::to_array<Tolerance>({
     {"sqrt.approx", 0x1p-22},
     {"rsqrt.approx", 0x3p-23},
     {"ex2.approx.f16", 0x1p-9, 0x1p-24},
+    {"ex2.approx.ftz.bf16", 0x1p-6},
     {"ex2.approx", 0x3p-23, 0x1p-148},
     {"lg2.approx", 0x3p-23, 0x1p-22},
     {"sin.approx", 0, 0x1p-20, 2 * std::numbers::pi},
     {"cos.approx", 0, 0x1p-20, 2 * std::numbers::pi},
     {"tanh.approx.f16", 0, 0x1p-10},
+    {"tanh.approx.bf16", 0, 0x1p-7},
     {"tanh.approx", 0x1p-11},
 });
 
@@ -55,11 +57,13 @@ bool is_kept(uint32_t sample) { return sample < 64 || sample % 13 == 0; }
 double value_of(Type type, uint64_t bits) {
   if (type == Type::f64) return std::bit_cast<double>(bits);
   if (type == Type::f32) return std::bit_cast<float>(static_cast<uint32_t>(bits));
+  if (type == Type::bf16 || type == Type::bf16x2) return BFloat{static_cast<uint16_t>(bits)}.value();
   return Half{static_cast<uint16_t>(bits)}.value();
 }
 
 bool is_close(const Tolerance& tolerance, Type type, uint64_t gpu_bits, uint64_t our_bits) {
   if (type == Type::f16x2 && !is_close(tolerance, Type::f16, gpu_bits >> 16, our_bits >> 16)) return false;
+  if (type == Type::bf16x2 && !is_close(tolerance, Type::bf16, gpu_bits >> 16, our_bits >> 16)) return false;
   const double gpu = value_of(type, gpu_bits);
   const double ours = value_of(type, our_bits);
   if (!std::isfinite(gpu)) return std::isnan(gpu) ? std::isnan(ours) : gpu == ours;

@@ -92,6 +92,7 @@ cudaError_t code_of(Error error) {
     case Error::capture_unmatched: return cudaErrorStreamCaptureUnmatched;
     case Error::capture_unsupported: return cudaErrorStreamCaptureUnsupported;
     case Error::capture_wrong_thread: return cudaErrorStreamCaptureWrongThread;
+    case Error::invalid_cluster_size: return cudaErrorInvalidClusterSize;
     case Error::captured_event: return cudaErrorCapturedEvent;
     case Error::cooperative_launch_too_large: return cudaErrorCooperativeLaunchTooLarge;
     case Error::failed_assertion: return cudaErrorAssert;

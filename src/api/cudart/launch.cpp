@@ -7,8 +7,8 @@
 #include "api/cudart/serve.h"
 #include "checks/wording.h"
 #include "core/kernel_task.h"
-#include "core/newer_gpu.h"
 #include "core/streams.h"
+#include "checks/api/operand.h"
 
 namespace warpgrind::cudart {
 namespace {
@@ -33,17 +33,14 @@ struct GivenLaunch {
   size_t dynamic_shared_bytes = 0;
   void** arguments = nullptr;
   bool cooperative = false;
+  std::optional<Dim3> cluster;
+  bool may_start_early = false;
 };
-
-[[noreturn]] void refuse_clusters(Call& call) {
-  call.unsupported(
-      compose("with clusters, which compute capability {} lacks", call.context.architecture().capability()));
-}
 
 void launch(Call& call, const GivenLaunch& given, cudaStream_t handle) {
   const auto task = std::make_shared<KernelTask>(
       call, LaunchRequest{function_at(call, given.function), size_of(given.grid), size_of(given.block),
-                          given.dynamic_shared_bytes, given.arguments, given.cooperative, address_of(given.function)});
+                          given.dynamic_shared_bytes, given.arguments, given.cooperative, address_of(given.function), given.cluster, given.may_start_early});
   try {
     const std::shared_ptr<Stream> stream = stream_at(call, handle);
     if (stream->device != this_thread().device) {
@@ -57,22 +54,50 @@ void launch(Call& call, const GivenLaunch& given, cudaStream_t handle) {
   }
 }
 
-// Gives whether the launch is cooperative. Attributes that are only hints change nothing here.
-bool read_attributes(Call& call, const cudaLaunchConfig_t& config) {
-  bool cooperative = false;
+// Attributes that are only hints change nothing here.
+GivenLaunch read_configuration(Call& call, const cudaLaunchConfig_t& config, const void* kernel, void** arguments) {
+  GivenLaunch given{kernel, config.gridDim, config.blockDim, config.dynamicSmemBytes, arguments};
   if (config.numAttrs != 0) call.at(config.attrs, config.numAttrs);
   for (const cudaLaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
     const auto& cluster = attribute.val.clusterDim;
-    if (attribute.id == cudaLaunchAttributeCooperative) cooperative = attribute.val.cooperative != 0;
-    if (attribute.id == cudaLaunchAttributeClusterDimension && cluster.x * cluster.y * cluster.z > 1) {
-      refuse_clusters(call);
-    }
+    if (attribute.id == cudaLaunchAttributeCooperative) given.cooperative = attribute.val.cooperative != 0;
+    if (attribute.id == cudaLaunchAttributeClusterDimension && (cluster.x | cluster.y | cluster.z) != 0)
+      given.cluster = {cluster.x, cluster.y, cluster.z};
+    if (attribute.id == cudaLaunchAttributeProgrammaticStreamSerialization)
+      given.may_start_early = attribute.val.programmaticStreamSerializationAllowed != 0;
     if (attribute.id == cudaLaunchAttributeProgrammaticEvent ||
         attribute.id == cudaLaunchAttributeLaunchCompletionEvent) {
       call.unsupported("with an event among its attributes");
     }
   }
-  return cooperative;
+  return given;
+}
+
+// A build that names no architecture may well be meant for a GPU with more.
+bool allows_more_shared(Call& call, uint64_t bytes) {
+  const Context& context = call.context;
+  const Architecture& newest = modelled_architecture(newest_modelled);
+  if (context.machine->traits().is_hardware || context.settings.architecture != 0 ||
+      context.registry.named_architecture() != 0 || bytes > newest.shared_per_block_opted_in)
+    return false;
+  Finding finding = checks::finding_at(Kind::unsupported, call.about());
+  finding.message = compose("`{}` asks for {} bytes of shared memory for a block, which only a newer GPU than warpgrind presents can give",
+                            call.about().name, bytes);
+  finding.label = "this fails on compute capability " + context.architecture().capability();
+  finding.notes = {"the call is carried out all the same, so that the rest is checked"};
+  finding.help = compose("name the GPU that it is meant for, as with `--arch {}`", newest.real_name());
+  call.context.log.report(std::move(finding));
+  return true;
+}
+
+void set_cluster_attribute(Call& call, Function& function, cudaFuncAttribute attribute, int value) {
+  call.require_between("the attribute", attribute, cudaFuncAttributeRequiredClusterWidth, cudaFuncAttributeClusterSchedulingPolicyPreference);
+  call.require_between("the value", value, 0);
+  if (attribute == cudaFuncAttributeNonPortableClusterSizeAllowed) function.allows_large_clusters = value != 0;
+  if (attribute > cudaFuncAttributeRequiredClusterDepth || value == 0) return;
+  call.require(!function.kernel->required_cluster, "sets a cluster size that `__cluster_dims__` has fixed", Error::not_permitted);
+  Dim3& size = function.required_cluster ? *function.required_cluster : function.required_cluster.emplace();
+  *std::array{&size.x, &size.y, &size.z}[attribute - cudaFuncAttributeRequiredClusterWidth] = value;
 }
 
 int blocks_that_fit(Call& call, const void* kernel, int threads, size_t shared_bytes) {
@@ -140,9 +165,8 @@ WARPGRIND_API cudaError_t cudaLaunchCooperativeKernel(const void* kernel, dim3 g
 
 WARPGRIND_API cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* kernel, void** arguments) {
   return serve([&](Call& call) {
-    const bool cooperative = read_attributes(call, call.at(config));
-    launch(call, {kernel, config->gridDim, config->blockDim, config->dynamicSmemBytes, arguments, cooperative},
-           config->stream);
+    const GivenLaunch given = read_configuration(call, call.at(config), kernel, arguments);
+    launch(call, given, config->stream);
   });
 }
 
@@ -150,6 +174,7 @@ WARPGRIND_API cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, 
   return serve([&](Call& call) {
     const auto architecture = static_cast<int>(call.context.architecture().number);
     const Function& function = function_at(call, kernel);
+    const Dim3 cluster = function.required_cluster.value_or(Dim3{0, 0, 0});
     call.at(attributes) = {.sharedSizeBytes = function.kernel->static_shared_bytes,
                            .constSizeBytes = function.constant_bytes,
                            .localSizeBytes = function.kernel->local_bytes,
@@ -158,7 +183,12 @@ WARPGRIND_API cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, 
                            .ptxVersion = architecture,
                            .binaryVersion = architecture,
                            .maxDynamicSharedSizeBytes = static_cast<int>(function.dynamic_shared_limit),
-                           .preferredShmemCarveout = function.shared_carveout};
+                           .preferredShmemCarveout = function.shared_carveout,
+                           .clusterDimMustBeSet = function.kernel->needs_cluster ? 1 : 0,
+                           .requiredClusterWidth = static_cast<int>(cluster.x),
+                           .requiredClusterHeight = static_cast<int>(cluster.y),
+                           .requiredClusterDepth = static_cast<int>(cluster.z),
+                           .nonPortableClusterSizeAllowed = function.allows_large_clusters ? 1 : 0};
   });
 }
 
@@ -168,7 +198,7 @@ WARPGRIND_API cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttri
     if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize) {
       const uint32_t most = call.context.architecture().shared_per_block_opted_in;
       const uint64_t wanted = uint64_t{function.kernel->static_shared_bytes} + value;
-      call.require(value >= 0 && (wanted <= most || allow_newer_shared_size(call, wanted)),
+      call.require(value >= 0 && (wanted <= most || allows_more_shared(call, wanted)),
                    compose("asks for {} bytes of shared memory, and this kernel can have 0 to {}", value,
                            most - function.kernel->static_shared_bytes));
       function.dynamic_shared_limit = value;
@@ -176,7 +206,7 @@ WARPGRIND_API cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttri
       call.require_between("the carve-out", value, -1, 100);
       function.shared_carveout = value;
     } else {
-      refuse_clusters(call);
+      set_cluster_attribute(call, function, attribute, value);
     }
   });
 }
@@ -217,6 +247,30 @@ WARPGRIND_API cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags
                                                                                  int threads, size_t shared_bytes,
                                                                                  unsigned /*flags*/) {
   return serve([&](Call& call) { call.at(blocks) = blocks_that_fit(call, kernel, threads, shared_bytes); });
+}
+
+WARPGRIND_API cudaError_t cudaOccupancyMaxPotentialClusterSize(int* size, const void* kernel, const cudaLaunchConfig_t* config) {
+  return serve([&](Call& call) {
+    call.at(config);
+    const Function& function = function_at(call, kernel);
+    uint32_t most = function.allows_large_clusters ? Architecture::largest_cluster : Architecture::portable_cluster;
+    if (function.kernel->max_cluster != 0) most = std::min(most, function.kernel->max_cluster);
+    if (function.required_cluster) most = function.required_cluster->count();
+    call.at(size) = call.context.architecture().has_clusters() ? static_cast<int>(most) : 0;
+  });
+}
+
+// A cluster lies within one group of multiprocessors, and an H100's smallest has sixteen.
+WARPGRIND_API cudaError_t cudaOccupancyMaxActiveClusters(int* clusters, const void* kernel, const cudaLaunchConfig_t* config) {
+  return serve([&](Call& call) {
+    constexpr uint32_t group = 16;
+    const GivenLaunch given = read_configuration(call, call.at(config), kernel, nullptr);
+    const uint64_t size = given.cluster.value_or(function_at(call, kernel).required_cluster.value_or(Dim3())).count();
+    call.require(size != 0, "is given a cluster with no blocks", Error::invalid_cluster_size);
+    const uint64_t each = blocks_that_fit(call, kernel, static_cast<int>(size_of(given.block).count()), given.dynamic_shared_bytes);
+    const uint32_t multiprocessors = call.context.architecture().multiprocessors;
+    call.at(clusters) = static_cast<int>(size <= 2 ? multiprocessors * each / size : multiprocessors / group * (group * each / size));
+  });
 }
 
 WARPGRIND_API cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* bytes, const void* kernel, int blocks,

@@ -19,6 +19,7 @@ struct Row {
 };
 
 constexpr int cooperative_multi_device_launch = 96;
+constexpr int tensor_maps_supported = 127;
 constexpr int attribute_count = 148;
 
 // In the order of `cudaDeviceProp`, from just after `totalGlobalMem`. Whatever is not listed is 0.
@@ -128,6 +129,13 @@ auto rows_for(const Architecture& own) {
       {cudaDevAttrHostRegisterReadOnlySupported, 1},
       {cudaDevAttrTimelineSemaphoreInteropSupported, 0},
       {cudaDevAttrMemoryPoolsSupported, 1},
+      {cudaDevAttrGPUDirectRDMASupported, 0},
+      {cudaDevAttrGPUDirectRDMAFlushWritesOptions, 0},
+      {cudaDevAttrGPUDirectRDMAWritesOrdering, 0},
+      {cudaDevAttrMemoryPoolSupportedHandleTypes, 0},
+      {cudaDevAttrDeferredMappingCudaArraySupported, 0},
+      {cudaDevAttrIpcEventSupport, 0},
+      {cudaDevAttrClusterLaunch, own.has_clusters() ? 1 : 0},
   });
 }
 
@@ -143,6 +151,7 @@ int value_of(const Row& row, const Device& device, int index) {
 
 std::optional<int> attribute(const Device& device, int id, int index) {
   if (id < 1 || id >= attribute_count) return std::nullopt;
+  if (id == tensor_maps_supported) id = cudaDevAttrClusterLaunch;
   const auto rows = rows_for(device.traits().architecture);
   const auto* row = std::ranges::find(rows, id, &Row::id);
   return row != rows.end() ? value_of(*row, device, index) : 0;

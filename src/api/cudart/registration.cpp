@@ -1,11 +1,10 @@
 // What nvcc's generated start-up code calls. The toolkit's crt/host_runtime.h declares these.
-#include <fmt/core.h>
+
 
 #include <utility>
 
 #include "api/cudart/serve.h"
-#include "host/events.h"
-#include "support/text.h"
+
 
 namespace warpgrind::cudart {
 namespace {
@@ -48,24 +47,7 @@ WARPGRIND_API char __cudaInitModule(void** handle) {
   return status == cudaSuccess ? 1 : 0;
 }
 
-// A constructor calls this for each source that was built for a newer architecture: `sm_90a_12_2f61` stands for
-// `sm_90a`, with code for it at line 12 of the file whose name is in hexadecimal. Line 0 says that there is none.
-WARPGRIND_API void warpgrind_meant_for(const char* declaration) {
-  const host::Running scope(host::Running::ours);
-  api::registry().is_meant_for_newer = true;
-  const std::vector<std::string_view> parts = split(declaration, '_');
-  if (parts.size() != 4 || parts[2] == "0") return;
-  Frame place{.line = static_cast<uint32_t>(std::stoul(std::string(parts[2])))};
-  for (size_t at = 0; at < parts[3].size(); at += 2)
-    place.file += static_cast<char>(std::stoi(std::string(parts[3].substr(at, 2)), nullptr, 16));
-  const Architecture& ours = newest_modelled_architecture();
-  api::process_log().report(
-      {.kind = Kind::unsupported,
-       .message = fmt::format("warpgrind does not model code that only `sm_{}` compiles", parts[1]),
-       .label = "this is left out, since warpgrind builds for compute capability " + ours.capability(),
-       .stack = {place},
-       .help =
-           fmt::format("to check the program as an older GPU runs it, build it with `-arch={}`", ours.real_name())});
-}
+// A constructor calls this for each source whose build named an architecture.
+WARPGRIND_API void warpgrind_built_for(unsigned architecture) { api::registry().note_architecture(architecture); }
 
 }  // namespace warpgrind::cudart

@@ -6,6 +6,7 @@
 
 #include "api/driver/serve.h"
 #include "checks/wording.h"
+#include "host/events.h"
 #include "support/files.h"
 
 namespace warpgrind::driver {
@@ -17,8 +18,7 @@ const char* name_of(int code) {
       {CUDA_SUCCESS, "CUDA_SUCCESS"},
 #define WARPGRIND_ERROR(name, number) {number, #name},
 #include "driver_error_names.inc"
-#include "host/events.h"
-  });
+});
   const auto* known = std::ranges::find(names, code, &std::pair<int, const char*>::first);
   return known != names.end() ? known->second : nullptr;
 }

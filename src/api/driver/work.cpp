@@ -36,13 +36,24 @@ cudaError_t with_arguments(const void* function, void** arguments, void** extra,
   return status == cudaSuccess ? use(pointers.data()) : status;
 }
 
+cudaLaunchConfig_t translated(const CUlaunchConfig& given) {
+  return {{given.gridDimX, given.gridDimY, given.gridDimZ},
+          {given.blockDimX, given.blockDimY, given.blockDimZ},
+          given.sharedMemBytes,
+          given.hStream,
+          reinterpret_cast<cudaLaunchAttribute*>(given.attrs),
+          given.numAttrs};
+}
+
+cudaError_t ask_about_clusters(decltype(cudaOccupancyMaxActiveClusters) ask, int* result, const void* function,
+                               const CUlaunchConfig* given) {
+  if (given == nullptr) return ask(result, function, nullptr);
+  const cudaLaunchConfig_t config = translated(*given);
+  return ask(result, function, &config);
+}
+
 cudaError_t launch(const CUlaunchConfig& given, const void* function, void** arguments, void** extra) {
-  const cudaLaunchConfig_t config{{given.gridDimX, given.gridDimY, given.gridDimZ},
-                                  {given.blockDimX, given.blockDimY, given.blockDimZ},
-                                  given.sharedMemBytes,
-                                  given.hStream,
-                                  reinterpret_cast<cudaLaunchAttribute*>(given.attrs),
-                                  given.numAttrs};
+  const cudaLaunchConfig_t config = translated(given);
   return with_arguments(function, arguments, extra,
                         [&](void** pointers) { return cudaLaunchKernelExC(&config, function, pointers); });
 }
@@ -64,7 +75,7 @@ cudaError_t with_kernel_node(const CUDA_KERNEL_NODE_PARAMS* given, Use use) {
 cudaError_t get_attribute(int* value, CUfunction_attribute attribute, const void* function) {
   cudaFuncAttributes all{};
   if (const cudaError_t status = cudaFuncGetAttributes(&all, function); status != cudaSuccess) return status;
-  // In the order of their numbers. All later ones are about clusters.
+  // In the order of their numbers.
   const std::array values{all.maxThreadsPerBlock,
                           static_cast<int>(all.sharedSizeBytes),
                           static_cast<int>(all.constSizeBytes),
@@ -74,7 +85,12 @@ cudaError_t get_attribute(int* value, CUfunction_attribute attribute, const void
                           all.binaryVersion,
                           all.cacheModeCA,
                           all.maxDynamicSharedSizeBytes,
-                          all.preferredShmemCarveout};
+                          all.preferredShmemCarveout,
+                          all.clusterDimMustBeSet,
+                          all.requiredClusterWidth,
+                          all.requiredClusterHeight,
+                          all.requiredClusterDepth,
+                          all.nonPortableClusterSizeAllowed};
   return serve([&](Call& call) {
     call.require_between("the attribute", attribute, 0, CU_FUNC_ATTRIBUTE_MAX - 1);
     call.at(value) = attribute < values.size() ? values[attribute] : 0;
@@ -135,6 +151,10 @@ DRIVER_LIKE(cuOccupancyMaxActiveBlocksPerMultiprocessor, current_context, cudaOc
 DRIVER_LIKE(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, current_context,
   cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags)
 DRIVER_LIKE(cuOccupancyAvailableDynamicSMemPerBlock, current_context, cudaOccupancyAvailableDynamicSMemPerBlock)
+DRIVER(cuOccupancyMaxActiveClusters, current_context, (int* count, void* function, const CUlaunchConfig* config),
+  ask_about_clusters(cudaOccupancyMaxActiveClusters, count, function, config))
+DRIVER(cuOccupancyMaxPotentialClusterSize, current_context, (int* size, void* function, const CUlaunchConfig* config),
+  ask_about_clusters(cudaOccupancyMaxPotentialClusterSize, size, function, config))
 DRIVER(cuOccupancyMaxPotentialBlockSize, current_context,
   (int* grid, int* block, void* function, CUoccupancyB2DSize shared_for, size_t shared, int limit),
   best_block_size(grid, block, function, shared_for, shared, limit))

@@ -71,8 +71,9 @@ std::vector<std::string> checking_options(std::span<const char* const> given) {
                                   "--generate-line-info",
                                   "--dlink-time-opt",
                                   "--Ofast-compile"};
-  const Architecture& architecture = modelled_architecture(api::process_log().settings().architecture);
-  std::vector<std::string> options = {"-arch=" + architecture.virtual_name(), "-G"};
+  const Architecture& architecture = api::architecture();
+  // With the `a`, it has all that this one GPU can do.
+  std::vector<std::string> options = {"-arch=" + architecture.virtual_name() + (architecture.has_clusters() ? "a" : ""), "-G"};
   for (size_t i = 0; i < given.size(); ++i) {
     const std::string_view option = given[i];
     if (std::ranges::count(dropped, option.substr(0, option.find('='))) == 0) {

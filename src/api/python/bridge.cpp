@@ -54,6 +54,8 @@ std::string_view lasting(const char* name) { return intern_site({.function = nam
 
 WARPGRIND_API void warpgrind_python_stop() { host::python::stop(); }
 
+WARPGRIND_API int warpgrind_python_architecture() { return static_cast<int>(api::architecture().number); }
+
 // For a framework that cannot be hooked, and for what it asks that is not modelled.
 WARPGRIND_API void warpgrind_python_unsupported(const char* message, const char* help) {
   api::process_log().report(

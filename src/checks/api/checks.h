@@ -65,15 +65,10 @@ Finding device_pointer_on_host(const Allocation& allocation, const host::Crash& 
 std::vector<Finding> leaks(std::span<const std::shared_ptr<Allocation>> allocations);
 
 // invalid_launch.cpp
-struct LaunchLimits {
-  Dim3 grid;
-  Dim3 block;
-  uint64_t threads = 0;
-  uint64_t dynamic_shared_bytes = 0;   // What this kernel may have now.
-  uint64_t opted_in_shared_bytes = 0;  // Static and dynamic together, at most.
-};
+
 // `dynamic_shared_bytes` is the request before it was cut to 32 bits.
-std::optional<Finding> check_launch(const Launch& launch, uint64_t dynamic_shared_bytes, const LaunchLimits& limits);
+std::optional<Finding> check_launch(const Launch& launch, uint64_t dynamic_shared_bytes, uint32_t dynamic_shared_limit);
+std::optional<Finding> check_clusters(const Launch& launch, std::optional<Dim3> required, bool allows_large);
 std::optional<Finding> check_cooperative_launch(const Launch& launch);
 
 // lost_output.cpp

@@ -1,4 +1,5 @@
 #include <array>
+#include <bit>
 
 #include "checks/api/checks.h"
 #include "checks/wording.h"
@@ -24,7 +25,8 @@ std::optional<Problem> excess(std::string_view shape, Dim3 size, Dim3 limit, std
 
 bool has_zero(Dim3 size) { return size.x == 0 || size.y == 0 || size.z == 0; }
 
-std::optional<Problem> shape_problem(const Launch& launch, const LaunchLimits& limits) {
+std::optional<Problem> shape_problem(const Launch& launch) {
+  const Architecture& limits = *launch.architecture;
   if (has_zero(launch.grid)) {
     return Problem{"no blocks",
                    "integer division rounds down: use `(n + threads - 1) / threads` blocks, leave unused dimensions "
@@ -32,19 +34,19 @@ std::optional<Problem> shape_problem(const Launch& launch, const LaunchLimits& l
   }
   if (has_zero(launch.block)) return Problem{"no threads", "every dimension of the block must be at least 1"};
   const uint64_t threads = launch.block.count();
-  if (threads > limits.threads) {
-    const bool swapped = launch.grid.count() > 1 && launch.grid.count() <= limits.threads &&
+  if (threads > limits.threads_per_block) {
+    const bool swapped = launch.grid.count() > 1 && launch.grid.count() <= limits.threads_per_block &&
                          launch.grid.count() % 32 == 0 && threads % 32 != 0;
-    return Problem{compose("{} threads per block, and the limit is {}", threads, limits.threads),
+    return Problem{compose("{} threads per block, and the limit is {}", threads, limits.threads_per_block),
                    swapped ? "the grid comes first, `<<<blocks, threads>>>`: the two look swapped"
                            : "use smaller blocks, such as 256 or 16 by 16 threads, and more of them: "
                              "`<<<blocks, threads>>>`"};
   }
-  if (auto problem = excess("block", launch.block, limits.block, "put the long side of the block in x")) return problem;
-  return excess("grid", launch.grid, limits.grid, "put the long side of the grid in x, or loop over it in the kernel");
+  if (auto problem = excess("block", launch.block, std::bit_cast<Dim3>(limits.largest_block), "put the long side of the block in x")) return problem;
+  return excess("grid", launch.grid, std::bit_cast<Dim3>(limits.largest_grid), "put the long side of the grid in x, or loop over it in the kernel");
 }
 
-std::optional<Problem> kernel_problem(const Launch& launch, uint64_t shared, const LaunchLimits& limits) {
+std::optional<Problem> kernel_problem(const Launch& launch, uint64_t shared, uint32_t shared_limit) {
   const Kernel& kernel = *launch.kernel;
   if (launch.block.count() > kernel.max_threads) {
     return Problem{
@@ -62,14 +64,42 @@ std::optional<Problem> kernel_problem(const Launch& launch, uint64_t shared, con
                            local_bytes_per_thread),
                    "every thread has its own copy of a local array: keep large ones in a buffer from `cudaMalloc`"};
   }
-  if (shared <= limits.dynamic_shared_bytes) return std::nullopt;
-  const bool can_opt_in = shared <= limits.opted_in_shared_bytes - kernel.static_shared_bytes;
-  return Problem{compose("{} bytes of dynamic shared memory, and {} are allowed", shared, limits.dynamic_shared_bytes),
+  if (shared <= shared_limit) return std::nullopt;
+  const uint32_t opted_in = launch.architecture->shared_per_block_opted_in;
+  const bool can_opt_in = shared <= opted_in - kernel.static_shared_bytes;
+  return Problem{compose("{} bytes of dynamic shared memory, and {} are allowed", shared, shared_limit),
                  can_opt_in ? compose("opt in before the launch: `cudaFuncSetAttribute({}, "
                                       "cudaFuncAttributeMaxDynamicSharedMemorySize, {})`",
                                       kernel.name, shared)
                             : compose("a block can have {} bytes at most, even after opting in: work on smaller tiles",
-                                      limits.opted_in_shared_bytes)};
+                                      opted_in)};
+}
+
+std::optional<Problem> cluster_problem(const Launch& launch, std::optional<Dim3> required, bool allows_large) {
+  const Dim3 cluster = launch.cluster;
+  if (!launch.has_explicit_cluster) {
+    if (!launch.kernel->needs_cluster) return std::nullopt;
+    return Problem{"no clusters, and the kernel needs them", "give `cudaLaunchKernelEx` a `cudaLaunchAttributeClusterDimension`"};
+  }
+  const Text asked = compose("clusters of {}", coordinates(cluster));
+  if (!launch.architecture->has_clusters() && cluster.count() != 1) {
+    return Problem{compose("{}, and compute capability {} has none", asked, launch.architecture->capability()),
+                   "build it with `-arch=sm_90`"};
+  }
+  if (required && cluster != *required)
+    return Problem{compose("{}, and the kernel requires {}", asked, coordinates(*required)), "leave the attribute out, or make the two agree"};
+  if (has_zero(cluster) || launch.grid % cluster != Dim3{0, 0, 0}) {
+    return Problem{compose("{}, which do not divide its grid", asked),
+                   "the grid counts blocks, not clusters: round each of its sizes up to a multiple of the cluster's"};
+  }
+  if (const uint32_t bound = launch.kernel->max_cluster; bound != 0 && cluster.count() > bound)
+    return Problem{compose("{}, and its `__launch_bounds__` allow {} blocks", asked, bound), "launch smaller clusters, or raise the bound"};
+  const uint32_t limit = allows_large ? Architecture::largest_cluster : Architecture::portable_cluster;
+  if (cluster.count() <= limit) return std::nullopt;
+  return Problem{compose("{}, and the limit is {} blocks", asked, limit),
+                 cluster.count() <= Architecture::largest_cluster
+                     ? "use smaller clusters, or set the kernel's `cudaFuncAttributeNonPortableClusterSizeAllowed`"
+                     : "use smaller clusters"};
 }
 
 Finding refusal(const Launch& launch, const Problem& problem) {
@@ -82,11 +112,15 @@ Finding refusal(const Launch& launch, const Problem& problem) {
 
 }  // namespace
 
-std::optional<Finding> check_launch(const Launch& launch, uint64_t dynamic_shared_bytes, const LaunchLimits& limits) {
-  std::optional<Problem> problem = shape_problem(launch, limits);
-  if (!problem) problem = kernel_problem(launch, dynamic_shared_bytes, limits);
-  if (!problem) return std::nullopt;
-  return refusal(launch, *problem);
+std::optional<Finding> check_launch(const Launch& launch, uint64_t dynamic_shared_bytes, uint32_t dynamic_shared_limit) {
+  std::optional<Problem> problem = shape_problem(launch);
+  if (!problem) problem = kernel_problem(launch, dynamic_shared_bytes, dynamic_shared_limit);
+  return problem ? std::optional(refusal(launch, *problem)) : std::nullopt;
+}
+
+std::optional<Finding> check_clusters(const Launch& launch, std::optional<Dim3> required, bool allows_large) {
+  const std::optional<Problem> problem = cluster_problem(launch, required, allows_large);
+  return problem ? std::optional(refusal(launch, *problem)) : std::nullopt;
 }
 
 std::optional<Finding> check_cooperative_launch(const Launch& launch) {

@@ -138,7 +138,10 @@ void explain_at_object(const BadAccess& fault, const Scene& scene, Finding& find
   finding.subject.action = action_of(access);
   finding.label += compose(" `{}`", scene.element());
   switch (fault.problem) {
-    case BadAccess::Problem::out_of_bounds: return explain_overrun(scene, finding);
+    case BadAccess::Problem::out_of_bounds:
+      if (!access.is_by_agent()) return explain_overrun(scene, finding);
+      finding.subject.action = Subject::Action::none;
+      return explain_agents_overrun(fault, scene.threads, scene.launch, scene.name, finding);
     case BadAccess::Problem::misaligned:
       finding.kind = Kind::misaligned_access;
       finding.message =
@@ -207,6 +210,18 @@ std::string_view help_for_wild_address(Address address, const Launch& launch) {
 void explain_without_object(const BadAccess& fault, const Launch& launch, Finding& finding) {
   if (fault.problem == BadAccess::Problem::host_memory) return explain_host_memory(fault, finding);
   const std::string_view verb = verb_for(*fault.access);
+  if (fault.problem == BadAccess::Problem::no_such_block) {
+    finding.message = compose("device code {} the shared memory of a block that its cluster does not have", verb);
+    finding.label += compose(" there, and the cluster has {}", counted(launch.cluster.count(), "block"));
+    finding.help = "ranks count from 0 within each cluster: check the rank, and that the launch has clusters of this size";
+    return;
+  }
+  if (launch.member != 0 && (fault.problem == BadAccess::Problem::not_its_own || fault.problem == BadAccess::Problem::left_its_kernel)) {
+    finding.message = compose("a child grid {} a local or shared variable of its parent", verb);
+    finding.label += " memory that it cannot reach";
+    finding.help = "pass the value itself, or keep the data in global memory";
+    return;
+  }
   if (fault.problem == BadAccess::Problem::not_its_own) {
     finding.message =
         compose("device code {} through a pointer to another thread's local or another block's shared variable", verb);

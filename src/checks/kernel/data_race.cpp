@@ -5,6 +5,7 @@
 #include "checks/kernel/phrases.h"
 #include "memory/origin.h"
 #include "model/library_code.h"
+#include "model/family.h"
 
 namespace warpgrind::checks {
 
@@ -24,7 +25,11 @@ bool same_line(const Site* a, const Site* b) {
 
 bool same_lines(const Race& a, const Race& b) {
   const auto alike = [](const Race::Side& x, const Race::Side& y) { return same_line(x.access->site, y.access->site); };
-  return a.object->base == b.object->base && ((alike(a.first, b.first) && alike(a.second, b.second)) ||
+  const auto are_alike = [](const Race& x, const Race& y) {
+    return x.is_with_lifetime() ? x.sort == y.sort && (x.object->base == y.object->base || x.first.access->is_by_agent())
+                                : !y.is_with_lifetime() && (x.object->base == y.object->base || (x.sort == y.sort && x.sort == Race::Sort::no_proxy_fence));
+  };
+  return are_alike(a, b) && ((alike(a.first, b.first) && alike(a.second, b.second)) ||
                                               (alike(a.first, b.second) && alike(a.second, b.first)));
 }
 
@@ -50,7 +55,18 @@ bool is_stale(const Race& race) { return race.sort == Sort::stale_cache || race.
 
 bool races_with_itself(const AccessSite& write, Groups races) {
   return std::ranges::any_of(races, [&](const RaceGroup* group) {
-    return is_same(*group->example.first.access, write) && is_same(*group->example.second.access, write);
+    return !group->example.is_with_lifetime() && is_same(*group->example.first.access, write) && is_same(*group->example.second.access, write);
+  });
+}
+
+// A missing wait or barrier often lets an access outlast its block too.
+bool races_in_other_ways(const Race& with_lifetime, Groups races) {
+  return std::ranges::any_of(races, [&](const RaceGroup* group) {
+    const Race& other = group->example;
+    const bool tells_more = with_lifetime.sort == Sort::after_exit ? other.sort == Sort::before_start || (!other.is_with_lifetime() && !other.is_mild())
+                                                                   : !other.is_with_lifetime() && !other.is_mild();
+    const auto is_it = [&](const Race::Side& side) { return same_line(side.access->site, with_lifetime.first.access->site); };
+    return tells_more && (is_it(other.first) || is_it(other.second));
   });
 }
 
@@ -95,6 +111,8 @@ void join_lockstep_pairs(std::vector<LinePair>& line_pairs) {
 Text cure_across_blocks(const Race& race, const KernelFacts& facts, Clue& clue) {
   const AccessSite& a = *race.first.access;
   const AccessSite& b = *race.second.access;
+  if (race.object->kind == MemoryKind::shared || race.object->kind == MemoryKind::dynamic_shared)
+    return "`__syncthreads()` does not span the blocks of a cluster: call `cluster.sync()` between the two accesses";
   if (a.atomic || b.atomic) {
     return "blocks run in any order and `__syncthreads()` does not span them: make both accesses atomic, or do the "
            "plain one in a kernel or `cudaMemset` of its own";
@@ -132,6 +150,8 @@ Text cure(const LinePair& lines, const KernelFacts& facts, Clue& clue) {
   if (a.atomic && b.atomic) {
     return a.width != b.width
                ? "use atomics of one size on the same bytes"
+               : a.scope == Scope::cluster || b.scope == Scope::cluster
+               ? "an atomic of cluster scope does not cover other clusters: use device scope"
                : "an atomic of block scope does not cover other blocks: drop `_block`, or use device scope";
   }
   if (a.is_volatile && b.is_volatile && race.distance() != Distance::same_warp && facts.has_locks()) {
@@ -168,7 +188,7 @@ std::string_view ignored_coordinate(const LinePair& lines, const Launch& launch)
   const Race& race = lines.example;
   const uint64_t threads = launch.grid.count() * launch.block.count();
   const uint64_t elements = race.object->size / element_size(*race.object, *race.first.access);
-  if (!(both_write(race) || lines.many_writers) || !same_line(race.first.access->site, race.second.access->site) ||
+  if ((launch.cluster.count() > 1 && race.distance() == Distance::other_block) || !(both_write(race) || lines.many_writers) || !same_line(race.first.access->site, race.second.access->site) ||
       race.sort == Sort::volatile_lock || is_stale(race) || launch.block.x == 1 || elements < threads / 2 ||
       lines.count < launch.block.x / 2) {
     return {};
@@ -254,7 +274,8 @@ Finding tell(const LinePair& lines, const KernelFacts& facts, const Launch& laun
   const bool across = race.distance() == Distance::other_block;
   picture.since = across ? "the launch" : "the last barrier";
   picture.missing = lines.many_writers                       ? "an atomic"
-                    : across                                 ? "a second kernel"
+                    : across && finding.subject.space == Subject::Space::shared ? "`cluster.sync()`"
+                    : across ? "a second kernel"
                     : race.distance() == Distance::same_warp ? "`__syncwarp()`"
                                                              : "`__syncthreads()`";
   finding.picture.order = std::move(picture);
@@ -268,7 +289,7 @@ bool excuse_early_reads(Groups races, size_t earlier_origins) {
   bool any = false;
   for (const RaceGroup* group : races) {
     const Race& race = group->example;
-    if (race.is_mild() || same_line(race.first.access->site, race.second.access->site)) continue;
+    if (race.is_mild() || race.sort == Sort::no_proxy_fence || same_line(race.first.access->site, race.second.access->site)) continue;
     for (const auto& [reader, writer] : {std::pair(race.first, race.second), std::pair(race.second, race.first)}) {
       if (reader.access->action == AccessSite::Action::write || writer.access->action != AccessSite::Action::write)
         continue;
@@ -319,7 +340,17 @@ std::vector<Finding> explain(Groups races, const KernelFacts& facts, const Launc
     };
     if (std::ranges::any_of(explained_writes, is_both_sides)) continue;
     if (race.sort == Sort::same_value && is_harmful(*writer_of(race))) continue;
-    findings.push_back(tell(lines, facts, launch));
+    if (race.is_with_lifetime() && races_in_other_ways(race, races)) continue;
+    if (reaches_beyond_threads(race, launch)) {
+      findings.push_back(explain_wider_race(race, launch));
+      findings.back().count = lines.count;
+      continue;
+    }
+    const Launch& own = launch.family != nullptr ? launch.family->owner_of(race.first.block) : launch;
+    LinePair within = lines;
+    within.example.first.block -= own.first_block;
+    within.example.second.block -= own.first_block;
+    add_launch(own, findings.emplace_back(tell(within, facts, own)));
   }
   return findings;
 }

@@ -8,6 +8,7 @@
 #include "finding/finding.h"
 #include "model/events.h"
 #include "race/races.h"
+#include "checks/wording.h"
 
 namespace warpgrind::checks {
 
@@ -22,6 +23,12 @@ Finding explain(const BadWarpMask& fault, const Threads& threads, const Launch& 
 Finding explain(const Deadlock& fault, const Threads& threads, const Launch& launch);
 Finding explain(const ReadOfCopyInFlight& fault, const Threads& threads, const Launch& launch);
 
+Finding explain(const BadOperand& fault, const Threads& threads, const Launch& launch);
+Finding explain(const EarlyAccumulatorRead& fault, const Threads& threads, const Launch& launch);
+Finding explain(const TooManyLaunches& fault, const Threads& threads, const Launch& launch);
+// Rewords an access by an agent that is out of bounds.
+void explain_agents_overrun(const BadAccess& fault, const Threads& threads, const Launch& launch, const Name& name, Finding& finding);
+
 Finding explain(const UndefinedUse& fault, const Threads& threads, const Launch& launch);
 Finding explain(const BadPrintf& fault, const Threads& threads, const Launch& launch);
 Finding explain(const FailedAssertion& fault, const Threads& threads, const Launch& launch);
@@ -31,9 +38,13 @@ Finding explain(const TimedOut& fault, const Threads& threads, const Launch& lau
 Finding explain(const StoppedByGpu& fault, const Threads& threads, const Launch& launch);
 Finding explain(const NotModelled& fault, const Threads& threads, const Launch& launch);
 
-// One finding, with its count, for each pair of source lines that race on an object.
+// One finding, with its count and its launch, for each pair of source lines that race on an object.
 std::vector<Finding> explain(std::span<const race::RaceGroup* const> races, const KernelFacts& facts,
                              const Launch& launch);
+// Whether more than two threads of one grid have a part in it: an agent, another block's life, or another grid.
+bool reaches_beyond_threads(const race::Race& race, const Launch& launch);
+// With its launches. `launch` is what the host has launched.
+Finding explain_wider_race(const race::Race& race, const Launch& launch);
 // A value that is unset because its read overtook the write is the race's doing, and no finding of its own. Gives
 // whether there was one.
 bool excuse_early_reads(std::span<const race::RaceGroup* const> races, size_t earlier_origins);

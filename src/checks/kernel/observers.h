@@ -19,6 +19,8 @@ struct ObservedLaunch {
 // Each gives null where this launch does not need it.
 std::unique_ptr<LaunchObserver> observe_races(const ObservedLaunch& observed);
 
-inline constexpr std::array all_observers = {observe_races};
+std::unique_ptr<LaunchObserver> observe_early_start(const ObservedLaunch& observed);
+
+inline constexpr std::array all_observers = {observe_races, observe_early_start};
 
 }  // namespace warpgrind::checks

@@ -38,6 +38,11 @@ std::string_view verb_for(const AccessSite& access) {
   return access.writes() ? "writes" : "reads";
 }
 
+std::string_view agent_noun(const AccessSite& access) {
+  if (access.doer == AccessSite::Doer::product) return "a `wgmma`";
+  return access.doer == AccessSite::Doer::bulk_copy ? "a bulk copy" : "an asynchronous store";
+}
+
 Subject::Action action_of(const AccessSite& access) {
   if (access.action == AccessSite::Action::update) return Subject::Action::updates;
   return access.writes() ? Subject::Action::writes : Subject::Action::reads;
@@ -46,7 +51,7 @@ Subject::Action action_of(const AccessSite& access) {
 uint64_t element_size(const MemoryObject& object, const AccessSite& access) {
   if (!object.source.dimensions.empty() && object.source.element_size != 0) return object.source.element_size;
   if (object.given_as.size != 0) return object.given_as.size;
-  return std::max<uint64_t>(access.element_size, access.width);
+  return access.is_by_agent() ? 1 : std::max<uint64_t>(access.element_size, access.width);
 }
 
 Text element_text(const MemoryObject& object, const Text& name, int64_t offset, const AccessSite& access) {

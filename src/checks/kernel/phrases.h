@@ -18,6 +18,9 @@ Text lanes_text(LaneMask lanes);
 // `reads`, `writes`, `atomically updates`
 std::string_view verb_for(const AccessSite& access);
 
+// `a bulk copy`
+std::string_view agent_noun(const AccessSite& access);
+
 Subject::Action action_of(const AccessSite& access);
 
 // The size of what an index counts in `object`, as well as can be told.

@@ -54,11 +54,7 @@ class RaceObserver final : public LaunchObserver {
     return groups;
   }
 
-  std::vector<Finding> in_words(std::span<const RaceGroup* const> groups) const {
-    std::vector<Finding> findings = explain(groups, facts_, launch_);
-    for (Finding& finding : findings) add_launch(launch_, finding);
-    return findings;
-  }
+  std::vector<Finding> in_words(std::span<const RaceGroup* const> groups) const { return explain(groups, facts_, launch_); }
 
   // This and the next run under the detector's lock.
   void hold(const Races& races) {

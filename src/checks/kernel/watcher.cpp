@@ -12,6 +12,8 @@
 #include "checks/kernel/phrases.h"
 #include "checks/wording.h"
 #include "model/library_code.h"
+#include "checks/api/checks.h"
+#include "model/family.h"
 
 namespace warpgrind::checks {
 namespace {
@@ -44,6 +46,9 @@ FaultKey key_of(const Fault& fault) {
     if (inner->object != nullptr) object = std::hash<std::string>()(inner->object->source.name);
   }
   if (const auto* matrix = std::get_if<MisalignedMatrix>(&fault.what)) detail = matrix->alignment;
+  if (const auto* operand = std::get_if<BadOperand>(&fault.what)) detail = static_cast<uint64_t>(operand->problem);
+  // One missing wait lets every accumulator be read too early.
+  if (const auto* early = std::get_if<EarlyAccumulatorRead>(&fault.what)) place = early->product;
   if (const auto* mask = std::get_if<BadWarpMask>(&fault.what)) detail = static_cast<uint64_t>(mask->problem);
   return {place, fault.what.index(), detail, object};
 }
@@ -82,8 +87,11 @@ class LaunchChecks final : public LaunchWatcher {
       return rest.is_shown;
     }
     in_order_seen_.push_back(&rest);
-    rest.finding = std::visit([&](const auto& what) { return explain(what, fault.threads, launch_); }, fault.what);
-    add_launch(launch_, rest.finding);
+    const Launch& own = launch_of(fault.threads);
+    Threads threads = fault.threads;
+    threads.block -= own.first_block;
+    rest.finding = std::visit([&](const auto& what) { return explain(what, threads, own); }, fault.what);
+    add_launch(own, rest.finding);
     rest.finding.count = count;
     rest.is_shown = !sink_.may_hide(rest.finding.kind);
     if (use != nullptr) rest.origin = use->origin;
@@ -94,6 +102,17 @@ class LaunchChecks final : public LaunchWatcher {
       rest.finding.count = 0;
     }
     return rest.is_shown;
+  }
+
+  bool admits(const Launch& child, const Threads& threads) override {
+    const uint32_t plain_limit = child.architecture->shared_per_block;
+    std::optional<Finding> finding = check_launch(child, child.dynamic_shared_bytes, plain_limit - std::min(plain_limit, child.kernel->static_shared_bytes));
+    if (!finding) finding = check_clusters(child, child.kernel->required_cluster, false);
+    if (!finding) return true;
+    finding->stack = stack_of(threads.site);
+    add_launch(launch_of(threads), *finding);
+    sink_.report(std::move(*finding));
+    return false;
   }
 
   void on_gap(GapReason reason, const Site* site) override {
@@ -116,6 +135,10 @@ class LaunchChecks final : public LaunchWatcher {
     std::optional<OriginId> origin;
     FindingSink::Ticket ticket = FindingSink::no_ticket;
   };
+
+  const Launch& launch_of(const Threads& threads) const {
+    return launch_.family != nullptr ? launch_.family->owner_of(threads.block) : launch_;
+  }
 
   void report_the_rest() {
     observers.flush();

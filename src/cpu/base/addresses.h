@@ -3,6 +3,8 @@
 //
 //   local      010 | 24 bits: object of the warp | 37 bits: offset + 2^36
 //   shared     2^61 + 2^41 + shared address, where a shared address is  10 bits: object + 1 | 22 bits: offset + 2^21
+//              In a cluster, block `rank` has its objects from `(rank + 1) * objects_per_rank` on, for all other blocks.
+//              The low 18 bits are a place in the block's 256 KiB, as on a GPU, and a matrix descriptor keeps only those.
 //   parameter  2^60 + 2^41 + offset
 //   function   2^59 + 16 * index in the module
 #pragma once
@@ -27,6 +29,14 @@ inline constexpr uint32_t max_shared_objects = (1U << (32 - shared_shift)) - 1;
 constexpr bool is_shared(Address address) { return address >> 42 == shared_window >> 42; }
 constexpr uint32_t shared(uint32_t object) { return ((object + 1) << shared_shift) + (1U << (shared_shift - 1)); }
 constexpr uint32_t shared_object(Address address) { return (static_cast<uint32_t>(address) >> shared_shift) - 1; }
+
+inline constexpr uint32_t objects_per_rank = 60;
+inline constexpr uint32_t shared_places = 1U << 18;
+constexpr uint32_t shared_place(Address address) { return address % shared_places; }
+// The same offset in another object.
+constexpr Address with_shared_object(Address address, uint32_t object) {
+  return address - shared(shared_object(address)) + shared(object);
+}
 
 // Whether it lies close to where a local or shared object starts in some launch.
 constexpr bool looks_private(Address address) {

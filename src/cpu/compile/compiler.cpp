@@ -122,10 +122,33 @@ class Compiler {
 
 }  // namespace
 
-std::unique_ptr<Program> compile(const LinkedModule& module, const Kernel& kernel, const Options& options) {
+std::unique_ptr<Program> compile(const LinkedModule& module, const Kernel& kernel, const Options& options,
+                                 std::span<const Kernel* const> family) {
   const DefaultFloatMode float_mode;
   auto program = std::make_unique<Program>();
   Compiler(module, kernel, options, *program).run();
+  if (family.empty()) return program;
+
+  const auto relatives = std::make_shared<std::map<Address, Program::Relative>>();
+  Program& root = *program;
+  for (const Kernel* member : family) {
+    Program& code = member == &kernel ? root : *root.descendants.emplace_back(std::make_unique<Program>());
+    if (&code != &root) {
+      code.accesses = std::move(root.accesses);
+      Compiler(module, *member, options, code).run();
+      root.accesses = std::exchange(code.accesses, {});
+    }
+    root.facts.has_agents |= code.facts.has_agents;
+    (*relatives)[*module.address_of(member->symbol)] = {member, &code};
+  }
+  root.facts.accesses = root.accesses;
+  // A launch orders memory as a release does.
+  root.facts.orders_memory = true;
+  root.relatives = relatives;
+  for (const auto& descendant : root.descendants) {
+    descendant->facts = root.facts;
+    descendant->relatives = relatives;
+  }
   return program;
 }
 

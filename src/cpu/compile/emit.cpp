@@ -91,6 +91,7 @@ class ProgramEmitter::RoutineEmitter {
       apply("watch_barriers", [&](ir::Function& f) { ir::watch_barriers(f, loops_, note_barriers_behind); });
       apply("lay_out", lay_out);
     }
+    apply("watch_accumulators", [](ir::Function& f) { ir::watch_accumulators(f, accumulator_effects); });
     apply("marking", [&](ir::Function& f) {
       ir::mark_intent(f, loops_);
       ir::trace_pointers(f, program_.pointer_sources);
@@ -219,8 +220,16 @@ class ProgramEmitter::RoutineEmitter {
       program_.accesses.push_back(&details.memory.access);
       program_.facts.orders_memory |= details.memory.access.acquires || details.memory.access.releases;
     }
+    if (instruction.notes) details.agent_accesses = instruction.notes->agent_accesses;
+    for (MemoryForm& form : details.agent_accesses) {
+      form.access.site = instruction.site;
+      form.access.id = program_.accesses.size();
+      program_.accesses.push_back(&form.access);
+      if (form.space == ptx::Space::global) program_.pointer_sources[Uses(form.access, false)].anywhere = true;
+    }
     if (const ir::Effect* effect = instruction.effect) {
-      program_.facts.orders_memory |= effect->orders_memory;
+      program_.facts.has_agents |= effect->has_agents;
+      program_.facts.orders_memory |= effect->orders_memory || effect->has_agents;
       program_.sets_bits |= effect->sets_bits;
       program_.clears_bits |= effect->clears_bits;
       const bool whole_warp = effect->takes_warp_mask && function_.values[instruction.inputs.back()] ==

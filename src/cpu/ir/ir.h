@@ -70,6 +70,9 @@ struct Effect {
   bool only_looks = false;    // It changes nothing, so the passes judge the code as if it were not there.
   bool only_checks = false;   // As in `OpDetails`.
   bool checks_index = false;  // Its input against its immediate.
+  bool has_agents = false;    // As in `KernelFacts`.
+  // A `wgmma`. Its first inputs and all its results but the last are accumulators, and that one is its group's ticket.
+  bool multiplies = false;
 };
 
 enum class Opcode : uint8_t {

@@ -75,6 +75,16 @@ void mark_intent(Function& function, const std::vector<Loop>& loops);
 // `note_passing` tells the block that the active lanes are past `OpNotes::barriers_behind`.
 void watch_barriers(Function& function, const std::vector<Loop>& loops, const Effect& note_passing);
 
+// The effects with which `watch_accumulators` works. A ticket is a number that tells a group of products, or 0.
+struct AccumulatorEffects {
+  const Effect& check;   // Takes a ticket.
+  const Effect& store;   // Takes a ticket and an address. Its immediate tells whether the loads from there are watched.
+  const Effect& reload;  // Takes an address, and gives the ticket that was last stored there.
+};
+// Follows each result of a `wgmma` to its uses, and has them check that it has been waited for. To be run before
+// locals are placed.
+void watch_accumulators(Function& function, const AccumulatorEffects& effects);
+
 // Fuses floating-point products into sums as an optimised build does, where the PTX leaves the rounding open.
 void contract_floats(Function& function);
 

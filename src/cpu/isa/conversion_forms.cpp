@@ -58,6 +58,20 @@ D to_integer(T value) {
   return std::isnan(value) ? for_nan : of_number;
 }
 
+// For rounding again to a narrow format: where 64 bits do not fit, the last one tells whether any was lost.
+template <class A>
+double exact_enough(A a) {
+  if constexpr (std::is_class_v<A>) {
+    return a.value();
+  } else if constexpr (std::is_integral_v<A> && sizeof(A) == 8) {
+    const auto low = static_cast<uint32_t>(a);
+    const A high = a - low;
+    return high > A{1} << 50 || (high < 0 && -(high / 2) > A{1} << 49) ? static_cast<double>(high) + (low != 0 ? 0x1p31 : 0) : static_cast<double>(a);
+  } else {
+    return a;
+  }
+}
+
 // Rounds to nearest with no branch; `Half::rounded` is its plain twin.
 Half nearest_half(float value) {
   const auto bits = std::bit_cast<uint32_t>(value);
@@ -77,6 +91,31 @@ uint32_t nearest_tf32(const Modifiers& m, float value) {
   const uint32_t rounded = (std::isfinite(value) ? bits + (last_place / 2) : bits) & ~(last_place - 1);
   return m.satfinite && !std::isfinite(std::bit_cast<float>(rounded)) ? rounded - last_place : rounded;
 }
+
+// With `.satfinite`, which these forms always have.
+template <bool has_five_exponent_bits>
+uint8_t to_eight_bits(const Modifiers& m, double value) {
+  constexpr double largest = has_five_exponent_bits ? 57344 : 448;
+  if (std::isnan(value)) return 0x7f;
+  value = m.relu && value <= 0 ? 0 : std::clamp(value, -largest, largest);
+  if (has_five_exponent_bits) return round_to_format(value, 5, 2, Rounding::nearest);
+  // One more bit of exponent, with the same bias, keeps the largest numbers from becoming infinite.
+  const uint32_t wider = round_to_format(value / 256, 5, 3, Rounding::nearest);
+  return (wider >> 8 << 7) | (wider & 0x7f);
+}
+
+template <bool has_five_exponent_bits>
+constexpr auto floats_to_eight_bits = [](const Modifiers& m, float high, float low) -> uint16_t {
+  return (to_eight_bits<has_five_exponent_bits>(m, high) << 8) | to_eight_bits<has_five_exponent_bits>(m, low);
+};
+template <bool has_five_exponent_bits>
+constexpr auto halves_to_eight_bits = [](const Modifiers& m, Packed<Half> a) -> uint16_t {
+  return floats_to_eight_bits<has_five_exponent_bits>(m, a.high.value(), a.low.value());
+};
+template <float (*value)(uint8_t)>
+constexpr auto eight_bits_to_halves = [](const Modifiers& m, uint16_t a) {
+  return Packed<Half>{narrowed<Half>(m, value(a)), narrowed<Half>(m, value(a >> 8))};
+};
 
 // Saturates `a` and `b` to `Bits` each and shifts them into `c` from the right.
 template <uint32_t Bits, bool Signed>
@@ -100,6 +139,10 @@ constexpr auto float_to_float = []<class D, class A>(const Modifiers& m, A a) ->
     const auto bits = std::bit_cast<uint64_t>(a);
     const auto same_nan = static_cast<uint16_t>(((bits >> 48) & Half::sign_bit) | 0x7e00 | ((bits >> 42) & 0x3ff));
     return std::isnan(a) && !m.sat ? Half{same_nan} : narrowed<Half>(m, a);
+  } else if constexpr (std::is_same_v<A, double> && std::is_same_v<D, BFloat>) {
+    const auto bits = std::bit_cast<uint64_t>(a);
+    const auto same_nan = static_cast<uint16_t>(((bits >> 48) & BFloat::sign_bit) | 0x7fc0 | ((bits >> 45) & 0x7f));
+    return std::isnan(a) ? BFloat{same_nan} : to_float<D>(m, a);
   } else if constexpr (std::is_same_v<A, float> && std::is_class_v<D>) {
     return narrowed<D>(m, a);
   } else if constexpr (std::is_same_v<A, float>) {
@@ -151,6 +194,27 @@ constexpr std::array forms = {
                                 return D{narrowed<decltype(D::low)>(m, low), narrowed<decltype(D::low)>(m, high)};
                               }),
         scalar<b32>("cvt.rna{.satfinite}.tf32.f32", [](const Modifiers& m, float a) { return nearest_tf32(m, a); }),
+
+        scalar<b32>("cvt(.rn|.rz){.relu}.tf32.f32", [](const Modifiers& m, float a) -> uint32_t {
+          return round_to_format(m.relu && a <= 0 ? 0 : a, 8, 10, m.rounding) << 13;
+        }),
+
+        // Those of compute capability 8.9 and 9.0.
+        scalar<b16>("cvt.rn.satfinite{.relu}.e4m3x2.f32", floats_to_eight_bits<false>),
+        scalar<b16>("cvt.rn.satfinite{.relu}.e5m2x2.f32", floats_to_eight_bits<true>),
+        scalar<b16>("cvt.rn.satfinite{.relu}.e4m3x2.f16x2", halves_to_eight_bits<false>),
+        scalar<b16>("cvt.rn.satfinite{.relu}.e5m2x2.f16x2", halves_to_eight_bits<true>),
+        scalar<b16>("cvt.rn{.relu}.f16x2.e4m3x2", eight_bits_to_halves<value_of_e4m3>),
+        scalar<b16>("cvt.rn{.relu}.f16x2.e5m2x2", eight_bits_to_halves<value_of_e5m2>),
+        scalar<Types<bf16>, Types<u16, u32, u64, s16, s32, s64, f16>>(
+            "cvt.rnd.dtype.atype", []<class D, class A>(const Modifiers& m, A a) { return to_float<D>(m, exact_enough(a)); }),
+        scalar<Types<bf16>, Types<f32>>("cvt(.rm|.rp).dtype.atype", float_to_float),
+        scalar<Types<bf16>, Types<f64>>("cvt.rnd.dtype.atype", float_to_float),
+        scalar<Types<f16>, Types<bf16>>("cvt.rnd.dtype.atype", float_to_float),
+        scalar<Types<f64>, Types<bf16>>("cvt.dtype.atype", float_to_float),
+        scalar<bf16>("cvt.irnd.type.type", to_integral_float),
+        scalar<Types<u16, u32, u64, s16, s32, s64>, Types<bf16>>(
+            "cvt.irnd.dtype.atype", []<class D, class A>(const Modifiers& m, A a) { return to_integer<D>(integral(m.rounding, a.value())); }),
 
         scalar<u32>("cvt.pack.sat.u16.s32", [](int32_t a, int32_t b) { return pack<16, false>(a, b, 0); }),
         scalar<u32>("cvt.pack.sat.s16.s32", [](int32_t a, int32_t b) { return pack<16, true>(a, b, 0); }),

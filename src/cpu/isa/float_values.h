@@ -53,6 +53,13 @@ Format narrowed(const Modifiers& modifiers, double value) {
   return rounded;
 }
 
+// PTX ISA, "Alternate Floating-Point Data Formats". The first has no infinity, and uses its last exponent for numbers.
+inline float value_of_e4m3(uint8_t bits) {
+  const auto half = static_cast<uint16_t>(((bits & 0x80) << 8) | ((bits & 0x7f) << 7));
+  return (bits & 0x7f) == 0x7f ? canonical_nan : Half{half}.value() * 256;
+}
+inline float value_of_e5m2(uint8_t bits) { return Half{static_cast<uint16_t>(bits << 8)}.value(); }
+
 // `min` and `max`: -0 is less than +0, and a NaN gives way to a number unless `.NaN` is given.
 template <bool Largest, class T>
 T extreme(const Modifiers& modifiers, T a, T b) {

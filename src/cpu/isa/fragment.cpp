@@ -26,6 +26,8 @@ constexpr auto elements = std::to_array<ElementFacts>({
     {"s4", 4},
     {"u4", 4},
     {"b1", 1},
+    {"e4m3", 8},
+    {"e5m2", 8},
 });
 
 Fragment first_tile(Matrix matrix, Shape shape, Element element) {
@@ -109,8 +111,8 @@ Cell Fragment::cell(uint32_t lane, uint32_t index) const {
 Fragment mma_fragment(Matrix matrix, Shape shape, Element element) {
   Fragment fragment = first_tile(matrix, shape, element);
   const bool more_lines = matrix != Matrix::b && shape.m > 8;
-  const bool longer_lines = matrix != Matrix::accumulator && shape.k > 4 * fragment.run;
-  fragment.tiles = std::string_view("la").substr(more_lines ? 0 : 1, (more_lines ? 1 : 0) + (longer_lines ? 1 : 0));
+  const uint32_t doublings = matrix != Matrix::accumulator ? std::bit_width((shape.k - 1) / (4 * fragment.run)) : 0;
+  fragment.tiles = std::string_view("laa").substr(more_lines ? 0 : 1, (more_lines ? 1 : 0) + doublings);
   return fragment;
 }
 

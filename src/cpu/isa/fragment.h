@@ -14,7 +14,7 @@
 
 namespace warpgrind::cpu::isa {
 
-enum class Element : uint8_t { f16, bf16, tf32, f32, f64, s32, s8, u8, s4, u4, b1 };
+enum class Element : uint8_t { f16, bf16, tf32, f32, f64, s32, s8, u8, s4, u4, b1, e4m3, e5m2 };
 
 std::optional<Element> element_named(std::string_view name);
 uint32_t bits_of(Element element);

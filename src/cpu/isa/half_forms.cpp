@@ -33,15 +33,15 @@ constexpr Form extreme_form(std::string_view syntax) {
 }
 
 constexpr std::array forms = {
-    scalar<f16, f16x2>("add{.rn}{.ftz}{.sat}.type",
+    scalar<f16, f16x2, bf16, bf16x2>("add{.rn}{.ftz:f16|.ftz:f16x2}{.sat:f16|.sat:f16x2}.type",
                        []<class T>(const Modifiers& m, T a, T b) {
-                         return elementwise([](double x, double y) { return x + y; }, m, a, b);
+                         return elementwise([](double x, double y) { return sum_for_narrowing(x, y); }, m, a, b);
                        }),
-    scalar<f16, f16x2>("sub{.rn}{.ftz}{.sat}.type",
+    scalar<f16, f16x2, bf16, bf16x2>("sub{.rn}{.ftz:f16|.ftz:f16x2}{.sat:f16|.sat:f16x2}.type",
                        []<class T>(const Modifiers& m, T a, T b) {
-                         return elementwise([](double x, double y) { return x - y; }, m, a, b);
+                         return elementwise([](double x, double y) { return sum_for_narrowing(x, -y); }, m, a, b);
                        }),
-    scalar<f16, f16x2>("mul{.rn}{.ftz}{.sat}.type",
+    scalar<f16, f16x2, bf16, bf16x2>("mul{.rn}{.ftz:f16|.ftz:f16x2}{.sat:f16|.sat:f16x2}.type",
                        []<class T>(const Modifiers& m, T a, T b) {
                          return elementwise([](double x, double y) { return x * y; }, m, a, b);
                        }),
@@ -55,7 +55,10 @@ constexpr std::array forms = {
         []<class T>(const Modifiers& m, T a) { return elementwise([](double x) { return std::abs(x); }, m, a); }),
     extreme_form<false>("min{.ftz:f16|.ftz:f16x2}{.NaN}.type"),
     extreme_form<true>("max{.ftz:f16|.ftz:f16x2}{.NaN}.type"),
-    scalar<f16, f16x2>(
+    scalar<bf16, bf16x2>(
+        "ex2.approx.ftz.type",
+        []<class T>(const Modifiers& m, T a) { return elementwise([](double x) { return std::exp2(x); }, m, a); }),
+    scalar<f16, f16x2, bf16, bf16x2>(
         "tanh.approx.type",
         []<class T>(const Modifiers& m, T a) { return elementwise([](double x) { return std::tanh(x); }, m, a); }),
     scalar<f16, f16x2>(

@@ -1,4 +1,6 @@
 // PTX ISA, "Integer Arithmetic Instructions" and "Extended-Precision Integer Arithmetic Instructions".
+#include <algorithm>
+
 #include "cpu/isa/form.h"
 
 namespace warpgrind::cpu::isa {
@@ -87,6 +89,20 @@ std::pair<T, Carry> subtract_carrying(T a, T b, Carry carry) {
   return add_carrying<T>(a, ~b, carry);
 }
 
+// `.u16x2` and `.s16x2`
+template <class Element, auto compute>
+constexpr Form on_pairs(std::string_view syntax) {
+  return scalar<b32>(syntax, [](const Modifiers& m, uint32_t a, uint32_t b) -> uint32_t {
+    const auto part = [&](int shift) -> uint16_t {
+      const int value = compute(static_cast<Element>(a >> shift), static_cast<Element>(b >> shift));
+      return m.relu ? std::max(value, 0) : value;
+    };
+    return (uint32_t{part(16)} << 16) | part(0);
+  });
+}
+constexpr auto smaller = [](int a, int b) { return std::min(a, b); };
+constexpr auto larger = [](int a, int b) { return std::max(a, b); };
+
 constexpr std::array forms = {
     any_integer("add.type", []<class T>(T a, T b) { return sum(a, b); }).with(upward),
     any_integer("sub.type", []<class T>(T a, T b) { return difference(a, b); }).with(upward),
@@ -131,6 +147,13 @@ constexpr std::array forms = {
     scalar<b32>("dp2a.hi.int.int", [](const Modifiers& m, uint32_t a, uint32_t b,
                                       uint32_t c) { return dot_product<2>(m, a, b >> 16, c); }),
 
+    on_pairs<uint16_t, std::plus<int>{}>("add(.u16x2|.s16x2)"),
+    on_pairs<uint16_t, smaller>("min.u16x2"),
+    on_pairs<uint16_t, larger>("max.u16x2"),
+    on_pairs<int16_t, smaller>("min{.relu}.s16x2"),
+    on_pairs<int16_t, larger>("max{.relu}.s16x2"),
+    scalar<s32>("min.relu.type", [](int32_t a, int32_t b) { return std::max(std::min(a, b), 0); }),
+    scalar<s32>("max.relu.type", [](int32_t a, int32_t b) { return std::max({a, b, 0}); }),
     carrying("add.cc.type", []<class T>(T a, T b) { return add_carrying(a, b, Carry{0}); }),
     carrying("addc.type", []<class T>(T a, T b, Carry carry) { return add_carrying(a, b, carry).first; }),
     carrying("addc.cc.type", []<class T>(T a, T b, Carry carry) { return add_carrying(a, b, carry); }),

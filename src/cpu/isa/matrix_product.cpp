@@ -53,26 +53,8 @@ MatrixOperand in_quad_pairs(Matrix matrix, Element element, bool row_major) {
   });
 }
 
-double decode(Element element, uint32_t bits) {
-  switch (element) {
-    case Element::f16: return Half{static_cast<uint16_t>(bits)}.value();
-    case Element::bf16: return BFloat{static_cast<uint16_t>(bits)}.value();
-    case Element::tf32: return std::bit_cast<float>(bits & 0xffffe000);
-    case Element::f32: return std::bit_cast<float>(bits);
-    case Element::s32: return static_cast<int32_t>(bits);
-    case Element::s8: return static_cast<int8_t>(bits);
-    case Element::s4: return static_cast<int8_t>(bits << 4) >> 4;
-    default: return bits & ((1U << bits_of(element)) - 1);
-  }
-}
-
 uint32_t encode(const MatrixProduct& product, double value) {
-  switch (product.d.fragment.element) {
-    case Element::f16: return Half::rounded(value).bits;
-    case Element::f32: return std::bit_cast<uint32_t>(result({}, static_cast<float>(value)));
-    default:
-      return product.modifiers.satfinite ? saturate<int32_t>(static_cast<int64_t>(value)) : static_cast<int64_t>(value);
-  }
+  return isa::encode(product.d.fragment.element, product.modifiers.satfinite != 0, value);
 }
 
 // With the element known, the loop over the lanes becomes a few vector operations.

@@ -37,7 +37,7 @@ ir::Function lower(CompileContext& context, uint32_t function) {
 
 MemoryForm memory_form(AccessSite::Action action, ptx::Space space, ptx::Type type, uint32_t count) {
   const uint32_t size = ptx::size_of(type);
-  if (size > 8 || size * count > 16) throw NotModelledError();
+  if (size > 8 || count > 4 || size * count > 16) throw NotModelledError();
   return {.access = {.action = action,
                      .width = static_cast<uint8_t>(size * count),
                      .value_width = static_cast<uint8_t>(size)},
@@ -65,6 +65,8 @@ ir::Function Lowering::run() && {
     append(
         {.opcode = ir::Opcode::fresh, .inputs = {function_.leaf({ir::ValueInfo::Kind::local_address, true, local})}});
   }
+  if (!source_.unknown_directive.empty())
+    append(not_modelled(fmt::format("the PTX directive `{}`", source_.unknown_directive), site_));
   // A return frees what `alloca` gave.
   const auto allocates = [](const ptx::Instruction& instruction) { return instruction.opcode() == "alloca"; };
   if (std::ranges::any_of(source_.instructions, allocates)) stack_at_entry_ = context_.instructions.mark_stack(*this);
@@ -185,6 +187,14 @@ std::vector<Value> Lowering::effect(const ir::Effect& effect, std::initializer_l
   ir::Instruction instruction{
       .opcode = ir::Opcode::effect, .inputs = std::move(inputs), .effect = &effect, .immediate = immediate};
   for (const bool wide : wide_results) instruction.results.push_back(function_.new_result(wide));
+  return append(std::move(instruction)).results;
+}
+
+std::vector<Value> Lowering::start_agent(const ir::Effect& effect, size_t result_count, std::vector<Value> inputs,
+                                         uint64_t immediate, std::vector<MemoryForm> accesses) {
+  ir::Instruction instruction{.opcode = ir::Opcode::effect, .inputs = std::move(inputs), .effect = &effect, .immediate = immediate,
+                              .notes = std::make_shared<OpNotes>(OpNotes{.agent_accesses = std::move(accesses)})};
+  while (instruction.results.size() < result_count) instruction.results.push_back(function_.new_result(false));
   return append(std::move(instruction)).results;
 }
 

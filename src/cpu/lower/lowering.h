@@ -16,6 +16,7 @@
 #include "cpu/lower/subscripts.h"
 #include "finding/inquiry.h"
 #include "model/declarations.h"
+#include "cpu/base/addresses.h"
 
 namespace warpgrind::cpu {
 
@@ -54,6 +55,7 @@ struct CompileContext {
   Program& program;
   const Questions& questions;
   std::unordered_map<const ptx::Variable*, uint32_t> shared_objects;  // Null stands for dynamic shared memory.
+  uint32_t lowest_static_place = addresses::shared_places;
 };
 
 // The effect of an instruction with a `Mark`.
@@ -85,6 +87,8 @@ class Lowering {
   ir::Value read(const ptx::Operand& operand, ptx::Type type);
   void write(const ptx::Operand& operand, ir::Value value, bool is_signed = false);
   Pointer pointer(const ptx::Operand& operand, ptx::Space space);
+  // The generic address that an address operand starts with.
+  ir::Value address(size_t operand_index, ptx::Space space);
   ir::Value to_generic(ir::Value address, ptx::Space space);
   ir::Value constant(uint64_t bits, bool wide = false) { return function_.constant(bits, wide); }
 
@@ -94,6 +98,9 @@ class Lowering {
   // `wide_results` has an entry for each result.
   std::vector<ir::Value> effect(const ir::Effect& effect, std::initializer_list<bool> wide_results,
                                 std::vector<ir::Value> inputs, uint64_t immediate = 0);
+  // An effect with narrow results, whose handler finds `accesses` in `OpDetails::agent_accesses`.
+  std::vector<ir::Value> start_agent(const ir::Effect& effect, size_t result_count, std::vector<ir::Value> inputs,
+                                     uint64_t immediate, std::vector<MemoryForm> accesses);
   // Completes and appends a load, a store or an effect that accesses memory; `inputs` holds only its data.
   std::vector<ir::Value> access(ir::Instruction instruction, Pointer pointer, size_t result_count);
   std::vector<ir::Value> load(Pointer pointer, ptx::Space space, ptx::Type type, uint32_t count = 1);
@@ -129,6 +136,7 @@ class Lowering {
   void set(uint32_t variable, ir::Value value);
   ir::Value read_special(const ptx::Operand& operand);
   ir::Value address_of(const ptx::Operand& operand, int64_t offset);
+  uint32_t place_shared(const ptx::Variable& variable, bool is_dynamic);
   ir::Value shared_address(const ptx::Variable& variable, int64_t offset);
   void describe_registers(std::vector<ir::Variable>& variables);
   bool is_wide(uint32_t variable) const;

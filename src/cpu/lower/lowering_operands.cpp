@@ -95,6 +95,24 @@ Value Lowering::read_special(const ptx::Operand& operand) {
   return function_.leaf({ir::ValueInfo::Kind::special, false, *index});
 }
 
+// Static variables lie at the top, in no GPU's order but as well aligned as a GPU may leave them. Dynamic memory
+// follows them on a GPU, and where bulk copies need that, it gets the alignment that it has there.
+uint32_t Lowering::place_shared(const ptx::Variable& variable, bool is_dynamic) {
+  constexpr uint32_t least = 16;
+  constexpr uint32_t most = 1024;
+  if (!is_dynamic) {
+    const auto size = static_cast<uint32_t>(std::min<uint64_t>(variable.size, context_.lowest_static_place));
+    const uint32_t alignment = std::max(variable.alignment, std::clamp(std::bit_ceil(size), 128U, most));
+    return context_.lowest_static_place = (context_.lowest_static_place - size) / alignment * alignment;
+  }
+  if (!context_.module.may_have_clusters()) return most;
+  uint32_t alignment = std::max(least, variable.alignment);
+  for (const ptx::Variable& other : context_.module.source().variables) {
+    if (other.space == ptx::Space::shared && other.size == 0) alignment = std::max(alignment, other.alignment);
+  }
+  return most + ((context_.kernel.static_shared_bytes + alignment - 1) / alignment * alignment % most);
+}
+
 Value Lowering::shared_address(const ptx::Variable& variable, int64_t offset) {
   const bool dynamic = variable.size == 0 && variable.linkage == ptx::Linkage::external;
   std::vector<MemoryObject>& objects = context_.program.shared_objects;
@@ -104,9 +122,9 @@ Value Lowering::shared_address(const ptx::Variable& variable, int64_t offset) {
   }
   if (added) {
     objects.push_back(describe_variable(variable, dynamic ? MemoryKind::dynamic_shared : MemoryKind::shared));
-    objects.back().base = addresses::shared_window + addresses::shared(entry->second);
+    objects.back().base = addresses::shared_window + addresses::shared(entry->second) + place_shared(variable, dynamic);
   }
-  return constant(addresses::shared(entry->second) + offset, true);
+  return constant(objects[entry->second].base - addresses::shared_window + offset, true);
 }
 
 // An address in the variable's own space. Only for shared memory does that differ from its generic address.
@@ -149,6 +167,13 @@ Lowering::Pointer Lowering::pointer(const ptx::Operand& operand, ptx::Space spac
     if (space == ptx::Space::local) return {address_of(base, base.value + operand.value), 0};
   }
   return {to_generic(read(base, ptx::Type::u64), space), operand.value};
+}
+
+Value Lowering::address(size_t operand_index, ptx::Space space) {
+  ptx::Operand start = operand(operand_index);
+  start.parts.resize(std::min<size_t>(start.parts.size(), 1));
+  const Pointer found = pointer(start, space);
+  return emit().compute("add.s64", {found.base, constant(found.offset, true)});
 }
 
 // A variable that is never set is a register that is never written, and the debug sections name only its copies.

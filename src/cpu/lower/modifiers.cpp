@@ -4,14 +4,6 @@
 
 namespace warpgrind::cpu {
 
-template <class Meaning>
-std::optional<Meaning> Modifiers::take_first(std::optional<Meaning> (*meaning_of)(std::string_view)) {
-  for (const std::string_view name : left_) {
-    if (const auto meaning = meaning_of(name); meaning && take(name)) return meaning;
-  }
-  return std::nullopt;
-}
-
 bool Modifiers::take(std::string_view name) {
   const auto found = std::ranges::find(left_, name);
   if (found == left_.end()) return false;
@@ -34,15 +26,16 @@ ptx::Type Modifiers::take_type() {
   throw NotModelledError();
 }
 
-ptx::Space Modifiers::take_space() { return take_first(ptx::space_named).value_or(ptx::Space::generic); }
+// The block's own shared addresses are among those of its cluster.
+ptx::Space Modifiers::take_space() {
+  const auto meaning_of = [](std::string_view name) { return ptx::space_named(name == "shared::cluster" ? "shared" : name); };
+  return take_first(+meaning_of).value_or(ptx::Space::generic);
+}
 
 std::optional<ptx::Scope> Modifiers::take_scope() { return take_first(ptx::scope_named); }
 
 uint32_t Modifiers::take_vector_size() {
-  // Vectors of eight come with an architecture that is not modelled.
-  const uint32_t size = take_first(ptx::vector_size_named).value_or(1);
-  if (size > 4) throw NotModelledError();
-  return size;
+  return take_first(ptx::vector_size_named).value_or(1);
 }
 
 void Modifiers::drop_cache_hints() {

@@ -14,6 +14,8 @@
 #include "cpu/machine/step_observer.h"
 #include "cpu/machine/target.h"
 #include "cpu/machine/warp.h"
+#include "cpu/machine/mbarriers.h"
+#include "cpu/base/addresses.h"
 
 namespace warpgrind::cpu {
 
@@ -23,6 +25,8 @@ struct SharedObject {
   Definedness definedness;
   uint32_t sure_alignment = 0;  // What a GPU gives it, in whichever order it places the block's variables.
 };
+
+class Cluster;
 
 // The state of one resident block. It is plain data between turns, and serves one block of the launch after another.
 class Block {
@@ -34,7 +38,7 @@ class Block {
     bool stalled = false;  // It will not move again unless something else changes memory.
   };
 
-  Block(LaunchState& launch, Footprints& footprints, PendingSums& pending_sums);
+  Block(LaunchState& launch, Footprints& footprints, PendingSums& pending_sums, Cluster& cluster, uint32_t rank);
 
   void start(uint64_t index);
   // Runs until every group has ended, waits, or has given way once.
@@ -45,6 +49,9 @@ class Block {
 
   LaunchState& launch() const { return launch_; }
   uint64_t index() const { return index_; }
+  Cluster& cluster() const { return cluster_; }
+  uint32_t rank() const { return rank_; }
+  Mbarriers& mbarriers() { return mbarriers_; }
   std::byte* pool() const { return pool_.data() + pool_.size(); }
   std::vector<Warp>& warps() { return warps_; }
   PendingSums& pending_sums() { return pending_sums_; }
@@ -52,7 +59,14 @@ class Block {
   HandedCopies& handed_copies() { return handed_copies_; }
   uint64_t& heap_credit() { return heap_credit_; }
   uint32_t live_threads() const { return live_threads_; }
-  SharedObject* shared_object(uint32_t index) { return index < shared_.size() ? shared_[index].get() : nullptr; }
+  // These take an object's number in a shared address, which may be of another block of the cluster.
+  SharedObject* shared_object(uint32_t index) { return index < shared_.size() ? shared_[index].get() : remote_object(index); }
+  Block& owner_of(uint32_t index);
+  uint32_t number_at_owner(uint32_t index) const { return index < shared_.size() ? index : index % addresses::objects_per_rank; }
+  // How this block names the same bytes in block `rank`, or nothing where it cannot.
+  std::optional<Address> address_in(uint32_t rank, Address address) const;
+  // For one of the low 18 bits of an address: the object that holds it or lies nearest, or 0 where there is none.
+  Address address_of_place(uint32_t place) const;
   // Null where the launch has no observer.
   BlockObserver* observer() const { return observer_.get(); }
 
@@ -63,8 +77,9 @@ class Block {
   bool is_watched(const Allocation* allocation, const AccessSite& access) const;
   Touches* footprint(Allocation* allocation, const AccessSite& access);
   void announce(const WarpAccess& access, Allocation* allocation, uint32_t shared_index) {
-    allocation != nullptr ? observer_->on_global_access({access, *allocation})
-                          : observer_->on_shared_access(access, shared_index);
+    if (allocation != nullptr) return observer_->on_global_access({access, *allocation});
+    if (shared_index < shared_.size()) return observer_->on_shared_access(access, shared_index);
+    observer_->on_remote_access(access, owner_of(shared_index).rank_, number_at_owner(shared_index));
   }
 
   // Fast stores count as changes without a look at the old bytes. A block that may be waiting has its stores take the
@@ -82,8 +97,8 @@ class Block {
     ++changes_;
   }
   void note_yield(bool polls, bool idle);
-  // Notes a gap where a GPU may place the variable so that this access is misaligned.
-  void note_assumed_alignment(uint32_t shared_index, const AccessSite& access);
+  // Notes a gap where a GPU may place the variable so that it lacks this alignment.
+  void note_assumed_alignment(uint32_t shared_index, uint32_t alignment, const Site* site);
   // True only the first time for this op.
   bool is_first_fault_at(const Op* op) { return faulted_.insert(op).second; }
   void on_full_barrier();
@@ -97,6 +112,7 @@ class Block {
   bool has_unset_shared() const { return has_unset_shared_; }
 
  private:
+  SharedObject* remote_object(uint32_t index);
   void prepare_to_interpret();
   void prepare_to_play();
   Turn finish();
@@ -106,6 +122,8 @@ class Block {
   LaunchState& launch_;
   Footprints& footprints_;
   PendingSums& pending_sums_;
+  Cluster& cluster_;
+  uint32_t rank_;
   uint64_t changes_ = 0;
   bool comparing_stores_ = false;
   std::vector<CachedTarget> cache_;
@@ -121,6 +139,7 @@ class Block {
   std::vector<const MemoryObject*> shared_descriptions_;
   Barriers barriers_{*this};
   HandedCopies handed_copies_;
+  Mbarriers mbarriers_;
   uint64_t heap_credit_ = 0;  // See `Heap`.
   Repertoire repertoire_;
   const Script* script_ = nullptr;  // Null while the block is interpreted.

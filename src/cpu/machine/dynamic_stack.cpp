@@ -26,6 +26,13 @@ DynamicStack::Piece& DynamicStack::take(const Site* site, uint32_t size, LaneMas
   return piece;
 }
 
+bool DynamicStack::give_back(Address address, uint32_t lane) {
+  const auto piece = std::ranges::find(pieces_, address, &Piece::address);
+  if (piece == pieces_.end() || !has_lane(piece->lanes, lane)) return false;
+  piece->lanes &= ~lane_bit(lane);
+  return true;
+}
+
 uint64_t DynamicStack::bytes_held_by(uint32_t lane) const {
   uint64_t bytes = 0;
   for (const Piece& piece : pieces_) bytes += has_lane(piece.lanes, lane) ? piece.variable.object->size : 0;

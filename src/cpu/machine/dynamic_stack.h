@@ -22,6 +22,8 @@ class DynamicStack {
 
   // Unwritten. A piece that no lane holds is used again.
   Piece& take(const Site* site, uint32_t size, LaneMask lanes);
+  // False where the lane does not hold that piece. Its bytes stay until it is taken again.
+  bool give_back(Address address, uint32_t lane);
   uint64_t bytes_held_by(uint32_t lane) const;
 
   // A place to go back to: `release` frees all that the lanes have taken since.

@@ -23,26 +23,26 @@ uint64_t batch_size_for(const Program& program, uint64_t blocks, size_t workers)
 
 }  // namespace
 
-CpuExecution::CpuExecution(Launch launch, const Program& program, const Options& options, KernelWatcher& watcher,
+CpuExecution::CpuExecution(Launch launch, const Program& program, const Options& options, AnyWatcher watcher,
                            TextureTable& textures, WorkerPool& pool)
     : state_(std::move(launch), program, options, watcher, textures),
       pool_(pool),
-      block_count_(state_.launch.grid.count()),
-      workers_(std::min<uint64_t>(pool.size(), block_count_)),
-      batch_size_(batch_size_for(program, block_count_, workers_.size())),
+      cluster_count_(state_.launch.clusters().count()),
+      workers_(std::min<uint64_t>(pool.size(), cluster_count_)),
+      batch_size_(batch_size_for(program, cluster_count_, workers_.size())),
       progress_(state_.launch, options.show_progress) {}
 
 bool CpuExecution::admit(Worker& worker) {
-  if (worker.next_block == worker.end_block) {
-    if (unclaimed_.load(std::memory_order_relaxed) >= block_count_) return false;
-    worker.next_block = std::min(block_count_, unclaimed_.fetch_add(batch_size_));
-    worker.end_block = std::min(block_count_, worker.next_block + batch_size_);
-    if (worker.next_block == worker.end_block) return false;
-    if (&worker == workers_.data()) progress_.show(worker.next_block);
+  if (worker.next_cluster == worker.end_cluster) {
+    if (unclaimed_.load(std::memory_order_relaxed) >= cluster_count_) return false;
+    worker.next_cluster = std::min(cluster_count_, unclaimed_.fetch_add(batch_size_));
+    worker.end_cluster = std::min(cluster_count_, worker.next_cluster + batch_size_);
+    if (worker.next_cluster == worker.end_cluster) return false;
+    if (&worker == workers_.data()) progress_.show(worker.next_cluster * state_.launch.cluster.count());
   }
-  if (worker.resident == worker.blocks.size())
-    worker.blocks.push_back(std::make_unique<Block>(state_, worker.footprints, worker.pending_sums));
-  worker.blocks[worker.resident++]->start(worker.next_block++);
+  if (worker.resident == worker.clusters.size())
+    worker.clusters.push_back(std::make_unique<Cluster>(state_, worker.footprints, worker.pending_sums));
+  worker.clusters[worker.resident++]->start(worker.next_cluster++);
   return true;
 }
 
@@ -50,7 +50,7 @@ bool CpuExecution::admit(Worker& worker) {
 bool CpuExecution::admit_more(Worker& worker) {
   const size_t before = worker.resident;
   while (worker.resident <= before + before / 2) {
-    if (extra_resident_.fetch_add(1) + 1 >= state_.launch.resident_blocks || !admit(worker)) {
+    if (extra_resident_.fetch_add(1) + 1 >= state_.launch.resident_blocks / state_.launch.cluster.count() || !admit(worker)) {
       extra_resident_.fetch_sub(1);
       break;
     }
@@ -63,16 +63,16 @@ Block::Turn CpuExecution::run_resident(Worker& worker) {
   Block::Turn all{.polled = true, .stalled = true};
   size_t kept = 0;
   for (size_t i = 0; i < worker.resident; ++i) {
-    const Block::Turn turn = worker.blocks[i]->run();
+    const Block::Turn turn = worker.clusters[i]->run();
     all.finished |= turn.finished;
     all.changed |= turn.changed;
     all.polled &= turn.polled || turn.stalled;
     all.stalled &= turn.stalled;
     worker.polled |= turn.polled;
-    if (!turn.finished) std::swap(worker.blocks[kept++], worker.blocks[i]);
+    if (!turn.finished) std::swap(worker.clusters[kept++], worker.clusters[i]);
   }
   if (const size_t freed = worker.resident - std::max<size_t>(kept, 1)) extra_resident_.fetch_sub(freed);
-  worker.finished_blocks += worker.resident - kept;
+  worker.finished_clusters += worker.resident - kept;
   worker.resident = kept;
   worker.moved |= !all.stalled;
   worker.changed |= all.changed;
@@ -105,20 +105,20 @@ void CpuExecution::work(Worker& worker) {
   set_busy(false);
 }
 
-uint64_t CpuExecution::finished_blocks() const {
+uint64_t CpuExecution::finished_clusters() const {
   uint64_t count = 0;
-  for (const Worker& worker : workers_) count += worker.finished_blocks;
+  for (const Worker& worker : workers_) count += worker.finished_clusters;
   return count;
 }
 
-bool CpuExecution::is_finished() const { return state_.has_ended() || finished_blocks() == block_count_; }
+bool CpuExecution::is_finished() const { return state_.has_ended() || finished_clusters() == cluster_count_; }
 
 Execution::State CpuExecution::advance() {
   auto last_finish = std::chrono::steady_clock::now();
   // Another launch may be waiting for what this call changed, so only a call that changes nothing proves a stall.
   bool changed = false;
   while (!is_finished()) {
-    const uint64_t finished_before = finished_blocks();
+    const uint64_t finished_before = finished_clusters();
     pool_.run(workers_.size(), [&](uint32_t number) {
       try {
         work(workers_[number]);
@@ -130,9 +130,9 @@ Execution::State CpuExecution::advance() {
     if (is_finished()) break;
     changed |= std::ranges::any_of(workers_, &Worker::changed);
     if (std::ranges::none_of(workers_, &Worker::moved)) return changed ? State::polling : State::stalled;
-    progress_.show(finished_blocks());
+    progress_.show(finished_clusters() * state_.launch.cluster.count());
     const auto now = std::chrono::steady_clock::now();
-    if (finished_blocks() != finished_before) last_finish = now;
+    if (finished_clusters() != finished_before) last_finish = now;
     if (now - last_finish > polling_interval && std::ranges::any_of(workers_, &Worker::polled)) return State::polling;
   }
   return State::finished;
@@ -148,16 +148,19 @@ const Site* CpuExecution::waiting_place() const {
 }
 
 bool CpuExecution::is_stalled_for_good() const {
-  return std::ranges::count(waiters().waiters, Deadlock::Waiters::Reason::spinning, &Deadlock::Waiters::reason) == 0;
+  // A loop that tests an mbarrier may be looking at other memory too.
+  return std::ranges::none_of(waiters().waiters, [](const Deadlock::Waiters& each) { return each.reason <= Deadlock::Waiters::Reason::spinning; });
 }
 
 Deadlock CpuExecution::waiters() const {
   std::vector<const Block*> resident;
   for (const Worker& worker : workers_) {
-    for (size_t i = 0; i < worker.resident; ++i) resident.push_back(worker.blocks[i].get());
+    for (size_t i = 0; i < worker.resident; ++i) {
+ for (const auto& block : worker.clusters[i]->blocks()) resident.push_back(block.get());
+}
   }
   std::ranges::sort(resident, {}, &Block::index);
-  Deadlock deadlock{.blocks_not_started = block_count_ - finished_blocks() - resident.size()};
+  Deadlock deadlock{.blocks_not_started = ((cluster_count_ - finished_clusters()) * state_.launch.cluster.count()) - resident.size()};
   for (const Block* block : resident) block->add_waiters(deadlock);
   std::ranges::stable_sort(deadlock.waiters, {}, &Deadlock::Waiters::reason);
   return deadlock;
@@ -172,7 +175,9 @@ void CpuExecution::end_as_deadlock() {
 LaunchResult CpuExecution::take_result() {
   progress_.clear();
   for (Worker& worker : workers_) {
-    for (const auto& block : worker.blocks) block->retire();
+    for (const auto& cluster : worker.clusters) {
+ for (const auto& block : cluster->blocks()) block->retire();
+}
     worker.footprints.flush();
     if (&worker != workers_.data()) workers_.front().footprints.absorb(worker.footprints);
   }

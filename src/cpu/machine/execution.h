@@ -1,4 +1,4 @@
-// Blocks start in index order on all workers. A worker keeps one block resident and takes on more, up to what the
+// Clusters start in index order on all workers. A worker keeps one cluster resident and takes on more, up to what the
 // presented device holds, only while those that it has are waiting. A worker whose blocks all wait leaves the round;
 // a whole round in which nothing moved means that the launch has stalled.
 #pragma once
@@ -14,12 +14,13 @@
 #include "cpu/machine/progress_line.h"
 #include "cpu/machine/worker_pool.h"
 #include "model/device.h"
+#include "cpu/machine/cluster.h"
 
 namespace warpgrind::cpu {
 
 class CpuExecution final : public Execution {
  public:
-  CpuExecution(Launch launch, const Program& program, const Options& options, KernelWatcher& watcher,
+  CpuExecution(Launch launch, const Program& program, const Options& options, AnyWatcher watcher,
                TextureTable& textures, WorkerPool& pool);
 
   State advance() override;
@@ -34,11 +35,11 @@ class CpuExecution final : public Execution {
   struct alignas(64) Worker {
     Footprints footprints;
     PendingSums pending_sums;
-    std::vector<std::unique_ptr<Block>> blocks;  // The resident ones come first.
+    std::vector<std::unique_ptr<Cluster>> clusters;  // The resident ones come first.
     size_t resident = 0;
-    uint64_t next_block = 0;  // Claimed, and not yet started, up to `end_block`.
-    uint64_t end_block = 0;
-    uint64_t finished_blocks = 0;
+    uint64_t next_cluster = 0;  // Claimed, and not yet started, up to `end_cluster`.
+    uint64_t end_cluster = 0;
+    uint64_t finished_clusters = 0;
     // Of the last round:
     bool moved = false;
     bool polled = false;
@@ -51,11 +52,11 @@ class CpuExecution final : public Execution {
   bool admit_more(Worker& worker);
   Deadlock waiters() const;
   bool is_finished() const;
-  uint64_t finished_blocks() const;
+  uint64_t finished_clusters() const;
 
   LaunchState state_;
   WorkerPool& pool_;
-  uint64_t block_count_;
+  uint64_t cluster_count_;
   std::vector<Worker> workers_;
   uint64_t batch_size_;
   ProgressLine progress_;

@@ -44,16 +44,7 @@ bool Footprints::has_polled_host_memory() const {
 void Footprints::absorb(Footprints& other) {
   other.touches_.clear();
   by_allocation_.merge(other.by_allocation_);
-  for (auto& [allocation, theirs] : other.by_allocation_) {
-    Footprint& ours = by_allocation_.at(allocation);
-    for (const auto use :
-         {&Footprint::reads, &Footprint::writes, &Footprint::strong_reads, &Footprint::strong_writes}) {
-      (ours.*use).bytes.absorb((theirs.*use).bytes);
-      (ours.*use).reaches_host |= (theirs.*use).reaches_host;
-      (ours.*use).decides |= (theirs.*use).decides;
-      if ((ours.*use).site == nullptr) (ours.*use).site = (theirs.*use).site;
-    }
-  }
+  for (auto& [allocation, theirs] : other.by_allocation_) by_allocation_.at(allocation).absorb(theirs);
   other.by_allocation_.clear();
 }
 

@@ -19,13 +19,14 @@ constexpr size_t max_assertion_output = 1U << 20;
 
 }  // namespace
 
-LaunchState::LaunchState(Launch launch_to_run, const Program& code, const Options& settings, KernelWatcher& watcher,
+LaunchState::LaunchState(Launch launch_to_run, const Program& code, const Options& settings, AnyWatcher watcher,
                          TextureTable& table)
     : launch(std::move(launch_to_run)),
       program(code),
       options(settings),
       textures(table),
-      watcher_(watcher.watch(launch, program.facts)) {
+      own_watcher_(watcher.index() == 0 ? std::get<KernelWatcher*>(watcher)->watch(launch, program.facts) : nullptr),
+      watcher_(own_watcher_ ? own_watcher_.get() : std::get<LaunchWatcher*>(watcher)) {
   parameters_.kind = MemoryKind::parameter;
   parameters_.base = addresses::parameters;
   parameters_.size = launch.arguments.size();
@@ -73,11 +74,12 @@ bool LaunchState::only_sums_into(const Allocation& allocation) const {
 }
 
 std::unique_lock<std::mutex> LaunchState::lock_for(const AccessSite& access) {
-  if (!program.facts.orders_memory || !access.is_strong()) return {};
+  if (!program.facts.orders_memory || !access.is_strong() || access.is_mbarrier) return {};
   return std::unique_lock(strong_access_mutex_);
 }
 
-void LaunchState::report(const Fault& fault) {
+void LaunchState::report(Fault fault) {
+  fault.threads.block += launch.first_block;
   has_faults_.store(true, std::memory_order_relaxed);
   const bool is_shown = watcher_->on_fault(fault);
   const auto* bad = std::get_if<BadAccess>(&fault.what);
@@ -128,7 +130,7 @@ void LaunchState::print_assertion(const std::string& text) {
 }
 
 LaunchResult LaunchState::finish() {
-  watcher_.reset();
+  own_watcher_.reset();
   if (grid_workspace_) memory.release(*grid_workspace_);
   // Blocks that do not wait for one another may run in any order, so give the one that is the same in every run.
   if (!program.facts.orders_memory && !program.polls) std::ranges::stable_sort(printed_, {}, &Printed::block);

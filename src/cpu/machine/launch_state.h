@@ -7,6 +7,7 @@
 #include <mutex>
 #include <string>
 #include <vector>
+#include <variant>
 
 #include "cpu/base/options.h"
 #include "cpu/machine/footprints.h"
@@ -20,10 +21,13 @@
 
 namespace warpgrind::cpu {
 
+// The members of a family share the watcher of the first.
+using AnyWatcher = std::variant<KernelWatcher*, LaunchWatcher*>;
+
 // What all blocks of a launch share. Safe to use from any worker.
 class LaunchState {
  public:
-  LaunchState(Launch launch, const Program& program, const Options& options, KernelWatcher& watcher,
+  LaunchState(Launch launch, const Program& program, const Options& options, AnyWatcher watcher,
               TextureTable& textures);
 
   const Launch launch;
@@ -36,7 +40,7 @@ class LaunchState {
   SharedBitmaps bitmaps;
 
   LaunchWatcher& watcher() const { return *watcher_; }
-  void report(const Fault& fault);
+  void report(Fault fault);
   void note_skipped_access() { illegal_address_.store(true, std::memory_order_relaxed); }
   // A fault has cost the launch a store to this buffer, or if null, perhaps to any.
   void note_missed_store(Allocation* buffer);
@@ -83,8 +87,10 @@ class LaunchState {
   void make_grid_workspace();
 
   AddressSpace::Pin pin_{memory};
-  std::unique_ptr<LaunchWatcher> watcher_;
-  const bool needs_every_access_ = watcher_->observers.needs_every_access();
+  std::unique_ptr<LaunchWatcher> own_watcher_;
+  LaunchWatcher* watcher_;
+  // What one member of a family only reads, another may write.
+  const bool needs_every_access_ = watcher_->observers.needs_every_access() || launch.family != nullptr;
   std::atomic<LaunchResult::Ending> ending_ = LaunchResult::Ending::completed;
   std::atomic<bool> position_wanted_ = false;
   Reach reach_{program.pointer_sources, launch.arguments};

@@ -261,7 +261,7 @@ bool may_be_recorded(const Block& block) {
   const LaunchState& launch = block.launch();
   const Program& program = launch.program;
   return launch.takes_shortcuts() && program.routines.size() == 1 && !program.polls && !program.facts.orders_memory &&
-         !program.facts.has_partial_barriers;
+         !program.facts.has_partial_barriers && launch.launch.cluster.count() == 1;
 }
 
 std::unique_ptr<StepObserver> make_recorder(Block& block, Recording& recording) {

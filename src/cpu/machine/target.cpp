@@ -125,7 +125,7 @@ Target find_target(Warp& warp, Address address) {
     const uint32_t index = addresses::shared_object(address);
     SharedObject* shared = warp.block().shared_object(index);
     if (shared == nullptr) return {};
-    return {&shared->object, shared->object.base, shared->data.data(), &shared->definedness, nullptr, index};
+    return {&shared->object, addresses::with_shared_object(shared->object.base, index), shared->data.data(), &shared->definedness, nullptr, index};
   }
   if (addresses::is_parameter(address)) return target_of(launch.parameters());
   Allocation* allocation = launch.memory.find(address);
@@ -146,7 +146,7 @@ std::optional<Problem> find_problem(const Target& target, Address address, const
   return fits_space(object.kind, form) ? std::nullopt : std::optional(Problem::wrong_space);
 }
 
-void report_bad_access(Warp& warp, const MemoryForm& form, Address address, LaneMask lanes) {
+void report_bad_access(Warp& warp, const MemoryForm& form, Address address, LaneMask lanes, const TensorMap* through) {
   LaunchState& launch = warp.block().launch();
   Target target = find_target(warp, address);
   if (Allocation* nearest = target.object == nullptr ? launch.memory.nearest(address) : nullptr)
@@ -156,15 +156,19 @@ void report_bad_access(Warp& warp, const MemoryForm& form, Address address, Lane
                   address,
                   target.object,
                   target.allocation,
-                  launch.heap.has_run_out()};
+                  launch.heap.has_run_out(),
+                  through};
   if (target.object == nullptr && is_host_memory(address)) fault.problem = Problem::host_memory;
   if (target.object == nullptr && addresses::looks_private(address)) fault.problem = Problem::left_its_kernel;
+  if (fault.problem == Problem::left_its_kernel && launch.program.facts.has_agents && addresses::is_shared(address) &&
+      addresses::shared_object(address) >= addresses::objects_per_rank)
+    fault.problem = Problem::no_such_block;
   if (const Address own = address ^ PrivatePointers::foreign_bit;
       target.object == nullptr && addresses::looks_private(own)) {
     fault.problem = find_target(warp, own).object != nullptr ? Problem::not_its_own : Problem::left_its_kernel;
   }
   MemoryObject placed;
-  if (target.locals != nullptr) {
+  if (target.object != nullptr && target.base != target.object->base) {
     placed = *target.object;
     placed.base = target.base;
     fault.object = &placed;
@@ -179,7 +183,7 @@ bool aim(CachedTarget& cached, Warp& warp, const OpDetails& details, Address add
   if (target.locals != nullptr || find_problem(target, address, details.memory)) return false;
   // Offsets tell alignment only where the base is aligned, which registered host memory need not be.
   if (target.base % access.width != 0) return false;
-  if (target.allocation == nullptr) warp.block().note_assumed_alignment(target.shared_index, access);
+  if (target.allocation == nullptr) warp.block().note_assumed_alignment(target.shared_index, access.width, access.site);
   cached.flush();
   const uint64_t base_offset = (std::max(address - target.base, gibibyte) / gibibyte - 1) * gibibyte;
   const uint64_t limit = std::min(target.object->size - base_offset, 3 * gibibyte) - access.width;

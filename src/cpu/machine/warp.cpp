@@ -8,6 +8,7 @@
 #include "cpu/machine/collective.h"
 #include "cpu/machine/control.h"
 #include "cpu/machine/prologue.h"
+#include "cpu/machine/cluster.h"
 
 namespace warpgrind::cpu {
 namespace {
@@ -58,6 +59,7 @@ void Warp::reset() {
 }
 
 void Warp::start() {
+  if (block_.launch().program.facts.orders_memory) waits_ = {};
   live_ = launched_;
   add_group(activation_->routine.ops.data(), activation_, launched_);
 }
@@ -216,11 +218,12 @@ const Op* Warp::consider_yielding(const Op* op, const Op* header) {
   const bool changed = std::exchange(changes_seen_, block_.changes()) != block_.changes();
   const bool polls = op->run == run_polling_loop_end;
   const bool read_clock = std::exchange(read_clock_, false);
+  const Address awaited = std::exchange(awaited_, 0);
   if (changed || states_seen_.size() == max_states_seen) states_seen_.clear();
   idle_ = false;
   if (changed) {
     block_.compare_next_stores();
-    if (++busy_budgets_ < max_busy_budgets && !block_.launch().has_ended()) return header;
+    if (awaited == 0 && ++busy_budgets_ < max_busy_budgets && !block_.launch().has_ended()) return header;
   } else if (!read_clock) {
     const uint64_t state = hash_of_state(op);
     idle_ = std::ranges::count(states_seen_, state) != 0;
@@ -230,6 +233,15 @@ const Op* Warp::consider_yielding(const Op* op, const Op* header) {
   block_.note_yield(polls, idle_);
   park(header, Group::State::yielded);
   groups_.back().loop = op->details->site;
+  groups_.back().mbarrier = awaited;
+  return suspended;
+}
+
+const Op* Warp::retry_later(const Op* op, Deadlock::Waiters::Reason reason) {
+  block_.note_yield(true, idle_ = true);
+  park(op, Group::State::yielded);
+  groups_.back().loop = op->details->site;
+  groups_.back().reason = reason;
   return suspended;
 }
 
@@ -244,6 +256,7 @@ const Op* Warp::exit() {
   for (Activation* level = activation_; level->caller != nullptr; level = level->caller) leave(*level, active);
   live_ &= ~active;
   block_.note_exit(lane_count(active));
+  if (block_.launch().program.facts.has_agents) block_.cluster().leave(*this, active);
   return suspended;
 }
 

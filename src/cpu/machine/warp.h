@@ -25,6 +25,7 @@
 #include "cpu/machine/local_memory.h"
 #include "cpu/machine/register_shadow.h"
 #include "cpu/program/program.h"
+#include "cpu/machine/waits.h"
 
 namespace warpgrind::cpu {
 
@@ -58,6 +59,8 @@ struct Group {
   State state = State::ready;
   uint32_t barrier = 0;
   const Site* loop = nullptr;  // Where it yielded.
+  Deadlock::Waiters::Reason reason = Deadlock::Waiters::Reason::spinning;
+  Address mbarrier = 0;  // The one that its last test found incomplete.
 };
 
 class Warp : public Registers {
@@ -102,6 +105,13 @@ class Warp : public Registers {
   const Op* loop_back(const Op* op, const Op* header, int32_t cost) {
     return (budget_ -= cost) >= 0 ? header : consider_yielding(op, header);
   }
+  // The op runs again once others have had their turn.
+  const Op* retry_later(const Op* op, Deadlock::Waiters::Reason reason);
+  // More tests are in vain until others have run, so the loop gives way at its end.
+  void note_failed_wait(Address mbarrier) {
+    budget_ = 0;
+    awaited_ = mbarrier;
+  }
   const Op* exit();
   // Parks `lanes` at the start of a new activation, whose arguments are left to the caller.
   Activation& call(const Op* op, const Routine& routine, LaneMask lanes);
@@ -119,6 +129,8 @@ class Warp : public Registers {
   Address allocate_local(const Site* site, uint32_t size, LaneMask lanes);
   uint64_t& heap_credit() { return heap_credit_; }
   std::vector<PendingCopy>& pending_copies() { return pending_copies_; }
+
+  Waits& waits() { return waits_; }
 
   bool has_undefined() const { return undefined_registers_ != 0; }
   LaneMask undefined_lanes(Slot slot) const { return has_undefined() ? activation_->shadow.undefined_lanes(slot) : 0; }
@@ -184,6 +196,9 @@ class Warp : public Registers {
   std::vector<UnsetBranch> unset_branches_;
   DynamicStack dynamic_stack_;
   uint64_t heap_credit_ = 0;  // See `Heap`.
+
+  Waits waits_;
+  Address awaited_ = 0;
 
   // For telling a wait from a long computation.
   uint64_t changes_seen_ = 0;

@@ -82,7 +82,8 @@ void lower_copy(Lowering& lowering) {
   std::vector<Value> words = lowering.choose(
       whole, [&] { return lowering.load(from, Space::global, Type::b32, size / 4); },
       [&] { return load_part(lowering, from, size / 4, read_size); });
-  const MemoryForm form = memory_form(AccessSite::Action::write, Space::shared, Type::b32, size / 4);
+  MemoryForm form = memory_form(AccessSite::Action::write, Space::shared, Type::b32, size / 4);
+  form.access.doer = AccessSite::Doer::small_copy;
   lowering.access({.opcode = ir::Opcode::effect, .inputs = std::move(words), .effect = &issue, .memory = form}, to, 0);
 }
 
@@ -91,7 +92,9 @@ void lower_async_copy(Lowering& lowering) {
   static constexpr ir::Effect wait{.run = run_wait};
   Modifiers& modifiers = lowering.modifiers();
   modifiers.take_one({"async"});
-  if (modifiers.take("commit_group")) {
+  if (modifiers.take("bulk")) {
+    lower_bulk_copy(lowering, modifiers.take("reduce"));
+  } else if (modifiers.take("commit_group")) {
     lowering.effect(commit, {}, {});
   } else if (modifiers.take("wait_group")) {
     lowering.effect(wait, {}, {}, lowering.operand(0).value + 1);

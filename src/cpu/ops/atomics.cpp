@@ -265,10 +265,28 @@ constexpr std::array forms = {
     form<uint64_t, compare_and_swap, AtomicRule::compare_and_swap>("cas", Type::b64),
 };
 
+const Op* run_alignment_check(const Op* op, Registers& registers) {
+  Warp& warp = Warp::of(registers);
+  for (const uint32_t lane : EachLane(warp.active & ~warp.undefined_inputs(op))) {
+    const Address address = warp.input<Address>(op->slots[0])[lane];
+    MemoryForm whole{{.site = op->details->site, .action = AccessSite::Action::update, .width = static_cast<uint8_t>(op->immediate)}};
+    if (find_problem(find_target(warp, address), address, whole) == BadAccess::Problem::misaligned)
+      report_bad_access(warp, whole, address, lane_bit(lane));
+  }
+  return op + 1;
+}
+
+void check_alignment(Lowering& lowering, Lowering::Pointer pointer, uint32_t width) {
+  static constexpr ir::Effect check{.run = run_alignment_check, .only_checks = true};
+  lowering.effect(check, {}, {lowering.emit().compute("add.s64", {pointer.base, lowering.constant(pointer.offset, true)})}, width);
+}
+
 // `red` is `atom` without its first operand.
 void lower_atomic(Lowering& lowering) {
   Modifiers& modifiers = lowering.modifiers();
+  if (modifiers.take("async")) return lower_remote_store(lowering);
   const size_t first = modifiers.opcode() == "atom" ? 1 : 0;
+  const uint32_t count = modifiers.take_vector_size();
   const ptx::Space space = modifiers.take_space();
   const Type type = modifiers.take_type();
   modifiers.take("noftz");
@@ -281,11 +299,18 @@ void lower_atomic(Lowering& lowering) {
                          .memory = memory_form(AccessSite::Action::update, space, type)};
   take_ordering(modifiers, atomic.memory.access);
   atomic.memory.access.counts = found->operation == "add" || found->operation == "inc" || found->operation == "dec";
-  const Lowering::Pointer pointer = lowering.pointer(lowering.operand(first), space);
-  atomic.inputs.push_back(lowering.read(lowering.operand(first + 1), type));
-  if (found->effect.compares) atomic.inputs.push_back(lowering.read(lowering.operand(first + 2), type));
-  const ir::Value old = lowering.access(std::move(atomic), pointer, 1).front();
-  if (first != 0) lowering.write(lowering.operand(0), old);
+  Lowering::Pointer pointer = lowering.pointer(lowering.operand(first), space);
+  if (lowering.parts(0).size() != (first != 0 ? count : 1) || lowering.parts(first + 1).size() != count) throw NotModelledError();
+  if (count > 1) check_alignment(lowering, pointer, count * ptx::size_of(type));
+  // Each element of a vector is an atomic of its own.
+  std::vector<ir::Value> olds;
+  for (const ptx::Operand& operand : lowering.parts(first + 1)) {
+    atomic.inputs = {lowering.read(operand, type)};
+    if (found->effect.compares) atomic.inputs.push_back(lowering.read(lowering.operand(first + 2), type));
+    olds.push_back(lowering.access(atomic, pointer, 1).front());
+    pointer.offset += ptx::size_of(type);
+  }
+  for (size_t i = 0; first != 0 && i < count; ++i) lowering.write(lowering.parts(0)[i], olds[i]);
 }
 
 constexpr std::array rules = {Rule{"atom", lower_atomic}, Rule{"red", lower_atomic}};

@@ -73,14 +73,18 @@ const Op* run_is_constant_or_global(const Op* op, Registers& registers) {
 
 void lower_is_in_space(Lowering& lowering) {
   static constexpr ir::Effect look_up{.run = run_is_constant_or_global};
-  const Space space = lowering.modifiers().take_space();
+  const bool is_of_cluster = lowering.modifiers().take("shared::cluster");
+  const Space space = is_of_cluster ? Space::shared : lowering.modifiers().take_space();
   const Value address = lowering.read(lowering.operand(1), Type::u64);
   const auto top_bits_equal = [&](uint32_t shift, Address example) {
     const Value top = lowering.emit().compute("shr.u64", {address, lowering.constant(shift)});
     return lowering.emit().compute("setp.eq.u64", {top, lowering.constant(example >> shift, true)});
   };
   switch (space) {
-    case Space::shared: return lowering.write(lowering.operand(0), top_bits_equal(42, addresses::shared_window));
+    case Space::shared: {
+      const Value is_shared = top_bits_equal(42, addresses::shared_window);
+      return lowering.write(lowering.operand(0), is_of_cluster ? is_shared : lowering.emit().compute("and.pred", {is_shared, is_own_shared(lowering, address)}));
+    }
     case Space::param: return lowering.write(lowering.operand(0), top_bits_equal(42, addresses::parameters));
     case Space::local: return lowering.write(lowering.operand(0), top_bits_equal(61, addresses::local(0)));
     default:
@@ -119,6 +123,7 @@ void lower_load(Lowering& lowering) {
 }
 
 void lower_store(Lowering& lowering) {
+  if (lowering.modifiers().take("async")) return lower_remote_store(lowering);
   Type type{};
   ir::Instruction store = describe_access(lowering, ir::Opcode::store, type);
   const Lowering::Pointer pointer = lowering.pointer(lowering.operand(0), store.memory.space);

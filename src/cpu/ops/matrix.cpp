@@ -1,4 +1,4 @@
-// PTX ISA: wmma.load, wmma.store, ldmatrix and movmatrix. They become ordinary loads, stores and shuffles, so every
+// PTX ISA: wmma.load, wmma.store, ldmatrix, stmatrix and movmatrix. They become ordinary loads, stores and shuffles, so every
 // check sees them. The warp accesses memory as one, hence a `__syncwarp` on either side. The products are in `cpu/isa`.
 #include <array>
 #include <map>
@@ -258,7 +258,36 @@ void lower_load_matrix(Lowering& lowering) {
   }
 }
 
-constexpr std::array rules = {Rule{"wmma", lower_wmma}, Rule{"ldmatrix", lower_load_matrix},
+void lower_store_matrix(Lowering& lowering) {
+  constexpr uint32_t rows = 8;
+  constexpr uint32_t words_per_row = 4;
+  Modifiers& modifiers = lowering.modifiers();
+  take_small_matrix_modifiers(modifiers);
+  const uint32_t count = 1U << modifiers.take_one({"x1", "x2", "x4"});
+  const bool transposes = modifiers.take("trans");
+  const ptx::Space space = modifiers.take_space();
+  if (lowering.parts(1).size() != count) throw NotModelledError();
+  const Lowering::Pointer pointer = lowering.pointer(lowering.operand(0), space);
+  const LanePlace place(lowering);
+  const Value first_source = with_constant(lowering, "shl.b32", with_constant(lowering, "and.b32", place.lane, rows - 1), 2);
+
+  synchronize_all_lanes(lowering);
+  std::vector<Value> row(words_per_row);
+  for (uint32_t matrix = 0; matrix < count; ++matrix) {
+    Value pair = lowering.read(lowering.parts(1)[matrix], Type::b32);
+    if (transposes) pair = transposed(lowering, place, pair);
+    const Value is_later = with_constant(lowering, "setp.ge.u32", place.lane, rows * matrix);
+    for (uint32_t word = 0; word < words_per_row; ++word) {
+      const Value offered = shuffle_from(lowering, pair, with_constant(lowering, "add.s32", first_source, word));
+      row[word] = matrix == 0 ? offered : lowering.emit().compute("selp.b32", {offered, row[word], is_later});
+    }
+  }
+  lowering.when(with_constant(lowering, "setp.lt.u32", place.lane, rows * count),
+                [&] { lowering.store(pointer, space, Type::b32, row); });
+  synchronize(lowering);
+}
+
+constexpr std::array rules = {Rule{"wmma", lower_wmma}, Rule{"ldmatrix", lower_load_matrix}, Rule{"stmatrix", lower_store_matrix},
                               Rule{"movmatrix", lower_move_matrix}};
 
 }  // namespace

@@ -29,6 +29,7 @@ void lower_barrier(Lowering& lowering) {
   if (modifiers.take("warp") && modifiers.take("sync")) {
     return synchronize_warp(lowering, lowering.read(lowering.operand(0), ptx::Type::b32));
   }
+  if (modifiers.take("cluster")) return lower_cluster_barrier(lowering);
   modifiers.take("cta");
   const BarrierForm form{take_action(modifiers), modifiers.take("aligned") || modifiers.opcode() == "bar"};
   const size_t votes = form.action != Action::sync && form.action != Action::arrive ? 1 : 0;
@@ -53,12 +54,38 @@ const Op* run_fence(const Op* op, Registers& registers) {
   return op + 1;
 }
 
+const Op* run_proxy_fence(const Op* op, Registers& registers) {
+  const Warp& warp = Warp::of(registers);
+  if (BlockObserver* observer = warp.block().observer()) observer->on_proxy_fence(warp.index(), warp.active);
+  return op + 1;
+}
+
+const Op* run_dependency_wait(const Op* op, Registers& registers) {
+  if (BlockObserver* observer = Warp::of(registers).block().observer()) observer->on_dependency_wait();
+  return op + 1;
+}
+
+void lower_dependency_control(Lowering& lowering) {
+  static constexpr ir::Effect wait{.run = run_dependency_wait};
+  if (lowering.modifiers().take_one({"wait", "launch_dependents"}) == 0) lowering.effect(wait, {}, {});
+}
+
+// A fence that is limited to a space or to mbarriers counts as one for all memory.
 void lower_fence(Lowering& lowering) {
   static constexpr ir::Effect fence{.run = run_fence, .orders_memory = true};
+  static constexpr ir::Effect proxy_fence{.run = run_proxy_fence, .orders_memory = true};
   Modifiers& modifiers = lowering.modifiers();
-  // There is one view of memory here, so there are no proxies to order.
-  if (modifiers.take("proxy") && modifiers.take("alias")) return;
   modifiers.take_any({"sc", "acq_rel", "acquire", "release"});
+  modifiers.take_any({"mbarrier_init", "sync_restrict::shared::cta", "sync_restrict::shared::cluster"});
+  if (modifiers.take("proxy")) {
+    // There is one view of each address here, and of each tensor map.
+    if (modifiers.take_any({"alias", "tensormap::generic"})) return static_cast<void>(modifiers.take_scope());
+    modifiers.take_one({"async", "async::generic"});
+    modifiers.take_space();
+    modifiers.take_scope();
+    lowering.effect(proxy_fence, {}, {});
+    return;
+  }
   lowering.effect(fence, {}, {}, static_cast<uint64_t>(modifiers.take_scope().value_or(Scope::device)));
 }
 
@@ -81,7 +108,7 @@ void lower_sleep(Lowering& lowering) {
 
 constexpr std::array rules = {
     Rule{"bar", lower_barrier}, Rule{"barrier", lower_barrier}, Rule{"membar", lower_fence},
-    Rule{"fence", lower_fence}, Rule{"nanosleep", lower_sleep},
+    Rule{"fence", lower_fence}, Rule{"nanosleep", lower_sleep}, Rule{"griddepcontrol", lower_dependency_control},
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// PTX ISA: shfl.sync, vote.sync, match.sync, redux.sync, bar.warp.sync and activemask.
+// PTX ISA: shfl.sync, vote.sync, match.sync, redux.sync, elect.sync, bar.warp.sync and activemask.
 #include <algorithm>
 #include <array>
 #include <functional>
@@ -162,6 +162,18 @@ void lower_reduce(Lowering& lowering) {
         {lowering.read(lowering.operand(1), type)});
 }
 
+void elect(Exchange& exchange) {
+  const uint32_t leader = first_lane(exchange.lanes);
+  give_all(exchange, 0, leader);
+  give_all(exchange, 1, 0);
+  exchange.results[1][leader] = 1;
+}
+
+void lower_elect(Lowering& lowering) {
+  static constexpr Collective election{elect};
+  apply(lowering, election, 2, {});
+}
+
 const Op* run_active_mask(const Op* op, Registers& registers) {
   for (const uint32_t lane : EachLane(registers.active))
     registers.result<uint32_t>(op->slots[0])[lane] = registers.active;
@@ -180,6 +192,7 @@ constexpr std::array rules = {
     Rule{"vote", lower_vote},
     Rule{"match", lower_match},
     Rule{"redux", lower_reduce},
+    Rule{"elect", lower_elect},
     Rule{"activemask", lower_active_mask},
 };
 

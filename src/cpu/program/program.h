@@ -63,6 +63,7 @@ struct OpNotes {
   std::shared_ptr<const MemoryObject> object;
   ElementType type;
   BadInnerIndex inner_index;  // All but the index.
+  std::vector<MemoryForm> agent_accesses;
 };
 
 // All about an op that its hot path does not need.
@@ -79,6 +80,7 @@ struct OpDetails {
   bool only_checks = false;           // It may report a fault, by its inputs and the warp's live lanes alone.
   bool is_plain_access = false;       // A load or a store, as opposed to an atomic or an asynchronous copy.
   bool compares_with_itself = false;  // As in `ir::Instruction`.
+  std::vector<MemoryForm> agent_accesses;  // Of an op that starts an agent, whose handler finds the addresses.
   std::vector<Slot> slots;
   std::vector<bool> wide;
   // At a backward jump or a call: the live registers that can decide whether the enclosing loops go on.
@@ -155,6 +157,15 @@ struct Program {
   bool sets_bits = false;  // With `atomicOr`.
   bool clears_bits = false;
   std::deque<OpDetails> details;
+
+  // For a kernel that launches others: all that may run as its descendants, by their addresses. The accesses of these
+  // programs are numbered in one row, and `facts` speaks of them all.
+  struct Relative {
+    const Kernel* kernel = nullptr;
+    const Program* program = nullptr;
+  };
+  std::shared_ptr<const std::map<Address, Relative>> relatives;
+  std::vector<std::unique_ptr<Program>> descendants;
 };
 
 }  // namespace warpgrind::cpu

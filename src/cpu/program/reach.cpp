@@ -6,7 +6,7 @@
 namespace warpgrind::cpu {
 
 Uses::Uses(const AccessSite& access, bool sums) {
-  if (access.action == AccessSite::Action::update && access.scope != Scope::block) {
+  if (access.action == AccessSite::Action::update && access.scope >= Scope::device) {
     bits_ = access.width | (sums ? 0 : other_than_sum);
   } else {
     bits_ = access.writes() ? write : read;

@@ -41,7 +41,7 @@ def configure_frameworks(nvrtc: list[Path]) -> None:
         TRITON_LIBCUDA_PATH=str(FRONT),
         TRITON_DISABLE_LINE_INFO="0",
         PYTORCH_NO_CUDA_MEMORY_CACHING="1",
-        TORCH_CUDA_ARCH_LIST="8.0+PTX",
+        
         CUPY_ACCELERATORS="",
     )
     if not (flags := os.environ.get("NVCC_APPEND_FLAGS", "")).endswith(ours := " -G --no-compress"):
@@ -59,6 +59,8 @@ def load() -> ctypes.CDLL:
             ctypes.CDLL(str(FRONT / name))
     library = ctypes.CDLL(str(FRONT / f"libcudart.so.{major}"), ctypes.RTLD_GLOBAL)
     library.cudaGetErrorString.restype = library.warpgrind_python_take_errors.restype = c_char_p
+    major, minor = divmod(library.warpgrind_python_architecture(), 10)
+    os.environ["TORCH_CUDA_ARCH_LIST"] = f"{major}.{minor}{'a' if int(major) == 9 else ''}+PTX"
     atexit.register(library.warpgrind_python_stop)
     return library
 

@@ -10,7 +10,7 @@
 #include <memory>
 #include <set>
 
-#include "arch/architecture.h"
+
 #include "source/clang/checks.h"
 #include "source/unit.h"
 #include "support/files.h"
@@ -86,7 +86,7 @@ Strings clang_arguments(const std::string& language, const std::string& toolkit,
   if (language == "cuda") {
     const bool for_host = std::ranges::count(flags, host_side) != 0;
     arguments.insert(arguments.end(), {for_host ? host_side : "--cuda-device-only",
-                                       "--cuda-gpu-arch=" + modelled_architecture().real_name(), "-nocudalib",
+                                        "-nocudalib",
                                        "--cuda-path=" + toolkit});
     // CUDA 13.2 and later define this in a header that Clang skips, which its first releases of version 22 do not know.
     arguments.emplace_back("-D_NV_RSQRT_SPECIFIER=");
@@ -95,7 +95,7 @@ Strings clang_arguments(const std::string& language, const std::string& toolkit,
   }
   arguments.insert(arguments.end(), {"-include", macros_path});
   for (const std::string& flag : flags) {
-    if (sets_own_macro(flag)) continue;
+    if (sets_own_macro(flag) || (language != "cuda" && flag.starts_with("--cuda-gpu-arch"))) continue;
     if (language != "c" || !flag.starts_with("-std=")) arguments.push_back(flag);
   }
   // /usr/include must keep its place behind the C++ library's folders.
