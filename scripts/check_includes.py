@@ -8,13 +8,13 @@ from pathlib import Path
 
 # A folder may include those on earlier levels of a line that holds it. Folders on one level may not include each other.
 ORDERS = [
-    "support < arch finding < wire ptx < memory < model < host cpu gpu race < checks < core < api < attach",
+    "support < arch finding < wire ptx < memory < model < host cpu gpu race < sample checks < core < api < attach",
     "support < arch finding < wire < source report < cli",
 ]
 CPU_ORDER = "base < isa < texture program < machine ir < lower < ops < compile probes < ."
 # These two reach a device only through model/device.h.
 DEVICE_BLIND = {"checks", "core", "api"}
-DEVICES = {"cpu", "gpu"}
+DEVICES = {"cpu", "gpu", "sample"}
 MAY_USE_NVIDIA = {"api", "gpu"}
 NVIDIA_HEADER = re.compile(r"cuda|cublas|nvrtc|driver_types|library_types|vector_types|crt/")
 INCLUDE = re.compile(r'^\s*#\s*include\s+(["<])([^">]+)', re.MULTILINE)

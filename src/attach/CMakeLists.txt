@@ -3,7 +3,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/CudaHeaders.cmake)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/start\\.cpp$")
 add_library(warpgrind_cudart SHARED ${sources})
-target_link_libraries(warpgrind_cudart PRIVATE warpgrind_api warpgrind_cpu warpgrind_gpu)
+target_link_libraries(warpgrind_cudart PRIVATE warpgrind_api warpgrind_cpu warpgrind_gpu warpgrind_sample)
 # The library brings its own C++ runtime and exports nothing but the API: see isolation.cpp.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_options(warpgrind_cudart PRIVATE -static-libstdc++ -static-libgcc

@@ -1,27 +1,63 @@
 #include "attach/devices.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "api/process.h"
 #include "attach/nvidia_libraries.h"
+#include "checks/wording.h"
 #include "cpu/device.h"
 #include "gpu/gpu.h"
+#include "sample/blind_device.h"
+#include "sample/sampler.h"
 #include "support/files.h"
 #include "support/text.h"
 
 namespace warpgrind::attach {
+namespace {
+
+bool is_asked_for(std::string_view word) {
+  return std::ranges::count(split(environment_value("WARPGRIND_DEBUG"), ','), word) != 0;
+}
+
+void skip_what_needs_samples(ProcessLog& log) {
+  using enum Kind;
+  for (const Kind kind : {data_race, same_value_race, stream_race, barrier_divergence, warp_mask, deadlock,
+                          uninitialized_value, unwritten_result, division_by_zero, stack_overflow}) {
+    log.skip_check(std::string(name_of(kind)));
+  }
+  log.skip_check("local arrays");
+}
+
+sample::Options sampling(ProcessLog& log) {
+  const int64_t asked = log.settings().sampled_blocks;
+  const auto blocks = asked < 0 ? std::nullopt : std::optional<uint64_t>(asked);
+  if (blocks == 0) return {blocks, [&log] { skip_what_needs_samples(log); }, [](const auto&...) {}};
+  const auto tell = [&log, told = 0](const Kernel& kernel, const sample::History& history, const HostStack& where) mutable {
+    constexpr int most_told = 10;
+    log.note({GapReason::unsampled_blocks, checks::stack_of(where), history.blocks - history.examined_blocks});
+    if (++told > most_told) return;
+    log.remark(fmt::format("`{}`: {} of {} examined in full, from {} of {}", kernel.name, history.examined_blocks,
+                           counted(history.blocks, "block"), history.sampled_launches,
+                           history.launches == 1 ? "1 launch" : fmt::format("{} launches", history.launches)));
+  };
+  return {blocks, [&log] { log.skip_check("races, barriers and unset values outside the sampled blocks"); }, tell};
+}
+
+}  // namespace
 
 std::unique_ptr<Device> make_device(KernelWatcher& watcher) {
   ProcessLog& log = api::process_log();
   const Settings& settings = log.settings();
   const Architecture& architecture = api::architecture();
   if (settings.device == DeviceKind::gpu) {
-    return std::make_unique<gpu::Gpu>(watcher, architecture, !loaded_nvidia_libraries().empty(),
-                                      [&log](std::string check) { log.skip_check(std::move(check)); });
+    return sample::make_device(sampling(log), watcher, [&](KernelWatcher& second) -> std::unique_ptr<Device> {
+      if (is_asked_for("blind")) return sample::make_blind_device(second, architecture);
+      return std::make_unique<gpu::Gpu>(second, architecture, !loaded_nvidia_libraries().empty(),
+                                        [&log](std::string check) { log.skip_check(std::move(check)); });
+    });
   }
-  const auto is_asked_for = [](std::string_view word) {
-    return std::ranges::count(split(environment_value("WARPGRIND_DEBUG"), ','), word) != 0;
-  };
   return cpu::make_device({.jobs = settings.jobs,
                            .show_progress = settings.show_progress,
                            .questions = settings.questions,

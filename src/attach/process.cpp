@@ -211,8 +211,9 @@ void check_at_exit(core::Context& state, int status) {
     if (tries == 1000) return state.log.skip_check("leak (another thread was still in a CUDA call at exit)");
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }
+  if (!state.is_device_lost) state.scheduler.at_exit();
+  if (state.machine) state.machine->conclude();
   if (state.is_device_lost) return state.log.skip_check("leak (the GPU stopped taking calls)");
-  state.scheduler.at_exit();
   if (const uint64_t count = origins_without_places()) state.log.note({GapReason::origins_exhausted, {}, count});
   if (const uint64_t count = AddressSpace::instance().reused_host_addresses())
     state.log.note({GapReason::freed_memory_forgotten, {}, count});

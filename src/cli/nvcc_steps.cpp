@@ -57,12 +57,17 @@ Words source_options(const NvccLine& line) {
   return words;
 }
 
+// `-arch=compute_90a` would also make PTX for `compute_90`, which lacks some instructions.
+std::string only_ptx(const NvccLine& line) {
+  return fmt::format("-gencode=arch=compute_{0},code=compute_{0}", checked_architecture(line).name);
+}
+
 Words compile_options(const NvccLine& line, const BuildMode& mode) {
   return joined(
       {rounding_options(line),
        line.options,
        option("-x", line.language),
-       {"-arch=compute_" + checked_architecture(line).name, "--no-compress", mode.is_debug() ? "-G" : "-lineinfo"},
+       {only_ptx(line), "--no-compress", mode.is_debug() ? "-G" : "-lineinfo"},
        prefixed("-Xcompiler=", host_compile_flags(host_compiler_of(line)))});
 }
 
@@ -93,7 +98,7 @@ Words link_arguments(const NvccLine& line, const BuildMode& mode, Words inputs) 
   return joined({line.options,
                  inputs,
                  line.link_options,
-                 {"-arch=compute_" + checked_architecture(line).name, "-cudart=none",
+                 {only_ptx(line), "-cudart=none",
                   fmt::format("-Xcompiler={}", host::link_flag)},
                  prefixed("-Xlinker=", linker_flags()),
                  runtime_libraries(),

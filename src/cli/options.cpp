@@ -176,6 +176,11 @@ class Parser {
         ->check(refusing([](const std::string& name) {
           return number_of_architecture(name) >= oldest_modelled ? "" : "must be sm_75 or later, such as sm_90a";
         }));
+    add("--sample", "N|all", sample_, "On a GPU: blocks of each launch to examine in full (default: as many as cost little)")
+        ->check(refusing([](const std::string& text) {
+          const bool is_count = !text.empty() && text.size() < 19 && text.find_first_not_of("0123456789") == std::string::npos;
+          return is_count || text == "all" ? "" : "must be a number of blocks, or `all`";
+        }));
     add("-j,--jobs", "N", settings.jobs, "Worker threads (default: one per core); 1 runs blocks in order")
         ->check(between(1, 4096));
     add("--devices", "N", settings.device_count, "How many devices the program sees (default: 1)")
@@ -290,6 +295,8 @@ class Parser {
     if (options_.subject_is_source && !architecture_.empty()) options_.subject.push_back("-arch=" + architecture_);
     if (!device_code_.empty())
       options_.mode.device_code = device_code_ == "debug" ? DeviceCode::debug : DeviceCode::optimized;
+    if (!sample_.empty() && device_ != "gpu") throw std::runtime_error("`--sample` needs `--device gpu`; the CPU examines every block");
+    if (!sample_.empty()) options_.settings.sampled_blocks = sample_ == "all" ? INT64_MAX : std::stoll(sample_);
     options_.application_only = processes_ == "application-only";
     options_.use_cache = !no_cache_;
     options_.settings.exemptions = !no_exemptions_;
@@ -324,6 +331,7 @@ class Parser {
   std::string device_;
   std::string device_code_;
   std::string architecture_;
+  std::string sample_;
   std::string processes_;
   Words watches_;
   Words traces_;

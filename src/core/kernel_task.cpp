@@ -37,7 +37,7 @@ void excuse_results_in(FindingSink& sink, Allocation& allocation, const Launch& 
 void excuse_what_arguments_reach(Context& context, const Launch& launch) {
   constexpr size_t searched_bytes = 16 << 10;
   constexpr size_t most_buffers = 1024;
-  if (!context.machine->traits().keeps_bytes_on_host) return;
+  
   std::set<Allocation*> reached;
   std::vector<std::span<const std::byte>> unsearched = {launch.arguments};
   // The mistake may be that the pointers were left in a host object, whose address was passed.
@@ -50,7 +50,7 @@ void excuse_what_arguments_reach(Context& context, const Launch& launch) {
     for (Allocation* allocation : AddressSpace::instance().pointed_at_by(bytes)) {
       if (!reached.insert(allocation).second) continue;
       excuse_results_in(context.log, *allocation, launch);
-      if (allocation->data != nullptr)
+      if (allocation->data != nullptr && context.machine->traits().keeps_bytes_on_host)
         unsearched.emplace_back(allocation->data, std::min(allocation->size, searched_bytes));
     }
   }
@@ -204,8 +204,8 @@ void KernelTask::finish(ActiveTask& run) const {
     context_.sticky_error = run.delivery.error;
   }
 
-  if (!context_.machine->traits().has_exact_footprints) {
-    // A GPU does not show the flags by which kernels may keep order, so this is limited to stream-ordered memory.
+  if (result.has_mere_spot_checks) {
+    // Flags hardly ever order the use of stream-ordered memory.
     std::erase_if(result.footprints, [&](const Footprint& footprint) {
       const Ledger::Entry* entry = context_.ledger.entry_of(footprint.allocation.get());
       return entry == nullptr || !entry->pool || work()->may_signal_host;

@@ -58,6 +58,10 @@ class CpuDevice final : public Device {
 
 }  // namespace
 
+std::shared_ptr<LoadedModule> load_twin(const ptx::Module& source, LoadedModule& original) {
+  return std::make_shared<Module>(source, Options(), &original);
+}
+
 std::unique_ptr<Device> make_device(const Options& options, KernelWatcher& watcher, const Architecture& architecture) {
   return std::make_unique<CpuDevice>(options, watcher, architecture);
 }

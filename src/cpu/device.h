@@ -12,4 +12,7 @@ namespace warpgrind::cpu {
 std::unique_ptr<Device> make_device(const Options& options, KernelWatcher& watcher,
                                     const Architecture& architecture = modelled_architecture());
 
+// The same code as another device's module, with the same variables, for launches that have a `Sample`.
+std::shared_ptr<LoadedModule> load_twin(const ptx::Module& source, LoadedModule& original);
+
 }  // namespace warpgrind::cpu

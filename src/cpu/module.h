@@ -22,7 +22,8 @@ struct CpuKernel : Kernel {
 
 class Module final : public LoadedModule, public LinkedModule {
  public:
-  Module(ptx::Module source, const Options& options);
+  // With a `lender`, which must outlive it, it uses that module's variables.
+  Module(ptx::Module source, const Options& options, LoadedModule* lender = nullptr);
 
   Module(const Module&) = delete;
   Module& operator=(const Module&) = delete;
@@ -38,6 +39,7 @@ class Module final : public LoadedModule, public LinkedModule {
 
  private:
   Options options_;
+  bool owns_variables_;
   std::unordered_map<std::string_view, std::shared_ptr<Allocation>> allocations_;
   std::mutex mutex_;
   std::unordered_map<uint32_t, std::unique_ptr<CpuKernel>> kernels_;

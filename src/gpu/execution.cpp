@@ -39,6 +39,7 @@ GpuExecution::GpuExecution(Gpu& gpu, Launch launch)
     : gpu_(gpu),
       launch_(std::move(launch)),
       reader_(gpu.probes_, gpu.initial_values_, launch_, [this](const Fault& fault) { report(fault); }) {
+  reader_.result.has_mere_spot_checks = true;
   try {
     if (!gpu.memory_.is_lost()) this->launch();
   } catch (const CompileError& error) {
@@ -83,13 +84,15 @@ void GpuExecution::launch() {
     arguments.push_back(launch_.arguments.data() + parameter.offset);
   }
   arguments.insert(arguments.end(), {&context, bounds.data()});
-  if (launch_.cooperative) {
-    WARPGRIND_DRIVER(cuLaunchCooperativeKernel, function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
-                     launch_.dynamic_shared_bytes, channel_->stream(), arguments.data());
-  } else {
-    WARPGRIND_DRIVER(cuLaunchKernel, function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
-                     launch_.dynamic_shared_bytes, channel_->stream(), arguments.data(), nullptr);
+  std::vector<CUlaunchAttribute> attributes;
+  if (launch_.cooperative) attributes.push_back({.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value = {.cooperative = 1}});
+  if (const Dim3 cluster = launch_.cluster; launch_.has_explicit_cluster) {
+    attributes.push_back({.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, .value = {.clusterDim = {cluster.x, cluster.y, cluster.z}}});
+    WARPGRIND_DRIVER(cuFuncSetAttribute, function, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
   }
+  const CUlaunchConfig shape{grid.x, grid.y, grid.z, block.x, block.y, block.z, launch_.dynamic_shared_bytes, channel_->stream(),
+                             attributes.data(), static_cast<unsigned>(attributes.size())};
+  WARPGRIND_DRIVER(cuLaunchKernelEx, &shape, function, arguments.data(), nullptr);
   gpu_.memory_.kernel_started();
   started_ = WallClock::now();
   next_look_ = started_ + time_between_looks;

@@ -5,7 +5,7 @@
 #include <array>
 #include <bit>
 
-#include "finding/kind.h"
+
 #include "gpu/driver.h"
 #include "gpu/execution.h"
 #include "gpu/messages.h"
@@ -59,12 +59,7 @@ Gpu::Gpu(KernelWatcher& watcher, const Architecture& compiled_for, bool has_libr
              .keeps_bytes_on_host = false,
              .has_exact_footprints = false,
              .has_libraries = has_libraries};
-  using enum Kind;
-  for (const Kind kind : {data_race, same_value_race, stream_race, barrier_divergence, warp_mask, deadlock,
-                          uninitialized_value, unwritten_result, division_by_zero, stack_overflow}) {
-    skip_check_(std::string(warpgrind::name_of(kind)));
-  }
-  skip_check_("local arrays");
+  
   if (has_libraries) skip_check_("calls of NVIDIA's libraries");
 }
 
@@ -88,6 +83,10 @@ Allocation* Gpu::destroy_texture(TextureHandle handle) {
   textures_.destroy(handle);
   return nullptr;
 }
+
+void Gpu::encode(const TensorMap& map, std::span<std::byte, TensorMap::bytes> bytes) { tensor_maps_.encode(map, bytes); }
+
+TensorMap Gpu::decode(std::span<const std::byte, TensorMap::bytes> bytes) const { return tensor_maps_.decode(bytes); }
 
 std::optional<int> Gpu::real_attribute(int id) const { return attribute_of(device_, id); }
 

@@ -12,6 +12,7 @@
 #include "gpu/textures.h"
 #include "model/device.h"
 #include "model/events.h"
+#include "gpu/tensor_maps.h"
 
 namespace warpgrind::gpu {
 
@@ -31,6 +32,9 @@ class Gpu final : public Device {
   std::unique_ptr<Execution> start(Launch launch) override;
   TextureHandle create_texture(Texture texture, HostStack /*created_at*/) override { return textures_.create(texture); }
   Allocation* destroy_texture(TextureHandle handle) override;
+
+  void encode(const TensorMap& map, std::span<std::byte, TensorMap::bytes> bytes) override;
+  TensorMap decode(std::span<const std::byte, TensorMap::bytes> bytes) const override;
 
   // 0 for one that the driver does not know.
   std::optional<int> real_attribute(int id) const override;
@@ -55,6 +59,7 @@ class Gpu final : public Device {
   const CUdevice device_;
   Memory memory_;
   Textures textures_{memory_};
+  TensorMaps tensor_maps_;
   Traits traits_;
   Probes probes_;
   InitialValues initial_values_;

@@ -36,6 +36,12 @@ std::string tuning_for(const ptx::Function& function, uint32_t most_registers) {
   return function.min_blocks == 0 ? text : fmt::format("{}\n.minnctapersm {}", text, function.min_blocks);
 }
 
+// PTX ISA, "Cluster Dimension Directives".
+std::string cluster_directives(const ptx::Function& function) {
+  if (function.required_cluster) return fmt::format("\n.reqnctapercluster {}", fmt::join(*function.required_cluster, ", "));
+  return function.max_cluster != 0 ? fmt::format("\n.maxclusterrank {}", function.max_cluster) : "";
+}
+
 CUfunction compile(const std::string& text, const std::string& name) {
   std::array<char, 1024> log{};
   std::array options{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
@@ -81,7 +87,7 @@ const GpuKernel::Variant& GpuKernel::variant(uint32_t most_registers, Block bloc
   Variant& found = variants_[most_registers];
   if (found.function == nullptr) {
     const ptx::Function& source = module.source().functions[index_];
-    found.function = compile(instrumented.text(tuning_for(source, most_registers)), source.name);
+    found.function = compile(instrumented.text(tuning_for(source, most_registers) + cluster_directives(source)), source.name);
     found.registers = attribute_of(found.function, CU_FUNC_ATTRIBUTE_NUM_REGS);
     found.local_bytes = attribute_of(found.function, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
   }

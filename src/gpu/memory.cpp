@@ -249,9 +249,20 @@ void Memory::prefetch(Address begin, uint64_t size, bool to_host) {
   WARPGRIND_TRY_DRIVER(cuStreamSynchronize, stream_);
 }
 
+// The driver fills with at most four bytes.
+void Memory::repeat(Address begin, uint64_t size, std::span<const std::byte> pattern) {
+  std::vector<std::byte> start(std::min<uint64_t>(size, pattern.size() << 12));
+  for (size_t i = 0; i < start.size(); ++i) start[i] = pattern[i % pattern.size()];
+  WARPGRIND_DRIVER(cuMemcpyHtoDAsync, begin, start.data(), start.size(), stream_);
+  for (uint64_t done = start.size(); done < size; done *= 2)
+    WARPGRIND_DRIVER(cuMemcpyDtoDAsync, begin + done, begin, std::min(done, size - done), stream_);
+  WARPGRIND_DRIVER(cuStreamSynchronize, stream_);
+}
+
 void Memory::fill_box(const Box& to, std::span<const std::byte> pattern) {
   if (is_lost_) return;
   note_write(to.begin);
+  if (pattern.size() > sizeof(uint32_t)) return to.for_each_stretch([&](uint64_t at, uint64_t size) { repeat(to.begin + at, size, pattern); });
   uint32_t value = 0;
   std::memcpy(&value, pattern.data(), pattern.size());
   if (pattern.size() == 1 && !to.is_unbroken() && to.height > 1) {

@@ -65,6 +65,7 @@ class Memory final : public Storage {
   std::shared_ptr<Allocation> allocate_managed(const MemoryObject& description);
   std::shared_ptr<Allocation> pin(std::shared_ptr<Allocation> allocation);
   void give_back(const Backing& backing);
+  void repeat(Address begin, uint64_t size, std::span<const std::byte> pattern);
   void note_write(Address address);
   void upload(const std::vector<uint32_t>& indices);
 

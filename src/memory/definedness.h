@@ -11,7 +11,7 @@
 // MemorySanitizer (Stepanov and Serebryany, CGO 2015).
 //
 // What it can miss. Bytes from the host count as defined. A host write to managed or pinned memory is seen only by its
-// changing the fill pattern. A value that is wrong but was written is never found. On a real GPU nothing is tracked.
+// changing the fill pattern. A value that is wrong but was written is never found. For a real GPU, see `sample/unwritten.h`.
 #pragma once
 
 #include <atomic>
@@ -34,8 +34,13 @@ class Definedness {
   void reset(uint64_t size, Threads threads = Threads::many);
 
   void expect_dense_use() { bits_.expect_dense_use(); }
-  // For good, all bytes count as defined. Nothing may undefine them.
+  // All bytes count as defined, and `reset` does not change that. Nothing may undefine them.
   void stop_tracking() { prefix_ = untracked; }
+  bool is_tracked() const { return defined_prefix() != untracked; }
+  void track_afresh(uint64_t size) {
+    prefix_ = 0;
+    reset(size);
+  }
 
   void define(ByteRange range) {
     if (range.end > defined_prefix()) set_bits(range);

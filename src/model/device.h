@@ -108,6 +108,9 @@ class Device {
   // From now on, launches should have footprints even if those cannot be exact.
   virtual void take_samples() {}
 
+  // The process is ending, so it is time to report what has been summed up.
+  virtual void conclude() {}
+
   // These two are for `Traits::has_libraries`. The second gives a handle that the libraries accept, or 0.
   virtual void wait_for_libraries() {}
   virtual uintptr_t create_stream_for_libraries() { return 0; }

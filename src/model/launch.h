@@ -63,12 +63,13 @@ struct Kernel {
 
 class Family;
 class Inquiry;
+class Sample;
 struct EarlierKernel;
 
 // A launch whose configuration has been found valid.
 struct Launch {
   // A guess, by which memory and its shadows are given huge pages.
-  bool may_cover(uint64_t bytes) const { return bytes / 1024 / block.count() <= grid.count(); }
+  bool may_cover(uint64_t bytes) const { return sample == nullptr && bytes / 1024 / block.count() <= grid.count(); }
   std::shared_ptr<const Kernel> kernel;  // Shares the ownership of its module.
   Dim3 grid;
   Dim3 block;
@@ -87,6 +88,8 @@ struct Launch {
   // Both are set when it starts, and only where the user has asked about values.
   Inquiry* inquiry = nullptr;
   uint64_t number = 0;  // Among the launches of its process, from 1.
+
+  Sample* sample = nullptr;
 
   Dim3 cluster;
   bool has_explicit_cluster = false;
@@ -143,7 +146,7 @@ struct Footprint {
 
 struct LaunchResult {
   // Why the launch ended early.
-  enum class Ending : uint8_t { completed, assertion, trap, stack_overflow, deadlock, too_many_faults, unsupported };
+  enum class Ending : uint8_t { completed, assertion, trap, stack_overflow, deadlock, too_many_faults, unsupported, abandoned };
 
   Ending ending = Ending::completed;
   // Faults that were reported and skipped, and that would have ended the launch on a GPU.
@@ -156,6 +159,8 @@ struct LaunchResult {
   // A real GPU takes no more work from this process.
   bool is_device_lost = false;
   std::vector<Footprint> footprints;
+  // They hold only a few of the bytes, and do not show the flags by which kernels may keep order.
+  bool has_mere_spot_checks = false;
   std::string output;  // What `printf` left in its buffer.
   const Site* printed_at = nullptr;
   std::string assertion_output;  // What failed assertions write to stderr.

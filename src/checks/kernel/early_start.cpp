@@ -24,7 +24,7 @@ class EarlyStart final : public BlockObserver {
     const WarpAccess& access = global.lanes();
     if (has_waited_ || reported_.contains(access.site->site)) return;
     for (const MemoryUse& use : observed_.launch.overlaps->uses) {
-      if (use.allocation.get() != &global.object() || !use.is_write || (use.is_strong && access.site->is_strong())) continue;
+      if (use.allocation->base != global.object().base || !use.is_write || (use.is_strong && access.site->is_strong())) continue;
       for (const uint32_t lane : EachLane(access.lanes)) {
         const ByteRange bytes{access.offset_of(lane), access.offset_of(lane) + access.site->width};
         if (bytes.begin < use.extent.end && use.extent.begin < bytes.end && (!use.bytes || use.bytes->first_overlap(bytes)))

@@ -10,6 +10,9 @@ namespace warpgrind::cpu {
 
 // What a warp may spend on backward jumps before it considers giving way.
 inline constexpr int32_t loop_budget = 1 << 16;
+// A sample's work is counted whenever a budget is spent.
+inline constexpr int32_t loop_budget_of_sample = 1 << 12;
+inline constexpr int32_t turns_for_starting_a_warp = 16;
 
 // In `Op::immediate` of a jump or branch, counted in ops from it.
 struct Destinations {

@@ -21,13 +21,18 @@ uint64_t batch_size_for(const Program& program, uint64_t blocks, size_t workers)
   return program.polls ? 1 : std::clamp<uint64_t>(blocks / (workers * batches_per_worker), 1, largest_batch);
 }
 
+std::span<const uint64_t> chosen_clusters(const Launch& launch) {
+  return launch.sample != nullptr ? launch.sample->clusters : std::span<const uint64_t>();
+}
+
 }  // namespace
 
 CpuExecution::CpuExecution(Launch launch, const Program& program, const Options& options, AnyWatcher watcher,
                            TextureTable& textures, WorkerPool& pool)
     : state_(std::move(launch), program, options, watcher, textures),
       pool_(pool),
-      cluster_count_(state_.launch.clusters().count()),
+      chosen_(chosen_clusters(state_.launch)),
+      cluster_count_(chosen_.empty() ? state_.launch.clusters().count() : chosen_.size()),
       workers_(std::min<uint64_t>(pool.size(), cluster_count_)),
       batch_size_(batch_size_for(program, cluster_count_, workers_.size())),
       progress_(state_.launch, options.show_progress) {}
@@ -42,7 +47,8 @@ bool CpuExecution::admit(Worker& worker) {
   }
   if (worker.resident == worker.clusters.size())
     worker.clusters.push_back(std::make_unique<Cluster>(state_, worker.footprints, worker.pending_sums));
-  worker.clusters[worker.resident++]->start(worker.next_cluster++);
+  const uint64_t number = worker.next_cluster++;
+  worker.clusters[worker.resident++]->start(chosen_.empty() ? number : chosen_[number]);
   return true;
 }
 
@@ -148,8 +154,12 @@ const Site* CpuExecution::waiting_place() const {
 }
 
 bool CpuExecution::is_stalled_for_good() const {
+  using Reason = Deadlock::Waiters::Reason;
   // A loop that tests an mbarrier may be looking at other memory too.
-  return std::ranges::none_of(waiters().waiters, [](const Deadlock::Waiters& each) { return each.reason <= Deadlock::Waiters::Reason::spinning; });
+  const bool reads_flags = std::ranges::any_of(workers_, [](const Worker& worker) { return worker.footprints.has_strong_reads(); });
+  return std::ranges::none_of(waiters().waiters, [&](const Deadlock::Waiters& each) {
+    return each.reason == Reason::spinning || (reads_flags && each.reason < Reason::spinning);
+  });
 }
 
 Deadlock CpuExecution::waiters() const {
@@ -161,6 +171,7 @@ Deadlock CpuExecution::waiters() const {
   }
   std::ranges::sort(resident, {}, &Block::index);
   Deadlock deadlock{.blocks_not_started = ((cluster_count_ - finished_clusters()) * state_.launch.cluster.count()) - resident.size()};
+  if (cluster_count_ != state_.launch.clusters().count()) deadlock.blocks_not_started = 0;
   for (const Block* block : resident) block->add_waiters(deadlock);
   std::ranges::stable_sort(deadlock.waiters, {}, &Deadlock::Waiters::reason);
   return deadlock;

@@ -56,6 +56,7 @@ class CpuExecution final : public Execution {
 
   LaunchState state_;
   WorkerPool& pool_;
+  std::span<const uint64_t> chosen_;  // Empty for all.
   uint64_t cluster_count_;
   std::vector<Worker> workers_;
   uint64_t batch_size_;

@@ -41,6 +41,10 @@ bool Footprints::has_polled_host_memory() const {
   });
 }
 
+bool Footprints::has_strong_reads() const {
+  return std::ranges::any_of(by_allocation_, [](const auto& entry) { return entry.second.strong_reads.decides || entry.second.strong_writes.decides; });
+}
+
 void Footprints::absorb(Footprints& other) {
   other.touches_.clear();
   by_allocation_.merge(other.by_allocation_);

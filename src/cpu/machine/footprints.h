@@ -33,6 +33,7 @@ class Footprints {
   // Needed before they are merged or taken.
   void flush();
   bool has_polled_host_memory() const;
+  bool has_strong_reads() const;
   void absorb(Footprints& other);
   // In the order of the allocations' addresses.
   std::vector<Footprint> take(SharedBitmaps& shared);

@@ -51,6 +51,7 @@ Address Heap::allocate(Warp& warp, uint64_t size, const Site* site) {
     return 0;
   }
   block->device = launch_.device;
+  if (launch_.sample != nullptr) launch_.sample->own[block->base] = block;
   bytes_in_use(launch_.device) += cost;
   return block->base;
 }
@@ -58,6 +59,7 @@ Address Heap::allocate(Warp& warp, uint64_t size, const Site* site) {
 bool Heap::free(Warp& warp, Allocation& block, const Site* site) {
   const std::lock_guard lock(heap_mutex);
   if (block.kind != MemoryKind::heap || block.freed) return false;
+  if (launch_.sample != nullptr && launch_.sample->own.erase(block.base) == 0) return false;
   const uint64_t cost = cost_of(block.size);
   bytes_in_use(block.device) -= cost;
   if (gives_credit_) {

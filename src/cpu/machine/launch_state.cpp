@@ -50,8 +50,20 @@ void LaunchState::make_grid_workspace() {
   grid_workspace_ =
       memory.allocate({.kind = MemoryKind::variable, .size = sizeof words, .source = {.name = "grid barrier"}});
   if (!grid_workspace_) throw std::bad_alloc();
+  if (launch.sample != nullptr) launch.sample->own[grid_workspace_->base] = grid_workspace_;
   std::memcpy(grid_workspace_->data, words.data(), sizeof words);
   grid_workspace_->definedness.define({0, sizeof words});
+}
+
+Allocation* LaunchState::find(Address address) const {
+  Allocation* const found = memory.find(address);
+  const bool is_foreign = launch.sample != nullptr && found != nullptr && !found->freed && !launch.sample->own.contains(found->base);
+  return is_foreign ? &launch.sample->stand_in_for(*found) : found;
+}
+
+void LaunchState::charge(int64_t turns, int64_t polls) {
+  if (launch.sample == nullptr) return;
+  if ((launch.sample->turns_left -= turns) < 0 || (launch.sample->polls_left -= polls) < 0) end(LaunchResult::Ending::abandoned);
 }
 
 bool LaunchState::is_observed(const Allocation& allocation, const AccessSite& access) const {
@@ -69,7 +81,7 @@ bool LaunchState::is_observed(const Allocation& allocation, const AccessSite& ac
 bool LaunchState::only_sums_into(const Allocation& allocation) const {
   const bool is_plain = allocation.kind == MemoryKind::device || allocation.kind == MemoryKind::variable ||
                         (allocation.kind == MemoryKind::managed && !program.polls);
-  return is_plain && launch.inquiry == nullptr && !program.facts.orders_memory &&
+  return is_plain && launch.inquiry == nullptr && launch.sample == nullptr && !program.facts.orders_memory &&
          reach_.uses_of(allocation).is_all_sums();
 }
 
@@ -80,6 +92,8 @@ std::unique_lock<std::mutex> LaunchState::lock_for(const AccessSite& access) {
 
 void LaunchState::report(Fault fault) {
   fault.threads.block += launch.first_block;
+  if (launch.sample != nullptr && (ending_ == LaunchResult::Ending::abandoned || !launch.sample->is_real(fault)))
+    return end(LaunchResult::Ending::abandoned);
   has_faults_.store(true, std::memory_order_relaxed);
   const bool is_shown = watcher_->on_fault(fault);
   const auto* bad = std::get_if<BadAccess>(&fault.what);
@@ -104,6 +118,7 @@ void LaunchState::note_missed_store(Allocation* buffer) {
 
 void LaunchState::on_block_finished(uint64_t heap_credit) {
   if (faults_.load(std::memory_order_relaxed) != 0) faults_.store(0, std::memory_order_relaxed);
+  if (launch.sample != nullptr && !has_ended()) ++launch.sample->finished_blocks;
   heap.on_block_finished(heap_credit);
 }
 

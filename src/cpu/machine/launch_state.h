@@ -18,6 +18,7 @@
 #include "cpu/program/special_registers.h"
 #include "memory/address_space.h"
 #include "model/events.h"
+#include "model/sample.h"
 
 namespace warpgrind::cpu {
 
@@ -39,6 +40,11 @@ class LaunchState {
   PrivatePointers private_pointers;
   SharedBitmaps bitmaps;
 
+  // As `AddressSpace::find`, but gives what this launch works on.
+  Allocation* find(Address address) const;
+  // For a sample: counts work, or turns of a loop that waits, against its bounds.
+  void charge(int64_t turns, int64_t polls = 0);
+
   LaunchWatcher& watcher() const { return *watcher_; }
   void report(Fault fault);
   void note_skipped_access() { illegal_address_.store(true, std::memory_order_relaxed); }
@@ -57,7 +63,7 @@ class LaunchState {
   bool has_faults() const { return has_faults_.load(std::memory_order_relaxed); }
   // Whether accesses that provably cannot race may be kept from the observers.
   bool takes_shortcuts() const {
-    return options.optimize && options.fast_access && !needs_every_access_ && launch.inquiry == nullptr;
+    return options.optimize && options.fast_access && !needs_every_access_ && launch.inquiry == nullptr && launch.sample == nullptr;
   }
 
   // Whether some observer needs to hear of this access to global memory.

@@ -128,7 +128,7 @@ Target find_target(Warp& warp, Address address) {
     return {&shared->object, addresses::with_shared_object(shared->object.base, index), shared->data.data(), &shared->definedness, nullptr, index};
   }
   if (addresses::is_parameter(address)) return target_of(launch.parameters());
-  Allocation* allocation = launch.memory.find(address);
+  Allocation* allocation = launch.find(address);
   return allocation != nullptr ? target_of(*allocation) : Target{};
 }
 

@@ -51,7 +51,9 @@ void Warp::reset() {
   Activation& kernel = *activations_.front();
   if (has_undefined()) undefined_registers_ += kernel.shadow.clear();
   live_ = kernel.lanes = launched_;
-  budget_ = loop_budget;
+  LaunchState& launch = block_.launch();
+  launch.charge(turns_for_starting_a_warp + full_budget_ - budget_);
+  budget_ = full_budget_ = launch.launch.sample != nullptr ? loop_budget_of_sample : loop_budget;
   idle_ = false;
   unset_branches_.clear();
   dynamic_stack_.release(all_lanes, 0);
@@ -213,12 +215,14 @@ uint64_t Warp::hash_of_state(const Op* op) const {
 // A loop waits if it changes no memory and comes back to the same values in the registers that steer it. One that the
 // time steers may yet end.
 const Op* Warp::consider_yielding(const Op* op, const Op* header) {
-  budget_ = loop_budget;
+  budget_ = full_budget_;
   answer_position_request(op);
   const bool changed = std::exchange(changes_seen_, block_.changes()) != block_.changes();
   const bool polls = op->run == run_polling_loop_end;
   const bool read_clock = std::exchange(read_clock_, false);
   const Address awaited = std::exchange(awaited_, 0);
+  const bool waits = polls || awaited != 0;
+  block_.launch().charge(waits ? 0 : full_budget_, waits ? 1 : 0);
   if (changed || states_seen_.size() == max_states_seen) states_seen_.clear();
   idle_ = false;
   if (changed) {

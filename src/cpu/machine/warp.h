@@ -183,6 +183,7 @@ class Warp : public Registers {
   const Op* stop_ = suspended;  // The running group pauses here, since another waits at or before it.
   int undefined_registers_ = 0;
   int32_t budget_ = 0;
+  int32_t full_budget_ = 0;
   Block& block_;
   Activation* activation_ = nullptr;
   uint32_t index_;

@@ -105,6 +105,8 @@ class BulkCopy {
     if (Touches* footprint = warp_.block().footprint(place.allocation, access(reading_map).access))
       footprint->add(ByteRange{whole.offset, whole.offset + whole.size});
     std::memcpy(static_cast<void*>(&map_), place.data + whole.offset, sizeof map_);
+    if (const Sample* sample = warp_.block().launch().launch.sample)
+      map_ = sample->decode(std::span<const std::byte, TensorMap::bytes>(place.data + whole.offset, TensorMap::bytes));
     const bool is_map = place.definedness->is_defined({whole.offset, whole.offset + sizeof(Address)}) && map_.is_sound() &&
                         form_.is_im2col == (map_.pixels != 0);
     if (!agent_.require(is_map, {.problem = Problem::not_a_tensor_map, .object = place.object}) ||
@@ -140,7 +142,9 @@ class BulkCopy {
   std::vector<Move> moves_of_tile(Address shared) const {
     std::vector<Move> moves;
     for (uint64_t number = 0; number < tile_.rows.size(); ++number) {
-      const Tile::Row& row = tile_.rows[number];
+      Tile::Row row = tile_.rows[number];
+      // Measured: a store writes whole pieces, also where the tensor's row ends inside one.
+      if (form_.to_global) row.end = (row.end + piece - 1) / piece * piece;
       for (uint32_t at = 0; at < tile_.row_bytes;) {
         const uint32_t change = at < row.begin ? row.begin : at < row.end ? row.end : tile_.row_bytes;
         const uint32_t end = map_.swizzle != 0 ? std::min(change, (at / piece + 1) * piece) : change;

@@ -42,7 +42,7 @@ Reach::Reach(const std::map<Uses, PointerSources>& sources, std::span<const std:
 Uses Reach::uses_of(const Allocation& allocation) const {
   Uses all = everywhere_;
   for (const auto& [reached, uses] : uses_) {
-    if (reached == &allocation) all |= uses;
+    if (reached->base == allocation.base) all |= uses;
   }
   return all;
 }

@@ -78,7 +78,7 @@ class ModuleWriter {
                               : fmt::format(", .param .align 8 .b8 $hints[{}]", result_.hints.size() * sizeof(Bounds));
     result_.before_tuning = fmt::format(
         ".version {}\n.target {}\n.address_size 64\n{}{}{}{}{}{}{}{})\n", module_.source().version,
-        module_.source().target, shared_declarations(), common_routines(), result_.uses_heap ? heap_routines() : "",
+        module_.source().target, shared_declarations(), common_routines(module_.may_have_clusters()), result_.uses_heap ? heap_routines() : "",
         prototypes, function_table(), definitions, signature_of(function(functions_.front())), hints);
     result_.after_tuning = "\n" + kernel_body;
     std::map<uint32_t, bool> is_finished;
@@ -171,7 +171,8 @@ class ModuleWriter {
       if (result_.unchecked_access == nullptr && is_unchecked(instruction, out.provenances))
         result_.unchecked_access = out.site_of(instruction);
       checks.before(position);
-      if (!calls.emit(position)) out.copy(instruction);
+      // The checks need registers of their own, so a warpgroup cannot hand any over.
+      if (!calls.emit(position) && instruction.opcode() != "setmaxnreg") out.copy(instruction);
       checks.after(position);
     }
     out.line("ret;");

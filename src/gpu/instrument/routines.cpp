@@ -171,7 +171,13 @@ st.global.u64 [%c], %a; st.global.u64 [%c+8], %b;)")
 }
 
 // Gives how many bytes from `address` on may be touched: 0 for none, and plenty in memory that is not checked.
-std::string room() {
+std::string room(bool has_clusters) {
+  // Another block's shared memory is laid out as the caller's own, so the address is first taken to that.
+  constexpr std::string_view to_own_block = R"(
+isspacep.shared::cluster %p, %address;
+mov.u32 %i, %cluster_ctarank;
+@%p mapa.u64 %address, %address, %i;
+)";
   return Routine(gives, "room", {"context", "address", "generic"})
       .code(R"(
 setp.eq.u64 %p, %generic, 0;
@@ -180,7 +186,9 @@ mov.u64 %result, {longest_text};
 isspacep.local %p, %address;
 @%p bra $done;
 isspacep.param %p, %address;
-@%p bra $done;
+@%p bra $done;)")
+      .raw(std::string(has_clusters ? to_own_block : ""))
+      .code(R"(
 isspacep.shared %p, %address;
 @!%p bra $global;
 mov.u64 %a, $dynamic; cvta.shared.u64 %a, %a;
@@ -348,13 +356,11 @@ shl.b64 %a, %place, 48; or.b64 %b, %b, %a; or.b64 %b, %b, {freed_flag};)")
 
 }  // namespace
 
-std::string common_routines() {
+std::string common_routines(bool has_clusters) {
   // Taking their addresses makes calls follow the standard convention. With ptxas's own, kernels need more registers,
   // and large ones run out of predicates.
-  static const std::string text =
-      open_message() + find_granule() + record() + room() + check() + send() + send_text() + send_print() +
+  return open_message() + find_granule() + record() + room(has_clusters) + check() + send() + send_text() + send_print() +
       send_assertion() + ".global .u64 $standard[] = {$check, $record, $send_text, $send_print, $send_assertion};\n";
-  return text;
 }
 
 std::string heap_routines() {

@@ -15,7 +15,7 @@ inline constexpr std::string_view dynamic_shared_name = "$dynamic";
 // send_text(context, site, address)
 // send_print(context, site, format, arguments, bytes)
 // send_assertion(context, site, condition, file, line, function)
-std::string common_routines();
+std::string common_routines(bool has_clusters);
 // allocate(context, place, size) -> address
 // release(context, place, address, site)
 std::string heap_routines();

@@ -90,6 +90,7 @@ Strings clang_arguments(const std::string& language, const std::string& toolkit,
                                        "--cuda-path=" + toolkit});
     // CUDA 13.2 and later define this in a header that Clang skips, which its first releases of version 22 do not know.
     arguments.emplace_back("-D_NV_RSQRT_SPECIFIER=");
+    arguments.emplace_back("-D_CG_CLUSTER_INTRINSICS_AVAILABLE");
     // Without the device library Clang would assume a toolkit too old to launch kernels as today's do.
     arguments.insert(arguments.end(), {"-Xclang", "-target-sdk-version=12.0", "-include", prelude_path});
   }

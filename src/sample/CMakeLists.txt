@@ -1,0 +1,1 @@
+warpgrind_part(sample warpgrind_cpu warpgrind_model)
