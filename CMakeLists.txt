@@ -26,7 +26,7 @@ endif()
 include(CTest)
 include(cmake/Parts.cmake)
 
-foreach(part support arch finding wire ptx memory model host cpu gpu sample race checks core api attach source report cli)
+foreach(part support arch finding wire ptx memory model host profile cpu gpu sample race checks core api attach source report cli)
   add_subdirectory(src/${part})
 endforeach()
 add_subdirectory(src/python)

@@ -6,12 +6,14 @@ import math
 import os
 import sys
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from measuring import HERE, REPEATS, output_of, print_table, timed
 
 NVCC = ("nvcc", "-O3", "-arch=native", "-lineinfo")
+TOOLS = ("memcheck", "racecheck", "synccheck", "initcheck")
 # Each makes 1 GiB of data.
 EXAMPLES = {
     "2d-round-trip": ["16384", "16384"],
@@ -43,6 +45,30 @@ def workloads(warpgrind: str, source: Path, scale: str, folder: Path) -> None:
     print_table(source.name, ["native ms", "first ms", "warpgrind", "memcheck"], rows, means_from=2)
 
 
+def whole_runs(warpgrind: str, source: Path, scale: str, folder: Path) -> None:
+    """Each workload as a process of its own, from start to end. `workloads` has built the programs."""
+    native, checked = str(folder / "native"), str(folder / "checked")
+    ours = (warpgrind, "run", "--device=gpu", "--quiet")
+
+    def seconds(*command: str, tries: int = 2) -> float:
+        times = []
+        for _ in range(tries):
+            start = time.perf_counter()
+            output_of(*command)
+            times.append(time.perf_counter() - start)
+        return min(times)
+
+    rows = {}
+    for name in timed(native, "device", "1", "1"):
+        arguments = ("device", scale, "2", name)
+        plain = seconds(native, *arguments)
+        others = [seconds(*ours, *more, checked, *arguments) for more in ([], ["--sample=0"])]
+        for tool in TOOLS:
+            others.append(seconds("compute-sanitizer", f"--tool={tool}", native, *arguments, tries=1))
+        rows[name] = [plain, *(each / plain for each in others)]
+    print_table(f"{source.name}, whole runs", ["native s", "warpgrind", "--sample 0", *TOOLS], rows, means_from=1)
+
+
 def examples(folder: Path) -> None:
     def build(name: str) -> None:
         output_of(*NVCC, "-DWITH_CUB", str(HERE.parent / "examples" / name / "fast.cu"), "-o", str(folder / name))
@@ -64,6 +90,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         if args.part != "examples":
             workloads(args.warpgrind, args.source, args.scale, Path(folder))
+            whole_runs(args.warpgrind, args.source, args.scale, Path(folder))
         if args.part != "workloads":
             examples(Path(folder))
 

@@ -13,6 +13,8 @@
 #include "sample/sampler.h"
 #include "support/files.h"
 #include "support/text.h"
+#include "profile/collector.h"
+#include "host/python.h"
 
 namespace warpgrind::attach {
 namespace {
@@ -47,6 +49,14 @@ sample::Options sampling(ProcessLog& log) {
 
 }  // namespace
 
+profile::Collector* collector() {
+  const Settings& settings = api::process_log().settings();
+  profile::Collector*& collector = profile::process_collector();
+  if (collector == nullptr && (settings.counts_costs || settings.counts_coverage))
+    collector = new profile::Collector(settings.counts_costs, settings.counts_coverage);
+  return collector;
+}
+
 std::unique_ptr<Device> make_device(KernelWatcher& watcher) {
   ProcessLog& log = api::process_log();
   const Settings& settings = log.settings();
@@ -54,13 +64,16 @@ std::unique_ptr<Device> make_device(KernelWatcher& watcher) {
   if (settings.device == DeviceKind::gpu) {
     return sample::make_device(sampling(log), watcher, [&](KernelWatcher& second) -> std::unique_ptr<Device> {
       if (is_asked_for("blind")) return sample::make_blind_device(second, architecture);
-      return std::make_unique<gpu::Gpu>(second, architecture, !loaded_nvidia_libraries().empty(),
+      // Frameworks load every library, but those find only our stand-in for the driver.
+      const bool has_libraries = !loaded_nvidia_libraries().empty() && !host::python::is_host();
+      return std::make_unique<gpu::Gpu>(second, architecture, has_libraries,
                                         [&log](std::string check) { log.skip_check(std::move(check)); });
     });
   }
   return cpu::make_device({.jobs = settings.jobs,
                            .show_progress = settings.show_progress,
                            .questions = settings.questions,
+                           .collector = collector(),
                            .verifies_ir = is_debug_build || is_asked_for("verify"),
                            .prints_ir = is_asked_for("ir"),
                            .prints_ops = is_asked_for("ops")},

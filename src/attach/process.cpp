@@ -39,8 +39,11 @@ Finding crash_finding(const host::Crash& crash) {
 void hand_in_answers() {
   static std::atomic_flag is_done;
   const core::Context* state = api::started_context();
-  if (state == nullptr || !state->inquirer || is_done.test_and_set()) return;
+  if (is_done.test_and_set()) return;
   const host::Running scope(host::Running::ours);
+  if (std::optional<Measurements> counted = collector() != nullptr ? collector()->measurements() : std::nullopt)
+    api::process_log().hand_in(std::move(*counted));
+  if (state == nullptr || !state->inquirer) return;
   for (Answer& answer : state->inquirer->answers()) api::process_log().answer(std::move(answer));
 }
 
@@ -123,7 +126,7 @@ class HostWatcher final : public host::Watcher {
     std::thread([state, finding = std::move(finding)] {
       std::this_thread::sleep_for(std::chrono::milliseconds(500));
       if (!state->kernel_sink.has_reported_timeout) api::process_log().report(finding);
-      if (!state->inquirer) return;
+      if (!state->inquirer) return hand_in_answers();
       const std::unique_lock lock = state->inquirer->pause();
       hand_in_answers();
     }).detach();
@@ -229,6 +232,7 @@ void end_process(int status, void* watcher) {
   check_libraries();
   if (core::Context* state = api::started_context(); state != nullptr && !interrupts_call)
     check_at_exit(*state, status & 0xFF);
+  if (api::process_log().settings().counts_coverage && !interrupts_call) core::show_all_code(api::registry(), *collector());
   hand_in_answers();
   if (const int final_status = api::process_log().end(status); final_status != status) {
     std::fflush(nullptr);

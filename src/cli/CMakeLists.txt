@@ -1,6 +1,6 @@
 find_package(CLI11 2.1 REQUIRED)
 
-warpgrind_part(cli warpgrind_report warpgrind_source CLI11::CLI11)
+warpgrind_part(cli ${CMAKE_DL_LIBS} warpgrind_report warpgrind_source CLI11::CLI11)
 # Optimising the option parser would double the time that it takes to compile, and gain nothing.
 set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O0)
 

@@ -6,6 +6,7 @@
 namespace warpgrind {
 
 int run_command(const Words& arguments);
+int profile_command(const Words& arguments);
 int lint_command(const Words& arguments);
 int report_command(const Words& arguments);
 int explain_command(const Words& arguments);

@@ -1,8 +1,11 @@
 #include "cli/front.h"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
+#include <link.h>
 
 #include <fstream>
+#include <filesystem>
 
 #include "cli/installation.h"
 #include "support/files.h"
@@ -15,6 +18,21 @@ namespace {
 std::string prepended(const char* variable, const std::string& item) {
   const std::string_view rest = environment_value(variable);
   return fmt::format("{}={}{}{}", variable, item, rest.empty() ? "" : ":", rest);
+}
+
+// Asked here, since the program's own search will find the stand-in first.
+std::string path_of_driver() {
+  if (const std::string_view known = environment_value(driver_variable); !known.empty()) return std::string(known);
+  void* const driver = dlopen("libcuda.so.1", RTLD_LAZY);
+  link_map* loaded = nullptr;
+  return driver != nullptr && dlinfo(driver, RTLD_DI_LINKMAP, static_cast<void*>(&loaded)) == 0 ? real_path(loaded->l_name) : "";
+}
+
+// On a GPU, NVIDIA's libraries must find one another and the real driver.
+std::string only_runtime_in(const std::string& folder) {
+  for (const char* name : {"/libcudart.so.12", "/libcudart.so.13"})
+    std::filesystem::create_symlink(library_folder() + "/front" + name, folder + name);
+  return folder + ':' + library_folder();
 }
 
 std::string nvrtc_paths() {
@@ -37,16 +55,21 @@ std::string nvrtc_paths() {
 
 }  // namespace
 
-Words front_environment(const std::string& spare_folder, bool is_command) {
-  std::string generated = cache_folder() + "/generated";
+Words front_environment(const std::string& spare_folder, bool is_command, const Settings& checking) {
+  const bool optimizes = checking.wants_optimized_code();
+  // Frameworks cannot tell from their own flags which of the two kinds of code their caches hold.
+  std::string generated = cache_folder() + (optimizes ? "/generated-optimized" : "/generated");
   if (cache_folder().empty() || !make_private_folder(cache_folder()) || !make_private_folder(generated))
     generated = spare_folder;
   generated = real_path(generated);
   std::ofstream(fmt::format("{}/{}", generated, generated_marker)).put('\n');
   Words settings = {fmt::format("{}={}", generated_variable, generated),
                     fmt::format("{}={}", nvrtc_variable, nvrtc_paths())};
+  settings.push_back(fmt::format("{}={}", debug_flag_variable, optimizes ? "-lineinfo" : "-G"));
+  if (checking.device == DeviceKind::gpu) settings.push_back(fmt::format("{}={}", driver_variable, path_of_driver()));
   if (is_command) {
-    settings.push_back(prepended("LD_LIBRARY_PATH", library_folder() + "/front"));
+    const bool is_on_gpu = checking.device == DeviceKind::gpu;
+    settings.push_back(prepended("LD_LIBRARY_PATH", is_on_gpu ? only_runtime_in(spare_folder) : library_folder() + "/front"));
     settings.push_back(prepended("PYTHONPATH", library_folder() + "/python"));
   }
   return settings;

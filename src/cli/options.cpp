@@ -26,6 +26,14 @@ A COMMAND is a program built with `warpgrind nvcc` or `warpgrind cmake`, or anyt
 Exit status: 125 not checked, 124 time ran out, 1 errors found, otherwise the program's own.
 )";
 
+constexpr const char* profile_usage = R"(Counts the memory traffic of each line of optimised kernels, and says what to change. It checks them too.
+
+  warpgrind profile [OPTIONS] SOURCE... [COMPILER FLAGS] [-- PROGRAM ARGUMENTS]
+  warpgrind profile [OPTIONS] COMMAND [ARGUMENTS]
+
+Build a COMMAND with `warpgrind nvcc --device-code optimized`. The exit status is that of `warpgrind run`.
+)";
+
 constexpr const char* report_usage = R"(Merges the JSON reports of many runs, and sums them up by program and kind.
 
   warpgrind report [OPTIONS] REPORT.json...
@@ -46,6 +54,7 @@ struct VerbText {
 
 VerbText text_of(Verb verb) {
   if (verb == Verb::run) return {"run", run_usage, "a source file or a command to run"};
+  if (verb == Verb::profile) return {"profile", profile_usage, "a source file or a command to profile"};
   if (verb == Verb::lint) return {"lint", lint_usage, "the sources to check"};
   return {"report", report_usage, "the reports to merge"};
 }
@@ -62,13 +71,18 @@ class Parser {
  public:
   Parser(Verb verb, Options& options) : verb_(verb), options_(options) {
     app_.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
-    if (verb == Verb::run) {
+    if (verb == Verb::profile) {
+      group_ = "Profile";
+      add("--compare", "FILE", options_.compared, "Show what has changed since this `--json` report of a profile");
+    }
+    if (runs()) {
       add_checking_options();
       add_value_options();
       add_device_options();
     }
     add_output_options();
-    if (verb == Verb::run) add_sanitizer_options();
+    if (runs()) add("--coverage", "FILE", options_.output.coverage, "Write which lines and branches of device code ran, in lcov's format");
+    if (runs()) add_sanitizer_options();
   }
 
   void parse(const Words& arguments) {
@@ -94,6 +108,8 @@ class Parser {
   const std::vector<OptionText>& texts() const { return texts_; }
 
  private:
+  bool runs() const { return verb_ == Verb::run || verb_ == Verb::profile; }
+
   std::string help() const {
     constexpr size_t column = 32;
     std::string text = text_of(verb_).usage;
@@ -238,7 +254,7 @@ class Parser {
     Words& subject = options_.subject;
     bool options_ended = false;
     for (auto word = arguments.begin(); word != arguments.end(); ++word) {
-      const bool is_commands = verb_ == Verb::run && !subject.empty() && !options_.subject_is_source;
+      const bool is_commands = runs() && !subject.empty() && !options_.subject_is_source;
       if (*word == "--" && options_.subject_is_source) {
         options_.program_arguments.assign(word + 1, arguments.end());
         break;
@@ -255,7 +271,7 @@ class Parser {
         own.push_back(*word);
         if (option->get_expected_min() > 0 && name == *word && word + 1 != arguments.end()) own.push_back(*++word);
         remember_report_file(name, own.back());
-      } else if (const SanitizerOption* theirs = may_be_ours && verb_ == Verb::run ? sanitizer_option(name) : nullptr) {
+      } else if (const SanitizerOption* theirs = may_be_ours && runs() ? sanitizer_option(name) : nullptr) {
         const bool value_follows = theirs->takes_value && name == *word && word + 1 != arguments.end();
         const std::string value = value_follows ? *++word : word->substr(std::min(name.size() + 1, word->size()));
         if (refusal_.empty()) refusal_ = refusal_of(name, value);
@@ -301,11 +317,25 @@ class Parser {
     options_.use_cache = !no_cache_;
     options_.settings.exemptions = !no_exemptions_;
     options_.settings.quiet = options_.output.quiet;
+    interpret_counts();
     interpret_questions();
     const OutputOptions& output = options_.output;
     if (output.prints_patch &&
         std::ranges::count(Words{output.json, output.sarif, output.junit, output.html}, "-") != 0)
       throw std::runtime_error("`--fix` needs stdout for the patch, so give the report a file");
+  }
+
+  void interpret_counts() {
+    Settings& settings = options_.settings;
+    settings.counts_costs = verb_ == Verb::profile;
+    settings.counts_coverage = !options_.output.coverage.empty();
+    if (settings.counts_costs && !options_.mode.device_code) options_.mode.device_code = DeviceCode::optimized;
+    if ((settings.counts_costs || settings.counts_coverage) && settings.device == DeviceKind::gpu)
+      throw std::runtime_error("`profile` and `--coverage` count on the CPU; leave out `--device gpu`");
+    if (const std::string old = real_path(options_.compared); !old.empty() && old == real_path(options_.output.json)) {
+      options_.output.json.clear();
+      throw std::runtime_error("`--json` would overwrite the report that `--compare` reads; give it another name");
+    }
   }
 
   void interpret_questions() {

@@ -18,6 +18,7 @@ struct OutputOptions {
   std::string sarif;
   std::string junit;
   std::string html;
+  std::string coverage;
   std::string log_file;
   std::string new_suppressions;
   Words suppressions;
@@ -39,13 +40,15 @@ struct Options {
   bool application_only = false;
   std::string executable;  // Where it is not the command's first word.
 
+  std::string compared;    // An earlier report.
+
   Words subject;  // Sources with compiler flags, a command with its arguments, or reports.
   Words program_arguments;
   bool subject_is_source = false;
   std::string help;  // Where the user asked for it.
 };
 
-enum class Verb : uint8_t { run, lint, report };
+enum class Verb : uint8_t { run, profile, lint, report };
 
 // Throws for a usage error, leaving in `options.output` the report files that were asked for.
 void parse_options(Verb verb, const Words& arguments, Options& options);

@@ -18,6 +18,7 @@
 #include "report/terminal.h"
 #include "support/characters.h"
 #include "support/text.h"
+#include "report/profile/lcov.h"
 
 namespace warpgrind {
 namespace {
@@ -32,6 +33,7 @@ constexpr std::array formats = {
     Format{&OutputOptions::sarif, render_sarif},
     Format{&OutputOptions::junit, render_junit},
     Format{&OutputOptions::html, render_html},
+    Format{&OutputOptions::coverage, render_lcov},
     Format{&OutputOptions::new_suppressions, render_suppressions},
 };
 

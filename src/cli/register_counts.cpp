@@ -11,22 +11,26 @@
 namespace warpgrind {
 namespace {
 
-// `ptxas -v` says "Compiling entry function 'NAME' for 'sm_80'", and a few lines later "Used 72 registers".
-void read_counts(std::string_view output, std::map<std::string, uint32_t>& counts) {
+// `ptxas -v` says "Compiling entry function 'NAME' for 'sm_80'", then "8 bytes stack frame, 4 bytes spill stores",
+// and then "Used 72 registers".
+void read_counts(std::string_view output, std::map<std::string, KernelResources>& counts) {
+  constexpr std::string_view frame = " bytes stack frame, ";
+  uint32_t spilled = 0;
   constexpr std::string_view used = ": Used ";
   std::string kernel;
   for (const std::string_view line : split(output, '\n')) {
     if (contains(line, "entry function '")) kernel = split(line, '\'')[1];
+    if (contains(line, frame)) spilled = std::strtoul(&line[line.find(frame) + frame.size()], nullptr, 10);
     if (kernel.empty() || !contains(line, used)) continue;
     const auto count = static_cast<uint32_t>(std::strtoul(&line[line.find(used) + used.size()], nullptr, 10));
-    uint32_t& fewest = counts.try_emplace(std::exchange(kernel, {}), count).first->second;
-    fewest = std::min(fewest, count);
+    KernelResources& fewest = counts[std::exchange(kernel, {})];
+    if (fewest.registers == 0 || count < fewest.registers) fewest = {count, spilled};
   }
 }
 
 }  // namespace
 
-std::optional<uint32_t> RegisterCounts::needed_by(const std::string& mangled_name) {
+std::optional<KernelResources> RegisterCounts::needed_by(const std::string& mangled_name) {
   if (const std::optional<BuildRequest> request = std::exchange(unasked_, std::nullopt)) {
     const Staging staging(request->line, request->scratch);
     for (const std::string& source : staging.line().cuda_sources()) {

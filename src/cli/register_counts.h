@@ -7,6 +7,7 @@
 #include <string>
 
 #include "cli/build.h"
+#include "report/profile/complete.h"
 
 namespace warpgrind {
 
@@ -17,11 +18,11 @@ class RegisterCounts {
   explicit RegisterCounts(BuildRequest request) : unasked_(std::move(request)) {}
 
   // The fewest among the architectures that the user names. The first call compiles the sources once more.
-  std::optional<uint32_t> needed_by(const std::string& mangled_name);
+  std::optional<KernelResources> needed_by(const std::string& mangled_name);
 
  private:
   std::optional<BuildRequest> unasked_;
-  std::map<std::string, uint32_t> counts_;
+  std::map<std::string, KernelResources> counts_;
 };
 
 }  // namespace warpgrind

@@ -27,6 +27,8 @@
 #include "source/size_links.h"
 #include "support/characters.h"
 #include "support/text.h"
+#include "report/profile/lcov.h"
+#include "report/json.h"
 
 namespace warpgrind {
 namespace {
@@ -54,13 +56,13 @@ class Session {
   Session(const Options& options, Report& report) : options_(options), report_(report) {}
 
   void run() {
+    const std::optional<Profile> earlier = earlier_profile();
     std::optional<Command> command =
         options_.subject_is_source ? build_program() : Command{options_.subject, options_.executable};
     if (!command) return;
     command->prints_to_stderr = options_.output.prints_patch;
     Settings settings = options_.settings;
-    if (settings.device == DeviceKind::cpu)
-      command->environment = front_environment(scratch_.make_subfolder("generated"), !options_.subject_is_source);
+    command->environment = front_environment(scratch_.make_subfolder("generated"), !options_.subject_is_source, settings);
     
     settings.log_folder = scratch_.make_subfolder("findings");
     settings.show_progress =
@@ -74,6 +76,8 @@ class Session {
     add_build_remarks(ending.logs);
     for (LoggedProcess& log : ending.logs) add_log(log, *command);
     if (!ending.logs.empty()) add_watches(settings.questions, answers_, resolver_, report_);
+    if (settings.counts_costs) add_profile(earlier);
+    if (settings.counts_coverage) report_.notes.push_back(coverage_in_brief(report_.coverage));
     add_ending(ending);
   }
 
@@ -86,6 +90,28 @@ class Session {
   }
 
  private:
+  std::optional<Profile> earlier_profile() const {
+    if (options_.compared.empty()) return std::nullopt;
+    require_readable(options_.compared);
+    std::optional<Profile> profile;
+    try {
+      profile = parse_json(text_of_file(read_file(options_.compared).value_or(""))).profile;
+    } catch (const std::runtime_error& error) {
+      throw std::runtime_error(fmt::format("cannot compare with {}: {}", options_.compared, error.what()));
+    }
+    if (!profile) throw std::runtime_error(options_.compared + " holds no profile; write it with `warpgrind profile --json`");
+    return profile;
+  }
+
+  void add_profile(const std::optional<Profile>& earlier) {
+    Profile& profile = report_.profile.emplace(
+        complete_profile(std::move(profiles_), resolver_, [&](const std::string& kernel) { return registers_.needed_by(kernel); }));
+    if (earlier) profile.changes = changes_between(*earlier, profile);
+    if (earlier && profile.changes.empty()) report_.notes.push_back("no kernel's counts differ from those of " + options_.compared);
+    if (profile.has_unoptimized_code)
+      report_.notes.emplace_back("these are the counts of unoptimised code, so kernels get no advice; build with `warpgrind nvcc --device-code optimized`");
+  }
+
   BuildRequest build_request(NvccLine line) {
     std::ranges::for_each(line.inputs, require_readable);
     return {find_nvcc(), std::move(line), options_.mode, scratch_.make_subfolder(fmt::format("build{}", builds_++))};
@@ -200,14 +226,14 @@ class Session {
     const Proviso& proviso = finding.proviso;
     if (!proviso.restricted_parameters.empty()) return resolver_.is_restricted(proviso);
     if (proviso.register_limit == 0) return true;
-    const std::optional<uint32_t> needed = registers_.needed_by(proviso.kernel);
+    const std::optional<KernelResources> needed = registers_.needed_by(proviso.kernel);
     if (needed) {
-      finding.notes.push_back(fmt::format("`ptxas` gives each thread {} registers, and such a block allows {}", *needed,
+      finding.notes.push_back(fmt::format("`ptxas` gives each thread {} registers, and such a block allows {}", needed->registers,
                                           proviso.register_limit));
     } else {
       add_gap(report_, resolver_.resolve(Gap{GapReason::register_count, finding.stack, finding.count}));
     }
-    return needed > proviso.register_limit;
+    return needed && needed->registers > proviso.register_limit;
   }
 
   void add_findings(std::vector<Finding> findings, const std::string& command) {
@@ -231,6 +257,10 @@ class Session {
     for (std::string& text : log.skipped_checks) add_once(report_.checks_skipped, std::move(text));
     for (std::string& text : log.failures) add_once(report_.failures, std::move(text));
     std::ranges::move(log.answers, std::back_inserter(answers_));
+    for (Measurements& counted : log.measurements) {
+      profiles_.push_back(std::move(counted.profile));
+      add_coverage(report_.coverage, counted.coverage);
+    }
     ++report_.processes;
     report_.kernels_run += log.kernels_run;
     for (Gap& gap : log.gaps) add_gap(report_, resolver_.resolve(std::move(gap)));
@@ -261,7 +291,7 @@ class Session {
     if (options_.subject_is_source) return "the program ended before warpgrind's runtime had started";
     return fmt::format(
         "no process {}used warpgrind's runtime, so nothing was checked; a program must be built for checking,\n"
-        "or else link the runtime or the driver dynamically (`-cudart shared`) and run on the CPU:\n"
+        "or else link the runtime or the driver dynamically (`-cudart shared`):\n"
         "from sources:  warpgrind run prog.cu\n"
         "with make:     make clean && make NVCC=\"warpgrind nvcc\"\n"
         "with CMake:    warpgrind cmake -S . -B build-checked && cmake --build build-checked",
@@ -275,6 +305,7 @@ class Session {
   RegisterCounts registers_;
   std::vector<Finding> source_findings_;
   std::vector<Answer> answers_;
+  std::vector<Profile> profiles_;
   size_t builds_ = 0;
 };
 
@@ -317,6 +348,8 @@ int check(Verb verb, void (Session::*job)(), const Words& arguments) {
 }  // namespace
 
 int run_command(const Words& arguments) { return check(Verb::run, &Session::run, arguments); }
+
+int profile_command(const Words& arguments) { return check(Verb::profile, &Session::run, arguments); }
 
 int lint_command(const Words& arguments) { return check(Verb::lint, &Session::check_source, arguments); }
 

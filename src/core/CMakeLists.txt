@@ -1,1 +1,1 @@
-warpgrind_part(core warpgrind_checks warpgrind_wire)
+warpgrind_part(core warpgrind_profile warpgrind_checks warpgrind_wire)

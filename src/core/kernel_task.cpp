@@ -128,6 +128,7 @@ void note_element_types(const Launch& launch) {
 bool can_reach(Context& context, int device, const Allocation& allocation) {
   if (allocation.device == device || allocation.kind != MemoryKind::device) return true;
   const Ledger::Entry* entry = context.ledger.entry_of(&allocation);
+  if (entry != nullptr && entry->is_reservation) return true;
   if (entry != nullptr && entry->pool) return entry->pool->peers.contains(device);
   return context.devices[device].peers.contains(allocation.device);
 }

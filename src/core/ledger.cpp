@@ -12,6 +12,9 @@
 #include "memory/address_space.h"
 #include "support/cgroup.h"
 #include "support/text.h"
+#include "checks/api/uses.h"
+
+#include "checks/api/unmapped.h"
 
 namespace warpgrind::core {
 namespace {
@@ -40,9 +43,9 @@ uint64_t& Ledger::account_of(MemoryKind kind, int device) {
   return used_[is_host_visible(kind) ? host_account : device];
 }
 
-Ledger::Entry& Ledger::allocate(Call& call, MemoryObject description, int device) {
+Ledger::Entry& Ledger::allocate(Call& call, MemoryObject description, int device, bool is_reservation) {
   description.allocated_at = call.about().stack;
-  const uint64_t cost = description.kind == MemoryKind::registered ? 0 : description.size;
+  const uint64_t cost = description.kind == MemoryKind::registered || is_reservation ? 0 : description.size;
   uint64_t& used = account_of(description.kind, device);
   const bool on_host = is_host_visible(description.kind);
   const uint64_t limit = on_host ? std::max(capacity_, host_capacity_) : capacity_;
@@ -66,7 +69,22 @@ Ledger::Entry& Ledger::allocate(Call& call, MemoryObject description, int device
   context_.results.on_allocated(*allocation);
   if (context_.inquirer) context_.inquirer->on_allocated(*allocation);
   allocation->device = device;
-  return entries_[allocation.get()] = {.allocation = allocation, .serial = serials_++};
+  return entries_[allocation.get()] = {.allocation = allocation, .serial = serials_++, .is_reservation = is_reservation};
+}
+
+void Ledger::check_mapped(const Work& work, std::span<const MemoryUse> uses) {
+  for (const MemoryUse& use : uses) {
+    const Entry* const entry = entry_of(use.allocation.get());
+    if (entry == nullptr || !entry->is_reservation) continue;
+    std::optional<ByteRange> touched;
+    uint64_t begin = 0;
+    for (const ByteRange range : entry->accessible) {
+      if (!touched && begin < range.begin) touched = checks::overlap(use, {begin, range.begin});
+      begin = range.end;
+    }
+    if (!touched && begin < use.extent.end) touched = checks::overlap(use, {begin, use.extent.end});
+    if (touched) context_.log.report(checks::use_of_unmapped(work, use, touched->begin));
+  }
 }
 
 void Ledger::free(Allocation& allocation, const HostStack& where) {
@@ -81,7 +99,7 @@ void Ledger::free(Allocation& allocation, const HostStack& where) {
     allocation.freed = true;
     return storage_.note_liveness(allocation);
   }
-  if (allocation.kind != MemoryKind::registered) account_of(allocation.kind, allocation.device) -= allocation.size;
+  if (allocation.kind != MemoryKind::registered && !entry->is_reservation) account_of(allocation.kind, allocation.device) -= allocation.size;
   if (entry->pool) entry->pool->used -= allocation.size;
   if (has_fence(allocation)) host::remove_fence(allocation);
   storage_.release(allocation);

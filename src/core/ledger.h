@@ -41,6 +41,9 @@ class Ledger {
     bool is_freed_by_own_graph = false;
     bool is_live_when_issued = false;  // For a graph's: once all that has been asked for so far has run.
     bool is_leak_excused = false;      // A free of it has been reported as invalid.
+    // A range of addresses, which takes no memory itself. Only its `accessible` parts may be touched.
+    bool is_reservation = false;
+    std::vector<ByteRange> accessible;  // In order.
   };
 
   explicit Ledger(Context& context);
@@ -51,7 +54,9 @@ class Ledger {
   uint64_t used_on(int device) { return used_[device]; }
 
   // Fails the call when memory runs out.
-  Entry& allocate(Call& call, MemoryObject description, int device = this_thread().device);
+  Entry& allocate(Call& call, MemoryObject description, int device = this_thread().device, bool is_reservation = false);
+  // Reports the uses that touch a reservation where nothing is mapped.
+  void check_mapped(const Work& work, std::span<const MemoryUse> uses);
   void free(Allocation& allocation, const HostStack& where);
   // As a reset does, which spares what came from a pool of the program's.
   void free_all_on(int device, const HostStack& where);

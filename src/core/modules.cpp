@@ -98,6 +98,7 @@ Module::Module(Call& call, const Image& image) {
     refuse_module(call, "its `__managed__` variables are used on more than one device");
   ptx::Module parsed = parse_image(call, image);
   survey(parsed);
+  if (profile::Collector* collector = profile::process_collector()) collector->on_module(parsed);
   std::vector<std::string> variables;
   for (const ptx::Variable& variable : parsed.variables) {
     if (variable.space == ptx::Space::constant) constant_bytes_ += variable.size;
@@ -109,6 +110,17 @@ Module::Module(Call& call, const Image& image) {
   }
   for (const auto& [pointer, name] : image.managed_variables) {
     if (const Allocation* variable = loaded_->variable(name)) *pointer = pointer_to(variable->base);
+  }
+}
+
+void show_all_code(Registry& registry, profile::Collector& collector) {
+  for (const void* container : registry.containers()) {
+    for (const std::string& text : ptx::find_embedded_ptx(container).texts) {
+      try {
+        collector.on_module(ptx::parse(text));
+      } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): it is reported where the code is needed
+      }
+    }
   }
 }
 

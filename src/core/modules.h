@@ -10,6 +10,7 @@
 #include "core/handles.h"
 #include "core/registry.h"
 #include "model/device.h"
+#include "profile/collector.h"
 
 namespace warpgrind::core {
 
@@ -80,5 +81,8 @@ std::string ptx_of_image(Call& call, const void* image);
 Module& module_of(Call& call, const Image& image);
 Function& function_at(Call& call, const void* host_function);
 Allocation& variable_at(Call& call, const void* symbol);
+
+// Also the program's code that was never loaded.
+void show_all_code(Registry& registry, profile::Collector& collector);
 
 }  // namespace warpgrind::core

@@ -66,6 +66,15 @@ class Registry {
     return named_architecture_;
   }
 
+  std::vector<const void*> containers() {
+    const std::scoped_lock lock(mutex_);
+    std::vector<const void*> all;
+    for (const Image& image : images_) {
+      if (!image.is_unregistered) all.push_back(image.container);
+    }
+    return all;
+  }
+
   uint32_t newest_architecture_of_ptx() {
     const std::scoped_lock lock(mutex_);
     uint32_t newest = 0;

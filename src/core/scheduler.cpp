@@ -15,6 +15,7 @@
 #include "host/thread_order.h"
 #include "model/library_code.h"
 #include "support/own_process.h"
+#include "profile/collector.h"
 
 namespace warpgrind::core {
 namespace {
@@ -76,6 +77,8 @@ void Scheduler::finish(ActiveTask& run) {
   if (!has_raced) context_.thread_races.on_finished(run.occurrence, run.uses);
   context_.results.on_finished(*run.occurrence, run.uses);
   if (context_.inquirer) context_.inquirer->on_finished(*run.occurrence, run.uses);
+  if (profile::Collector* collector = profile::process_collector()) collector->on_uses(run.uses);
+  context_.ledger.check_mapped(*run.occurrence->work, run.uses);
   run.task->conclude();
   Delivery& delivery = run.delivery;
   if (!delivery.output.empty() || !delivery.assertion_output.empty() || delivery.error != Error::none) {

@@ -8,6 +8,8 @@
 #include "core/streams.h"
 #include "host/shadow.h"
 #include "memory/address_space.h"
+#include "profile/collector.h"
+#include "checks/wording.h"
 
 namespace warpgrind::core {
 namespace {
@@ -250,6 +252,16 @@ Progress CopyTask::advance(ActiveTask& run) const {
 void CopyTask::conclude() const {
   const bool has_run = !destination_.box.empty() && !(source_.allocation && source_.allocation->freed);
   if (has_run && destination_.is_on_host()) context_.results.on_copy_to_host(work()->call, source_, destination_);
+  if (profile::Collector* collector = has_run ? profile::process_collector() : nullptr) {
+    const bool is_upload = source_.is_on_host() && destination_.is_device_only();
+    const std::string_view direction = source_.is_on_host() == destination_.is_on_host() ? (source_.is_on_host() ? "within the host" : "within the device")
+                                       : source_.is_on_host() ? "to the device" : "to the host";
+    const Box& box = destination_.box;
+    // The machine reads constants without leaving a trace.
+    const Allocation* upload = is_upload && destination_.allocation->kind == MemoryKind::device ? destination_.allocation.get() : nullptr;
+    const uint64_t offset = upload != nullptr ? destination_.offset() : 0;
+    collector->on_copy(checks::stack_of(work()->call.stack), direction, box.width * box.rows(), upload, {offset, offset + box.span()});
+  }
   if (has_run && context_.inquirer) context_.inquirer->on_copy(work()->call, source_, destination_);
 }
 

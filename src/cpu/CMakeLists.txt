@@ -1,6 +1,6 @@
 find_package(hwy REQUIRED)
 
-warpgrind_part(cpu warpgrind_model warpgrind_ptx)
+warpgrind_part(cpu warpgrind_profile warpgrind_model warpgrind_ptx)
 # Only Highway's headers are used, so that checked programs need no further shared library.
 target_include_directories(warpgrind_cpu SYSTEM PRIVATE $<TARGET_PROPERTY:hwy::hwy,INTERFACE_INCLUDE_DIRECTORIES>)
 # Lane loops need the vectoriser, and a contracted multiply and add would round differently from the PTX.

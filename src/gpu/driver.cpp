@@ -1,4 +1,6 @@
 #include "gpu/driver.h"
+#include "wire/front.h"
+#include "support/files.h"
 
 #include <dlfcn.h>
 #include <fmt/core.h>
@@ -14,7 +16,10 @@ CUcontext context = nullptr;
 }  // namespace
 
 CUdevice open() {
-  library = dlopen("libcuda.so.1", RTLD_NOW);
+  // Our stand-in may be loaded under the same name.
+  const std::string path(environment_value(driver_variable));
+  library = dlopen(path.empty() ? "libcuda.so.1" : path.c_str(), RTLD_NOW);
+  if (library != nullptr && dlsym(library, "warpgrind_meets_runtime") != nullptr) library = nullptr;
   if (library == nullptr) {
     throw std::runtime_error(
         "`--device gpu` needs NVIDIA's driver, and libcuda.so.1 was not found; without that option no GPU is needed");

@@ -35,6 +35,8 @@ class Storage {
   virtual void copy(const LocatedBox& destination, const LocatedBox& source) = 0;
   // The pattern's size divides the width.
   virtual void fill(const LocatedBox& destination, std::span<const std::byte> pattern) = 0;
+  // Asked before others than its kernels undefine bytes.
+  virtual bool accepts_wrong_results_in(Allocation& allocation) { return allocation.definedness.is_tracked(); }
   // For managed memory. Only a hint, which may come to nothing.
   virtual void prefetch(Address /*begin*/, uint64_t /*size*/, bool /*to_host*/) {}
 };

@@ -1,7 +1,7 @@
 find_path(LIBDW_INCLUDE_DIR elfutils/libdwfl.h REQUIRED)
 find_library(LIBDW_LIBRARY dw REQUIRED)
 
-warpgrind_part(report warpgrind_wire ${LIBDW_LIBRARY})
+warpgrind_part(report warpgrind_arch warpgrind_wire ${LIBDW_LIBRARY})
 target_include_directories(warpgrind_report PRIVATE ${LIBDW_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 
 # `warpgrind explain` prints the manual's own page.

@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "finding/fields.h"
+#include "finding/profile_fields.h"
 
 namespace warpgrind {
 namespace {
@@ -178,6 +178,7 @@ Report read_report(const Json& json) {
     report.gaps.push_back(
         {gap.at("reason"), gap.value("count", uint64_t{1}), read_location(gap), gap.value("run", "")});
   }
+  if (json.contains("profile")) json["profile"].get_to(report.profile.emplace());
   for (const Json& watch : json.value("watches", Json::array())) report.watches.push_back(read_watch(watch));
   for (const Json& run : json.value("runs", Json::array())) {
     report.runs.push_back({run.at("name"), read_outcome(run), read_status(run), run.value("kernels_run", uint64_t{0})});
@@ -217,6 +218,7 @@ std::string render_json(const Report& report) {
   for (const GapEntry& gap : report.gaps) json["gaps"].push_back(write(gap));
   json["watches"] = Json::array();
   for (const Watch& watch : report.watches) json["watches"].push_back(write(watch));
+  if (report.profile) json["profile"] = *report.profile;
   json["findings"] = Json::array();
   for (const Entry& entry : report.entries) json["findings"].push_back(write(entry));
   return json.dump(1, ' ', true, Json::error_handler_t::replace) + '\n';

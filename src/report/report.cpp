@@ -138,6 +138,8 @@ void merge_into(Report& merged, const std::string& run_name, Report report) {
     if (!is_merged) watch.run = run_name;
     merged.watches.push_back(std::move(watch));
   }
+  // Different programs' counts do not add up, so a profile is shown again only from a single report.
+  merged.profile = merged.runs.size() <= 1 ? std::move(report.profile) : std::nullopt;
   merged.timed_out |= report.timed_out;
   merged.kernels_run += report.kernels_run;
   merged.processes += report.processes;

@@ -9,6 +9,7 @@
 
 #include "finding/finding.h"
 #include "finding/inquiry.h"
+#include "finding/profile.h"
 
 namespace warpgrind {
 
@@ -120,6 +121,8 @@ struct Report {
   uint64_t dropped_errors = 0;  // Findings that a stored report counts without listing them.
   uint64_t dropped_warnings = 0;
   std::vector<Run> runs;  // Empty unless this report merges others.
+  std::optional<Profile> profile;
+  std::vector<CoveredLine> coverage;
 
   bool operator==(const Report&) const = default;
 };

@@ -171,6 +171,11 @@ bool Resolver::is_restricted(const Proviso& proviso) {
   return std::ranges::find_first_of(restricted, proviso.restricted_parameters) != restricted.end();
 }
 
+Stack Resolver::users_frames(Stack stack) {
+  symbolize(stack);
+  return locate(stack).callers;
+}
+
 void Resolver::symbolize(Stack& stack) {
   stack = symbolizer_.resolve(stack);
   // An address says nothing once the program has gone.

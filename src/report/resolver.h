@@ -18,6 +18,7 @@ class Resolver {
   std::string name_of(ObjectName object);
   bool source_agrees(const Entry& entry) { return warpgrind::source_agrees(entry, files_); }
   GapEntry resolve(Gap gap);
+  Stack users_frames(Stack stack);
   // Whether one of the parameters that `proviso` names is declared `__restrict__`.
   bool is_restricted(const Proviso& proviso);
 

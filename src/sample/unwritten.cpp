@@ -123,11 +123,15 @@ void Unwritten::read(Allocation& allocation, uint64_t offset, std::span<std::byt
   state.copy_from(allocation.definedness, range, 0);
 }
 
-void Unwritten::note_write(Allocation& allocation, const Allocation& copy, ByteRange range) {
-  if (!allocation.definedness.is_tracked()) return;
-  if (has_libraries_ || copy.definedness.is_defined(range)) return allocation.definedness.define(range);
-  allocation.definedness.copy_from(copy.definedness, range, range.begin);
+bool Unwritten::accepts_wrong_results_in(Allocation& allocation) {
+  if (has_libraries_ || !allocation.definedness.is_tracked()) return false;
   with_wrong_results_.insert(&allocation);
+  return true;
+}
+
+void Unwritten::note_write(Allocation& allocation, const Allocation& copy, ByteRange range) {
+  if (copy.definedness.is_defined(range) || !accepts_wrong_results_in(allocation)) return allocation.definedness.define(range);
+  allocation.definedness.copy_from(copy.definedness, range, range.begin);
 }
 
 void Unwritten::write(Allocation& allocation, const Allocation& copy, ByteRange range) {

@@ -25,6 +25,7 @@ class Unwritten final : public Storage {
   void note_liveness(const Allocation& allocation) override { real_.note_liveness(allocation); }
   void copy(const LocatedBox& destination, const LocatedBox& source) override;
   void fill(const LocatedBox& destination, std::span<const std::byte> pattern) override;
+  bool accepts_wrong_results_in(Allocation& allocation) override;
   void prefetch(Address begin, uint64_t size, bool to_host) override { real_.prefetch(begin, size, to_host); }
 
   // Brings the bytes from `offset` on, and describes them from the start of `state`.

@@ -166,6 +166,13 @@ void ProcessLog::note(Gap gap) {
   append(gap);
 }
 
+void ProcessLog::hand_in(Measurements measurements) {
+  for (CopyProfile& copy : measurements.profile.copies) relate_to_modules(copy.stack);
+  const std::scoped_lock lock(mutex_);
+  header();
+  append(measurements);
+}
+
 void ProcessLog::answer(Answer answer) {
   relate_to_modules(answer.object.allocated_at);
   for (Step& step : answer.steps) {

@@ -41,6 +41,7 @@ class ProcessLog final : public FindingSink {
 
   void kernel_ran();
   void answer(Answer answer);
+  void hand_in(Measurements measurements);
   // Something that the user should know but that is no fault, such as why `cudaMalloc` ran out of memory. Said once.
   void remark(std::string text);
   // Names a check that this process cannot make, for the summary and `checks_skipped`.

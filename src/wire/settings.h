@@ -28,6 +28,8 @@ struct Settings {
   bool show_progress = false;  // Long launches may draw a progress line on stderr.
   bool quiet = false;
   Questions questions;
+  bool counts_costs = false;
+  bool counts_coverage = false;
 
   // Which launches are checked; see `LaunchFilter`.
   std::vector<std::string> kernel_names;
@@ -35,6 +37,8 @@ struct Settings {
   uint64_t launch_skip = 0;
   uint64_t launch_count = 0;  // 0 for no limit.
 
+  // For code that is compiled while the program runs.
+  bool wants_optimized_code() const { return counts_costs || device == DeviceKind::gpu; }
   bool operator==(const Settings&) const = default;
 };
 

@@ -4,7 +4,7 @@
 #include <deque>
 #include <memory>
 
-#include "finding/fields.h"
+#include "finding/profile_fields.h"
 
 namespace warpgrind {
 
@@ -22,7 +22,7 @@ WARPGRIND_FIELDS(Step, action, stack, object, element, value, actor, launch, lau
                  left_out_before)
 WARPGRIND_FIELDS(Answer, question, object, parameters, misfit, steps, has_more_sources)
 WARPGRIND_FIELDS(Settings, log_folder, jobs, skipped_kinds, suppressed_kinds, exemptions, sticky_errors, device,
-                 architecture, sampled_blocks, device_count, device_memory, show_progress, quiet, questions, kernel_names,
+                 architecture, sampled_blocks, device_count, device_memory, show_progress, quiet, questions, counts_costs, counts_coverage, kernel_names,
                  excluded_kernel_names, launch_skip, launch_count)
 
 namespace {
@@ -50,6 +50,7 @@ void add(LoggedProcess& log, Record& record, const LogHeader& header, std::vecto
   if (auto* failure = std::get_if<OwnFailure>(&record)) log.failures.push_back(failure->text);
   if (auto* built = std::get_if<BuildRemarks>(&record)) log.build_remarks.push_back(std::move(built->records));
   if (auto* answer = std::get_if<Answer>(&record)) log.answers.push_back(std::move(*answer));
+  if (auto* counted = std::get_if<Measurements>(&record)) log.measurements.push_back(std::move(*counted));
   if (auto* finding = std::get_if<Finding>(&record)) number(finding->count);
   if (auto* gap = std::get_if<Gap>(&record)) number(gap->count);
   if (auto* repeat = std::get_if<Repeat>(&record); repeat != nullptr && repeat->number < counts.size())

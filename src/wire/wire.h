@@ -15,6 +15,7 @@
 
 #include "finding/finding.h"
 #include "wire/settings.h"
+#include "finding/profile.h"
 
 namespace warpgrind {
 
@@ -55,7 +56,7 @@ struct Repeat {
   uint64_t count = 0;
 };
 
-using Record = std::variant<ProcessStart, Finding, Remark, SkippedCheck, OwnFailure, Gap, Repeat, Answer, BuildRemarks>;
+using Record = std::variant<ProcessStart, Finding, Remark, SkippedCheck, OwnFailure, Gap, Repeat, Answer, BuildRemarks, Measurements>;
 
 std::string encode(const Record& record);
 // Takes one record off the front. Gives nothing, and leaves `bytes` alone, where no whole record stands there.
@@ -71,6 +72,7 @@ struct LoggedProcess {
   std::vector<Finding> findings;
   std::vector<Gap> gaps;
   std::vector<Answer> answers;
+  std::vector<Measurements> measurements;
   std::vector<std::string> remarks;
   std::vector<std::string> skipped_checks;
   std::vector<std::string> build_remarks;

@@ -101,27 +101,34 @@ class Waits(ToolTest):
                 self.assertRegex((self.folder / "report.xml").read_text(), "<(failure|error) ")
 
 
-class NewerGpus(ToolTest):
+class Architectures(ToolTest):
     def run_source(self, text: str, *flags: str) -> Run:
         (self.folder / "program.cu").write_text(text)
         return self.check("program.cu", *flags)
 
-    def test_code_that_only_they_compile_is_unsupported(self) -> None:
-        text = "__global__ void k(int* p) {\n#if __CUDA_ARCH__ >= 900\n  *p = 1;\n#endif\n}\n"
-        text += "int main() { k<<<1, 1>>>(nullptr); }\n"
-        run = self.run_source(text, "-arch=sm_90")
-        self.assertEqual((run.verdict, run.kinds), ((125, "not-checked"), ["unsupported"]))
-        self.assertEqual(self.run_source(text, "-arch=sm_80").verdict, CLEAN)
+    def test_code_and_properties_follow_the_build(self) -> None:
+        text = '#include <cstdio>\n__global__ void k() {\n#ifdef __CUDA_ARCH__\n  printf("%d\\n", __CUDA_ARCH__);\n#endif\n}\n'
+        text += "int main() {\n  cudaDeviceProp p;\n  cudaGetDeviceProperties(&p, 0);\n"
+        text += '  printf("%d.%d %d ", p.major, p.minor, p.maxThreadsPerMultiProcessor);\n'
+        text += "  k<<<1, 1>>>();\n  cudaDeviceSynchronize();\n}\n"
+        for name, output in (("75", "7.5 1024 750"), ("89", "8.9 1536 890"), ("120", "12.0 1536 1200")):
+            self.assertEqual(self.run_source(text, f"-arch=sm_{name}").stdout, output + "\n")
+        run = self.run_source(text, *(f"-gencode=arch=compute_{n},code=sm_{n}" for n in (80, 90, 100)))
+        self.assertEqual(run.stdout, "9.0 2048 900\n")
+        self.assertIn("`sm_90` was checked", run.stderr)
 
-    def test_their_features_are_no_compile_error(self) -> None:
-        text = "__global__ void __cluster_dims__(2, 1, 1) k() {}\nint main() { k<<<2, 1>>>(); }\n"
-        self.assertEqual(self.run_source(text, "-arch=sm_90").kinds, ["unsupported"])
-
-    def test_their_shared_memory_is_no_mistake(self) -> None:
+    def test_shared_memory_has_the_limit_of_the_architecture(self) -> None:
         text = "__global__ void k() {}\nint main() {\n"
         text += "  cudaFuncSetAttribute(k, cudaFuncAttributeMaxDynamicSharedMemorySize, 200 << 10);\n"
-        run = self.run_source(text + "  k<<<1, 1, 200 << 10>>>();\n}\n")
-        self.assertEqual((run.kinds, run.report["kernels_run"]), (["unsupported"], 1))
+        text += "  k<<<1, 1, 200 << 10>>>();\n}\n"
+        self.assertEqual(self.run_source(text, "-arch=sm_90").verdict, CLEAN)
+        self.assertEqual(self.run_source(text, "-arch=sm_86").verdict, (1, "errors"))
+
+    def test_what_only_later_ones_have_is_named(self) -> None:
+        text = '__global__ void k() { asm volatile("tcgen05.fence::before_thread_sync;"); }\n'
+        run = self.run_source(text + "int main() { k<<<1, 32>>>(); }\n", "-gencode=arch=compute_100a,code=sm_100a")
+        self.assertEqual((run.verdict, run.kinds), ((125, "not-checked"), ["unsupported"]))
+        self.assertIn("tcgen05", run.stderr)
 
 
 if __name__ == "__main__":

@@ -25,6 +25,10 @@ def has_driver() -> bool:
     return True
 
 
+def has_gpu() -> bool:
+    return has_driver() and ctypes.CDLL("libcuda.so.1").cuInit(0) == 0
+
+
 def toolkit_program(name: str) -> str:
     folders = [
         os.environ["PATH"],
@@ -73,7 +77,7 @@ class OnTheCpu(ToolTest):
                 self.assertRegex(run.stdout, r"^(\d+) of \1 values are right\n$")
 
 
-@needs("gpu", has_driver() and ctypes.CDLL("libcuda.so.1").cuInit(0) == 0)
+@needs("gpu", has_gpu())
 class OnAGpu(OnTheCpu):
     device = "gpu"
 
@@ -91,7 +95,7 @@ class OnAGpu(OnTheCpu):
     def test_libraries(self) -> None:
         run = self.run_program(HERE / "libraries.cu", "-lcublas")
         self.assert_prints(run, "180000\n")
-        self.assertLessEqual({"data-race", "calls of NVIDIA's libraries"}, set(run.report["checks_skipped"]))
+        self.assertIn("calls of NVIDIA's libraries", run.report["checks_skipped"])
         self.assertIn("`--device cpu` checks more", run.stderr)
 
 

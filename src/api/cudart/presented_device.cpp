@@ -1,5 +1,7 @@
 #include "api/cudart/presented_device.h"
 
+#include <cuda.h>
+
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -129,6 +131,7 @@ auto rows_for(const Architecture& own) {
       {cudaDevAttrHostRegisterReadOnlySupported, 1},
       {cudaDevAttrTimelineSemaphoreInteropSupported, 0},
       {cudaDevAttrMemoryPoolsSupported, 1},
+      {static_cast<cudaDeviceAttr>(CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED), 1},
       {cudaDevAttrGPUDirectRDMASupported, 0},
       {cudaDevAttrGPUDirectRDMAFlushWritesOptions, 0},
       {cudaDevAttrGPUDirectRDMAWritesOrdering, 0},

@@ -1,13 +1,14 @@
 #include "api/cudart/versions.h"
 #include "api/driver/serve.h"
 #include "memory/address_space.h"
+#include "api/driver/textures.h"
 
 namespace warpgrind::driver {
 namespace {
 
 template <class Copy>
 Address side_of(Call& call, CUmemorytype type, const void* host, CUdeviceptr device, const Copy& given) {
-  if (type == CU_MEMORYTYPE_ARRAY) call.unsupported("with an array");
+  
   call.require(given.WidthInBytes == 0 || type != 0, "is given no memory type");
   return type == CU_MEMORYTYPE_HOST ? address_of(host) : device;
 }
@@ -31,24 +32,29 @@ CopyRequest request_of(Call& call, const CUDA_MEMCPY3D& c) {
           box(from, c.srcXInBytes, c.srcY, c.srcZ, c.srcPitch, c.srcHeight), kind_of_copy(c)};
 }
 
-CopyRequest request_of(Call& call, const CUDA_MEMCPY2D& c) {
-  return request_of(call, CUDA_MEMCPY3D{.srcXInBytes = c.srcXInBytes,
-                                        .srcY = c.srcY,
-                                        .srcMemoryType = c.srcMemoryType,
-                                        .srcHost = c.srcHost,
-                                        .srcDevice = c.srcDevice,
-                                        .srcPitch = c.srcPitch,
-                                        .srcHeight = c.Height,
-                                        .dstXInBytes = c.dstXInBytes,
-                                        .dstY = c.dstY,
-                                        .dstMemoryType = c.dstMemoryType,
-                                        .dstHost = c.dstHost,
-                                        .dstDevice = c.dstDevice,
-                                        .dstPitch = c.dstPitch,
-                                        .dstHeight = c.Height,
-                                        .WidthInBytes = c.WidthInBytes,
-                                        .Height = c.Height,
-                                        .Depth = 1});
+CUDA_MEMCPY3D in_three_dimensions(const CUDA_MEMCPY3D& c) { return c; }
+
+CUDA_MEMCPY3D in_three_dimensions(const CUDA_MEMCPY2D& c) {
+  return {.srcXInBytes = c.srcXInBytes, .srcY = c.srcY, .srcMemoryType = c.srcMemoryType, .srcHost = c.srcHost, .srcDevice = c.srcDevice,
+          .srcArray = c.srcArray, .srcPitch = c.srcPitch, .srcHeight = c.Height, .dstXInBytes = c.dstXInBytes, .dstY = c.dstY,
+          .dstMemoryType = c.dstMemoryType, .dstHost = c.dstHost, .dstDevice = c.dstDevice, .dstArray = c.dstArray, .dstPitch = c.dstPitch,
+          .dstHeight = c.Height, .WidthInBytes = c.WidthInBytes, .Height = c.Height, .Depth = 1};
+}
+
+template <class Copy>
+cudaError_t copy_box(const Copy* given, std::optional<CUstream> stream = std::nullopt) {
+  std::optional<CUDA_MEMCPY3D> with_array;
+  const cudaError_t status = serve([&](Call& call) {
+    const CUDA_MEMCPY3D whole = in_three_dimensions(call.at(given));
+    if (whole.srcMemoryType == CU_MEMORYTYPE_ARRAY || whole.dstMemoryType == CU_MEMORYTYPE_ARRAY) {
+      with_array = whole;
+    } else {
+      copy(call, request_of(call, whole), stream ? AsyncStream(address_of(*stream)) : std::nullopt);
+    }
+  });
+  if (!with_array) return status;
+  const cudaMemcpy3DParms parameters = copy_with_array(*with_array);
+  return stream ? cudaMemcpy3DAsync(&parameters, *stream) : cudaMemcpy3D(&parameters);
 }
 
 template <class Element>
@@ -147,14 +153,11 @@ DRIVER_COPY(cuMemcpy, , cudaMemcpyDefault)
 DRIVER_COPY(cuMemcpyHtoD, _v2, cudaMemcpyHostToDevice)
 DRIVER_COPY(cuMemcpyDtoH, _v2, cudaMemcpyDeviceToHost)
 DRIVER_COPY(cuMemcpyDtoD, _v2, cudaMemcpyDeviceToDevice)
-DRIVER_SERVES(cuMemcpy2D_v2, current_context, (const CUDA_MEMCPY2D* given), copy(call, request_of(call, call.at(given))))
-DRIVER_SERVES(cuMemcpy2DUnaligned_v2, current_context, (const CUDA_MEMCPY2D* given),
-  copy(call, request_of(call, call.at(given))))
-DRIVER_SERVES(cuMemcpy3D_v2, current_context, (const CUDA_MEMCPY3D* given), copy(call, request_of(call, call.at(given))))
-DRIVER_SERVES(cuMemcpy2DAsync_v2, current_context, (const CUDA_MEMCPY2D* given, CUstream stream),
-  copy(call, request_of(call, call.at(given)), address_of(stream)))
-DRIVER_SERVES(cuMemcpy3DAsync_v2, current_context, (const CUDA_MEMCPY3D* given, CUstream stream),
-  copy(call, request_of(call, call.at(given)), address_of(stream)))
+DRIVER(cuMemcpy2D_v2, current_context, (const CUDA_MEMCPY2D* given), copy_box(given))
+DRIVER(cuMemcpy2DUnaligned_v2, current_context, (const CUDA_MEMCPY2D* given), copy_box(given))
+DRIVER(cuMemcpy3D_v2, current_context, (const CUDA_MEMCPY3D* given), copy_box(given))
+DRIVER(cuMemcpy2DAsync_v2, current_context, (const CUDA_MEMCPY2D* given, CUstream stream), copy_box(given, stream))
+DRIVER(cuMemcpy3DAsync_v2, current_context, (const CUDA_MEMCPY3D* given, CUstream stream), copy_box(given, stream))
 
 #define DRIVER_FILLS(bits) \
   DRIVER_SERVES(cuMemsetD##bits##_v2, current_context, (CUdeviceptr to, uint##bits##_t value, size_t count), \

@@ -22,6 +22,7 @@ struct Runs {
   uint64_t count;
   uint64_t length;
   uint64_t is_written;
+  Address on_host;  // Where the host has found the first run.
 };
 
 Allocation& allocation_holding(Call& call, Address address, uint64_t size) {
@@ -38,6 +39,10 @@ MemoryUse use_of(Call& call, const Runs& runs) {
   Allocation& allocation = allocation_holding(call, runs.address, size);
   const uint64_t start = runs.address - allocation.base;
   const auto bytes = std::make_shared<ByteSet>();
+  if (runs.is_written != 0 && !call.context.machine->traits().keeps_bytes_on_host) {
+    // The bytes between the runs go back as they came.
+    call.context.ledger.storage().copy({{runs.address, size}, allocation.shared_from_this()}, {{runs.on_host, size}, nullptr, true});
+  }
   for (const uint64_t offset : offsets) {
     const ByteRange run{start + offset, start + offset + runs.length};
     if (runs.count > 1) bytes->add(run);
@@ -80,14 +85,19 @@ WARPGRIND_API cudaError_t warpgrind_python_describe_array(Address address, uint8
   });
 }
 
-// Where the host finds these bytes, and whether they all hold a value.
+// Where the host finds these bytes, and whether they all hold a value. A GPU's give null, unless `*data` has room for a
+// copy.
 WARPGRIND_API cudaError_t warpgrind_python_locate(Address address, uint64_t size, void** data, int* is_set) {
   return cudart::serve(
       [&](Call& call) {
         Allocation& allocation = allocation_holding(call, address, size);
         const ByteRange range{address - allocation.base, address - allocation.base + size};
-        notice_host_writes(allocation, range);
-        *data = allocation.data + range.begin;
+        if (call.context.machine->traits().keeps_bytes_on_host) {
+          notice_host_writes(allocation, range);
+          *data = allocation.data + range.begin;
+        } else if (*data != nullptr) {
+          call.context.ledger.storage().copy({{address_of(*data), size}, nullptr, true}, {{address, size}, allocation.shared_from_this()});
+        }
         *is_set = allocation.definedness.is_defined(range) ? 1 : 0;
       },
       "the framework");
@@ -115,6 +125,7 @@ WARPGRIND_API cudaError_t warpgrind_python_mark_unset(Address address, uint64_t 
   return cudart::serve([&](Call& call) {
     Allocation& allocation = allocation_holding(call, address, size);
     const uint64_t start = address - allocation.base;
+    if (!call.context.ledger.storage().accepts_wrong_results_in(allocation)) return;
     for (const uint8_t* at = flags; (at = std::find(at, flags + size, 1)) != flags + size;) {
       const uint8_t* end = std::find(at, flags + size, 0);
       allocation.definedness.undefine({start + (at - flags), start + (end - flags)}, static_cast<OriginId>(origin));

@@ -8,6 +8,10 @@
 #include "finding/inquiry.h"
 #include "support/check.h"
 
+namespace warpgrind::profile {
+class Collector;
+}  // namespace warpgrind::profile
+
 namespace warpgrind::cpu {
 
 class Block;
@@ -17,6 +21,7 @@ struct Options {
   uint32_t jobs = 0;           // Worker threads; 0 takes every core that the process may use.
   bool show_progress = false;  // Of long launches, on stderr.
   Questions questions;
+  profile::Collector* collector = nullptr;  // Where the user has asked for counts.
   // Gives a block of a launch with an `Inquiry` its observers. The device sets it.
   std::vector<std::unique_ptr<StepObserver>> (*observe_steps)(Block&) = nullptr;
   // For tests, which compare the fast paths with their plain twins.

@@ -21,7 +21,7 @@ constexpr size_t max_inlining_caller = 150'000;
 class Compiler {
  public:
   Compiler(const LinkedModule& module, const Kernel& kernel, const Options& options, Program& program)
-      : context_{instruction_set(), module, kernel, program, options.questions},
+      : context_{instruction_set(), module, kernel, program, options.questions, options.collector},
         options_(options),
         emitter_(program, options, module.source().debug) {}
 

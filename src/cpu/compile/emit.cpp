@@ -220,6 +220,10 @@ class ProgramEmitter::RoutineEmitter {
       program_.accesses.push_back(&details.memory.access);
       program_.facts.orders_memory |= details.memory.access.acquires || details.memory.access.releases;
     }
+    if (instruction.notes && instruction.notes->tally) {
+      details.tally = program_.tallies.size();
+      program_.tallies.push_back({instruction.notes->tally, instruction.site});
+    }
     if (instruction.notes) details.agent_accesses = instruction.notes->agent_accesses;
     for (MemoryForm& form : details.agent_accesses) {
       form.access.site = instruction.site;

@@ -53,6 +53,7 @@ Lowering::Lowering(CompileContext& context, const ptx::Function& source)
       known_(source.registers.size() + 1, {ir::no_block, ir::no_value}) {
   function_.argument_count = source.is_kernel ? 0 : source.results.size() + source.parameters.size();
   function_.parameter_bytes = context.kernel.parameter_bytes;
+  if (context.collector != nullptr) tallies_ = profile::tallies_of(source, context.collector->counts_costs());
   function_.keeps_floats_in_place = context.questions.nans;
   const auto is_this_kernel = [&](const TracedThread& thread) { return is_traced(thread, context.kernel); };
   if (std::ranges::any_of(context.questions.traces, is_this_kernel)) function_.mark = &marking;
@@ -107,6 +108,7 @@ void Lowering::lower_instruction(const ptx::Instruction& instruction) {
     const auto position = static_cast<ptrdiff_t>(function_.blocks[block_].code.size());
     try {
       if (instruction.unreadable) throw NotModelledError();
+      count(instruction, true);
       const Rule* rule = find_rule(context_.instructions.rules, modifiers_.opcode());
       rule != nullptr ? rule->lower(*this) : lower_computation();
       if (rule != nullptr && !modifiers_.all_taken()) throw NotModelledError();
@@ -118,6 +120,7 @@ void Lowering::lower_instruction(const ptx::Instruction& instruction) {
     }
   };
   check_inner_indices(instruction);
+  count(instruction, false);
   mark_before(instruction);
   if (instruction.guard && instruction.guard->kind == ptx::Operand::Kind::reg) {
     when(read(*instruction.guard, ptx::Type::pred), apply_rule);

@@ -54,6 +54,7 @@ struct CompileContext {
   const Kernel& kernel;
   Program& program;
   const Questions& questions;
+  const profile::Collector* collector;
   std::unordered_map<const ptx::Variable*, uint32_t> shared_objects;  // Null stands for dynamic shared memory.
   uint32_t lowest_static_place = addresses::shared_places;
 };
@@ -122,7 +123,8 @@ class Lowering {
  private:
   void lower_instruction(const ptx::Instruction& instruction);
 
-  // These three are in `marks.cpp`.
+  // These four are in `marks.cpp`. The first adds the tallies that stand inside an instruction's guard, or the others.
+  void count(const ptx::Instruction& instruction, bool is_inside_guard);
   void mark_before(const ptx::Instruction& instruction);
   void mark_after(const ptx::Instruction& instruction);
   void mark(OpNotes notes, std::vector<ir::Value> inputs);
@@ -149,6 +151,7 @@ class Lowering {
   Subscripts subscripts_{source_, context_.module, locals_};
   const Site* marked_line_ = nullptr;  // The last one in this block.
   std::vector<const Site*> sites_;
+  profile::Tallies tallies_;
   std::unordered_map<uint32_t, ir::BlockId> block_at_;    // By the index of the instruction that a label marks.
   std::vector<std::pair<ir::BlockId, ir::Value>> known_;  // Each register's value, if set or read in that block.
   ir::BlockId block_ = 0;

@@ -1,9 +1,10 @@
-// The marks that `--trace` and `--nans` need in the code, since the passes dissolve lines, variables and calls.
+// The marks that `--trace`, `--nans` and a profile need in the code, since the passes dissolve lines, variables and calls.
 #include <algorithm>
 
 #include "cpu/lower/lowering.h"
 #include "cpu/machine/control.h"
 #include "model/library_code.h"
+#include "cpu/machine/counters.h"
 
 namespace warpgrind::cpu {
 
@@ -34,6 +35,24 @@ void Lowering::mark(OpNotes notes, std::vector<ir::Value> inputs) {
           .inputs = std::move(inputs),
           .effect = &marking,
           .notes = std::make_shared<OpNotes>(std::move(notes))});
+}
+
+void Lowering::count(const ptx::Instruction& instruction, bool is_inside_guard) {
+  using Sort = profile::Tally::Sort;
+  static constexpr ir::Effect counting{.run = run_tally, .only_looks = true};
+  for (auto [entry, end] = tallies_.equal_range(&instruction - source_.instructions.data()); entry != end; ++entry) {
+    const profile::Tally& tally = *entry->second;
+    const bool is_access = tally.sort != Sort::stretch && tally.sort != Sort::branch;
+    if (is_access != is_inside_guard) continue;
+    ir::Instruction op{.opcode = ir::Opcode::effect, .effect = &counting, .notes = std::make_shared<OpNotes>(OpNotes{.tally = entry->second})};
+    if (tally.sort == Sort::branch) op.inputs = {read(*instruction.guard, ptx::Type::pred)};
+    if (is_access && tally.space != ptx::Space::local) {
+      const Pointer place = pointer(operand(tally.operand), tally.space);
+      op.inputs = {place.base};
+      op.immediate = place.offset;
+    }
+    append(std::move(op));
+  }
 }
 
 void Lowering::mark_before(const ptx::Instruction& instruction) {

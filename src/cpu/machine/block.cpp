@@ -122,6 +122,7 @@ bool Block::run_warps() {
 Block::Turn Block::run() {
   if (script_ != nullptr) {
     CHECK(script_->performance.play(*this) || launch_.has_ended());
+    counters_.add(script_->counters);
     live_threads_ = 0;
     return finish();
   }

@@ -16,6 +16,7 @@
 #include "cpu/machine/warp.h"
 #include "cpu/machine/mbarriers.h"
 #include "cpu/base/addresses.h"
+#include "cpu/machine/counters.h"
 
 namespace warpgrind::cpu {
 
@@ -58,6 +59,7 @@ class Block {
   Barriers& barriers() { return barriers_; }
   HandedCopies& handed_copies() { return handed_copies_; }
   uint64_t& heap_credit() { return heap_credit_; }
+  Counters& counters() { return counters_; }
   uint32_t live_threads() const { return live_threads_; }
   // These take an object's number in a shared address, which may be of another block of the cluster.
   SharedObject* shared_object(uint32_t index) { return index < shared_.size() ? shared_[index].get() : remote_object(index); }
@@ -120,6 +122,7 @@ class Block {
   void pool_heap_credit();
 
   LaunchState& launch_;
+  Counters counters_{launch_.program.tallies.size()};
   Footprints& footprints_;
   PendingSums& pending_sums_;
   Cluster& cluster_;

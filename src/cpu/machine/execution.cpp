@@ -185,13 +185,18 @@ void CpuExecution::end_as_deadlock() {
 
 LaunchResult CpuExecution::take_result() {
   progress_.clear();
+  Counters counters(state_.program.tallies.size());
   for (Worker& worker : workers_) {
     for (const auto& cluster : worker.clusters) {
- for (const auto& block : cluster->blocks()) block->retire();
-}
+      for (const auto& block : cluster->blocks()) {
+        block->retire();
+        counters.add(block->counters());
+      }
+    }
     worker.footprints.flush();
     if (&worker != workers_.data()) workers_.front().footprints.absorb(worker.footprints);
   }
+  if (profile::Collector* collector = state_.options.collector) collector->on_launch(state_.launch, state_.program.tallies, counters.counts());
   LaunchResult result = state_.finish();
   result.footprints = workers_.front().footprints.take(state_.bitmaps);
   std::erase_if(result.footprints,

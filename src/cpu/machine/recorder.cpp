@@ -85,7 +85,7 @@ bool only_computes(const Op* op) { return op->details->semantics != nullptr && !
 // It needs no other lane, and goes on to the next op.
 bool acts_alone(const Op* op) {
   return only_computes(op) || op->details->accesses_memory || op->run == run_make_undefined || op->run == run_fresh ||
-         op->details->only_checks;
+         op->details->only_checks || op->run == run_tally;
 }
 
 class Recorder final : public StepObserver {
@@ -94,7 +94,9 @@ class Recorder final : public StepObserver {
       : block_(block),
         recording_(recording),
         branch_(branch_handler(block.launch().options)),
-        dependences_(block.launch().program, block.warps().size()) {}
+        dependences_(block.launch().program, block.warps().size()) {
+    recording.counters = Counters(block.launch().program.tallies.size());
+  }
 
   bool follows(const Warp& /*warp*/) override { return recording_.is_repeatable; }
 
@@ -138,7 +140,7 @@ class Recorder final : public StepObserver {
   }
 
   // This and the following give false where no script can stand for the op.
-  bool record(const Op* op, const Warp& warp, LaneMask lanes) {
+  bool record(const Op* op, Warp& warp, LaneMask lanes) {
     const OpDetails& details = *op->details;
     const Dependence inputs = dependences_.of_inputs(details, details.input_count, warp.index(), lanes);
     const bool is_fixed = inputs == Dependence::nothing;
@@ -146,6 +148,10 @@ class Recorder final : public StepObserver {
     if (op->run == run_jump || op->run == run_loop_end || op->run == run_exit) return true;
     if (details.serves_barriers) return is_fixed && details.result_count == 0;
     if (details.only_checks && is_fixed) return true;
+    if (op->run == run_tally) {
+      is_fixed ? recording_.counters.count(op, warp) : add(op, Kind::effect, warp, lanes);
+      return lanes == warp.active;
+    }
     if (only_computes(op)) {
       dependences_.set_results(details, warp.index(), lanes, inputs);
       add(op, Kind::computation, warp, lanes);

@@ -7,6 +7,7 @@
 
 #include "cpu/machine/script.h"
 #include "cpu/machine/step_observer.h"
+#include "cpu/machine/counters.h"
 
 namespace warpgrind::cpu {
 
@@ -32,6 +33,7 @@ struct RecordedStep {
 struct Recording {
   std::vector<RecordedStep> steps;
   std::deque<SharedPlaces> places;
+  Counters counters;
   uint64_t interpreted_ops = 0;
   bool is_repeatable = true;
 };

@@ -20,6 +20,7 @@
 #include <vector>
 
 #include "cpu/machine/handlers.h"
+#include "cpu/machine/counters.h"
 
 namespace warpgrind::cpu {
 
@@ -53,6 +54,7 @@ struct OpSequence {
 struct Script {
   OpSequence rehearsal;  // It changes nothing but registers.
   OpSequence performance;
+  Counters counters;  // What is the same in each block, and so has no op here.
   std::deque<SharedPlaces> places;
 };
 

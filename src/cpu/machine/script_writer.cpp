@@ -93,6 +93,7 @@ class Writer {
 std::unique_ptr<Script> make_script(Recording recording, Block& block) {
   auto script = std::make_unique<Script>();
   script->places = std::move(recording.places);
+  script->counters = std::move(recording.counters);
   script->rehearsal = Writer(block, *script, Part::rehearsal).write(recording.steps);
   script->performance = Writer(block, *script, Part::performance).write(recording.steps);
   // A long script is read from a slower cache than the loops that it was written out of.

@@ -17,6 +17,7 @@
 #include "model/events.h"
 #include "model/faults.h"
 #include "model/printf_format.h"
+#include "profile/collector.h"
 
 namespace warpgrind::cpu {
 
@@ -64,6 +65,7 @@ struct OpNotes {
   ElementType type;
   BadInnerIndex inner_index;  // All but the index.
   std::vector<MemoryForm> agent_accesses;
+  std::shared_ptr<const profile::Tally> tally;
 };
 
 // All about an op that its hot path does not need.
@@ -89,6 +91,7 @@ struct OpDetails {
   int32_t choice_length = 0;
   std::vector<RegisterRef> outcomes;
   std::shared_ptr<const OpNotes> notes;
+  uint32_t tally = 0;  // Its index in `Program::tallies`, if its notes have one.
 
   Slot input(size_t index) const { return slots[result_count + index]; }
   RegisterRef operand(size_t index) const { return {slots[index], wide[index]}; }
@@ -150,6 +153,7 @@ struct Program {
   Slot pool_bytes = 0;
   std::vector<MemoryObject> shared_objects;
   std::vector<const AccessSite*> accesses;
+  std::vector<profile::PlacedTally> tallies;
   KernelFacts facts;
   std::map<Uses, PointerSources> pointer_sources;  // Of the accesses that may be to global memory.
   AddressTerms address_terms;

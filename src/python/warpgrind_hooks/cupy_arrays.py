@@ -18,7 +18,7 @@ def install(cupy: ModuleType) -> None:
     def on_host(address: int, shape: Any, dtype: Any) -> tuple[Any, runtime.Runs]:
         size = math.prod(shape) * np.dtype(dtype).itemsize
         array = np.frombuffer(memoryview(runtime.locate(address, size)[0]), dtype).reshape(shape)
-        return array, runtime.Runs(address, ctypes.addressof(FIRST_BYTE), 1, size, True)
+        return array, runtime.Runs(address, ctypes.addressof(FIRST_BYTE), 1, size, True, array.ctypes.data)
 
     def sort(dtype: Any, data: int, _keys: int, shape: Any) -> None:
         array, runs = on_host(data, shape, dtype)

@@ -19,7 +19,7 @@ FRONT = HOOKS.parent / "front"
 class Runs(ctypes.Structure):
     """The bytes of one array: a run of `length` at each of `count` offsets from `address`."""
 
-    _fields_ = [(name, c_uint64) for name in ("address", "offsets", "count", "length", "is_written")]
+    _fields_ = [(name, c_uint64) for name in ("address", "offsets", "count", "length", "is_written", "on_host")]
 
 
 def packaged_nvrtc() -> list[Path]:
@@ -44,7 +44,7 @@ def configure_frameworks(nvrtc: list[Path]) -> None:
         
         CUPY_ACCELERATORS="",
     )
-    if not (flags := os.environ.get("NVCC_APPEND_FLAGS", "")).endswith(ours := " -G --no-compress"):
+    if not (flags := os.environ.get("NVCC_APPEND_FLAGS", "")).endswith(ours := f" {os.environ['WARPGRIND_DEBUG_FLAG']} --no-compress"):
         os.environ["NVCC_APPEND_FLAGS"] = flags + ours
 
 
@@ -87,7 +87,12 @@ def locate(address: int, size: int) -> tuple[ctypes.Array[ctypes.c_char], bool]:
     """These bytes of device memory as the host finds them, and whether they all hold a value."""
     data, is_set = c_void_p(), c_int()
     call("warpgrind_python_locate", address, size, byref(data), byref(is_set))
-    return (ctypes.c_char * size).from_address(data.value or 0), bool(is_set)
+    if data.value:
+        return (ctypes.c_char * size).from_address(data.value), bool(is_set)
+    # A GPU's bytes come as a copy, and `note_operator` takes back what was written.
+    copy = (ctypes.c_char * size)()
+    call("warpgrind_python_locate", address, size, byref(c_void_p(ctypes.addressof(copy))), byref(is_set))
+    return copy, bool(is_set)
 
 
 def find_unset(address: int, size: int, flags: int) -> int:

@@ -126,14 +126,14 @@ class Call:
         for out in self.outs:
             if out.shape != stand_ins[id(out)].shape:
                 out.resize_(stand_ins[id(out)].shape)
-            Views().of(out).copy_(stand_ins[id(out)])
+            self.views.of(out).copy_(stand_ins[id(out)])
         on_device = {id(stand_ins[id(tensor)]): tensor for tensor in (*self.read, *self.written)}
         outputs = self.outputs_of(result, stand_ins)
         for output in outputs[len(self.written) :]:
             # Gaps and overlaps in a result are not kept.
             strides = torch.empty_like(output, device="meta").stride()
             fresh = torch.empty_strided(output.shape, strides, dtype=output.dtype, device=self.device)
-            Views().of(fresh).copy_(output)
+            self.views.of(fresh).copy_(output)
             on_device[id(output)] = fresh
         for output in outputs:
             self.views.note(on_device[id(output)], is_written=True)

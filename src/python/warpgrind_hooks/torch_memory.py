@@ -66,4 +66,5 @@ class Views:
                 offsets = (steps[:, None] + offsets).flatten()
         self.offsets.append(offsets)
         size = length * tensor.element_size()
-        self.runs.append(runtime.Runs(tensor.data_ptr(), offsets.data_ptr(), len(offsets), size, is_written))
+        on_host = self.of(tensor).data_ptr()
+        self.runs.append(runtime.Runs(tensor.data_ptr(), offsets.data_ptr(), len(offsets), size, is_written, on_host))

@@ -8,6 +8,7 @@
 #include "report/html/listing.h"
 #include "report/html/markup.h"
 #include "report/html/pictures.h"
+#include "report/html/profile.h"
 #include "report/summary.h"
 #include "report/watches.h"
 #include "support/text.h"
@@ -175,6 +176,7 @@ std::string render_html(const Report& report) {
   for (size_t i = 0; i < report.entries.size(); ++i)
     cards += card(report.entries[i], i + 1, report.processes > 1, files);
   for (const Watch& watch : report.watches) cards += card(watch);
+  if (report.profile) cards += section_of(*report.profile, files);
   std::string circumstances = circumstances_of(report);
   circumstances.erase(0, circumstances.find_first_not_of("; "));
   return fmt::format(R"(<!doctype html>

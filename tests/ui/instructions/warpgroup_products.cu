@@ -1,4 +1,4 @@
-// flags: -arch=sm_90a
+// flags: -gencode=arch=compute_90a,code=sm_90a
 // The expected output is an H100's. All inputs are small whole numbers, so that every sum is exact.
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>

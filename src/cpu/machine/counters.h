@@ -1,0 +1,40 @@
+// What one `Block` counts for a profile, at the ops that stand for its tallies.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "cpu/base/op.h"
+#include "profile/tally.h"
+
+namespace warpgrind::cpu {
+
+class Warp;
+
+class Counters {
+ public:
+  explicit Counters(size_t tallies = 0) : counts_(tallies), last_requests_(tallies) {}
+
+  void count(const Op* op, Warp& warp);
+  void add(const Counters& other);
+  const std::vector<profile::TallyCounts>& counts() const { return counts_; }
+
+ private:
+  // An access mostly repeats its last pattern at another address, and then costs the same.
+  struct LastRequest {
+    LaneMask lanes = 0;
+    bool is_shared = false;
+    profile::Cost cost;
+    std::array<Address, warp_size> offsets{};
+  };
+
+  void count_request(const Op* op, Warp& warp, LaneMask lanes, bool is_shared);
+
+  std::vector<profile::TallyCounts> counts_;
+  std::vector<LastRequest> last_requests_;
+};
+
+// Its input is a branch's condition, or the base of an access whose offset is in `Op::immediate`.
+const Op* run_tally(const Op* op, Registers& registers);
+
+}  // namespace warpgrind::cpu
