@@ -140,6 +140,7 @@ std::shared_ptr<Allocation> Gpu::heap_block_at(Address address) {
   if (address - granule.base >= granule.size) return nullptr;
   auto block = std::make_shared<Allocation>();
   describe(granule, probes_, *block);
+  block->definedness.stop_tracking();
   return block;
 }
 

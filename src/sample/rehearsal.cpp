@@ -59,7 +59,7 @@ void Rehearsal::fetch(Copy& copy, uint64_t page) {
 
 // The real device has its own heap, addresses of functions, handles of textures and layout of tensor maps.
 bool Rehearsal::can_follow(const Fault& fault) const {
-  if (const auto* bad = std::get_if<BadAccess>(&fault.what)) return bad->object != nullptr || !real_.heap_block_at(bad->address);
+  if (const auto* bad = std::get_if<BadAccess>(&fault.what)) return !real_.heap_block_at(bad->address);
   if (const auto* bad = std::get_if<BadOperand>(&fault.what)) return is_the_launch || bad->problem != BadOperand::Problem::not_a_tensor_map;
   if (const auto* bad = std::get_if<BadHeapFree>(&fault.what)) return is_the_launch && !real_.heap_block_at(bad->address);
   if (std::holds_alternative<NotModelled>(fault.what)) return is_the_launch;

@@ -59,7 +59,7 @@ __global__ void look_up(const int* fresh, const int* in, int* out) {
   out[index_in_grid()] = in[fresh[index_in_grid()] & 255];  // expect: uninitialized-value
 }
 
-__global__ void add_to(float* sums) { sums[index_in_grid()] += 1.5f; }  // expect: uninitialized-value
+__global__ void add_to(float* sums) { sums[index_in_grid()] += 1.5f; }
 
 __global__ void pick(const int* in, int* out, int where) {
   int own[8];
@@ -99,7 +99,7 @@ int main(int, char** words) {
   vote<<<blocks, threads>>>(out, where);
   fill_some<<<blocks, threads>>>(sums, where);
   add_to<<<blocks, threads>>>(reinterpret_cast<float*>(sums));
-  cudaMemcpy(host.data(), sums, n * sizeof(int), cudaMemcpyDeviceToHost);
+  cudaMemcpy(host.data(), sums, n * sizeof(int), cudaMemcpyDeviceToHost);  // expect: uninitialized-value
   cudaMemcpy(host.data(), out, n * sizeof(int), cudaMemcpyDeviceToHost);
   printf("%d\n", host[n / 2 + 100]);
   for (int* buffer : {in, out, fresh, sums}) cudaFree(buffer);

@@ -76,19 +76,19 @@ class CheckedMemory final : public Memory {
 
   Values load(const Matrix& matrix) override {
     Values values{matrix.rows, matrix.columns};
-    visit_elements(matrix, false, [&](Allocation& allocation, ByteRange bytes) {
+    visit_elements(matrix, false, [&](Allocation& allocation, ByteRange bytes, const std::byte* data) {
       const bool defined = allocation.definedness.is_defined(bytes);
       if (!defined) note_undefined(allocation, bytes);
-      values.elements.push_back(defined ? read(allocation.data + bytes.begin, matrix.type) : NAN);
+      values.elements.push_back(defined ? read(data, matrix.type) : NAN);
     });
     return values;
   }
 
   void store(const Matrix& matrix, const Values& values) override {
     const double* next = values.elements.data();
-    visit_elements(matrix, true, [&](Allocation& allocation, ByteRange bytes) {
-      write(allocation.data + bytes.begin, matrix.type, *next);
-      if (std::isnan(*next++) && origin_ != never_written) return allocation.definedness.undefine(bytes, origin_);
+    visit_elements(matrix, true, [&](Allocation& allocation, ByteRange bytes, std::byte* data) {
+      write(data, matrix.type, *next);
+      if (std::isnan(*next++) && origin_ != never_written && storage().accepts_wrong_results_in(allocation)) return allocation.definedness.undefine(bytes, origin_);
       allocation.definedness.define(bytes);
     });
   }
@@ -97,7 +97,7 @@ class CheckedMemory final : public Memory {
     const Operand operand =
         reach("array of pointers", {address_of(array) + (index * sizeof(void*)), sizeof(void*)}, false);
     const void* pointer = nullptr;
-    std::memcpy(&pointer, operand.allocation->data + operand.offset(), sizeof pointer);
+    std::memcpy(&pointer, bytes_of(operand), sizeof pointer);
     return pointer;
   }
 
@@ -111,6 +111,19 @@ class CheckedMemory final : public Memory {
   }
 
  private:
+  Storage& storage() { return call_.context.ledger.storage(); }
+  bool is_on_gpu() const { return !call_.context.machine->traits().keeps_bytes_on_host; }
+  static LocatedBox whole_span(const Operand& operand) { return {{operand.box.begin, operand.box.span()}, operand.allocation}; }
+  LocatedBox fetched() const { return {{address_of(fetched_.data()), fetched_.size()}, nullptr, true}; }
+
+  // A GPU's bytes come as a copy, which lasts until the next call.
+  std::byte* bytes_of(const Operand& operand) {
+    if (!is_on_gpu()) return operand.allocation->data + operand.offset();
+    fetched_.resize(operand.box.span());
+    storage().copy(fetched(), whole_span(operand));
+    return fetched_.data();
+  }
+
   Operand reach(std::string_view role, const Box& box, bool is_write) {
     Operand operand = Operand::locate(role, box, is_write);
     if (std::optional<Finding> finding = checks::check_within_allocation(call_.about(), operand)) {
@@ -130,11 +143,13 @@ class CheckedMemory final : public Memory {
     if (box.empty()) return;
     const Operand operand = reach(matrix.role, box, is_write);
     const uint64_t size = size_of(matrix.type);
+    std::byte* const data = bytes_of(operand);
     for (uint64_t column = 0; column < box.height; ++column) {
       const uint64_t first = operand.offset() + (box.pitch * (matrix.leading < 0 ? box.height - 1 - column : column));
       for (uint64_t at = first; at < first + box.width; at += size)
-        visit(*operand.allocation, ByteRange{at, at + size});
+        visit(*operand.allocation, ByteRange{at, at + size}, data + (at - operand.offset()));
     }
+    if (is_write && is_on_gpu()) storage().copy(whole_span(operand), fetched());
     operand.allocation->definedness.extend_prefix();
   }
 
@@ -157,6 +172,7 @@ class CheckedMemory final : public Memory {
   Call call_;
   std::vector<MemoryUse>& uses_;
   bool results_on_device_;
+  std::vector<std::byte> fetched_;
   OriginId origin_ = never_written;  // Of what is computed from the undefined elements so far.
 };
 
@@ -219,8 +235,7 @@ Promise::~Promise() {
 BlasHandle& context_of(Call& call, const void* handle) { return *call.context.handles.get<BlasHandle>(call, handle); }
 
 void run(Call& call, const BlasHandle& context, const void* output, std::function<void(Memory&)> routine) {
-  if (!call.context.machine->traits().keeps_bytes_on_host)
-    call.unsupported("on a GPU, unless the program is also built with `--device gpu`");
+  
   enqueue(call, *stream_of(call, address_of(context.stream)),
           std::make_shared<RoutineTask>(call, context, output, std::move(routine)));
 }

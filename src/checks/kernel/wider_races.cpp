@@ -86,7 +86,8 @@ void explain_relatives(const Race& race, const Text& what, const Launch& root, F
   finding.label += " with nothing ordering the two";
   finding.help = is_own_child
                      ? "a parent cannot wait for its child: use the child's results in a kernel launched into "
-                       "`cudaStreamTailLaunch`, and call `__syncthreads()` before the launch if other threads prepare its input"
+                       "`cudaStreamTailLaunch`; input from other threads needs `__syncthreads()` before the launch, "
+"and from other blocks a `__threadfence()` on both sides of the counter that tells of it"
                      : "launch both from one block into one stream, or the later one into `cudaStreamTailLaunch`";
   add_launch(second.member > first.member ? second : first, finding);
 }
