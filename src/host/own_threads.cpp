@@ -23,6 +23,12 @@ bool is_own(pid_t thread) {
   return own_threads.contains(thread);
 }
 
+// Measured: NVIDIA's driver names its threads so, the second with hexadecimal digits up to the longest name.
+bool is_of_driver(const std::string& folder) {
+  const std::string name = read_file(folder + "/comm").value_or("");
+  return name == "cuda-EvtHandlr\n" || (name.starts_with("cuda") && name.size() == 16 && name.find_first_not_of("0123456789abcdef\n", 4) == std::string::npos);
+}
+
 // proc(5): the file holds the number of the system call that the thread is in, and then its arguments.
 bool waits_for_other_thread(const std::string& folder, const void* own_lock) {
   std::istringstream call(read_file(folder + "/syscall").value_or(""));
@@ -53,7 +59,7 @@ std::optional<std::string> picture_if_all_blocked(const std::multiset<pid_t>& wa
   for (const auto& entry : std::filesystem::directory_iterator("/proc/self/task", error)) {
     const std::string folder = entry.path();
     const pid_t thread = std::stoi(entry.path().filename());
-    if (waiting.contains(thread) || is_own(thread)) continue;
+    if (waiting.contains(thread) || is_own(thread) || is_of_driver(folder)) continue;
     if (!waits_for_other_thread(folder, own_lock)) return std::nullopt;
     picture += fmt::format("{}:{} ", thread, status_field(folder, "voluntary_ctxt_switches"));
   }

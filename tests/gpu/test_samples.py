@@ -106,7 +106,7 @@ class SamplesOnAGpu(WithoutAGpu):
     def test_hopper(self) -> None:
         for name in ("bulk_copies", "warpgroup_products"):
             source = HERE.parent / "ui/instructions" / f"{name}.cu"
-            run = self.sample(str(source), "-gencode=arch=compute_90a,code=sm_90a", "-lcuda")
+            run = self.sample(str(source), "-gencode=arch=compute_90a,code=sm_90a", "-lcuda", f"-I{HERE.parent}/ui")
             if "compute capability 9.0" in run.stderr:
                 self.skipTest("needs a GPU of compute capability 9.0")
             self.assertEqual((run.verdict, run.stdout), ((0, "clean"), source.with_suffix(".stdout").read_text()))

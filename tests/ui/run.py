@@ -60,7 +60,7 @@ class Case:
         self.folder.mkdir(parents=True, exist_ok=True)
         (self.folder / self.source.name).write_text(EXPECT.sub("", self.text))
         for pattern in ("*.h", "*.cuh", "*.part.cu"):
-            for helper in self.source.parent.glob(pattern):
+            for helper in [*self.source.parent.glob(pattern), *CASES.glob(pattern)]:
                 shutil.copy(helper, self.folder)
         command = [str(self.warpgrind), "run", "--jobs=1", "--json=report.json", *options, *self.setting("options")]
         done = subprocess.run(

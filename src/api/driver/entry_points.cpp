@@ -8,6 +8,7 @@
 #include "checks/wording.h"
 #include "host/events.h"
 #include "support/files.h"
+#include "support/text.h"
 
 namespace warpgrind::driver {
 namespace {
@@ -69,9 +70,18 @@ int find_function(const char* name, void** function, int version, uint64_t flags
   return CUDA_SUCCESS;
 }
 
-[[noreturn]] void refuse_nvidias_runtime(Call& call) {
+std::string_view file_holding(const void* code) {
+  Dl_info library{};
+  return dladdr(code, &library) != 0 ? file_name_of(library.dli_fname) : "";
+}
+
+// NVML, which PyTorch asks for the number of devices, is one of these, and does without.
+bool is_part_of_driver(std::string_view file) { return file.starts_with("libnvidia-") || file.starts_with("libcuda.so"); }
+
+[[noreturn]] void refuse_nvidias_runtime(Call& call, std::string_view file) {
   Finding finding = checks::finding_at(Kind::unsupported, call.about());
   finding.message = "the program, or a library that it calls, has NVIDIA's own runtime built in";
+  if (contains(file, ".so")) finding.notes.push_back(compose("the library is `{}`", file));
   finding.help = "build it with `warpgrind nvcc`, or link it with `-cudart shared`";
   call.fail_with(std::move(finding), Error::not_supported);
 }
@@ -118,7 +128,8 @@ WARPGRIND_API cudaError_t cudaGetDriverEntryPointByVersion(const char* name, voi
 
 // What lies behind it is not documented. NVIDIA's runtime needs it, while NVRTC, when we call it, does without.
 DRIVER(cuGetExportTable, nothing, (),
-       host::Running::now() == host::Running::ours ? cudaErrorNotSupported
-                                                   : serve([](Call& call) { refuse_nvidias_runtime(call); }))
+       host::Running::now() == host::Running::ours || is_part_of_driver(file_holding(__builtin_return_address(0)))
+           ? cudaErrorNotSupported
+           : serve([caller = __builtin_return_address(0)](Call& call) { refuse_nvidias_runtime(call, file_holding(caller)); }))
 
 }  // namespace warpgrind::driver

@@ -115,6 +115,8 @@ WARPGRIND_API Word warpgrind_nvrtcCompileProgram(Word program, int count, const 
 
 NVRTC_AS(nvrtcGetCUBIN, nvrtcGetPTX)
 NVRTC_AS(nvrtcGetCUBINSize, nvrtcGetPTXSize)
+NVRTC_AS(nvrtcGetLTOIR, nvrtcGetPTX)
+NVRTC_AS(nvrtcGetLTOIRSize, nvrtcGetPTXSize)
 NVRTC(nvrtcAddNameExpression)
 NVRTC(nvrtcDestroyProgram)
 NVRTC(nvrtcGetErrorString)

@@ -261,11 +261,23 @@ bool has_defined_inputs(const Op* op, Warp& warp, size_t count) {
   return true;
 }
 
+// Lanes that store the same tile to the same place at once write the same bytes, as in CUTLASS's epilogues. The first
+// lane's copy stands for them all.
+bool repeats_first_store(const Op* op, const Warp& warp, uint32_t lane) {
+  const auto form = std::bit_cast<CopyForm>(op->immediate);
+  const uint32_t first = first_lane(warp.active);
+  if (lane == first || !form.to_global || form.reduction != Reduction::none) return false;
+  for (size_t i = 0; i < op->details->input_count; ++i) {
+    if (warp.read(op->details->operand(i), lane).value != warp.read(op->details->operand(i), first).value) return false;
+  }
+  return true;
+}
+
 const Op* run_copy(const Op* op, Registers& registers) {
   Warp& warp = Warp::of(registers);
   if (!has_defined_inputs(op, warp, op->details->input_count)) return suspended;
   for (const uint32_t lane : EachLane(warp.active)) {
-    if (!BulkCopy(op, warp, lane).run()) return suspended;
+    if (!repeats_first_store(op, warp, lane) && !BulkCopy(op, warp, lane).run()) return suspended;
   }
   return op + 1;
 }

@@ -2,7 +2,7 @@
 // Each kernel makes one mistake with an asynchronous agent where `is_right` is false.
 #include <cooperative_groups.h>
 
-#include "../instructions/hopper.cuh"
+#include "hopper.cuh"
 
 template <bool is_right>
 __global__ void read_early(const int* in, int* out) {
@@ -40,6 +40,18 @@ __global__ void reuse_early(int* out) {
   ptx::cp_async_bulk_commit_group();
   if (is_right) ptx::cp_async_bulk_wait_group_read(ptx::n32_t<0>());
   static_cast<volatile int*>(tile)[2] = 7;  // expect: data-race
+  ptx::cp_async_bulk_wait_group(ptx::n32_t<0>());
+}
+
+// All lanes may store one tile to one place, but not different ones.
+template <bool is_right>
+__global__ void store_by_all(int* out) {
+  __shared__ alignas(16) int tile[32 * 4];
+  for (int i = 0; i < 4; ++i) tile[4 * threadIdx.x + i] = threadIdx.x;
+  ptx::fence_proxy_async();
+  __syncthreads();
+  ptx::cp_async_bulk(ptx::space_global, ptx::space_shared, out, tile + (is_right ? 0 : 4 * threadIdx.x), 16);  // expect: data-race
+  ptx::cp_async_bulk_commit_group();
   ptx::cp_async_bulk_wait_group(ptx::n32_t<0>());
 }
 
@@ -88,7 +100,7 @@ __global__ void produce(int* out) {
 template <bool is_right>
 __global__ void start_early(int* out) {
   if (is_right) cudaGridDependencySynchronize();
-  out[1] = out[0];  // expect: data-race
+  out[1] = out[0];  // expect: stream-race
 }
 
 template <bool is_right>
@@ -96,6 +108,7 @@ void run_all(int* in, int* out) {
   read_early<is_right><<<1, 64>>>(in, out);
   no_proxy_fence<is_right><<<1, 64>>>(out);
   reuse_early<is_right><<<1, 1>>>(out);
+  store_by_all<is_right><<<1, 32>>>(out);
   accumulator_early<is_right><<<1, 128>>>(out);
   not_started<is_right><<<2, 1>>>(out);
   exited<is_right><<<2, 1>>>(out);

@@ -1,5 +1,5 @@
 // flags: -arch=sm_90
-#include "../instructions/hopper.cuh"
+#include "hopper.cuh"
 
 __global__ void fetch(const int* in, int extra) {
   __shared__ alignas(16) int tile[64];

@@ -1,5 +1,5 @@
 // flags: -arch=sm_90 -lcuda
-#include "../instructions/hopper.cuh"
+#include "hopper.cuh"
 
 __global__ void fetch(const __grid_constant__ CUtensorMap map, int row, int shift) {
   __shared__ alignas(128) float tile[2 * 8 * 8];
