@@ -10,7 +10,6 @@ namespace warpgrind {
 // CUDA C++ Programming Guide, "Technical Specifications per Compute Capability". A default is the same for all rows.
 struct Architecture {
   uint32_t number = 0;  // 80 for compute capability 8.0.
-  
 
   uint32_t multiprocessors = 0;  // Of the GPU that stands for this architecture.
   uint32_t threads_per_multiprocessor = 0;

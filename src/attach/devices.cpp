@@ -9,12 +9,12 @@
 #include "checks/wording.h"
 #include "cpu/device.h"
 #include "gpu/gpu.h"
+#include "host/python.h"
+#include "profile/collector.h"
 #include "sample/blind_device.h"
 #include "sample/sampler.h"
 #include "support/files.h"
 #include "support/text.h"
-#include "profile/collector.h"
-#include "host/python.h"
 
 namespace warpgrind::attach {
 namespace {
@@ -36,7 +36,8 @@ sample::Options sampling(ProcessLog& log) {
   const int64_t asked = log.settings().sampled_blocks;
   const auto blocks = asked < 0 ? std::nullopt : std::optional<uint64_t>(asked);
   if (blocks == 0) return {blocks, [&log] { skip_what_needs_samples(log); }, [](const auto&...) {}};
-  const auto tell = [&log, told = 0](const Kernel& kernel, const sample::History& history, const HostStack& where) mutable {
+  const auto tell = [&log, told = 0](const Kernel& kernel, const sample::History& history,
+                                     const HostStack& where) mutable {
     constexpr int most_told = 10;
     log.note({GapReason::unsampled_blocks, checks::stack_of(where), history.blocks - history.examined_blocks});
     if (++told > most_told) return;

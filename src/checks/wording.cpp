@@ -2,9 +2,9 @@
 
 #include <utility>
 
+#include "model/family.h"
 #include "support/code_text.h"
 #include "support/text.h"
-#include "model/family.h"
 
 namespace warpgrind::checks {
 namespace {
@@ -155,9 +155,11 @@ void add_launch_place(const Launch& launch, Finding& finding, const Text& remark
     const Family::Member& member = launch.family->member(next->member);
     const Launch& parent = launch.family->member(member.parent).launch;
     if (shown < most_ancestors) {
-      finding.related.push_back({compose("`{}` is launched here{}, by thread {} of block {} of `{}`", launch_text(*next), shown == 0 ? remark : Text(),
-                                         coordinates(parent.block.at(member.launcher.first)), coordinates(parent.grid.at(member.launcher.block)), kernel_name(parent)),
-                                 stack_of(member.launcher.site), Role::launch});
+      finding.related.push_back(
+          {compose("`{}` is launched here{}, by thread {} of block {} of `{}`", launch_text(*next),
+                   shown == 0 ? remark : Text(), coordinates(parent.block.at(member.launcher.first)),
+                   coordinates(parent.grid.at(member.launcher.block)), kernel_name(parent)),
+           stack_of(member.launcher.site), Role::launch});
     }
     next = &parent;
   }

@@ -34,7 +34,8 @@ BuiltFor checked_architecture(const NvccLine& line) {
   BuiltFor chosen{std::to_string(modelled_architecture().number)};
   for (const std::string& name : named_in(line)) {
     const uint32_t number = number_in(name);
-    if (number >= oldest_modelled && (!chosen.is_named || number == chosen.number() || suits_better(number, chosen.number())))
+    if (number >= oldest_modelled &&
+        (!chosen.is_named || number == chosen.number() || suits_better(number, chosen.number())))
       chosen = {name, true};
   }
   return chosen;
@@ -44,12 +45,16 @@ std::optional<std::string> note_on_architecture(const NvccLine& line) {
   const std::set<std::string> names = named_in(line);
   const BuiltFor chosen = checked_architecture(line);
   if (!chosen.is_named && !names.empty()) {
-    return fmt::format("the architecture `sm_{}` was replaced with `compute_{}`, which is what warpgrind runs; CUDA 13 "
-                       "refuses anything below `sm_{}`", *names.begin(), chosen.name, oldest_modelled);
+    return fmt::format(
+        "the architecture `sm_{}` was replaced with `compute_{}`, which is what warpgrind runs; CUDA 13 "
+        "refuses anything below `sm_{}`",
+        *names.begin(), chosen.name, oldest_modelled);
   }
-  if (std::ranges::all_of(names, [&](const std::string& name) { return number_in(name) == chosen.number(); })) return std::nullopt;
-  return fmt::format("of the architectures that the build names, `sm_{}` was checked; name another alone to check its code",
-                     chosen.name);
+  if (std::ranges::all_of(names, [&](const std::string& name) { return number_in(name) == chosen.number(); }))
+    return std::nullopt;
+  return fmt::format(
+      "of the architectures that the build names, `sm_{}` was checked; name another alone to check its code",
+      chosen.name);
 }
 
 }  // namespace warpgrind

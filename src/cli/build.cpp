@@ -6,10 +6,10 @@
 
 #include <algorithm>
 
+#include "cli/architectures.h"
 #include "cli/assembler_limits.h"
 #include "cli/installation.h"
 #include "cli/make_rules.h"
-#include "cli/architectures.h"
 #include "cli/nvcc_steps.h"
 #include "cli/source_checks.h"
 #include "cli/staging.h"
@@ -105,7 +105,7 @@ Build conclude(const BuildRequest& request, const Staging& staging, const Source
   if (!request.line.sources().empty() && !can_fill_variables(host_compiler_of(request.line)))
     result.checks_skipped.emplace_back("host pointers that were never assigned (that takes GCC 12 or Clang 8)");
   add_source_results(source, result);
-  
+
   if (result.status != 0) explain_failure(source.outline, result);
   for (Finding& finding : source::explain_compile_warnings(result.compiler_output, source.outline)) {
     result.findings.push_back(std::move(finding));
@@ -129,7 +129,7 @@ Build build(const BuildRequest& request) {
   std::optional<SourceChecks> checks;
   if (is_checked && !line.only_preprocesses && !line.sources().empty())
     checks.emplace(request.nvcc, line, request.scratch);
-  
+
   const std::optional<WantedRule> rule = take_wanted_rule(line);
   if (is_checked) line.options.insert(line.options.end(), {"-include", library_folder() + "/checked_build.h"});
   const Staging staging(std::move(line), request.scratch);

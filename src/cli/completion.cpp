@@ -71,7 +71,8 @@ std::string completion_script(const std::string& shell, const Words& verbs) {
   if (shell == "fish") {
     return fmt::format(fmt::runtime(fish_script), fmt::arg("verbs", join_words(verbs)),
                        fmt::arg("kinds", join_words(kinds))) +
-           fish_options(Verb::run, "run") + fish_options(Verb::profile, "profile") + fish_options(Verb::report, "report lint");
+           fish_options(Verb::run, "run") + fish_options(Verb::profile, "profile") +
+           fish_options(Verb::report, "report lint");
   }
   return (shell == "zsh" ? "autoload -U +X compinit bashcompinit && compinit && bashcompinit\n" : "") +
          fmt::format(fmt::runtime(bash_script), fmt::arg("verbs", join_words(verbs)),

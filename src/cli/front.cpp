@@ -4,8 +4,8 @@
 #include <fmt/core.h>
 #include <link.h>
 
-#include <fstream>
 #include <filesystem>
+#include <fstream>
 
 #include "cli/installation.h"
 #include "support/files.h"
@@ -25,7 +25,9 @@ std::string path_of_driver() {
   if (const std::string_view known = environment_value(driver_variable); !known.empty()) return std::string(known);
   void* const driver = dlopen("libcuda.so.1", RTLD_LAZY);
   link_map* loaded = nullptr;
-  return driver != nullptr && dlinfo(driver, RTLD_DI_LINKMAP, static_cast<void*>(&loaded)) == 0 ? real_path(loaded->l_name) : "";
+  return driver != nullptr && dlinfo(driver, RTLD_DI_LINKMAP, static_cast<void*>(&loaded)) == 0
+             ? real_path(loaded->l_name)
+             : "";
 }
 
 // On a GPU, NVIDIA's libraries must find one another and the real driver.
@@ -69,7 +71,8 @@ Words front_environment(const std::string& spare_folder, bool is_command, const 
   if (checking.device == DeviceKind::gpu) settings.push_back(fmt::format("{}={}", driver_variable, path_of_driver()));
   if (is_command) {
     const bool is_on_gpu = checking.device == DeviceKind::gpu;
-    settings.push_back(prepended("LD_LIBRARY_PATH", is_on_gpu ? only_runtime_in(spare_folder) : library_folder() + "/front"));
+    settings.push_back(
+        prepended("LD_LIBRARY_PATH", is_on_gpu ? only_runtime_in(spare_folder) : library_folder() + "/front"));
     settings.push_back(prepended("PYTHONPATH", library_folder() + "/python"));
   }
   return settings;

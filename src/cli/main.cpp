@@ -24,7 +24,8 @@ int manual_command(const Words& arguments);
 
 constexpr std::array subcommands = {
     Subcommand{"run", run_command, "[OPTIONS] SOURCE...|COMMAND", "Run a program and report its mistakes"},
-    Subcommand{"profile", profile_command, "[OPTIONS] SOURCE...|COMMAND", "Count what each line costs, and say what to change"},
+    Subcommand{"profile", profile_command, "[OPTIONS] SOURCE...|COMMAND",
+               "Count what each line costs, and say what to change"},
     Subcommand{"lint", lint_command, "[OPTIONS] SOURCE...", "Check the source alone, without running it"},
     Subcommand{"explain", explain_command, "[KIND]", "A short lesson on a kind of finding"},
     Subcommand{"nvcc", nvcc_command, "ARGUMENTS", "nvcc, building for checking; for Makefiles"},

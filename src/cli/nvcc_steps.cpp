@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <array>
 
+#include "arch/architecture.h"
 #include "cli/architectures.h"
 #include "support/files.h"
 #include "support/text.h"
 #include "wire/build_flags.h"
-#include "arch/architecture.h"
 
 namespace warpgrind {
 namespace {
@@ -63,12 +63,11 @@ std::string only_ptx(const NvccLine& line) {
 }
 
 Words compile_options(const NvccLine& line, const BuildMode& mode) {
-  return joined(
-      {rounding_options(line),
-       line.options,
-       option("-x", line.language),
-       {only_ptx(line), "--no-compress", mode.is_debug() ? "-G" : "-lineinfo"},
-       prefixed("-Xcompiler=", host_compile_flags(host_compiler_of(line)))});
+  return joined({rounding_options(line),
+                 line.options,
+                 option("-x", line.language),
+                 {only_ptx(line), "--no-compress", mode.is_debug() ? "-G" : "-lineinfo"},
+                 prefixed("-Xcompiler=", host_compile_flags(host_compiler_of(line)))});
 }
 
 // The machine code that this makes is never used. What counts is the code that registers each unit's PTX.
@@ -80,7 +79,8 @@ Words device_link_arguments(const NvccLine& line, const BuildMode& mode, Words i
   const Architecture& usual = modelled_architecture();
   return joined({line.options,
                  inputs,
-                 {"-arch=" + (own.number() < usual.number ? usual.real_name() : "sm_" + own.name), "--no-compress", "-Xcompiler=-fPIC"},
+                 {"-arch=" + (own.number() < usual.number ? usual.real_name() : "sm_" + own.name), "--no-compress",
+                  "-Xcompiler=-fPIC"},
                  option("-o", output)});
 }
 
@@ -98,8 +98,7 @@ Words link_arguments(const NvccLine& line, const BuildMode& mode, Words inputs) 
   return joined({line.options,
                  inputs,
                  line.link_options,
-                 {only_ptx(line), "-cudart=none",
-                  fmt::format("-Xcompiler={}", host::link_flag)},
+                 {only_ptx(line), "-cudart=none", fmt::format("-Xcompiler={}", host::link_flag)},
                  prefixed("-Xlinker=", linker_flags()),
                  runtime_libraries(),
                  option("-o", line.output)});
@@ -165,10 +164,9 @@ std::vector<NvccStep> plan_steps(const NvccLine& line, const BuildMode& mode, co
 }
 
 NvccStep assembler_step(const NvccLine& line, const std::string& source, const std::string& scratch) {
-  
-  return {Purpose::compile,
-          joined({source_options(line),
-                  {"-arch=sm_" + checked_architecture(line).name, "-cubin", "-w", source, "-o", scratch + "/assembled.cubin"}})};
+  return {Purpose::compile, joined({source_options(line),
+                                    {"-arch=sm_" + checked_architecture(line).name, "-cubin", "-w", source, "-o",
+                                     scratch + "/assembled.cubin"}})};
 }
 
 NvccStep ordinary_step(const NvccLine& line, const std::string& source, const std::string& scratch) {
@@ -180,7 +178,5 @@ NvccStep ordinary_step(const NvccLine& line, const std::string& source, const st
                                     architecture,
                                     {"-Xptxas=-v", "-c", source, "-o", scratch + "/ordinary.o"}})};
 }
-
-
 
 }  // namespace warpgrind

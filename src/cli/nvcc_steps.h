@@ -32,6 +32,4 @@ NvccStep assembler_step(const NvccLine& line, const std::string& source, const s
 // One source as the user's own flags would compile it, with what `ptxas` has to say of each kernel.
 NvccStep ordinary_step(const NvccLine& line, const std::string& source, const std::string& scratch);
 
-
-
 }  // namespace warpgrind

@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <array>
 
+#include "arch/architecture.h"
 #include "cli/nvcc_line.h"
 #include "cli/questions.h"
 #include "cli/sanitizer_options.h"
@@ -12,7 +13,6 @@
 #include "support/files.h"
 #include "support/text.h"
 #include "wire/launch_filter.h"
-#include "arch/architecture.h"
 
 namespace warpgrind {
 namespace {
@@ -26,7 +26,8 @@ A COMMAND is a program built with `warpgrind nvcc` or `warpgrind cmake`, or anyt
 Exit status: 125 not checked, 124 time ran out, 1 errors found, otherwise the program's own.
 )";
 
-constexpr const char* profile_usage = R"(Counts the memory traffic of each line of optimised kernels, and says what to change. It checks them too.
+constexpr const char* profile_usage =
+    R"(Counts the memory traffic of each line of optimised kernels, and says what to change. It checks them too.
 
   warpgrind profile [OPTIONS] SOURCE... [COMPILER FLAGS] [-- PROGRAM ARGUMENTS]
   warpgrind profile [OPTIONS] COMMAND [ARGUMENTS]
@@ -81,7 +82,9 @@ class Parser {
       add_device_options();
     }
     add_output_options();
-    if (runs()) add("--coverage", "FILE", options_.output.coverage, "Write which lines and branches of device code ran, in lcov's format");
+    if (runs())
+      add("--coverage", "FILE", options_.output.coverage,
+          "Write which lines and branches of device code ran, in lcov's format");
     if (runs()) add_sanitizer_options();
   }
 
@@ -188,13 +191,16 @@ class Parser {
     group_ = "Device";
     Settings& settings = options_.settings;
     add_choice("--device", "cpu|gpu", device_, "Where kernels run (default: cpu)");
-    add("--arch", "NAME", architecture_, "The GPU that a command sees, such as sm_90 (default: as it was built, or sm_80)")
+    add("--arch", "NAME", architecture_,
+        "The GPU that a command sees, such as sm_90 (default: as it was built, or sm_80)")
         ->check(refusing([](const std::string& name) {
           return number_of_architecture(name) >= oldest_modelled ? "" : "must be sm_75 or later, such as sm_90a";
         }));
-    add("--sample", "N|all", sample_, "On a GPU: blocks of each launch to examine in full (default: as many as cost little)")
+    add("--sample", "N|all", sample_,
+        "On a GPU: blocks of each launch to examine in full (default: as many as cost little)")
         ->check(refusing([](const std::string& text) {
-          const bool is_count = !text.empty() && text.size() < 19 && text.find_first_not_of("0123456789") == std::string::npos;
+          const bool is_count =
+              !text.empty() && text.size() < 19 && text.find_first_not_of("0123456789") == std::string::npos;
           return is_count || text == "all" ? "" : "must be a number of blocks, or `all`";
         }));
     add("-j,--jobs", "N", settings.jobs, "Worker threads (default: one per core); 1 runs blocks in order")
@@ -311,7 +317,8 @@ class Parser {
     if (options_.subject_is_source && !architecture_.empty()) options_.subject.push_back("-arch=" + architecture_);
     if (!device_code_.empty())
       options_.mode.device_code = device_code_ == "debug" ? DeviceCode::debug : DeviceCode::optimized;
-    if (!sample_.empty() && device_ != "gpu") throw std::runtime_error("`--sample` needs `--device gpu`; the CPU examines every block");
+    if (!sample_.empty() && device_ != "gpu")
+      throw std::runtime_error("`--sample` needs `--device gpu`; the CPU examines every block");
     if (!sample_.empty()) options_.settings.sampled_blocks = sample_ == "all" ? INT64_MAX : std::stoll(sample_);
     options_.application_only = processes_ == "application-only";
     options_.use_cache = !no_cache_;

@@ -40,7 +40,7 @@ struct Options {
   bool application_only = false;
   std::string executable;  // Where it is not the command's first word.
 
-  std::string compared;    // An earlier report.
+  std::string compared;  // An earlier report.
 
   Words subject;  // Sources with compiler flags, a command with its arguments, or reports.
   Words program_arguments;

@@ -14,11 +14,11 @@
 #include "report/json.h"
 #include "report/junit.h"
 #include "report/patch.h"
+#include "report/profile/lcov.h"
 #include "report/sarif.h"
 #include "report/terminal.h"
 #include "support/characters.h"
 #include "support/text.h"
-#include "report/profile/lcov.h"
 
 namespace warpgrind {
 namespace {
@@ -29,12 +29,9 @@ struct Format {
 };
 
 constexpr std::array formats = {
-    Format{&OutputOptions::json, render_json},
-    Format{&OutputOptions::sarif, render_sarif},
-    Format{&OutputOptions::junit, render_junit},
-    Format{&OutputOptions::html, render_html},
-    Format{&OutputOptions::coverage, render_lcov},
-    Format{&OutputOptions::new_suppressions, render_suppressions},
+    Format{&OutputOptions::json, render_json},     Format{&OutputOptions::sarif, render_sarif},
+    Format{&OutputOptions::junit, render_junit},   Format{&OutputOptions::html, render_html},
+    Format{&OutputOptions::coverage, render_lcov}, Format{&OutputOptions::new_suppressions, render_suppressions},
 };
 
 std::string cannot_write(std::string_view path) {

@@ -20,15 +20,15 @@
 #include "cli/scratch_folder.h"
 #include "cli/source_checks.h"
 #include "cli/supervisor.h"
+#include "report/json.h"
 #include "report/library_calls.h"
 #include "report/one_line.h"
+#include "report/profile/lcov.h"
 #include "report/resolver.h"
 #include "report/watches.h"
 #include "source/size_links.h"
 #include "support/characters.h"
 #include "support/text.h"
-#include "report/profile/lcov.h"
-#include "report/json.h"
 
 namespace warpgrind {
 namespace {
@@ -62,8 +62,9 @@ class Session {
     if (!command) return;
     command->prints_to_stderr = options_.output.prints_patch;
     Settings settings = options_.settings;
-    command->environment = front_environment(scratch_.make_subfolder("generated"), !options_.subject_is_source, settings);
-    
+    command->environment =
+        front_environment(scratch_.make_subfolder("generated"), !options_.subject_is_source, settings);
+
     settings.log_folder = scratch_.make_subfolder("findings");
     settings.show_progress =
         !options_.output.quiet && isatty(STDERR_FILENO) == 1 && environment_value("TERM") != "dumb";
@@ -99,17 +100,21 @@ class Session {
     } catch (const std::runtime_error& error) {
       throw std::runtime_error(fmt::format("cannot compare with {}: {}", options_.compared, error.what()));
     }
-    if (!profile) throw std::runtime_error(options_.compared + " holds no profile; write it with `warpgrind profile --json`");
+    if (!profile)
+      throw std::runtime_error(options_.compared + " holds no profile; write it with `warpgrind profile --json`");
     return profile;
   }
 
   void add_profile(const std::optional<Profile>& earlier) {
-    Profile& profile = report_.profile.emplace(
-        complete_profile(std::move(profiles_), resolver_, [&](const std::string& kernel) { return registers_.needed_by(kernel); }));
+    Profile& profile = report_.profile.emplace(complete_profile(
+        std::move(profiles_), resolver_, [&](const std::string& kernel) { return registers_.needed_by(kernel); }));
     if (earlier) profile.changes = changes_between(*earlier, profile);
-    if (earlier && profile.changes.empty()) report_.notes.push_back("no kernel's counts differ from those of " + options_.compared);
+    if (earlier && profile.changes.empty())
+      report_.notes.push_back("no kernel's counts differ from those of " + options_.compared);
     if (profile.has_unoptimized_code)
-      report_.notes.emplace_back("these are the counts of unoptimised code, so kernels get no advice; build with `warpgrind nvcc --device-code optimized`");
+      report_.notes.emplace_back(
+          "these are the counts of unoptimised code, so kernels get no advice; build with `warpgrind nvcc "
+          "--device-code optimized`");
   }
 
   BuildRequest build_request(NvccLine line) {
@@ -228,8 +233,8 @@ class Session {
     if (proviso.register_limit == 0) return true;
     const std::optional<KernelResources> needed = registers_.needed_by(proviso.kernel);
     if (needed) {
-      finding.notes.push_back(fmt::format("`ptxas` gives each thread {} registers, and such a block allows {}", needed->registers,
-                                          proviso.register_limit));
+      finding.notes.push_back(fmt::format("`ptxas` gives each thread {} registers, and such a block allows {}",
+                                          needed->registers, proviso.register_limit));
     } else {
       add_gap(report_, resolver_.resolve(Gap{GapReason::register_count, finding.stack, finding.count}));
     }

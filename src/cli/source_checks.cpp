@@ -5,6 +5,7 @@
 
 #include <csignal>
 
+#include "cli/architectures.h"
 #include "cli/installation.h"
 #include "cli/nvcc_steps.h"
 #include "cli/preprocessor_flags.h"
@@ -12,7 +13,6 @@
 #include "support/files.h"
 #include "support/text.h"
 #include "wire/wire.h"
-#include "cli/architectures.h"
 
 namespace warpgrind {
 namespace {

@@ -37,7 +37,7 @@ void excuse_results_in(FindingSink& sink, Allocation& allocation, const Launch& 
 void excuse_what_arguments_reach(Context& context, const Launch& launch) {
   constexpr size_t searched_bytes = 16 << 10;
   constexpr size_t most_buffers = 1024;
-  
+
   std::set<Allocation*> reached;
   std::vector<std::span<const std::byte>> unsearched = {launch.arguments};
   // The mistake may be that the pointers were left in a host object, whose address was passed.
@@ -96,8 +96,10 @@ Work checked_work(Call& call, const LaunchRequest& request) {
     if (finding) excuse_what_arguments_reach(call.context, launch);
     call.fail_on(std::move(finding), code);
   };
-  refuse_if(checks::check_launch(launch, request.dynamic_shared_bytes, function.dynamic_shared_limit), Error::invalid_launch);
-  refuse_if(checks::check_clusters(launch, function.required_cluster, function.allows_large_clusters), Error::invalid_cluster_size);
+  refuse_if(checks::check_launch(launch, request.dynamic_shared_bytes, function.dynamic_shared_limit),
+            Error::invalid_launch);
+  refuse_if(checks::check_clusters(launch, function.required_cluster, function.allows_large_clusters),
+            Error::invalid_cluster_size);
   refuse_if(checks::check_cooperative_launch(launch), Error::cooperative_launch_too_large);
   return {call.about(), std::move(launch), function.may_signal_host};
 }
@@ -176,7 +178,8 @@ Progress KernelTask::advance(ActiveTask& run) const {
 std::shared_ptr<const EarlierKernel> KernelTask::kernel_just_before(const Occurrence& own) const {
   const auto last = context_.last_kernels.find(own.stamp.timeline);
   if (last == context_.last_kernels.end() || last->second.first + 1 != own.stamp.serial) return nullptr;
-  return context_.scheduler.order().is_pending({own.stamp.timeline, last->second.first}) ? last->second.second : nullptr;
+  return context_.scheduler.order().is_pending({own.stamp.timeline, last->second.first}) ? last->second.second
+                                                                                         : nullptr;
 }
 
 void KernelTask::finish(ActiveTask& run) const {
@@ -214,7 +217,9 @@ void KernelTask::finish(ActiveTask& run) const {
   }
   run.uses = checks::uses_of(std::move(result.footprints));
   if (launch.architecture->has_clusters()) {
-    const auto has_ended = [&](const auto& last) { return !context_.scheduler.order().is_pending({last.first, last.second.first}); };
+    const auto has_ended = [&](const auto& last) {
+      return !context_.scheduler.order().is_pending({last.first, last.second.first});
+    };
     if (std::has_single_bit(context_.last_kernels.size())) std::erase_if(context_.last_kernels, has_ended);
     const Stamp stamp = run.occurrence->stamp;
     context_.last_kernels[stamp.timeline] = {stamp.serial, std::make_shared<const EarlierKernel>(work(), run.uses)};
@@ -238,9 +243,10 @@ void** KernelTask::argument_pointers() const {
 
 std::shared_ptr<KernelTask> KernelTask::with_cooperation(Call& call, bool cooperative) const {
   const Launch& own = *work()->launch;
-  return std::make_shared<KernelTask>(call, LaunchRequest{function_, own.grid, own.block, own.dynamic_shared_bytes,
-                                                          argument_pointers(), cooperative, own.host_function,
-                                                          own.has_explicit_cluster ? std::optional(own.cluster) : std::nullopt, own.may_start_early});
+  return std::make_shared<KernelTask>(
+      call, LaunchRequest{function_, own.grid, own.block, own.dynamic_shared_bytes, argument_pointers(), cooperative,
+                          own.host_function, own.has_explicit_cluster ? std::optional(own.cluster) : std::nullopt,
+                          own.may_start_early});
 }
 
 }  // namespace warpgrind::core

@@ -7,12 +7,12 @@
 #include <cstdlib>
 
 #include "checks/api/checks.h"
+#include "checks/api/uses.h"
 #include "core/context.h"
 #include "host/shadow.h"
 #include "memory/address_space.h"
 #include "support/cgroup.h"
 #include "support/text.h"
-#include "checks/api/uses.h"
 
 #include "checks/api/unmapped.h"
 
@@ -69,7 +69,8 @@ Ledger::Entry& Ledger::allocate(Call& call, MemoryObject description, int device
   context_.results.on_allocated(*allocation);
   if (context_.inquirer) context_.inquirer->on_allocated(*allocation);
   allocation->device = device;
-  return entries_[allocation.get()] = {.allocation = allocation, .serial = serials_++, .is_reservation = is_reservation};
+  return entries_[allocation.get()] = {
+             .allocation = allocation, .serial = serials_++, .is_reservation = is_reservation};
 }
 
 void Ledger::check_mapped(const Work& work, std::span<const MemoryUse> uses) {
@@ -99,7 +100,8 @@ void Ledger::free(Allocation& allocation, const HostStack& where) {
     allocation.freed = true;
     return storage_.note_liveness(allocation);
   }
-  if (allocation.kind != MemoryKind::registered && !entry->is_reservation) account_of(allocation.kind, allocation.device) -= allocation.size;
+  if (allocation.kind != MemoryKind::registered && !entry->is_reservation)
+    account_of(allocation.kind, allocation.device) -= allocation.size;
   if (entry->pool) entry->pool->used -= allocation.size;
   if (has_fence(allocation)) host::remove_fence(allocation);
   storage_.release(allocation);

@@ -7,11 +7,11 @@
 #include "checks/api/operand.h"
 #include "core/context.h"
 #include "memory/address_space.h"
+#include "model/device_runtime.h"
 #include "ptx/container.h"
 #include "ptx/link.h"
 #include "ptx/parser.h"
 #include "ptx/spelling.h"
-#include "model/device_runtime.h"
 
 namespace warpgrind::core {
 namespace {
@@ -129,14 +129,13 @@ Function& Module::function(Call& call, const std::string& name) {
   const std::shared_ptr<const Kernel> kernel = loaded_->kernel(name);
   if (!kernel) refuse_module(call, fmt::format("its PTX lacks kernel `{}`", name), help_for_foreign_code);
   const uint32_t shared_bytes = call.context.architecture().shared_per_block;
-  return functions_[name] = {
-             .kernel = kernel,
-             .may_signal_host = may_signal_host_.contains(name),
-             .may_use_heap = may_use_heap_.contains(name),
-             .may_print = may_print_.contains(name),
-             .constant_bytes = constant_bytes_,
-             .dynamic_shared_limit = shared_bytes - std::min(shared_bytes, kernel->static_shared_bytes),
-             .required_cluster = kernel->required_cluster};
+  return functions_[name] = {.kernel = kernel,
+                             .may_signal_host = may_signal_host_.contains(name),
+                             .may_use_heap = may_use_heap_.contains(name),
+                             .may_print = may_print_.contains(name),
+                             .constant_bytes = constant_bytes_,
+                             .dynamic_shared_limit = shared_bytes - std::min(shared_bytes, kernel->static_shared_bytes),
+                             .required_cluster = kernel->required_cluster};
 }
 
 Allocation& Module::variable(Call& call, const std::string& name) {

@@ -14,8 +14,8 @@
 #include "host/own_threads.h"
 #include "host/thread_order.h"
 #include "model/library_code.h"
-#include "support/own_process.h"
 #include "profile/collector.h"
+#include "support/own_process.h"
 
 namespace warpgrind::core {
 namespace {

@@ -3,13 +3,13 @@
 #include <cstring>
 
 #include "checks/api/checks.h"
+#include "checks/wording.h"
 #include "core/context.h"
 #include "core/modules.h"
 #include "core/streams.h"
 #include "host/shadow.h"
 #include "memory/address_space.h"
 #include "profile/collector.h"
-#include "checks/wording.h"
 
 namespace warpgrind::core {
 namespace {
@@ -254,13 +254,17 @@ void CopyTask::conclude() const {
   if (has_run && destination_.is_on_host()) context_.results.on_copy_to_host(work()->call, source_, destination_);
   if (profile::Collector* collector = has_run ? profile::process_collector() : nullptr) {
     const bool is_upload = source_.is_on_host() && destination_.is_device_only();
-    const std::string_view direction = source_.is_on_host() == destination_.is_on_host() ? (source_.is_on_host() ? "within the host" : "within the device")
-                                       : source_.is_on_host() ? "to the device" : "to the host";
+    const std::string_view direction = source_.is_on_host() == destination_.is_on_host()
+                                           ? (source_.is_on_host() ? "within the host" : "within the device")
+                                       : source_.is_on_host() ? "to the device"
+                                                              : "to the host";
     const Box& box = destination_.box;
     // The machine reads constants without leaving a trace.
-    const Allocation* upload = is_upload && destination_.allocation->kind == MemoryKind::device ? destination_.allocation.get() : nullptr;
+    const Allocation* upload =
+        is_upload && destination_.allocation->kind == MemoryKind::device ? destination_.allocation.get() : nullptr;
     const uint64_t offset = upload != nullptr ? destination_.offset() : 0;
-    collector->on_copy(checks::stack_of(work()->call.stack), direction, box.width * box.rows(), upload, {offset, offset + box.span()});
+    collector->on_copy(checks::stack_of(work()->call.stack), direction, box.width * box.rows(), upload,
+                       {offset, offset + box.span()});
   }
   if (has_run && context_.inquirer) context_.inquirer->on_copy(work()->call, source_, destination_);
 }

@@ -31,10 +31,12 @@ class CpuDevice final : public Device {
     const Program& program = kernel.module->program_of(kernel);
     if (!program.relatives)
       return std::make_unique<CpuExecution>(std::move(launch), program, options_, &watcher_, textures_, pool_);
-    return run_family(std::move(launch), program.facts, watcher_, [this, &program](const Launch& member, LaunchWatcher& watcher) {
-      const Address address = addresses::function(static_cast<const CpuKernel&>(*member.kernel).function);
-      return std::make_unique<CpuExecution>(member, *program.relatives->at(address).program, options_, &watcher, textures_, pool_);
-    });
+    return run_family(
+        std::move(launch), program.facts, watcher_, [this, &program](const Launch& member, LaunchWatcher& watcher) {
+          const Address address = addresses::function(static_cast<const CpuKernel&>(*member.kernel).function);
+          return std::make_unique<CpuExecution>(member, *program.relatives->at(address).program, options_, &watcher,
+                                                textures_, pool_);
+        });
   }
 
   TextureHandle create_texture(Texture texture, HostStack created_at) override {

@@ -6,11 +6,13 @@
 
 namespace warpgrind::cpu {
 
-Module::Module(ptx::Module source, const Options& options, LoadedModule* lender) : LinkedModule(std::move(source)), options_(options), owns_variables_(lender == nullptr) {
+Module::Module(ptx::Module source, const Options& options, LoadedModule* lender)
+    : LinkedModule(std::move(source)), options_(options), owns_variables_(lender == nullptr) {
   for (const ptx::Variable& variable : this->source().variables) {
     const std::optional<MemoryObject> description = describe_module_variable(variable);
     if (!description) continue;
-    std::shared_ptr<Allocation> memory = owns_variables_ ? AddressSpace::instance().allocate(*description) : lender->variable(variable.name)->shared_from_this();
+    std::shared_ptr<Allocation> memory = owns_variables_ ? AddressSpace::instance().allocate(*description)
+                                                         : lender->variable(variable.name)->shared_from_this();
     if (!memory) throw std::bad_alloc();
     allocations_.emplace(variable.name, std::move(memory));
   }

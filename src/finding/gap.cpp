@@ -64,9 +64,11 @@ constexpr auto facts = std::to_array<GapFacts>({
     {register_count, "register-count", limit, Kind::invalid_launch,
      "a large kernel was launched with large blocks, and the number of registers that it needs is unknown"},
     {accumulator_in_memory, "accumulator-in-memory", limit, Kind::data_race,
-     "a `wgmma` result went through a pointer into a local variable before its wait, so an early read there is not seen"},
+     "a `wgmma` result went through a pointer into a local variable before its wait, so an early read there is not "
+     "seen"},
     {pending_launches, "pending-launches", limit, Kind::invalid_launch,
-     "a grid launched more children than the limit on pending launches, so on a GPU some fail unless others end in time"},
+     "a grid launched more children than the limit on pending launches, so on a GPU some fail unless others end in "
+     "time"},
     {unchecked_on_gpu, "unchecked-on-gpu", limit, Kind::out_of_bounds,
      "on a GPU, the bounds of textures, surfaces, matrix instructions, local arrays and some shared arrays are not "
      "checked"},

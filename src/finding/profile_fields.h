@@ -7,7 +7,8 @@
 namespace warpgrind {
 
 WARPGRIND_FIELDS(SampleRequest, is_store, width, array, offsets, cost, fewest, waste)
-WARPGRIND_FIELDS(LaunchShape, grid, block, shared_bytes, launches, blocks_per_multiprocessor, occupancy_percent, limiter, idle_multiprocessors)
+WARPGRIND_FIELDS(LaunchShape, grid, block, shared_bytes, launches, blocks_per_multiprocessor, occupancy_percent,
+                 limiter, idle_multiprocessors)
 
 template <class Json>
 void to_json(Json& json, const LineProfile& line) {
@@ -21,7 +22,8 @@ void from_json(const Json& json, LineProfile& line) {
   json.at("file").get_to(line.file);
   json.at("line").get_to(line.line);
   line.text = json.value("text", "");
-  for (const NamedCount& count : named_counts) line.counts.*count.member = json.value(std::string(count.name), uint64_t{0});
+  for (const NamedCount& count : named_counts)
+    line.counts.*count.member = json.value(std::string(count.name), uint64_t{0});
   if (json.contains("global_request")) json["global_request"].get_to(line.global);
   if (json.contains("shared_request")) json["shared_request"].get_to(line.shared);
 }

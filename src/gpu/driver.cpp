@@ -1,6 +1,6 @@
 #include "gpu/driver.h"
-#include "wire/front.h"
 #include "support/files.h"
+#include "wire/front.h"
 
 #include <dlfcn.h>
 #include <fmt/core.h>

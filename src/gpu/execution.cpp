@@ -87,11 +87,20 @@ void GpuExecution::launch() {
   std::vector<CUlaunchAttribute> attributes;
   if (launch_.cooperative) attributes.push_back({.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value = {.cooperative = 1}});
   if (const Dim3 cluster = launch_.cluster; launch_.has_explicit_cluster) {
-    attributes.push_back({.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, .value = {.clusterDim = {cluster.x, cluster.y, cluster.z}}});
+    attributes.push_back(
+        {.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, .value = {.clusterDim = {cluster.x, cluster.y, cluster.z}}});
     WARPGRIND_DRIVER(cuFuncSetAttribute, function, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
   }
-  const CUlaunchConfig shape{grid.x, grid.y, grid.z, block.x, block.y, block.z, launch_.dynamic_shared_bytes, channel_->stream(),
-                             attributes.data(), static_cast<unsigned>(attributes.size())};
+  const CUlaunchConfig shape{grid.x,
+                             grid.y,
+                             grid.z,
+                             block.x,
+                             block.y,
+                             block.z,
+                             launch_.dynamic_shared_bytes,
+                             channel_->stream(),
+                             attributes.data(),
+                             static_cast<unsigned>(attributes.size())};
   WARPGRIND_DRIVER(cuLaunchKernelEx, &shape, function, arguments.data(), nullptr);
   gpu_.memory_.kernel_started();
   started_ = WallClock::now();

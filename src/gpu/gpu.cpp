@@ -5,7 +5,6 @@
 #include <array>
 #include <bit>
 
-
 #include "gpu/driver.h"
 #include "gpu/execution.h"
 #include "gpu/messages.h"
@@ -59,7 +58,7 @@ Gpu::Gpu(KernelWatcher& watcher, const Architecture& compiled_for, bool has_libr
              .keeps_bytes_on_host = false,
              .has_exact_footprints = false,
              .has_libraries = has_libraries};
-  
+
   if (has_libraries) skip_check_("calls of NVIDIA's libraries");
 }
 
@@ -84,7 +83,9 @@ Allocation* Gpu::destroy_texture(TextureHandle handle) {
   return nullptr;
 }
 
-void Gpu::encode(const TensorMap& map, std::span<std::byte, TensorMap::bytes> bytes) { tensor_maps_.encode(map, bytes); }
+void Gpu::encode(const TensorMap& map, std::span<std::byte, TensorMap::bytes> bytes) {
+  tensor_maps_.encode(map, bytes);
+}
 
 TensorMap Gpu::decode(std::span<const std::byte, TensorMap::bytes> bytes) const { return tensor_maps_.decode(bytes); }
 

@@ -9,10 +9,10 @@
 #include "gpu/channel.h"
 #include "gpu/memory.h"
 #include "gpu/module.h"
+#include "gpu/tensor_maps.h"
 #include "gpu/textures.h"
 #include "model/device.h"
 #include "model/events.h"
-#include "gpu/tensor_maps.h"
 
 namespace warpgrind::gpu {
 

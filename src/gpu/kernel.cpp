@@ -38,7 +38,8 @@ std::string tuning_for(const ptx::Function& function, uint32_t most_registers) {
 
 // PTX ISA, "Cluster Dimension Directives".
 std::string cluster_directives(const ptx::Function& function) {
-  if (function.required_cluster) return fmt::format("\n.reqnctapercluster {}", fmt::join(*function.required_cluster, ", "));
+  if (function.required_cluster)
+    return fmt::format("\n.reqnctapercluster {}", fmt::join(*function.required_cluster, ", "));
   return function.max_cluster != 0 ? fmt::format("\n.maxclusterrank {}", function.max_cluster) : "";
 }
 
@@ -87,7 +88,8 @@ const GpuKernel::Variant& GpuKernel::variant(uint32_t most_registers, Block bloc
   Variant& found = variants_[most_registers];
   if (found.function == nullptr) {
     const ptx::Function& source = module.source().functions[index_];
-    found.function = compile(instrumented.text(tuning_for(source, most_registers) + cluster_directives(source)), source.name);
+    found.function =
+        compile(instrumented.text(tuning_for(source, most_registers) + cluster_directives(source)), source.name);
     found.registers = attribute_of(found.function, CU_FUNC_ATTRIBUTE_NUM_REGS);
     found.local_bytes = attribute_of(found.function, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
   }

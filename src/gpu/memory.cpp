@@ -262,7 +262,8 @@ void Memory::repeat(Address begin, uint64_t size, std::span<const std::byte> pat
 void Memory::fill_box(const Box& to, std::span<const std::byte> pattern) {
   if (is_lost_) return;
   note_write(to.begin);
-  if (pattern.size() > sizeof(uint32_t)) return to.for_each_stretch([&](uint64_t at, uint64_t size) { repeat(to.begin + at, size, pattern); });
+  if (pattern.size() > sizeof(uint32_t))
+    return to.for_each_stretch([&](uint64_t at, uint64_t size) { repeat(to.begin + at, size, pattern); });
   uint32_t value = 0;
   std::memcpy(&value, pattern.data(), pattern.size());
   if (pattern.size() == 1 && !to.is_unbroken() && to.height > 1) {

@@ -44,11 +44,13 @@ void TensorMaps::encode(const TensorMap& map, std::span<std::byte, TensorMap::by
   const auto swizzle = static_cast<CUtensorMapSwizzle>(map.swizzle);
   const auto fill = static_cast<CUtensorMapFloatOOBfill>(map.fills_with_nan);
   if (map.pixels == 0) {
-    WARPGRIND_DRIVER(cuTensorMapEncodeTiled, place, type_of(map.element), map.rank(), pointer_to(map.address), extents.data(), map.strides.data(),
-                     widened<cuuint32_t>(map.box).data(), steps.data(), interleave, swizzle, CU_TENSOR_MAP_L2_PROMOTION_L2_128B, fill);
+    WARPGRIND_DRIVER(cuTensorMapEncodeTiled, place, type_of(map.element), map.rank(), pointer_to(map.address),
+                     extents.data(), map.strides.data(), widened<cuuint32_t>(map.box).data(), steps.data(), interleave,
+                     swizzle, CU_TENSOR_MAP_L2_PROMOTION_L2_128B, fill);
   } else {
-    WARPGRIND_DRIVER(cuTensorMapEncodeIm2col, place, type_of(map.element), map.rank(), pointer_to(map.address), extents.data(), map.strides.data(),
-                     widened<int>(map.lower_corner).data(), widened<int>(map.upper_corner).data(), map.box[0], map.pixels, steps.data(), interleave, swizzle,
+    WARPGRIND_DRIVER(cuTensorMapEncodeIm2col, place, type_of(map.element), map.rank(), pointer_to(map.address),
+                     extents.data(), map.strides.data(), widened<int>(map.lower_corner).data(),
+                     widened<int>(map.upper_corner).data(), map.box[0], map.pixels, steps.data(), interleave, swizzle,
                      CU_TENSOR_MAP_L2_PROMOTION_L2_128B, fill);
   }
   if (recent_.size() == most_recent) older_ = std::exchange(recent_, {});

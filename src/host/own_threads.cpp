@@ -26,7 +26,8 @@ bool is_own(pid_t thread) {
 // Measured: NVIDIA's driver names its threads so, the second with hexadecimal digits up to the longest name.
 bool is_of_driver(const std::string& folder) {
   const std::string name = read_file(folder + "/comm").value_or("");
-  return name == "cuda-EvtHandlr\n" || (name.starts_with("cuda") && name.size() == 16 && name.find_first_not_of("0123456789abcdef\n", 4) == std::string::npos);
+  return name == "cuda-EvtHandlr\n" || (name.starts_with("cuda") && name.size() == 16 &&
+                                        name.find_first_not_of("0123456789abcdef\n", 4) == std::string::npos);
 }
 
 // proc(5): the file holds the number of the system call that the thread is in, and then its arguments.

@@ -3,10 +3,10 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
-#include <functional>
 
 #include "memory/definedness.h"
 #include "memory/place.h"

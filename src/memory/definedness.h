@@ -11,7 +11,8 @@
 // MemorySanitizer (Stepanov and Serebryany, CGO 2015).
 //
 // What it can miss. Bytes from the host count as defined. A host write to managed or pinned memory is seen only by its
-// changing the fill pattern. A value that is wrong but was written is never found. For a real GPU, see `sample/unwritten.h`.
+// changing the fill pattern. A value that is wrong but was written is never found. For a real GPU, see
+// `sample/unwritten.h`.
 #pragma once
 
 #include <atomic>

@@ -3,16 +3,16 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
-#include <span>
 
 #include "memory/allocation.h"
 #include "model/launch.h"
 #include "model/storage.h"
+#include "model/tensor_map.h"
 #include "model/texture.h"
 #include "ptx/module.h"
-#include "model/tensor_map.h"
 
 namespace warpgrind {
 

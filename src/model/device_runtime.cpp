@@ -33,7 +33,8 @@ std::string function(std::string_view name, std::string_view parameters, std::st
 }
 
 // A copy or a fill is a child grid of one thread, whose `step` handles the byte at `%at`.
-std::string transfer(std::string_view name, std::string_view parameters, std::string_view source, std::string_view step) {
+std::string transfer(std::string_view name, std::string_view parameters, std::string_view source,
+                     std::string_view step) {
   return fmt::format(
              ".weak .entry cuda{0}(.param .b64 to, .param .b64 from, .param .b64 size) {{\n"
              ".reg .b64 %to, %from, %size, %at, %a;\n.reg .b16 %byte;\n.reg .pred %p;\n"
@@ -69,13 +70,15 @@ std::string definitions() {
          function("EventCreateWithFlags", ".param .b64 handle, .param .b32 flags", make_handle) +
          function("StreamDestroy", ".param .b64 handle", "") + function("EventDestroy", ".param .b64 handle", "") +
          function("GetErrorString", ".param .b32 error", describe_error, 64) +
-         function("Malloc", ".param .b64 pointer, .param .b64 size",
-                  "ld.param.b64 %a, [size];\n{ .param .b64 bytes; .param .b64 block; st.param.b64 [bytes], %a;\n"
-                  "call (block), malloc, (bytes); ld.param.b64 %b, [block]; }\n"
-                  "ld.param.b64 %a, [pointer];\nst.b64 [%a], %b;\nsetp.eq.u64 %p, %b, 0;\nselp.b32 %result, 2, 0, %p;") +
+         function(
+             "Malloc", ".param .b64 pointer, .param .b64 size",
+             "ld.param.b64 %a, [size];\n{ .param .b64 bytes; .param .b64 block; st.param.b64 [bytes], %a;\n"
+             "call (block), malloc, (bytes); ld.param.b64 %b, [block]; }\n"
+             "ld.param.b64 %a, [pointer];\nst.b64 [%a], %b;\nsetp.eq.u64 %p, %b, 0;\nselp.b32 %result, 2, 0, %p;") +
          function("Free", ".param .b64 pointer",
                   "ld.param.b64 %a, [pointer];\n{ .param .b64 block; st.param.b64 [block], %a; call free, (block); }") +
-         transfer("MemcpyAsync", ".param .b64 to, .param .b64 from, .param .b64 size, .param .b32 kind, .param .b64 stream",
+         transfer("MemcpyAsync",
+                  ".param .b64 to, .param .b64 from, .param .b64 size, .param .b32 kind, .param .b64 stream",
                   "ld.param.b64 %a, [from];", "add.u64 %a, %from, %at;\nld.u8 %byte, [%a];") +
          transfer("MemsetAsync", ".param .b64 to, .param .b32 value, .param .b64 size, .param .b64 stream",
                   "ld.param.b32 %n, [value]; cvt.u64.u32 %a, %n;", "cvt.u16.u64 %byte, %from;");

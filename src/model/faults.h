@@ -3,10 +3,10 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
-#include <optional>
 
 #include "memory/allocation.h"
 #include "memory/origin.h"
@@ -131,7 +131,15 @@ struct Deadlock {
   };
 
   struct Waiters {
-    enum class Reason : uint8_t { byte_count, mbarrier, spinning, cluster_barrier, warpgroup, block_barrier, warp_barrier };
+    enum class Reason : uint8_t {
+      byte_count,
+      mbarrier,
+      spinning,
+      cluster_barrier,
+      warpgroup,
+      block_barrier,
+      warp_barrier
+    };
 
     Reason reason = Reason::spinning;
     Threads threads;  // The count covers all blocks.

@@ -146,7 +146,16 @@ struct Footprint {
 
 struct LaunchResult {
   // Why the launch ended early.
-  enum class Ending : uint8_t { completed, assertion, trap, stack_overflow, deadlock, too_many_faults, unsupported, abandoned };
+  enum class Ending : uint8_t {
+    completed,
+    assertion,
+    trap,
+    stack_overflow,
+    deadlock,
+    too_many_faults,
+    unsupported,
+    abandoned
+  };
 
   Ending ending = Ending::completed;
   // Faults that were reported and skipped, and that would have ended the launch on a GPU.

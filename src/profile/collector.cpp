@@ -16,7 +16,8 @@ Collector*& process_collector() {
 void Collector::cover(Coverage& coverage, const PlacedTally& place, const TallyCounts& counts) {
   const Tally& tally = *place.tally;
   const auto line_at = [&](const Site* site) -> CoveredLine& {
-    return coverage.try_emplace({site->file, site->line}, CoveredLine{std::string(site->file), site->line}).first->second;
+    return coverage.try_emplace({site->file, site->line}, CoveredLine{std::string(site->file), site->line})
+        .first->second;
   };
   for (const Tally::Share& share : tally.shares) {
     for (const Site* frame = users_frame(share.site); frame != nullptr; frame = users_frame(frame->caller))
@@ -32,24 +33,30 @@ void Collector::cover(Coverage& coverage, const PlacedTally& place, const TallyC
 void Collector::on_module(const ptx::Module& module) {
   const std::lock_guard lock(mutex_);
   head_.has_unoptimized_code |= module.debug;
-  for (const ptx::Function& function : counts_coverage_ ? std::span(module.functions) : std::span<const ptx::Function>()) {
+  for (const ptx::Function& function :
+       counts_coverage_ ? std::span(module.functions) : std::span<const ptx::Function>()) {
     for (const auto& [at, tally] : tallies_of(function, false)) cover(never_run_, {tally}, {});
   }
 }
 
-void Collector::on_launch(const Launch& launch, std::span<const PlacedTally> tallies, std::span<const TallyCounts> counts) {
+void Collector::on_launch(const Launch& launch, std::span<const PlacedTally> tallies,
+                          std::span<const TallyCounts> counts) {
   const std::lock_guard lock(mutex_);
   head_.architecture = launch.architecture->number;
   const Kernel& kernel = *launch.kernel;
   KernelCounts*& known = kernel_named_[kernel.symbol];
-  if (known == nullptr) known = kernels_.emplace_back(std::make_unique<KernelCounts>(KernelCounts{{kernel.name, kernel.symbol}})).get();
+  if (known == nullptr)
+    known = kernels_.emplace_back(std::make_unique<KernelCounts>(KernelCounts{{kernel.name, kernel.symbol}})).get();
   for (const uintptr_t address : known->profile.launches == 0 ? launch.launched_at : HostStack()) {
     if (const Site* site = script_site(address))
       known->profile.script_frames.push_back({std::string(site->function), std::string(site->file), site->line});
   }
   const Dim3 grid = launch.grid;
   const Dim3 block = launch.block;
-  known->profile.add_launches({{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, kernel.static_shared_bytes + launch.dynamic_shared_bytes, 1});
+  known->profile.add_launches({{grid.x, grid.y, grid.z},
+                               {block.x, block.y, block.z},
+                               kernel.static_shared_bytes + launch.dynamic_shared_bytes,
+                               1});
   ++known->profile.launches;
   known->profile.warps += grid.count() * ((block.count() + warp_size - 1) / warp_size);
   for (size_t i = 0; i < counts.size(); ++i) {
@@ -57,7 +64,8 @@ void Collector::on_launch(const Launch& launch, std::span<const PlacedTally> tal
   }
 }
 
-void Collector::on_copy(const Stack& stack, std::string_view direction, uint64_t bytes, const Allocation* upload, ByteRange range) {
+void Collector::on_copy(const Stack& stack, std::string_view direction, uint64_t bytes, const Allocation* upload,
+                        ByteRange range) {
   const std::lock_guard lock(mutex_);
   CopyProfile& copy = copies_.try_emplace({stack, direction}, CopyProfile{stack, std::string(direction)}).first->second;
   ++copy.calls;
@@ -67,12 +75,14 @@ void Collector::on_copy(const Stack& stack, std::string_view direction, uint64_t
   copy.unused_bytes += bytes;
   const Address begin = upload->base + range.begin;
   const Address end = upload->base + range.end;
-  for (auto other = unread_.lower_bound(upload->base); other != unread_.end() && other->first < end && other->second.end > begin;) {
+  for (auto other = unread_.lower_bound(upload->base);
+       other != unread_.end() && other->first < end && other->second.end > begin;) {
     const bool is_replaced = other->first >= begin && other->second.end <= end;
     if (!is_replaced) other->second.copy->unused_bytes -= other->second.bytes;
     other = unread_.erase(other);
   }
-  if (const auto [entry, is_new] = unread_.try_emplace(begin, Upload{&copy, end, bytes}); !is_new) copy.unused_bytes -= bytes;
+  if (const auto [entry, is_new] = unread_.try_emplace(begin, Upload{&copy, end, bytes}); !is_new)
+    copy.unused_bytes -= bytes;
 }
 
 void Collector::on_uses(std::span<const MemoryUse> uses) {
@@ -97,7 +107,8 @@ std::optional<Measurements> Collector::measurements() {
     if (!counts_coverage_) continue;
     Coverage own;
     for (const auto& [place, counts] : kernel->tallies) cover(own, place, counts);
-    for (const auto& [key, line] : own) coverage.try_emplace(key, CoveredLine{line.file, line.line}).first->second.absorb(line);
+    for (const auto& [key, line] : own)
+      coverage.try_emplace(key, CoveredLine{line.file, line.line}).first->second.absorb(line);
   }
   for (const auto& [key, copy] : copies_) all.profile.copies.push_back(copy);
   for (auto& [key, line] : coverage) all.coverage.push_back(std::move(line));

@@ -31,7 +31,8 @@ class Collector {
   void on_module(const ptx::Module& module);
   void on_launch(const Launch& launch, std::span<const PlacedTally> tallies, std::span<const TallyCounts> counts);
   // `upload` is the memory that a copy from the host has filled, or null.
-  void on_copy(const Stack& stack, std::string_view direction, uint64_t bytes, const Allocation* upload, ByteRange range);
+  void on_copy(const Stack& stack, std::string_view direction, uint64_t bytes, const Allocation* upload,
+               ByteRange range);
   void on_uses(std::span<const MemoryUse> uses);
 
   // Nothing where the calling thread was interrupted in here.

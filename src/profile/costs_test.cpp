@@ -27,7 +27,8 @@ TEST(Costs, EqualThoseOfNsightCompute) {
       addresses[lane] = Address{request.width} * std::max(element, 0);
     }
     const uint32_t sectors = sectors_of(request).units;
-    for (const uint32_t ours : {1U, sectors, 1U, sectors, wavefronts_of(request, true).units, wavefronts_of(request, false).units})
+    for (const uint32_t ours :
+         {1U, sectors, 1U, sectors, wavefronts_of(request, true).units, wavefronts_of(request, false).units})
       EXPECT_EQ(ours, next()) << line;
     ++patterns;
   }

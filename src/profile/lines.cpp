@@ -31,15 +31,28 @@ Counts counts_of(const Tally& tally, const TallyCounts& counted) {
   const Traffic& shared = counted.shared;
   switch (tally.sort) {
     case Sort::load:
-      return {.global_load_requests = global.requests, .global_load_sectors = global.units, .global_load_fewest_sectors = global.fewest,
-              .shared_load_requests = shared.requests, .shared_load_wavefronts = shared.units, .shared_load_fewest_wavefronts = shared.fewest,
-              .local_load_requests = counted.local_requests, .global_bytes_loaded = global.lanes * tally.width};
+      return {.global_load_requests = global.requests,
+              .global_load_sectors = global.units,
+              .global_load_fewest_sectors = global.fewest,
+              .shared_load_requests = shared.requests,
+              .shared_load_wavefronts = shared.units,
+              .shared_load_fewest_wavefronts = shared.fewest,
+              .local_load_requests = counted.local_requests,
+              .global_bytes_loaded = global.lanes * tally.width};
     case Sort::store:
-      return {.global_store_requests = global.requests, .global_store_sectors = global.units, .global_store_fewest_sectors = global.fewest,
-              .shared_store_requests = shared.requests, .shared_store_wavefronts = shared.units, .shared_store_fewest_wavefronts = shared.fewest,
-              .local_store_requests = counted.local_requests, .global_bytes_stored = global.lanes * tally.width};
+      return {.global_store_requests = global.requests,
+              .global_store_sectors = global.units,
+              .global_store_fewest_sectors = global.fewest,
+              .shared_store_requests = shared.requests,
+              .shared_store_wavefronts = shared.units,
+              .shared_store_fewest_wavefronts = shared.fewest,
+              .local_store_requests = counted.local_requests,
+              .global_bytes_stored = global.lanes * tally.width};
     case Sort::atomic:
-      return {.atomic_requests = counted.executions, .atomic_lanes = counted.lanes, .global_atomic_collisions = global.units, .shared_atomic_collisions = shared.units};
+      return {.atomic_requests = counted.executions,
+              .atomic_lanes = counted.lanes,
+              .global_atomic_collisions = global.units,
+              .shared_atomic_collisions = shared.units};
     case Sort::branch: return {.branches = counted.executions, .divergent_branches = counted.divergences};
     case Sort::stretch: break;
   }

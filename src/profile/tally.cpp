@@ -20,24 +20,33 @@ Line line_of(const Site* site) {
   return {site->file, site->line};
 }
 
-bool ends_stretch(const ptx::Spelling& spelling) { return spelling.is_any_of({"bra", "brx", "ret", "exit", "trap", "call"}); }
+bool ends_stretch(const ptx::Spelling& spelling) {
+  return spelling.is_any_of({"bra", "brx", "ret", "exit", "trap", "call"});
+}
 
-bool is_barrier(const ptx::Spelling& spelling) { return spelling.is_any_of({"bar", "barrier"}) && !spelling.has("warp"); }
+bool is_barrier(const ptx::Spelling& spelling) {
+  return spelling.is_any_of({"bar", "barrier"}) && !spelling.has("warp");
+}
 
 uint32_t operations_of(const ptx::Spelling& spelling) {
   if (!spelling.has_floating_type()) return 0;
   const uint32_t values = spelling.has("f16x2") || spelling.has("bf16x2") ? 2 : 1;
   if (spelling.is_any_of({"fma", "mad"})) return 2 * values;
-  return spelling.is_any_of({"add", "sub", "mul", "div", "rcp", "sqrt", "rsqrt", "ex2", "lg2", "sin", "cos", "tanh"}) ? values : 0;
+  return spelling.is_any_of({"add", "sub", "mul", "div", "rcp", "sqrt", "rsqrt", "ex2", "lg2", "sin", "cos", "tanh"})
+             ? values
+             : 0;
 }
 
 std::vector<Tally> accesses_of(const ptx::Instruction& instruction) {
   const ptx::Spelling spelling(instruction.spelling);
   const std::vector<ptx::Operand>& operands = instruction.operands;
   const auto address = std::ranges::find(operands, ptx::Operand::Kind::address, &ptx::Operand::kind);
-  if (address == operands.end() || spelling.has_unknown_space() || spelling.is_in(Space::param) || spelling.is_in(Space::constant)) return {};
+  if (address == operands.end() || spelling.has_unknown_space() || spelling.is_in(Space::param) ||
+      spelling.is_in(Space::constant))
+    return {};
   Tally access{.operand = static_cast<uint32_t>(address - operands.begin())};
-  for (const Space space : {Space::global, Space::shared, Space::local}) access.space = spelling.is_in(space) ? space : access.space;
+  for (const Space space : {Space::global, Space::shared, Space::local})
+    access.space = spelling.is_in(space) ? space : access.space;
   if (spelling.opcode() == "cp" && (spelling.has("ca") || spelling.has("cg")) && operands.size() >= 3) {
     const auto width = static_cast<uint32_t>(operands[2].value);
     return {{.sort = Sort::store, .operand = 0, .space = Space::shared, .width = width},
@@ -51,7 +60,9 @@ std::vector<Tally> accesses_of(const ptx::Instruction& instruction) {
     access.may_pair_lanes = spelling.opcode() == "ld";
   }
   if (access.width == 0 || access.width > sector_bytes) return {};
-  access.sort = spelling.is_any_of({"atom", "red"}) ? Sort::atomic : spelling.opcode().starts_with("st") ? Sort::store : Sort::load;
+  access.sort = spelling.is_any_of({"atom", "red"})   ? Sort::atomic
+                : spelling.opcode().starts_with("st") ? Sort::store
+                                                      : Sort::load;
   return {access};
 }
 
@@ -74,7 +85,8 @@ class Survey {
       if (share == stretch->shares.end()) share = stretch->shares.insert(share, {site});
       const auto main = main_work.find(line_of(site));
       ++share->instructions;
-      share->executions += !instruction.guard && main != main_work.end() && main->second == instruction.spelling ? 1 : 0;
+      share->executions +=
+          !instruction.guard && main != main_work.end() && main->second == instruction.spelling ? 1 : 0;
       (spelling.has("f64") ? share->double_operations : share->float_operations) += operations_of(spelling);
       share->barriers += is_barrier(spelling) ? 1 : 0;
       if (spelling.opcode() == "bra" && instruction.guard && instruction.guard->kind == ptx::Operand::Kind::reg) {
@@ -117,12 +129,15 @@ class Survey {
     std::map<std::pair<Line, std::string_view>, uint32_t> copies;
     for (const ptx::Instruction& instruction : function_.instructions) {
       const ptx::Spelling spelling(instruction.spelling);
-      const bool is_work = !accesses_of(instruction).empty() || operations_of(spelling) != 0 || is_barrier(spelling) || spelling.opcode() == "shfl";
+      const bool is_work = !accesses_of(instruction).empty() || operations_of(spelling) != 0 || is_barrier(spelling) ||
+                           spelling.opcode() == "shfl";
       if (is_work && !instruction.guard) ++copies[{line_of(site_at(instruction.location)), instruction.spelling}];
     }
     std::map<Line, std::string_view> chosen;
     for (const auto& [key, count] : copies) {
-      const auto rank = [&, line = key.first](std::string_view spelling) { return std::pair(!spelling.starts_with("st."), copies.at({line, spelling})); };
+      const auto rank = [&, line = key.first](std::string_view spelling) {
+        return std::pair(!spelling.starts_with("st."), copies.at({line, spelling}));
+      };
       std::string_view& best = chosen.try_emplace(key.first, key.second).first->second;
       if (rank(key.second) < rank(best)) best = key.second;
     }
@@ -135,7 +150,9 @@ class Survey {
 
 }  // namespace
 
-Tallies tallies_of(const ptx::Function& function, bool with_accesses) { return Survey(function).tallies(with_accesses); }
+Tallies tallies_of(const ptx::Function& function, bool with_accesses) {
+  return Survey(function).tallies(with_accesses);
+}
 
 const Site* users_frame(const Site* site) {
   while (site != nullptr && !is_users(site)) site = site->caller;
@@ -149,7 +166,8 @@ void TallyCounts::add(const TallyCounts& other) {
   divergences += other.divergences;
   local_requests += other.local_requests;
   for (const auto space : {&TallyCounts::global, &TallyCounts::shared}) {
-    for (const auto count : {&Traffic::requests, &Traffic::units, &Traffic::fewest, &Traffic::lanes}) (this->*space).*count += (other.*space).*count;
+    for (const auto count : {&Traffic::requests, &Traffic::units, &Traffic::fewest, &Traffic::lanes})
+      (this->*space).*count += (other.*space).*count;
   }
   const auto rank = [](const Sample& each) { return std::pair(each.request.cost - each.request.fewest, ~each.block); };
   if (other.sample && other.sample != sample && (!sample || rank(*other.sample) > rank(*sample))) sample = other.sample;

@@ -59,8 +59,6 @@ std::optional<std::span<const std::byte>> take_payload(std::span<const std::byte
   return payload;
 }
 
-
-
 std::optional<std::string> text_of(const EntryHeader& entry, std::span<const std::byte> payload) {
   constexpr uint64_t largest_text = uint64_t{1} << 30;
   std::string text(reinterpret_cast<const char*>(payload.data()), payload.size());

@@ -8,24 +8,24 @@
 // later barriers of its block and warp. And an atomic or volatile access needs no fence after the flag that it has
 // seen, since it cannot come from a stale cache. An mbarrier also orders its cluster whatever scope it is given.
 //
-// An agent, such as a bulk copy, counts as a block of its own whose stamps are the numbers of its errands. It knows what
-// the thread that started it knew, and a wait is the only way to know of it.
+// An agent, such as a bulk copy, counts as a block of its own whose stamps are the numbers of its errands. It knows
+// what the thread that started it knew, and a wait is the only way to know of it.
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <unordered_map>
 #include <vector>
-#include <optional>
 
 #include "memory/allocation.h"
+#include "model/observer.h"
 #include "model/warp_access.h"
 #include "race/clock.h"
-#include "race/locks.h"
-#include "model/observer.h"
 #include "race/launch_order.h"
+#include "race/locks.h"
 
 namespace warpgrind::race {
 

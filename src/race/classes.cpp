@@ -42,7 +42,8 @@ std::vector<uint32_t> aliased_parameters(const Launch& launch) {
 
 std::vector<AccessClass> classify(const Launch& launch, const KernelFacts& facts, bool global,
                                   const ExemptionRule& exemption_for) {
-  const std::vector<uint32_t> aliased = global && launch.family == nullptr ? aliased_parameters(launch) : std::vector<uint32_t>();
+  const std::vector<uint32_t> aliased =
+      global && launch.family == nullptr ? aliased_parameters(launch) : std::vector<uint32_t>();
   std::vector<AccessClass> classes;
   classes.reserve(facts.accesses.size());
   for (const AccessSite* access : facts.accesses) {

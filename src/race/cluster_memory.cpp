@@ -30,7 +30,8 @@ void ClusterMemory::note_visit(const WarpAccess& access, uint32_t rank, uint32_t
   Member& member = members_[rank];
   const uint32_t lane = first_lane(access.lanes);
   const Race::Side side{access.site, visitor.launch().block_of(visitor.block()), (access.warp * warp_size) + lane};
-  Race race{side, side, member.objects[object].region.object, access.offset_of(lane), Race::Sort::after_exit, member.block};
+  Race race{side,        side, member.objects[object].region.object, access.offset_of(lane), Race::Sort::after_exit,
+            member.block};
   if (side.block != member.block && !visitor.has_heard_of({member.block}, 0)) {
     race.sort = Race::Sort::before_start;
     races.add(race);

@@ -57,7 +57,8 @@ class Comparison {
   // Reports a race with `old`, if there is one. True where the new record makes `old` needless.
   bool supersedes(Record& old) {
     const AccessClass old_class = context_.classes[old.access()];
-    const bool conflicts = class_.conflicts_with(old_class, old.block == new_.block) || lacks_cluster_scope(old, old_class);
+    const bool conflicts =
+        class_.conflicts_with(old_class, old.block == new_.block) || lacks_cluster_scope(old, old_class);
     const bool stands_in = class_.stands_in_for(old_class);
     if (!conflicts && !stands_in) return false;
     const Extent old_extent(old, old_class.width, incoming_.line_stride);
@@ -152,7 +153,8 @@ class Comparison {
 
   Race race_with(const Record& old, uint32_t old_lane, uint32_t new_lane, uint64_t at) const {
     const LaunchOrder& launch = order_.launch();
-    return {.first = {context_.facts.accesses[old.access()], launch.block_of(old.block), (old.warp() * warp_size) + old_lane},
+    return {.first = {context_.facts.accesses[old.access()], launch.block_of(old.block),
+                      (old.warp() * warp_size) + old_lane},
             .second = {incoming_.access.site, launch.block_of(new_.block), (new_.warp() * warp_size) + new_lane},
             .object = &incoming_.object,
             .offset = incoming_.line_offset + at};

@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "race/classes.h"
-#include "race/shared_log.h"
 #include "race/cluster_memory.h"
+#include "race/shared_log.h"
 
 namespace warpgrind::race {
 namespace {
@@ -115,7 +115,7 @@ class RaceDetector::Observer final : public BlockObserver {
   void on_phase_complete(uint64_t barrier) override { order_.on_phase_complete(barrier); }
   void on_pass(uint64_t barrier, uint32_t warp, LaneMask lanes) override { order_.on_pass(barrier, warp, lanes); }
 
- void on_relaxed_arrive(uint64_t barrier, uint32_t warp, LaneMask lanes) override {
+  void on_relaxed_arrive(uint64_t barrier, uint32_t warp, LaneMask lanes) override {
     order_.on_relaxed_arrive(barrier, warp, lanes);
   }
   void on_relaxed_pass(uint64_t barrier, uint32_t warp, LaneMask lanes) override {

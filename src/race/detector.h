@@ -32,11 +32,11 @@
 
 #include "model/events.h"
 #include "model/gap_counts.h"
+#include "race/arena.h"
 #include "race/block_order.h"
 #include "race/classes.h"
 #include "race/races.h"
 #include "race/record.h"
-#include "race/arena.h"
 
 namespace warpgrind::race {
 

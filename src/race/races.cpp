@@ -22,7 +22,9 @@ bool is_better_example(const Race& a, const Race& b) {
 void Races::add(const Race& race) {
   const auto [low, high] = std::minmax(race.first.access->id, race.second.access->id);
   // Blocks of the device heap are told apart by their accesses alone, since each thread may have its own.
-  add({low, race.is_with_lifetime() ? UINT32_MAX - static_cast<uint32_t>(race.sort) : high, race.object->kind == MemoryKind::heap ? 0 : race.object->base}, race, *race.object, 1);
+  add({low, race.is_with_lifetime() ? UINT32_MAX - static_cast<uint32_t>(race.sort) : high,
+       race.object->kind == MemoryKind::heap ? 0 : race.object->base},
+      race, *race.object, 1);
 }
 
 bool Races::add(const Key& key, const Race& race, const MemoryObject& object, uint64_t count) {

@@ -7,12 +7,12 @@
 
 #include "report/excerpt.h"
 #include "report/one_line.h"
+#include "report/profile/text.h"
 #include "report/summary.h"
 #include "report/symbolizer.h"
 #include "report/watches.h"
 #include "support/characters.h"
 #include "support/text.h"
-#include "report/profile/text.h"
 
 namespace warpgrind {
 namespace {
@@ -161,7 +161,9 @@ std::string render_terminal(const Report& report, const TerminalStyle& style) {
     text += style.like_gcc ? render_like_gcc(*entry) : render(*entry, paint, names_command) + '\n';
   }
   for (const Watch& watch : report.watches) text += render(watch, paint) + '\n';
-  if (report.profile) text += style.like_gcc ? render_advice_like_gcc(*report.profile) : render_profile(*report.profile, paint, style.quiet);
+  if (report.profile)
+    text +=
+        style.like_gcc ? render_advice_like_gcc(*report.profile) : render_profile(*report.profile, paint, style.quiet);
   const auto add_line = [&](Ink ink, std::string_view word, std::string_view words) {
     text += paint(bold, "warpgrind: ") + (word.empty() ? "" : paint(ink, word) + ": ") + hanging(words, 2);
   };

@@ -29,9 +29,10 @@ class BlindWatcher final : public LaunchWatcher {
 
   bool on_fault(const Fault& fault) override {
     const auto* const bad = std::get_if<BadAccess>(&fault.what);
-    const bool is_seen = (bad != nullptr && (bad->object == nullptr || bad->allocation != nullptr)) ||
-                         std::holds_alternative<BadPrintf>(fault.what) || std::holds_alternative<FailedAssertion>(fault.what) ||
-                         std::holds_alternative<BadHeapFree>(fault.what) || std::holds_alternative<NotModelled>(fault.what);
+    const bool is_seen =
+        (bad != nullptr && (bad->object == nullptr || bad->allocation != nullptr)) ||
+        std::holds_alternative<BadPrintf>(fault.what) || std::holds_alternative<FailedAssertion>(fault.what) ||
+        std::holds_alternative<BadHeapFree>(fault.what) || std::holds_alternative<NotModelled>(fault.what);
     return is_seen && checks_->on_fault(fault);
   }
 
@@ -88,7 +89,9 @@ class BlindDevice final : public Device, Storage, KernelWatcher {
   const Traits& traits() const override { return traits_; }
   Storage& storage() override { return *this; }
   std::shared_ptr<LoadedModule> load(ptx::Module module) override { return machine_->load(std::move(module)); }
-  std::unique_ptr<Execution> start(Launch launch) override { return std::make_unique<BlindRun>(*machine_, std::move(launch), heap_); }
+  std::unique_ptr<Execution> start(Launch launch) override {
+    return std::make_unique<BlindRun>(*machine_, std::move(launch), heap_);
+  }
   TextureHandle create_texture(Texture texture, HostStack created_at) override {
     return machine_->create_texture(std::move(texture), std::move(created_at));
   }
@@ -101,8 +104,12 @@ class BlindDevice final : public Device, Storage, KernelWatcher {
     return allocation;
   }
   void release(Allocation& allocation) override { machine_->storage().release(allocation); }
-  void copy(const LocatedBox& to, const LocatedBox& from) override { machine_->storage().copy(aliased(to), aliased(from)); }
-  void fill(const LocatedBox& to, std::span<const std::byte> pattern) override { machine_->storage().fill(aliased(to), pattern); }
+  void copy(const LocatedBox& to, const LocatedBox& from) override {
+    machine_->storage().copy(aliased(to), aliased(from));
+  }
+  void fill(const LocatedBox& to, std::span<const std::byte> pattern) override {
+    machine_->storage().fill(aliased(to), pattern);
+  }
   std::unique_ptr<LaunchWatcher> watch(const Launch& launch, const KernelFacts& facts) override {
     return std::make_unique<BlindWatcher>(checks_.watch(launch, facts));
   }

@@ -55,11 +55,14 @@ std::optional<Choice> Plan::choose(const Launch& launch, History& history) {
 
   const uint64_t clusters_of_whole_launch = most_threads_of_whole_launch / threads_of_cluster;
   credit_ += 1 + static_cast<int64_t>(std::min<uint64_t>(clusters / clusters_of_whole_launch, turns_for_setting_up));
-  const bool is_new = history.shapes.size() < most_shapes &&
-                      history.shapes.emplace(launch.grid.count(), launch.block.count(), launch.dynamic_shared_bytes).second;
+  const bool is_new =
+      history.shapes.size() < most_shapes &&
+      history.shapes.emplace(launch.grid.count(), launch.block.count(), launch.dynamic_shared_bytes).second;
   const bool is_followed_whole = history.examined_blocks + launch.grid.count() == history.blocks;
   if (!is_new && (credit_ <= 0 || !(is_followed_whole || std::has_single_bit(history.launches)))) return std::nullopt;
-  const uint64_t count = clusters <= clusters_of_whole_launch ? clusters : std::max(fewest_clusters, threads_of_sample / threads_of_cluster);
+  const uint64_t count = clusters <= clusters_of_whole_launch
+                             ? clusters
+                             : std::max(fewest_clusters, threads_of_sample / threads_of_cluster);
   return Choice{spread_over(launch.clusters(), count, history.sampled_launches), turns_of_one_sample};
 }
 

@@ -30,7 +30,8 @@ struct Record {
 // Keeps the real launch from repeating what its sample has said.
 class SecondWatcher final : public LaunchWatcher {
  public:
-  SecondWatcher(KernelWatcher& checks, const Launch& launch, const KernelFacts& facts, Rehearsal* rehearsal, bool was_whole)
+  SecondWatcher(KernelWatcher& checks, const Launch& launch, const KernelFacts& facts, Rehearsal* rehearsal,
+                bool was_whole)
       : checks_(checks.watch(launch, facts)), rehearsal_(rehearsal), was_whole_(was_whole) {}
 
   bool on_fault(const Fault& fault) override {
@@ -58,11 +59,14 @@ class Sampler final : public Device, KernelWatcher {
 
   const Traits& traits() const override { return real_->traits(); }
   Storage& storage() override { return options_.blocks == 0 ? real_->storage() : memory_; }
-  std::shared_ptr<LoadedModule> load(ptx::Module module) override { return modules_.emplace_back(real_->load(std::move(module))); }
+  std::shared_ptr<LoadedModule> load(ptx::Module module) override {
+    return modules_.emplace_back(real_->load(std::move(module)));
+  }
   std::unique_ptr<Execution> start(Launch launch) override;
   void conclude() override {
     for (const Record& record : records_) {
-      if (record.history.examined_blocks != record.history.blocks) options_.on_omissions(*record.real, record.history, record.omitted_at);
+      if (record.history.examined_blocks != record.history.blocks)
+        options_.on_omissions(*record.real, record.history, record.omitted_at);
     }
   }
 
@@ -70,10 +74,13 @@ class Sampler final : public Device, KernelWatcher {
     return real_->create_texture(std::move(texture), std::move(created_at));
   }
   Allocation* destroy_texture(TextureHandle handle) override { return real_->destroy_texture(handle); }
-  void encode(const TensorMap& map, std::span<std::byte, TensorMap::bytes> bytes) override { real_->encode(map, bytes); }
+  void encode(const TensorMap& map, std::span<std::byte, TensorMap::bytes> bytes) override {
+    real_->encode(map, bytes);
+  }
   TensorMap decode(std::span<const std::byte, TensorMap::bytes> bytes) const override { return real_->decode(bytes); }
   std::optional<int> real_attribute(int id) const override { return real_->real_attribute(id); }
-  std::optional<uint32_t> real_occupancy(const Kernel& kernel, uint32_t threads, uint32_t dynamic_shared_bytes) const override {
+  std::optional<uint32_t> real_occupancy(const Kernel& kernel, uint32_t threads,
+                                         uint32_t dynamic_shared_bytes) const override {
     return real_->real_occupancy(kernel, threads, dynamic_shared_bytes);
   }
   std::shared_ptr<Allocation> heap_block_at(Address address) override { return real_->heap_block_at(address); }
@@ -109,7 +116,8 @@ class Sampler final : public Device, KernelWatcher {
 
 class Sampler::Run final : public Execution {
  public:
-  Run(Sampler& owner, Launch launch) : owner_(owner), launch_(std::move(launch)), record_(owner.record_of(launch_.kernel)) {
+  Run(Sampler& owner, Launch launch)
+      : owner_(owner), launch_(std::move(launch)), record_(owner.record_of(launch_.kernel)) {
     std::optional<Choice> choice = owner.plan_.choose(launch_, record_.history);
     const bool stays_here = record_.launches_others || !owner.heap_.empty();
     if (stays_here) choice = Choice();
@@ -181,16 +189,18 @@ class Sampler::Run final : public Execution {
     held_since_ = owner_.starts_ + owner_.memory_.transfers();
     // Other work may be waiting for what the launch has written so far. So it is sent as soon as there is any.
     const bool waits_alone = takes_all && !held_->polls_host_memory() && owner_.real_launches_under_way_ == 0;
-    if (state != State::stalled || !(waits_alone || held_->is_stalled_for_good())) drop_rehearsal(state == State::finished);
+    if (state != State::stalled || !(waits_alone || held_->is_stalled_for_good()))
+      drop_rehearsal(state == State::finished);
   }
 
   void drop_rehearsal(bool has_finished = false) {
     sampled_ = held_->take_result();
     held_.reset();
     if (!has_finished) sampled_.ending = Ending::abandoned;
-    record_.uses_flags |= !is_library_kernel(launch_) && std::ranges::any_of(sampled_.footprints, [&](const Footprint& footprint) {
-      return footprint.strong_reads.decides || (sampled_.has_fences && footprint.strong_writes.site != nullptr);
-    });
+    record_.uses_flags |=
+        !is_library_kernel(launch_) && std::ranges::any_of(sampled_.footprints, [&](const Footprint& footprint) {
+          return footprint.strong_reads.decides || (sampled_.has_fences && footprint.strong_writes.site != nullptr);
+        });
   }
 
   void send() {
@@ -211,7 +221,8 @@ class Sampler::Run final : public Execution {
     LaunchResult result = held_->take_result();
     if (result.ending == Ending::abandoned) {
       throw std::runtime_error(
-          "a kernel that launches others uses a texture, a function pointer or the GPU's heap; check it with `--device cpu`");
+          "a kernel that launches others uses a texture, a function pointer or the GPU's heap; check it with `--device "
+          "cpu`");
     }
     rehearsal_->translate(result, Rehearsal::Writes::are_made);
     std::erase_if(rehearsal_->own, [](const auto& entry) { return entry.second->freed.load(); });
@@ -255,12 +266,15 @@ std::unique_ptr<Execution> Sampler::start(Launch launch) {
   return std::make_unique<Run>(*this, std::move(launch));
 }
 
-std::unique_ptr<LaunchWatcher> Sampler::watch(const Launch& launch, const KernelFacts& facts) { return current_->watch(launch, facts); }
+std::unique_ptr<LaunchWatcher> Sampler::watch(const Launch& launch, const KernelFacts& facts) {
+  return current_->watch(launch, facts);
+}
 
 Record& Sampler::record_of(const std::shared_ptr<const Kernel>& kernel) {
   Record*& record = record_of_kernel_[kernel.get()];
   if (record != nullptr) return *record;
-  const auto module = std::ranges::find(modules_.rbegin(), modules_.rend(), kernel, [&](const auto& each) { return each->kernel(kernel->symbol); });
+  const auto module = std::ranges::find(modules_.rbegin(), modules_.rend(), kernel,
+                                        [&](const auto& each) { return each->kernel(kernel->symbol); });
   const auto& declarations = dynamic_cast<const Declarations&>(**module);
   const bool launches_others = !declarations.kernels_launched_by(*declarations.kernel_index(kernel->symbol)).empty();
   return *(record = &records_.emplace_back(Record{kernel, *module, launches_others}));

@@ -92,7 +92,8 @@ void Unwritten::copy(const LocatedBox& destination, const LocatedBox& source) {
     if (!has_record(destination)) return;
     Definedness& state = destination.allocation->definedness;
     to += destination.offset();
-    if (!may_have_holes || destination.is_on_host() || (!has_seen_all_ && !destination.is_device_only())) return state.define({to, to + size});
+    if (!may_have_holes || destination.is_on_host() || (!has_seen_all_ && !destination.is_device_only()))
+      return state.define({to, to + size});
     state.copy_from(source.allocation->definedness, {source.offset() + from, source.offset() + from + size}, to);
     if (with_wrong_results_.contains(source.allocation.get())) with_wrong_results_.insert(destination.allocation.get());
   });
@@ -106,7 +107,8 @@ void Unwritten::fill(const LocatedBox& destination, std::span<const std::byte> p
   real_.fill(destination, pattern);
   if (!has_record(destination)) return;
   Definedness& state = destination.allocation->definedness;
-  destination.box.for_each_stretch([&](uint64_t at, uint64_t size) { state.define({destination.offset() + at, destination.offset() + at + size}); });
+  destination.box.for_each_stretch(
+      [&](uint64_t at, uint64_t size) { state.define({destination.offset() + at, destination.offset() + at + size}); });
   state.extend_prefix();
 }
 
@@ -114,7 +116,8 @@ void Unwritten::read(Allocation& allocation, uint64_t offset, std::span<std::byt
   const ByteRange range{offset, offset + bytes.size()};
   real_.copy(on_host(bytes.data(), bytes.size()), part_of(allocation, range));
   state.reset(bytes.size(), Definedness::Threads::one);
-  if (allocation.kind == MemoryKind::registered || allocation.kind == MemoryKind::variable || allocation.kind == MemoryKind::constant)
+  if (allocation.kind == MemoryKind::registered || allocation.kind == MemoryKind::variable ||
+      allocation.kind == MemoryKind::constant)
     return state.define({0, bytes.size()});
   if (!allocation.definedness.is_tracked()) return define_what_changed(state, 0, bytes);
   // The host writes such memory unseen, and a single byte of its may equal the pattern.
@@ -130,7 +133,8 @@ bool Unwritten::accepts_wrong_results_in(Allocation& allocation) {
 }
 
 void Unwritten::note_write(Allocation& allocation, const Allocation& copy, ByteRange range) {
-  if (copy.definedness.is_defined(range) || !accepts_wrong_results_in(allocation)) return allocation.definedness.define(range);
+  if (copy.definedness.is_defined(range) || !accepts_wrong_results_in(allocation))
+    return allocation.definedness.define(range);
   allocation.definedness.copy_from(copy.definedness, range, range.begin);
 }
 

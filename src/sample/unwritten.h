@@ -18,7 +18,8 @@ namespace warpgrind::sample {
 
 class Unwritten final : public Storage {
  public:
-  Unwritten(Storage& real, bool has_libraries) : real_(real), has_libraries_(has_libraries), has_seen_all_(!has_libraries) {}
+  Unwritten(Storage& real, bool has_libraries)
+      : real_(real), has_libraries_(has_libraries), has_seen_all_(!has_libraries) {}
 
   std::shared_ptr<Allocation> allocate(const MemoryObject& description) override;
   void release(Allocation& allocation) override;
@@ -30,7 +31,8 @@ class Unwritten final : public Storage {
 
   // Brings the bytes from `offset` on, and describes them from the start of `state`.
   void read(Allocation& allocation, uint64_t offset, std::span<std::byte> bytes, Definedness& state);
-  // These two take a range of a sample's `copy`: the one for a write that the device has made too, the other to make it.
+  // These two take a range of a sample's `copy`: the one for a write that the device has made too, the other to make
+  // it.
   void note_write(Allocation& allocation, const Allocation& copy, ByteRange range);
   void write(Allocation& allocation, const Allocation& copy, ByteRange range);
   void note_unseen_writes();

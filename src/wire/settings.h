@@ -21,7 +21,7 @@ struct Settings {
   bool exemptions = true;
   bool sticky_errors = false;
   DeviceKind device = DeviceKind::cpu;
-  uint32_t architecture = 0;  // Such as 90; 0 for that which the program was built for.
+  uint32_t architecture = 0;    // Such as 90; 0 for that which the program was built for.
   int64_t sampled_blocks = -1;  // Of each launch on a GPU; -1 for as many as cost little.
   unsigned device_count = 1;
   uint64_t device_memory = 0;  // Bytes; 0 to fit the machine or its cgroup.

@@ -22,8 +22,8 @@ WARPGRIND_FIELDS(Step, action, stack, object, element, value, actor, launch, lau
                  left_out_before)
 WARPGRIND_FIELDS(Answer, question, object, parameters, misfit, steps, has_more_sources)
 WARPGRIND_FIELDS(Settings, log_folder, jobs, skipped_kinds, suppressed_kinds, exemptions, sticky_errors, device,
-                 architecture, sampled_blocks, device_count, device_memory, show_progress, quiet, questions, counts_costs, counts_coverage, kernel_names,
-                 excluded_kernel_names, launch_skip, launch_count)
+                 architecture, sampled_blocks, device_count, device_memory, show_progress, quiet, questions,
+                 counts_costs, counts_coverage, kernel_names, excluded_kernel_names, launch_skip, launch_count)
 
 namespace {
 

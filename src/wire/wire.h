@@ -14,8 +14,8 @@
 #include <vector>
 
 #include "finding/finding.h"
-#include "wire/settings.h"
 #include "finding/profile.h"
+#include "wire/settings.h"
 
 namespace warpgrind {
 
@@ -56,7 +56,8 @@ struct Repeat {
   uint64_t count = 0;
 };
 
-using Record = std::variant<ProcessStart, Finding, Remark, SkippedCheck, OwnFailure, Gap, Repeat, Answer, BuildRemarks, Measurements>;
+using Record = std::variant<ProcessStart, Finding, Remark, SkippedCheck, OwnFailure, Gap, Repeat, Answer, BuildRemarks,
+                            Measurements>;
 
 std::string encode(const Record& record);
 // Takes one record off the front. Gives nothing, and leaves `bytes` alone, where no whole record stands there.

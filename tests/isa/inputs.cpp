@@ -139,7 +139,9 @@ uint64_t random_matrix_register(Element element, Random& random) {
   };
   const uint64_t bits = random();
   // Numbers from 1 to just under 4, of either sign.
-  const auto four = [&](uint64_t free_bits, uint64_t one) { return ((bits & (free_bits * 0x01010101)) + (one * 0x01010101)); };
+  const auto four = [&](uint64_t free_bits, uint64_t one) {
+    return ((bits & (free_bits * 0x01010101)) + (one * 0x01010101));
+  };
   switch (element) {
     case Element::e4m3: return four(0x8f, 0x38);
     case Element::e5m2: return four(0x87, 0x3c);

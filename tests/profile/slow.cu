@@ -6,7 +6,9 @@ __global__ void scale_columns(float* m, int n) {
   m[(blockIdx.x * 32 + threadIdx.x) * n + blockIdx.y * 8 + threadIdx.y] *= 2;  // advice: uncoalesced-access
 }
 
-__global__ void scale_rows(float* m, int n) { m[(blockIdx.y * 8 + threadIdx.y) * n + blockIdx.x * 32 + threadIdx.x] *= 2; }
+__global__ void scale_rows(float* m, int n) {
+  m[(blockIdx.y * 8 + threadIdx.y) * n + blockIdx.x * 32 + threadIdx.x] *= 2;
+}
 
 __global__ void transpose_plain(const float* in, float* out, int n) {
   const int x = blockIdx.x * 32 + threadIdx.x, y = blockIdx.y * 8 + threadIdx.y;
@@ -69,7 +71,8 @@ __global__ void two_ways(float* m) {
 
 template <int>
 __global__ void add_one(float* m, int count) {  // advice: small-block
-  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) m[i] += 1;  // advice: small-grid
+  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x)
+    m[i] += 1;  // advice: small-grid
 }
 
 bool is_timed;
@@ -80,7 +83,8 @@ void compare(const char* kind, Slow slow, Fast fast) {
   if (!is_timed) return;
   cudaEvent_t marks[3];
   for (cudaEvent_t& mark : marks) cudaEventCreate(&mark);
-  cudaEventRecord(marks[0]), slow(), cudaEventRecord(marks[1]), fast(), cudaEventRecord(marks[2]), cudaDeviceSynchronize();
+  cudaEventRecord(marks[0]), slow(), cudaEventRecord(marks[1]), fast(), cudaEventRecord(marks[2]),
+      cudaDeviceSynchronize();
   float before, after;
   cudaEventElapsedTime(&before, marks[0], marks[1]), cudaEventElapsedTime(&after, marks[1], marks[2]);
   printf("%s: %.1f times as fast\n", kind, before / after);
@@ -97,8 +101,12 @@ int main(int count, char**) {
   cudaMemcpy(in, host.data(), all * sizeof(float), cudaMemcpyHostToDevice);
   cudaMemcpy(spare, host.data(), all * sizeof(float), cudaMemcpyHostToDevice);  // advice: unused-copy
   compare("columns", [&] { scale_columns<<<rows, block>>>(in, n); }, [&] { scale_rows<<<rows, block>>>(in, n); });
-  compare("tile", [&] { transpose_plain<<<rows, block>>>(in, out, n); }, [&] { transpose_tiles<0><<<tiles, block>>>(in, out, n); });
-  compare("padding", [&] { transpose_tiles<0><<<tiles, block>>>(in, out, n); }, [&] { transpose_tiles<1><<<tiles, block>>>(in, out, n); });
+  compare(
+      "tile", [&] { transpose_plain<<<rows, block>>>(in, out, n); },
+      [&] { transpose_tiles<0><<<tiles, block>>>(in, out, n); });
+  compare(
+      "padding", [&] { transpose_tiles<0><<<tiles, block>>>(in, out, n); },
+      [&] { transpose_tiles<1><<<tiles, block>>>(in, out, n); });
   compare("atomics", [&] { sum_each<<<all / 256, 256>>>(in, out); }, [&] { sum_warps<<<all / 256, 256>>>(in, out); });
   compare("local", [&] { powers<0><<<all / 256, 256>>>(in, 32); }, [&] { powers<32><<<all / 256, 256>>>(in, 32); });
   compare("spill", [&] { mix<8><<<all / 256, 256>>>(out, 8); }, [&] { mix<1><<<all / 256, 256>>>(out, 8); });
@@ -106,8 +114,10 @@ int main(int count, char**) {
   compare("block", [&] { add_one<0><<<all, 1>>>(in, all); }, [&] { add_one<1><<<all / 256, 256>>>(in, all); });
   compare("grid", [&] { add_one<2><<<1, 32>>>(in, all); }, [&] { add_one<1><<<all / 256, 256>>>(in, all); });
   const auto by_rows = [&] {
-    for (int row = 0; row < n; ++row) cudaMemcpy(&host[row * n], in + row * n, 256, cudaMemcpyDeviceToHost);  // advice: copy-in-loop
+    for (int row = 0; row < n; ++row)
+      cudaMemcpy(&host[row * n], in + row * n, 256, cudaMemcpyDeviceToHost);  // advice: copy-in-loop
   };
-  compare("copies", by_rows, [&] { cudaMemcpy2D(host.data(), n * sizeof(float), in, n * sizeof(float), 256, n, cudaMemcpyDeviceToHost); });
+  compare("copies", by_rows,
+          [&] { cudaMemcpy2D(host.data(), n * sizeof(float), in, n * sizeof(float), 256, n, cudaMemcpyDeviceToHost); });
   cudaFree(in), cudaFree(out), cudaFree(spare);
 }

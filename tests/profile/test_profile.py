@@ -74,7 +74,9 @@ class Counts(ProfileTest):
         run = self.profile(TRANSPOSE / "naive.cu")
         (kernel,) = run.report["profile"]["kernels"]
         (line,) = [line for line in kernel["lines"] if line["global_store_requests"]]
-        counts = [line[name] for name in ("warp_executions", "active_lanes", "global_load_sectors", "global_store_sectors")]
+        counts = [
+            line[name] for name in ("warp_executions", "active_lanes", "global_load_sectors", "global_store_sectors")
+        ]
         self.assertEqual(counts, [32768, 1 << 20, 131072, 1 << 20])
         self.assertGreater(kernel["registers"], 0)
         self.assertIn("neighbouring threads write `out` 4096 bytes apart", run.stderr)

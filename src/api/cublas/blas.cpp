@@ -88,7 +88,8 @@ class CheckedMemory final : public Memory {
     const double* next = values.elements.data();
     visit_elements(matrix, true, [&](Allocation& allocation, ByteRange bytes, std::byte* data) {
       write(data, matrix.type, *next);
-      if (std::isnan(*next++) && origin_ != never_written && storage().accepts_wrong_results_in(allocation)) return allocation.definedness.undefine(bytes, origin_);
+      if (std::isnan(*next++) && origin_ != never_written && storage().accepts_wrong_results_in(allocation))
+        return allocation.definedness.undefine(bytes, origin_);
       allocation.definedness.define(bytes);
     });
   }
@@ -113,7 +114,9 @@ class CheckedMemory final : public Memory {
  private:
   Storage& storage() { return call_.context.ledger.storage(); }
   bool is_on_gpu() const { return !call_.context.machine->traits().keeps_bytes_on_host; }
-  static LocatedBox whole_span(const Operand& operand) { return {{operand.box.begin, operand.box.span()}, operand.allocation}; }
+  static LocatedBox whole_span(const Operand& operand) {
+    return {{operand.box.begin, operand.box.span()}, operand.allocation};
+  }
   LocatedBox fetched() const { return {{address_of(fetched_.data()), fetched_.size()}, nullptr, true}; }
 
   // A GPU's bytes come as a copy, which lasts until the next call.
@@ -235,7 +238,6 @@ Promise::~Promise() {
 BlasHandle& context_of(Call& call, const void* handle) { return *call.context.handles.get<BlasHandle>(call, handle); }
 
 void run(Call& call, const BlasHandle& context, const void* output, std::function<void(Memory&)> routine) {
-  
   enqueue(call, *stream_of(call, address_of(context.stream)),
           std::make_shared<RoutineTask>(call, context, output, std::move(routine)));
 }

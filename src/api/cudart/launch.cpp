@@ -5,10 +5,10 @@
 
 #include "api/cudart/presented_device.h"
 #include "api/cudart/serve.h"
+#include "checks/api/operand.h"
 #include "checks/wording.h"
 #include "core/kernel_task.h"
 #include "core/streams.h"
-#include "checks/api/operand.h"
 
 namespace warpgrind::cudart {
 namespace {
@@ -40,7 +40,8 @@ struct GivenLaunch {
 void launch(Call& call, const GivenLaunch& given, cudaStream_t handle) {
   const auto task = std::make_shared<KernelTask>(
       call, LaunchRequest{function_at(call, given.function), size_of(given.grid), size_of(given.block),
-                          given.dynamic_shared_bytes, given.arguments, given.cooperative, address_of(given.function), given.cluster, given.may_start_early});
+                          given.dynamic_shared_bytes, given.arguments, given.cooperative, address_of(given.function),
+                          given.cluster, given.may_start_early});
   try {
     const std::shared_ptr<Stream> stream = stream_at(call, handle);
     if (stream->device != this_thread().device) {
@@ -81,8 +82,9 @@ bool allows_more_shared(Call& call, uint64_t bytes) {
       context.registry.named_architecture() != 0 || bytes > newest.shared_per_block_opted_in)
     return false;
   Finding finding = checks::finding_at(Kind::unsupported, call.about());
-  finding.message = compose("`{}` asks for {} bytes of shared memory for a block, which only a newer GPU than warpgrind presents can give",
-                            call.about().name, bytes);
+  finding.message = compose(
+      "`{}` asks for {} bytes of shared memory for a block, which only a newer GPU than warpgrind presents can give",
+      call.about().name, bytes);
   finding.label = "this fails on compute capability " + context.architecture().capability();
   finding.notes = {"the call is carried out all the same, so that the rest is checked"};
   finding.help = compose("name the GPU that it is meant for, as with `--arch {}`", newest.real_name());
@@ -91,11 +93,13 @@ bool allows_more_shared(Call& call, uint64_t bytes) {
 }
 
 void set_cluster_attribute(Call& call, Function& function, cudaFuncAttribute attribute, int value) {
-  call.require_between("the attribute", attribute, cudaFuncAttributeRequiredClusterWidth, cudaFuncAttributeClusterSchedulingPolicyPreference);
+  call.require_between("the attribute", attribute, cudaFuncAttributeRequiredClusterWidth,
+                       cudaFuncAttributeClusterSchedulingPolicyPreference);
   call.require_between("the value", value, 0);
   if (attribute == cudaFuncAttributeNonPortableClusterSizeAllowed) function.allows_large_clusters = value != 0;
   if (attribute > cudaFuncAttributeRequiredClusterDepth || value == 0) return;
-  call.require(!function.kernel->required_cluster, "sets a cluster size that `__cluster_dims__` has fixed", Error::not_permitted);
+  call.require(!function.kernel->required_cluster, "sets a cluster size that `__cluster_dims__` has fixed",
+               Error::not_permitted);
   Dim3& size = function.required_cluster ? *function.required_cluster : function.required_cluster.emplace();
   *std::array{&size.x, &size.y, &size.z}[attribute - cudaFuncAttributeRequiredClusterWidth] = value;
 }
@@ -249,7 +253,8 @@ WARPGRIND_API cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags
   return serve([&](Call& call) { call.at(blocks) = blocks_that_fit(call, kernel, threads, shared_bytes); });
 }
 
-WARPGRIND_API cudaError_t cudaOccupancyMaxPotentialClusterSize(int* size, const void* kernel, const cudaLaunchConfig_t* config) {
+WARPGRIND_API cudaError_t cudaOccupancyMaxPotentialClusterSize(int* size, const void* kernel,
+                                                               const cudaLaunchConfig_t* config) {
   return serve([&](Call& call) {
     call.at(config);
     const Function& function = function_at(call, kernel);
@@ -261,15 +266,18 @@ WARPGRIND_API cudaError_t cudaOccupancyMaxPotentialClusterSize(int* size, const 
 }
 
 // A cluster lies within one group of multiprocessors, and an H100's smallest has sixteen.
-WARPGRIND_API cudaError_t cudaOccupancyMaxActiveClusters(int* clusters, const void* kernel, const cudaLaunchConfig_t* config) {
+WARPGRIND_API cudaError_t cudaOccupancyMaxActiveClusters(int* clusters, const void* kernel,
+                                                         const cudaLaunchConfig_t* config) {
   return serve([&](Call& call) {
     constexpr uint32_t group = 16;
     const GivenLaunch given = read_configuration(call, call.at(config), kernel, nullptr);
     const uint64_t size = given.cluster.value_or(function_at(call, kernel).required_cluster.value_or(Dim3())).count();
     call.require(size != 0, "is given a cluster with no blocks", Error::invalid_cluster_size);
-    const uint64_t each = blocks_that_fit(call, kernel, static_cast<int>(size_of(given.block).count()), given.dynamic_shared_bytes);
+    const uint64_t each =
+        blocks_that_fit(call, kernel, static_cast<int>(size_of(given.block).count()), given.dynamic_shared_bytes);
     const uint32_t multiprocessors = call.context.architecture().multiprocessors;
-    call.at(clusters) = static_cast<int>(size <= 2 ? multiprocessors * each / size : multiprocessors / group * (group * each / size));
+    call.at(clusters) =
+        static_cast<int>(size <= 2 ? multiprocessors * each / size : multiprocessors / group * (group * each / size));
   });
 }
 

@@ -1,10 +1,8 @@
 // What nvcc's generated start-up code calls. The toolkit's crt/host_runtime.h declares these.
 
-
 #include <utility>
 
 #include "api/cudart/serve.h"
-
 
 namespace warpgrind::cudart {
 namespace {

@@ -19,7 +19,7 @@ const char* name_of(int code) {
       {CUDA_SUCCESS, "CUDA_SUCCESS"},
 #define WARPGRIND_ERROR(name, number) {number, #name},
 #include "driver_error_names.inc"
-});
+  });
   const auto* known = std::ranges::find(names, code, &std::pair<int, const char*>::first);
   return known != names.end() ? known->second : nullptr;
 }
@@ -76,7 +76,9 @@ std::string_view file_holding(const void* code) {
 }
 
 // NVML, which PyTorch asks for the number of devices, is one of these, and does without.
-bool is_part_of_driver(std::string_view file) { return file.starts_with("libnvidia-") || file.starts_with("libcuda.so"); }
+bool is_part_of_driver(std::string_view file) {
+  return file.starts_with("libnvidia-") || file.starts_with("libcuda.so");
+}
 
 [[noreturn]] void refuse_nvidias_runtime(Call& call, std::string_view file) {
   Finding finding = checks::finding_at(Kind::unsupported, call.about());
@@ -130,6 +132,8 @@ WARPGRIND_API cudaError_t cudaGetDriverEntryPointByVersion(const char* name, voi
 DRIVER(cuGetExportTable, nothing, (),
        host::Running::now() == host::Running::ours || is_part_of_driver(file_holding(__builtin_return_address(0)))
            ? cudaErrorNotSupported
-           : serve([caller = __builtin_return_address(0)](Call& call) { refuse_nvidias_runtime(call, file_holding(caller)); }))
+           : serve([caller = __builtin_return_address(0)](Call& call) {
+               refuse_nvidias_runtime(call, file_holding(caller));
+             }))
 
 }  // namespace warpgrind::driver

@@ -1,14 +1,13 @@
 #include "api/cudart/versions.h"
 #include "api/driver/serve.h"
-#include "memory/address_space.h"
 #include "api/driver/textures.h"
+#include "memory/address_space.h"
 
 namespace warpgrind::driver {
 namespace {
 
 template <class Copy>
 Address side_of(Call& call, CUmemorytype type, const void* host, CUdeviceptr device, const Copy& given) {
-  
   call.require(given.WidthInBytes == 0 || type != 0, "is given no memory type");
   return type == CU_MEMORYTYPE_HOST ? address_of(host) : device;
 }
@@ -35,10 +34,25 @@ CopyRequest request_of(Call& call, const CUDA_MEMCPY3D& c) {
 CUDA_MEMCPY3D in_three_dimensions(const CUDA_MEMCPY3D& c) { return c; }
 
 CUDA_MEMCPY3D in_three_dimensions(const CUDA_MEMCPY2D& c) {
-  return {.srcXInBytes = c.srcXInBytes, .srcY = c.srcY, .srcMemoryType = c.srcMemoryType, .srcHost = c.srcHost, .srcDevice = c.srcDevice,
-          .srcArray = c.srcArray, .srcPitch = c.srcPitch, .srcHeight = c.Height, .dstXInBytes = c.dstXInBytes, .dstY = c.dstY,
-          .dstMemoryType = c.dstMemoryType, .dstHost = c.dstHost, .dstDevice = c.dstDevice, .dstArray = c.dstArray, .dstPitch = c.dstPitch,
-          .dstHeight = c.Height, .WidthInBytes = c.WidthInBytes, .Height = c.Height, .Depth = 1};
+  return {.srcXInBytes = c.srcXInBytes,
+          .srcY = c.srcY,
+          .srcMemoryType = c.srcMemoryType,
+          .srcHost = c.srcHost,
+          .srcDevice = c.srcDevice,
+          .srcArray = c.srcArray,
+          .srcPitch = c.srcPitch,
+          .srcHeight = c.Height,
+          .dstXInBytes = c.dstXInBytes,
+          .dstY = c.dstY,
+          .dstMemoryType = c.dstMemoryType,
+          .dstHost = c.dstHost,
+          .dstDevice = c.dstDevice,
+          .dstArray = c.dstArray,
+          .dstPitch = c.dstPitch,
+          .dstHeight = c.Height,
+          .WidthInBytes = c.WidthInBytes,
+          .Height = c.Height,
+          .Depth = 1};
 }
 
 template <class Copy>

@@ -23,7 +23,9 @@ struct Tensor {
 };
 
 void require_multiple(Call& call, std::string_view what, uint64_t bytes, uint64_t unit, std::string_view help) {
-  if (bytes % unit != 0) call.fail(Error::invalid_value, compose("is given {} of {} bytes, which is no multiple of {}", what, bytes, unit), std::string(help));
+  if (bytes % unit != 0)
+    call.fail(Error::invalid_value, compose("is given {} of {} bytes, which is no multiple of {}", what, bytes, unit),
+              std::string(help));
 }
 
 uint32_t alignment_for(const TensorMap& map) { return map.interleave == CU_TENSOR_MAP_INTERLEAVE_32B ? 32 : 16; }
@@ -40,10 +42,12 @@ TensorMap describe(Call& call, const Tensor& given, uint32_t least_rank) {
   constexpr std::array elements = {u8, u16, u32, s32, u64, s64, f16, f32, f64, bf16, f32_ftz, tf32, tf32_ftz};
   const Architecture& architecture = call.context.architecture();
   if (!architecture.has_clusters()) {
-    call.fail(Error::not_supported, compose("is called on compute capability {}, which has no tensor maps", architecture.capability()),
+    call.fail(Error::not_supported,
+              compose("is called on compute capability {}, which has no tensor maps", architecture.capability()),
               "name a newer GPU, as with `--arch sm_90a`");
   }
-  if (architecture.number > newest_modelled && (given.type >= elements.size() || given.swizzle > CU_TENSOR_MAP_SWIZZLE_128B))
+  if (architecture.number > newest_modelled &&
+      (given.type >= elements.size() || given.swizzle > CU_TENSOR_MAP_SWIZZLE_128B))
     call.unsupported("with a packed type or a swizzle of compute capability 10.0");
   call.require_between("the data type", given.type, 0, elements.size() - 1);
   call.require_between("the interleave", given.interleave, 0, CU_TENSOR_MAP_INTERLEAVE_32B);
@@ -59,12 +63,14 @@ TensorMap describe(Call& call, const Tensor& given, uint32_t least_rank) {
   call.require(map.fills_with_nan == 0 || map.element >= f16, "is asked to fill a tensor of integers with NaN");
   set_address(call, map, given.address);
   for (uint32_t i = 0; i < given.rank; ++i) {
-    call.require_between(fmt::format("`globalDim[{}]`", i), static_cast<int64_t>(call.at(given.extents + i)), 1, int64_t{1} << 32);
+    call.require_between(fmt::format("`globalDim[{}]`", i), static_cast<int64_t>(call.at(given.extents + i)), 1,
+                         int64_t{1} << 32);
     call.require_between(fmt::format("`elementStrides[{}]`", i), call.at(given.steps + i), 1, 8);
     map.last_indices[i] = given.extents[i] - 1;
     map.steps[i] = given.steps[i];
     if (i == 0) continue;
-    call.require_between(fmt::format("`globalStrides[{}]`", i - 1), static_cast<int64_t>(call.at(given.strides + i - 1)), 0, (int64_t{1} << 40) - 1);
+    call.require_between(fmt::format("`globalStrides[{}]`", i - 1),
+                         static_cast<int64_t>(call.at(given.strides + i - 1)), 0, (int64_t{1} << 40) - 1);
     require_multiple(call, "a stride", map.strides[i - 1] = given.strides[i - 1], alignment_for(map),
                      "strides count bytes, not elements, and start with the second dimension; pad each row if need be");
   }
@@ -84,7 +90,8 @@ void set_box(Call& call, TensorMap& map, uint32_t dimension, uint32_t size, std:
 }
 
 std::span<std::byte, TensorMap::bytes> bytes_at(Call& call, CUtensorMap* place) {
-  call.require(address_of(place) % TensorMap::alignment == 0, "is given a `CUtensorMap` that is not aligned to 64 bytes");
+  call.require(address_of(place) % TensorMap::alignment == 0,
+               "is given a `CUtensorMap` that is not aligned to 64 bytes");
   return std::as_writable_bytes(std::span<CUtensorMap, 1>(&call.at(place), 1));
 }
 
@@ -94,7 +101,8 @@ void encode_tiled(Call& call, CUtensorMap* place, const Tensor& given, const uin
   call.context.machine->encode(map, bytes_at(call, place));
 }
 
-void encode_im2col(Call& call, CUtensorMap* place, const Tensor& given, const int* lower, const int* upper, uint32_t channels, uint32_t pixels) {
+void encode_im2col(Call& call, CUtensorMap* place, const Tensor& given, const int* lower, const int* upper,
+                   uint32_t channels, uint32_t pixels) {
   TensorMap map = describe(call, given, 3);
   map.box.fill(1);
   set_box(call, map, 0, channels, "`channelsPerPixel`");
@@ -102,7 +110,8 @@ void encode_im2col(Call& call, CUtensorMap* place, const Tensor& given, const in
   map.pixels = pixels;
   const int limit = 1 << ((16 / (given.rank - 2)) - 1);
   for (uint32_t i = 0; i + 2 < given.rank; ++i) {
-    for (const int corner : {call.at(lower + i), call.at(upper + i)}) call.require_between("a corner's offset", corner, -limit, limit - 1);
+    for (const int corner : {call.at(lower + i), call.at(upper + i)})
+      call.require_between("a corner's offset", corner, -limit, limit - 1);
     call.require(lower[i] < map.extent(i + 1) + upper[i], "is given corners with no pixel between them");
     map.lower_corner[i] = static_cast<int16_t>(lower[i]);
     map.upper_corner[i] = static_cast<int16_t>(upper[i]);

@@ -55,7 +55,8 @@ std::vector<ByteRange> whole_mappings(Call& call, const Allocation& reservation,
   std::vector<ByteRange> ranges;
   for (Address at = begin; at < begin + size; at += ranges.back().size()) {
     const auto mapping = mappings().find(at);
-    call.require(mapping != mappings().end() && mapping->second->bytes->size <= begin + size - at, "is given a range that is not made of whole mappings");
+    call.require(mapping != mappings().end() && mapping->second->bytes->size <= begin + size - at,
+                 "is given a range that is not made of whole mappings");
     ranges.push_back({at - reservation.base, at - reservation.base + mapping->second->bytes->size});
   }
   return ranges;
@@ -87,10 +88,12 @@ void create(Call& call, CUmemGenericAllocationHandle& handle, uint64_t size, con
 
 void map(Call& call, Address begin, uint64_t size, uint64_t offset, const std::shared_ptr<Physical>& memory) {
   const core::Ledger::Entry& reservation = reservation_of(call, begin, size);
-  call.require(offset == 0 && size == memory->bytes->size, "is given only a part of the physical memory", Error::not_supported);
+  call.require(offset == 0 && size == memory->bytes->size, "is given only a part of the physical memory",
+               Error::not_supported);
   call.require(!has_mapping_within(begin, size), "is given addresses that are mapped already");
   if (memory->is_mapped) call.unsupported("for memory that is mapped at another address too");
-  call.context.ledger.storage().copy({{begin, size}, reservation.allocation}, {{memory->bytes->base, size}, memory->bytes});
+  call.context.ledger.storage().copy({{begin, size}, reservation.allocation},
+                                     {{memory->bytes->base, size}, memory->bytes});
   memory->is_mapped = true;
   mappings()[begin] = memory;
 }
@@ -102,7 +105,8 @@ void unmap(Call& call, Address begin, uint64_t size) {
     const Address first = reservation.allocation->base + range.begin;
     const std::shared_ptr<Physical> memory = mappings().extract(first).mapped();
     if (memory->references != 0)
-      call.context.ledger.storage().copy({{memory->bytes->base, range.size()}, memory->bytes}, {{first, range.size()}, reservation.allocation});
+      call.context.ledger.storage().copy({{memory->bytes->base, range.size()}, memory->bytes},
+                                         {{first, range.size()}, reservation.allocation});
     std::erase(reservation.accessible, range);
     memory->is_mapped = false;
     free_if_unused(call, *memory);

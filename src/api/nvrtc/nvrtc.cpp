@@ -73,7 +73,8 @@ std::vector<std::string> checking_options(std::span<const char* const> given) {
                                   "--Ofast-compile"};
   const Architecture& architecture = api::architecture();
   // With the `a`, it has all that this one GPU can do.
-  std::vector<std::string> options = {"-arch=" + architecture.virtual_name() + (architecture.has_clusters() ? "a" : ""), api::process_log().settings().wants_optimized_code() ? "-lineinfo" : "-G"};
+  std::vector<std::string> options = {"-arch=" + architecture.virtual_name() + (architecture.has_clusters() ? "a" : ""),
+                                      api::process_log().settings().wants_optimized_code() ? "-lineinfo" : "-G"};
   for (size_t i = 0; i < given.size(); ++i) {
     const std::string_view option = given[i];
     if (std::ranges::count(dropped, option.substr(0, option.find('='))) == 0) {

@@ -41,7 +41,8 @@ MemoryUse use_of(Call& call, const Runs& runs) {
   const auto bytes = std::make_shared<ByteSet>();
   if (runs.is_written != 0 && !call.context.machine->traits().keeps_bytes_on_host) {
     // The bytes between the runs go back as they came.
-    call.context.ledger.storage().copy({{runs.address, size}, allocation.shared_from_this()}, {{runs.on_host, size}, nullptr, true});
+    call.context.ledger.storage().copy({{runs.address, size}, allocation.shared_from_this()},
+                                       {{runs.on_host, size}, nullptr, true});
   }
   for (const uint64_t offset : offsets) {
     const ByteRange run{start + offset, start + offset + runs.length};
@@ -96,7 +97,8 @@ WARPGRIND_API cudaError_t warpgrind_python_locate(Address address, uint64_t size
           notice_host_writes(allocation, range);
           *data = allocation.data + range.begin;
         } else if (*data != nullptr) {
-          call.context.ledger.storage().copy({{address_of(*data), size}, nullptr, true}, {{address, size}, allocation.shared_from_this()});
+          call.context.ledger.storage().copy({{address_of(*data), size}, nullptr, true},
+                                             {{address, size}, allocation.shared_from_this()});
         }
         *is_set = allocation.definedness.is_defined(range) ? 1 : 0;
       },

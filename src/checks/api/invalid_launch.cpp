@@ -42,8 +42,11 @@ std::optional<Problem> shape_problem(const Launch& launch) {
                            : "use smaller blocks, such as 256 or 16 by 16 threads, and more of them: "
                              "`<<<blocks, threads>>>`"};
   }
-  if (auto problem = excess("block", launch.block, std::bit_cast<Dim3>(limits.largest_block), "put the long side of the block in x")) return problem;
-  return excess("grid", launch.grid, std::bit_cast<Dim3>(limits.largest_grid), "put the long side of the grid in x, or loop over it in the kernel");
+  if (auto problem = excess("block", launch.block, std::bit_cast<Dim3>(limits.largest_block),
+                            "put the long side of the block in x"))
+    return problem;
+  return excess("grid", launch.grid, std::bit_cast<Dim3>(limits.largest_grid),
+                "put the long side of the grid in x, or loop over it in the kernel");
 }
 
 std::optional<Problem> kernel_problem(const Launch& launch, uint64_t shared, uint32_t shared_limit) {
@@ -67,19 +70,20 @@ std::optional<Problem> kernel_problem(const Launch& launch, uint64_t shared, uin
   if (shared <= shared_limit) return std::nullopt;
   const uint32_t opted_in = launch.architecture->shared_per_block_opted_in;
   const bool can_opt_in = shared <= opted_in - kernel.static_shared_bytes;
-  return Problem{compose("{} bytes of dynamic shared memory, and {} are allowed", shared, shared_limit),
-                 can_opt_in ? compose("opt in before the launch: `cudaFuncSetAttribute({}, "
-                                      "cudaFuncAttributeMaxDynamicSharedMemorySize, {})`",
-                                      kernel.name, shared)
-                            : compose("a block can have {} bytes at most, even after opting in: work on smaller tiles",
-                                      opted_in)};
+  return Problem{
+      compose("{} bytes of dynamic shared memory, and {} are allowed", shared, shared_limit),
+      can_opt_in ? compose("opt in before the launch: `cudaFuncSetAttribute({}, "
+                           "cudaFuncAttributeMaxDynamicSharedMemorySize, {})`",
+                           kernel.name, shared)
+                 : compose("a block can have {} bytes at most, even after opting in: work on smaller tiles", opted_in)};
 }
 
 std::optional<Problem> cluster_problem(const Launch& launch, std::optional<Dim3> required, bool allows_large) {
   const Dim3 cluster = launch.cluster;
   if (!launch.has_explicit_cluster) {
     if (!launch.kernel->needs_cluster) return std::nullopt;
-    return Problem{"no clusters, and the kernel needs them", "give `cudaLaunchKernelEx` a `cudaLaunchAttributeClusterDimension`"};
+    return Problem{"no clusters, and the kernel needs them",
+                   "give `cudaLaunchKernelEx` a `cudaLaunchAttributeClusterDimension`"};
   }
   const Text asked = compose("clusters of {}", coordinates(cluster));
   if (!launch.architecture->has_clusters() && cluster.count() != 1) {
@@ -87,13 +91,15 @@ std::optional<Problem> cluster_problem(const Launch& launch, std::optional<Dim3>
                    "build it with `-arch=sm_90`"};
   }
   if (required && cluster != *required)
-    return Problem{compose("{}, and the kernel requires {}", asked, coordinates(*required)), "leave the attribute out, or make the two agree"};
+    return Problem{compose("{}, and the kernel requires {}", asked, coordinates(*required)),
+                   "leave the attribute out, or make the two agree"};
   if (has_zero(cluster) || launch.grid % cluster != Dim3{0, 0, 0}) {
     return Problem{compose("{}, which do not divide its grid", asked),
                    "the grid counts blocks, not clusters: round each of its sizes up to a multiple of the cluster's"};
   }
   if (const uint32_t bound = launch.kernel->max_cluster; bound != 0 && cluster.count() > bound)
-    return Problem{compose("{}, and its `__launch_bounds__` allow {} blocks", asked, bound), "launch smaller clusters, or raise the bound"};
+    return Problem{compose("{}, and its `__launch_bounds__` allow {} blocks", asked, bound),
+                   "launch smaller clusters, or raise the bound"};
   const uint32_t limit = allows_large ? Architecture::largest_cluster : Architecture::portable_cluster;
   if (cluster.count() <= limit) return std::nullopt;
   return Problem{compose("{}, and the limit is {} blocks", asked, limit),
@@ -112,7 +118,8 @@ Finding refusal(const Launch& launch, const Problem& problem) {
 
 }  // namespace
 
-std::optional<Finding> check_launch(const Launch& launch, uint64_t dynamic_shared_bytes, uint32_t dynamic_shared_limit) {
+std::optional<Finding> check_launch(const Launch& launch, uint64_t dynamic_shared_bytes,
+                                    uint32_t dynamic_shared_limit) {
   std::optional<Problem> problem = shape_problem(launch);
   if (!problem) problem = kernel_problem(launch, dynamic_shared_bytes, dynamic_shared_limit);
   return problem ? std::optional(refusal(launch, *problem)) : std::nullopt;

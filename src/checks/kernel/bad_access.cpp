@@ -213,10 +213,12 @@ void explain_without_object(const BadAccess& fault, const Launch& launch, Findin
   if (fault.problem == BadAccess::Problem::no_such_block) {
     finding.message = compose("device code {} the shared memory of a block that its cluster does not have", verb);
     finding.label += compose(" there, and the cluster has {}", counted(launch.cluster.count(), "block"));
-    finding.help = "ranks count from 0 within each cluster: check the rank, and that the launch has clusters of this size";
+    finding.help =
+        "ranks count from 0 within each cluster: check the rank, and that the launch has clusters of this size";
     return;
   }
-  if (launch.member != 0 && (fault.problem == BadAccess::Problem::not_its_own || fault.problem == BadAccess::Problem::left_its_kernel)) {
+  if (launch.member != 0 &&
+      (fault.problem == BadAccess::Problem::not_its_own || fault.problem == BadAccess::Problem::left_its_kernel)) {
     finding.message = compose("a child grid {} a local or shared variable of its parent", verb);
     finding.label += " memory that it cannot reach";
     finding.help = "pass the value itself, or keep the data in global memory";

@@ -4,8 +4,8 @@
 #include "checks/kernel/explain.h"
 #include "checks/kernel/phrases.h"
 #include "memory/origin.h"
-#include "model/library_code.h"
 #include "model/family.h"
+#include "model/library_code.h"
 
 namespace warpgrind::checks {
 
@@ -26,11 +26,13 @@ bool same_line(const Site* a, const Site* b) {
 bool same_lines(const Race& a, const Race& b) {
   const auto alike = [](const Race::Side& x, const Race::Side& y) { return same_line(x.access->site, y.access->site); };
   const auto are_alike = [](const Race& x, const Race& y) {
-    return x.is_with_lifetime() ? x.sort == y.sort && (x.object->base == y.object->base || x.first.access->is_by_agent())
-                                : !y.is_with_lifetime() && (x.object->base == y.object->base || (x.sort == y.sort && x.sort == Race::Sort::no_proxy_fence));
+    return x.is_with_lifetime()
+               ? x.sort == y.sort && (x.object->base == y.object->base || x.first.access->is_by_agent())
+               : !y.is_with_lifetime() &&
+                     (x.object->base == y.object->base || (x.sort == y.sort && x.sort == Race::Sort::no_proxy_fence));
   };
   return are_alike(a, b) && ((alike(a.first, b.first) && alike(a.second, b.second)) ||
-                                              (alike(a.first, b.second) && alike(a.second, b.first)));
+                             (alike(a.first, b.second) && alike(a.second, b.first)));
 }
 
 // One access of the source becomes several where its loop is written out.
@@ -55,7 +57,8 @@ bool is_stale(const Race& race) { return race.sort == Sort::stale_cache || race.
 
 bool races_with_itself(const AccessSite& write, Groups races) {
   return std::ranges::any_of(races, [&](const RaceGroup* group) {
-    return !group->example.is_with_lifetime() && is_same(*group->example.first.access, write) && is_same(*group->example.second.access, write);
+    return !group->example.is_with_lifetime() && is_same(*group->example.first.access, write) &&
+           is_same(*group->example.second.access, write);
   });
 }
 
@@ -63,9 +66,12 @@ bool races_with_itself(const AccessSite& write, Groups races) {
 bool races_in_other_ways(const Race& with_lifetime, Groups races) {
   return std::ranges::any_of(races, [&](const RaceGroup* group) {
     const Race& other = group->example;
-    const bool tells_more = with_lifetime.sort == Sort::after_exit ? other.sort == Sort::before_start || (!other.is_with_lifetime() && !other.is_mild())
-                                                                   : !other.is_with_lifetime() && !other.is_mild();
-    const auto is_it = [&](const Race::Side& side) { return same_line(side.access->site, with_lifetime.first.access->site); };
+    const bool tells_more = with_lifetime.sort == Sort::after_exit
+                                ? other.sort == Sort::before_start || (!other.is_with_lifetime() && !other.is_mild())
+                                : !other.is_with_lifetime() && !other.is_mild();
+    const auto is_it = [&](const Race::Side& side) {
+      return same_line(side.access->site, with_lifetime.first.access->site);
+    };
     return tells_more && (is_it(other.first) || is_it(other.second));
   });
 }
@@ -148,9 +154,8 @@ Text cure(const LinePair& lines, const KernelFacts& facts, Clue& clue) {
            "`__shfl_down_sync`";
   }
   if (a.atomic && b.atomic) {
-    return a.width != b.width
-               ? "use atomics of one size on the same bytes"
-               : a.scope == Scope::cluster || b.scope == Scope::cluster
+    return a.width != b.width ? "use atomics of one size on the same bytes"
+           : a.scope == Scope::cluster || b.scope == Scope::cluster
                ? "an atomic of cluster scope does not cover other clusters: use device scope"
                : "an atomic of block scope does not cover other blocks: drop `_block`, or use device scope";
   }
@@ -188,7 +193,8 @@ std::string_view ignored_coordinate(const LinePair& lines, const Launch& launch)
   const Race& race = lines.example;
   const uint64_t threads = launch.grid.count() * launch.block.count();
   const uint64_t elements = race.object->size / element_size(*race.object, *race.first.access);
-  if ((launch.cluster.count() > 1 && race.distance() == Distance::other_block) || !(both_write(race) || lines.many_writers) || !same_line(race.first.access->site, race.second.access->site) ||
+  if ((launch.cluster.count() > 1 && race.distance() == Distance::other_block) ||
+      !(both_write(race) || lines.many_writers) || !same_line(race.first.access->site, race.second.access->site) ||
       race.sort == Sort::volatile_lock || is_stale(race) || launch.block.x == 1 || elements < threads / 2 ||
       lines.count < launch.block.x / 2) {
     return {};
@@ -273,11 +279,11 @@ Finding tell(const LinePair& lines, const KernelFacts& facts, const Launch& laun
   }
   const bool across = race.distance() == Distance::other_block;
   picture.since = across ? "the launch" : "the last barrier";
-  picture.missing = lines.many_writers                       ? "an atomic"
+  picture.missing = lines.many_writers                                          ? "an atomic"
                     : across && finding.subject.space == Subject::Space::shared ? "`cluster.sync()`"
-                    : across ? "a second kernel"
-                    : race.distance() == Distance::same_warp ? "`__syncwarp()`"
-                                                             : "`__syncthreads()`";
+                    : across                                                    ? "a second kernel"
+                    : race.distance() == Distance::same_warp                    ? "`__syncwarp()`"
+                                                                                : "`__syncthreads()`";
   finding.picture.order = std::move(picture);
   return finding;
 }
@@ -289,7 +295,9 @@ bool excuse_early_reads(Groups races, size_t earlier_origins) {
   bool any = false;
   for (const RaceGroup* group : races) {
     const Race& race = group->example;
-    if (race.is_mild() || race.sort == Sort::no_proxy_fence || same_line(race.first.access->site, race.second.access->site)) continue;
+    if (race.is_mild() || race.sort == Sort::no_proxy_fence ||
+        same_line(race.first.access->site, race.second.access->site))
+      continue;
     for (const auto& [reader, writer] : {std::pair(race.first, race.second), std::pair(race.second, race.first)}) {
       if (reader.access->action == AccessSite::Action::write || writer.access->action != AccessSite::Action::write)
         continue;

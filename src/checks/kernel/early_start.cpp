@@ -24,10 +24,12 @@ class EarlyStart final : public BlockObserver {
     const WarpAccess& access = global.lanes();
     if (has_waited_ || reported_.contains(access.site->site)) return;
     for (const MemoryUse& use : observed_.launch.overlaps->uses) {
-      if (use.allocation->base != global.object().base || !use.is_write || (use.is_strong && access.site->is_strong())) continue;
+      if (use.allocation->base != global.object().base || !use.is_write || (use.is_strong && access.site->is_strong()))
+        continue;
       for (const uint32_t lane : EachLane(access.lanes)) {
         const ByteRange bytes{access.offset_of(lane), access.offset_of(lane) + access.site->width};
-        if (bytes.begin < use.extent.end && use.extent.begin < bytes.end && (!use.bytes || use.bytes->first_overlap(bytes)))
+        if (bytes.begin < use.extent.end && use.extent.begin < bytes.end &&
+            (!use.bytes || use.bytes->first_overlap(bytes)))
           return report(access, lane, use);
       }
     }
@@ -39,10 +41,12 @@ class EarlyStart final : public BlockObserver {
     const Launch& earlier = *launch.overlaps->work->launch;
     reported_.insert(access.site->site);
     Finding finding{.kind = Kind::stream_race, .stack = stack_of(access.site->site)};
-    finding.related.push_back({compose("`{}` writes it here", kernel_name(earlier)), stack_of(use.site), Role::other_access});
+    finding.related.push_back(
+        {compose("`{}` writes it here", kernel_name(earlier)), stack_of(use.site), Role::other_access});
     finding.message = compose("`{}` {} {} before it has waited for the kernel that writes it", kernel_name(launch),
                               verb_for(*access.site), phrase_for(*use.allocation, finding));
-    finding.label = thread_text(launch, block_, (access.warp * warp_size) + lane) + " may get here while that is still running";
+    finding.label =
+        thread_text(launch, block_, (access.warp * warp_size) + lane) + " may get here while that is still running";
     finding.help = "with programmatic stream serialisation, call `cudaGridDependencySynchronize()` before this";
     add_launch(launch, finding);
     observed_.sink.report(std::move(finding));
@@ -66,7 +70,8 @@ class EarlyStarts final : public LaunchObserver {
 }  // namespace
 
 std::unique_ptr<LaunchObserver> observe_early_start(const ObservedLaunch& observed) {
-  return observed.launch.overlaps && observed.sink.wants(Kind::stream_race) ? std::make_unique<EarlyStarts>(observed) : nullptr;
+  return observed.launch.overlaps && observed.sink.wants(Kind::stream_race) ? std::make_unique<EarlyStarts>(observed)
+                                                                            : nullptr;
 }
 
 }  // namespace warpgrind::checks

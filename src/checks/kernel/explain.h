@@ -5,10 +5,10 @@
 #include <span>
 #include <vector>
 
+#include "checks/wording.h"
 #include "finding/finding.h"
 #include "model/events.h"
 #include "race/races.h"
-#include "checks/wording.h"
 
 namespace warpgrind::checks {
 
@@ -27,7 +27,8 @@ Finding explain(const BadOperand& fault, const Threads& threads, const Launch& l
 Finding explain(const EarlyAccumulatorRead& fault, const Threads& threads, const Launch& launch);
 Finding explain(const TooManyLaunches& fault, const Threads& threads, const Launch& launch);
 // Rewords an access by an agent that is out of bounds.
-void explain_agents_overrun(const BadAccess& fault, const Threads& threads, const Launch& launch, const Name& name, Finding& finding);
+void explain_agents_overrun(const BadAccess& fault, const Threads& threads, const Launch& launch, const Name& name,
+                            Finding& finding);
 
 Finding explain(const UndefinedUse& fault, const Threads& threads, const Launch& launch);
 Finding explain(const BadPrintf& fault, const Threads& threads, const Launch& launch);

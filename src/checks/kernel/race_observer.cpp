@@ -54,7 +54,9 @@ class RaceObserver final : public LaunchObserver {
     return groups;
   }
 
-  std::vector<Finding> in_words(std::span<const RaceGroup* const> groups) const { return explain(groups, facts_, launch_); }
+  std::vector<Finding> in_words(std::span<const RaceGroup* const> groups) const {
+    return explain(groups, facts_, launch_);
+  }
 
   // This and the next run under the detector's lock.
   void hold(const Races& races) {

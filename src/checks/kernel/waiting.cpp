@@ -22,7 +22,8 @@ Text waiters_text(const Launch& launch, const Deadlock::Waiters& waiters) {
       return compose("{} here for {}, and {} came", who, counted(state.expected_bytes, "byte"), state.arrived_bytes);
     case mbarrier:
       return compose("{} here for the phase of parity {}, which has {} of its {}", who, state.parity ? 1 : 0,
-                     state.expected_arrivals - std::min(state.expected_arrivals, state.missing_arrivals), counted(state.expected_arrivals, "arrival"));
+                     state.expected_arrivals - std::min(state.expected_arrivals, state.missing_arrivals),
+                     counted(state.expected_arrivals, "arrival"));
     case cluster_barrier: return who + " here for the rest of the cluster";
     case warpgroup: return who + " here for the rest of the warpgroup";
     default: return who + (waiters.reason == block_barrier ? " at this barrier" : " here for other lanes");
@@ -33,11 +34,16 @@ void explain_mbarrier(const Deadlock::Waiters& waiters, Finding& finding) {
   const Deadlock::Mbarrier& state = waiters.mbarrier;
   if (waiters.reason == Deadlock::Waiters::Reason::mbarrier) {
     finding.notes.push_back(compose("this mbarrier has completed {}", counted(state.completed_phases, "phase")));
-    finding.help = "check the count that the mbarrier is initialised with, and the parity: the first wait takes 0, and each phase flips it";
+    finding.help =
+        "check the count that the mbarrier is initialised with, and the parity: the first wait takes 0, and each phase "
+        "flips it";
     return;
   }
-  if (state.expected_at != nullptr) finding.related.push_back({"the bytes are announced here", stack_of(state.expected_at)});
-  finding.help = "`expect_tx` must give exactly the bytes of all copies that signal this mbarrier in one phase; with a tensor map that is the whole box";
+  if (state.expected_at != nullptr)
+    finding.related.push_back({"the bytes are announced here", stack_of(state.expected_at)});
+  finding.help =
+      "`expect_tx` must give exactly the bytes of all copies that signal this mbarrier in one phase; with a tensor map "
+      "that is the whole box";
 }
 
 }  // namespace
@@ -103,7 +109,8 @@ Finding explain(const Deadlock& fault, const Threads& threads, const Launch& lau
       .help = spins
                   ? "check that whatever the loop waits for is done on every path, and is reset before it is used again"
                   : "check that each barrier gets as many threads as it expects"};
-  if (fault.waiters.front().reason <= Deadlock::Waiters::Reason::mbarrier) explain_mbarrier(fault.waiters.front(), finding);
+  if (fault.waiters.front().reason <= Deadlock::Waiters::Reason::mbarrier)
+    explain_mbarrier(fault.waiters.front(), finding);
   for (size_t i = 1; i < std::min(max_places, fault.waiters.size()); ++i) {
     finding.related.push_back({waiters_text(launch, fault.waiters[i]), stack_of(fault.waiters[i].threads.site)});
   }

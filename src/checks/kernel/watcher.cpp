@@ -6,14 +6,14 @@
 #include <tuple>
 #include <utility>
 
+#include "checks/api/checks.h"
 #include "checks/exemptions.h"
 #include "checks/kernel/explain.h"
 #include "checks/kernel/observers.h"
 #include "checks/kernel/phrases.h"
 #include "checks/wording.h"
-#include "model/library_code.h"
-#include "checks/api/checks.h"
 #include "model/family.h"
+#include "model/library_code.h"
 
 namespace warpgrind::checks {
 namespace {
@@ -106,7 +106,8 @@ class LaunchChecks final : public LaunchWatcher {
 
   bool admits(const Launch& child, const Threads& threads) override {
     const uint32_t plain_limit = child.architecture->shared_per_block;
-    std::optional<Finding> finding = check_launch(child, child.dynamic_shared_bytes, plain_limit - std::min(plain_limit, child.kernel->static_shared_bytes));
+    std::optional<Finding> finding = check_launch(
+        child, child.dynamic_shared_bytes, plain_limit - std::min(plain_limit, child.kernel->static_shared_bytes));
     if (!finding) finding = check_clusters(child, child.kernel->required_cluster, false);
     if (!finding) return true;
     finding->stack = stack_of(threads.site);

@@ -9,7 +9,9 @@ namespace {
 using race::Race;
 using Doer = AccessSite::Doer;
 
-const Launch& launch_of(uint64_t block, const Launch& root) { return root.family != nullptr ? root.family->owner_of(block) : root; }
+const Launch& launch_of(uint64_t block, const Launch& root) {
+  return root.family != nullptr ? root.family->owner_of(block) : root;
+}
 
 Text block_text(uint64_t block, const Launch& root) {
   const Launch& own = launch_of(block, root);
@@ -18,8 +20,9 @@ Text block_text(uint64_t block, const Launch& root) {
 
 Text who(const Race::Side& side, const Launch& root) {
   const Launch& own = launch_of(side.block, root);
-  const Text actor = side.access->is_by_agent() ? compose("{} of {}", agent_noun(*side.access), block_text(side.block, root))
-                                                : thread_text(own, side.block - own.first_block, side.thread);
+  const Text actor = side.access->is_by_agent()
+                         ? compose("{} of {}", agent_noun(*side.access), block_text(side.block, root))
+                         : thread_text(own, side.block - own.first_block, side.thread);
   return root.family != nullptr ? compose("{} of `{}`", actor, kernel_name(own)) : actor;
 }
 
@@ -35,13 +38,16 @@ void explain_lifetime(const Race& race, const Text& what, const Launch& launch, 
   const bool is_early = race.sort == Race::Sort::before_start;
   finding.message = compose("{} is {} when its block may {}", what, access.writes() ? "written" : "read",
                             is_early ? "not have started" : "have exited");
-  finding.label += compose(" of {}, which nothing {}", block_text(race.owner, launch), is_early ? "shows to be running" : "keeps from exiting first");
+  finding.label += compose(" of {}, which nothing {}", block_text(race.owner, launch),
+                           is_early ? "shows to be running" : "keeps from exiting first");
   if (is_early) {
     finding.help = "call `cluster.sync()` before the first access to another block's shared memory";
   } else if (race.first.block == race.owner) {
     finding.help = compose("before the block exits, put {}", how_to_wait(access, true));
   } else {
-    finding.help = "call `cluster.sync()` after the last access to another block's shared memory, so that no block exits before it";
+    finding.help =
+        "call `cluster.sync()` after the last access to another block's shared memory, so that no block exits before "
+        "it";
   }
 }
 
@@ -50,25 +56,33 @@ void explain_agent(const Race& race, const Text& what, Finding& finding) {
   const AccessSite& second = *race.second.access;
   const bool is_shared = finding.subject.space == Subject::Space::shared;
   if (race.sort == Race::Sort::no_proxy_fence) {
-    finding.message = compose("{} is written by a thread and then used by {}, with no proxy fence in between", what, agent_noun(second));
+    finding.message = compose("{} is written by a thread and then used by {}, with no proxy fence in between", what,
+                              agent_noun(second));
     finding.label += ", and need not see that write";
-    finding.notes.emplace_back("bulk copies and `wgmma` reach memory by another path than threads, which barriers do not order");
-    finding.help = "let each thread that writes call `fence.proxy.async` (`cuda::ptx::fence_proxy_async()`) before the barrier";
+    finding.notes.emplace_back(
+        "bulk copies and `wgmma` reach memory by another path than threads, which barriers do not order");
+    finding.help =
+        "let each thread that writes call `fence.proxy.async` (`cuda::ptx::fence_proxy_async()`) before the barrier";
   } else if (first.is_mbarrier != second.is_mbarrier) {
-    finding.message = compose("{} is initialised while {} may be signalling it", what, agent_noun(first.is_by_agent() ? first : second));
+    finding.message = compose("{} is initialised while {} may be signalling it", what,
+                              agent_noun(first.is_by_agent() ? first : second));
     finding.label += " with nothing ordering the two";
     finding.help = "initialise the mbarrier once, and let all that use it meet at a barrier before any copy starts";
   } else if (first.is_by_agent()) {
     finding.message = compose("{} is {} while {} may still be {} it", what, second.writes() ? "overwritten" : "read",
                               agent_noun(first), first.writes() ? "writing" : "reading");
     finding.label += ", and nothing has waited for that";
-    finding.help = compose("before this, put {}; if another thread waits, it must then meet this one at a barrier", how_to_wait(first, is_shared));
+    finding.help = compose("before this, put {}; if another thread waits, it must then meet this one at a barrier",
+                           how_to_wait(first, is_shared));
   } else {
-    finding.message = compose("{} is {} by {} while a thread may still be {} it", what, second.writes() ? "overwritten" : "read",
-                              agent_noun(second), first.writes() ? "writing" : "reading");
+    finding.message =
+        compose("{} is {} by {} while a thread may still be {} it", what, second.writes() ? "overwritten" : "read",
+                agent_noun(second), first.writes() ? "writing" : "reading");
     finding.label += " with nothing ordering the two";
-    finding.help = first.writes() ? "let each thread that writes call `fence.proxy.async`, and then meet at a barrier before this starts"
-                                  : "let the threads that read arrive at a barrier or an mbarrier, and wait for it before this starts";
+    finding.help =
+        first.writes()
+            ? "let each thread that writes call `fence.proxy.async`, and then meet at a barrier before this starts"
+            : "let the threads that read arrive at a barrier or an mbarrier, and wait for it before this starts";
   }
 }
 
@@ -80,14 +94,15 @@ void explain_relatives(const Race& race, const Text& what, const Launch& root, F
     return member == ancestor;
   };
   const bool is_own_child = descends(second.member, first.member) || descends(first.member, second.member);
-  finding.message = compose("{} is {} by {} with nothing ordering them", what,
-                            race.first.access->writes() && race.second.access->writes() ? "written" : "read and written",
-                            is_own_child ? "a grid and its child" : "two child grids");
+  finding.message =
+      compose("{} is {} by {} with nothing ordering them", what,
+              race.first.access->writes() && race.second.access->writes() ? "written" : "read and written",
+              is_own_child ? "a grid and its child" : "two child grids");
   finding.label += " with nothing ordering the two";
   finding.help = is_own_child
                      ? "a parent cannot wait for its child: use the child's results in a kernel launched into "
                        "`cudaStreamTailLaunch`; input from other threads needs `__syncthreads()` before the launch, "
-"and from other blocks a `__threadfence()` on both sides of the counter that tells of it"
+                       "and from other blocks a `__threadfence()` on both sides of the counter that tells of it"
                      : "launch both from one block into one stream, or the later one into `cudaStreamTailLaunch`";
   add_launch(second.member > first.member ? second : first, finding);
 }
@@ -100,7 +115,8 @@ bool reaches_beyond_threads(const Race& race, const Launch& launch) {
 }
 
 Finding explain_wider_race(const Race& race, const Launch& launch) {
-  Finding finding{.kind = race.sort == Race::Sort::same_value ? Kind::same_value_race : Kind::data_race, .stack = stack_of(race.second.access->site)};
+  Finding finding{.kind = race.sort == Race::Sort::same_value ? Kind::same_value_race : Kind::data_race,
+                  .stack = stack_of(race.second.access->site)};
   if (!race.is_with_lifetime()) finding.related.push_back({"", stack_of(race.first.access->site), Role::other_access});
   const Name name = introduce(*race.object, finding);
   const auto deed = [&](const Race::Side& side) {

@@ -3,8 +3,9 @@
 //
 //   local      010 | 24 bits: object of the warp | 37 bits: offset + 2^36
 //   shared     2^61 + 2^41 + shared address, where a shared address is  10 bits: object + 1 | 22 bits: offset + 2^21
-//              In a cluster, block `rank` has its objects from `(rank + 1) * objects_per_rank` on, for all other blocks.
-//              The low 18 bits are a place in the block's 256 KiB, as on a GPU, and a matrix descriptor keeps only those.
+//              In a cluster, block `rank` has its objects from `(rank + 1) * objects_per_rank` on, for all other
+//              blocks. The low 18 bits are a place in the block's 256 KiB, as on a GPU, and a matrix descriptor keeps
+//              only those.
 //   parameter  2^60 + 2^41 + offset
 //   function   2^59 + 16 * index in the module
 #pragma once

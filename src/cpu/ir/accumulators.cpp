@@ -32,7 +32,8 @@ class AccumulatorWatcher {
   void find_sources() {
     function_.for_each_instruction([&](const Instruction& instruction) {
       if (!instruction.is(&Effect::multiplies)) return;
-      for (size_t i = 0; i + 1 < instruction.results.size(); ++i) tickets_[instruction.results[i]] = instruction.results.back();
+      for (size_t i = 0; i + 1 < instruction.results.size(); ++i)
+        tickets_[instruction.results[i]] = instruction.results.back();
     });
   }
 
@@ -51,7 +52,8 @@ class AccumulatorWatcher {
       if (definition.role != Role::add && definition.opcode != Opcode::phi) break;
       address = definition.inputs[0];
     }
-    return function_.is(address, ValueInfo::Kind::local_address) ? std::optional(function_.values[address].index) : std::nullopt;
+    return function_.is(address, ValueInfo::Kind::local_address) ? std::optional(function_.values[address].index)
+                                                                 : std::nullopt;
   }
 
   bool reloads(const Instruction& instruction) const {
@@ -65,7 +67,8 @@ class AccumulatorWatcher {
       if (instruction.opcode == Opcode::store && takes_accumulator(instruction)) {
         if (const auto local = local_at(instruction.inputs[0])) locals_.insert(*local);
       }
-      const bool carries = (instruction.opcode == Opcode::phi && takes_accumulator(instruction)) || reloads(instruction);
+      const bool carries =
+          (instruction.opcode == Opcode::phi && takes_accumulator(instruction)) || reloads(instruction);
       if (!carries || tickets_.contains(instruction.results[0])) return;
       const Value ticket = function_.new_result(false);
       for (const Value result : instruction.results) tickets_[result] = ticket;
@@ -113,8 +116,8 @@ class AccumulatorWatcher {
     std::set<Value> checked;
     for (const Instruction& instruction : old) {
       const auto add = [&](const Effect& effect, std::vector<Value> inputs) -> Instruction& {
-        return code.emplace_back(
-            Instruction{.opcode = Opcode::effect, .inputs = std::move(inputs), .site = instruction.site, .effect = &effect});
+        return code.emplace_back(Instruction{
+            .opcode = Opcode::effect, .inputs = std::move(inputs), .site = instruction.site, .effect = &effect});
       };
       const auto address = [&] {
         return Emitter(function_, code, instruction.site)

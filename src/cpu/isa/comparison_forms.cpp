@@ -68,13 +68,17 @@ constexpr std::array forms = {
     scalar<u16, u64>("setp.ucmp.type", setp),
     of_floats("setp.fcmp{.ftz:f32}.type", setp),
     scalar<f16, bf16>("setp.fcmp{.ftz:f16}.type", setp),
-    scalar<bf16>("set.fcmp.type.type", [](const Modifiers& m, BFloat a, BFloat b) { return truth_value<BFloat>(holds(m, a, b)); }),
-    scalar<bf16x2>("set.fcmp.type.type", [](const Modifiers& m, Packed<BFloat> a, Packed<BFloat> b) {
-      return Packed<BFloat>{truth_value<BFloat>(holds(m, a.low, b.low)), truth_value<BFloat>(holds(m, a.high, b.high))};
-    }),
-    scalar<bf16x2>("set.fcmp.u32.type", [](const Modifiers& m, Packed<BFloat> a, Packed<BFloat> b) {
-      return packed_truth<uint32_t>(holds(m, a.low, b.low), holds(m, a.high, b.high));
-    }),
+    scalar<bf16>("set.fcmp.type.type",
+                 [](const Modifiers& m, BFloat a, BFloat b) { return truth_value<BFloat>(holds(m, a, b)); }),
+    scalar<bf16x2>("set.fcmp.type.type",
+                   [](const Modifiers& m, Packed<BFloat> a, Packed<BFloat> b) {
+                     return Packed<BFloat>{truth_value<BFloat>(holds(m, a.low, b.low)),
+                                           truth_value<BFloat>(holds(m, a.high, b.high))};
+                   }),
+    scalar<bf16x2>("set.fcmp.u32.type",
+                   [](const Modifiers& m, Packed<BFloat> a, Packed<BFloat> b) {
+                     return packed_truth<uint32_t>(holds(m, a.low, b.low), holds(m, a.high, b.high));
+                   }),
     scalar<b16, b32, b64>("setp(.eq|.ne).type", setp_both),
     scalar<u16, u32, u64>("setp.ucmp.type", setp_both),
     scalar<s16, s32, s64>("setp.cmp.type", setp_both),

@@ -66,7 +66,9 @@ double exact_enough(A a) {
   } else if constexpr (std::is_integral_v<A> && sizeof(A) == 8) {
     const auto low = static_cast<uint32_t>(a);
     const A high = a - low;
-    return high > A{1} << 50 || (high < 0 && -(high / 2) > A{1} << 49) ? static_cast<double>(high) + (low != 0 ? 0x1p31 : 0) : static_cast<double>(a);
+    return high > A{1} << 50 || (high < 0 && -(high / 2) > A{1} << 49)
+               ? static_cast<double>(high) + (low != 0 ? 0x1p31 : 0)
+               : static_cast<double>(a);
   } else {
     return a;
   }
@@ -195,9 +197,10 @@ constexpr std::array forms = {
                               }),
         scalar<b32>("cvt.rna{.satfinite}.tf32.f32", [](const Modifiers& m, float a) { return nearest_tf32(m, a); }),
 
-        scalar<b32>("cvt(.rn|.rz){.relu}.tf32.f32", [](const Modifiers& m, float a) -> uint32_t {
-          return round_to_format(m.relu && a <= 0 ? 0 : a, 8, 10, m.rounding) << 13;
-        }),
+        scalar<b32>("cvt(.rn|.rz){.relu}.tf32.f32",
+                    [](const Modifiers& m, float a) -> uint32_t {
+                      return round_to_format(m.relu && a <= 0 ? 0 : a, 8, 10, m.rounding) << 13;
+                    }),
 
         // Those of compute capability 8.9 and 9.0.
         scalar<b16>("cvt.rn.satfinite{.relu}.e4m3x2.f32", floats_to_eight_bits<false>),
@@ -207,14 +210,16 @@ constexpr std::array forms = {
         scalar<b16>("cvt.rn{.relu}.f16x2.e4m3x2", eight_bits_to_halves<value_of_e4m3>),
         scalar<b16>("cvt.rn{.relu}.f16x2.e5m2x2", eight_bits_to_halves<value_of_e5m2>),
         scalar<Types<bf16>, Types<u16, u32, u64, s16, s32, s64, f16>>(
-            "cvt.rnd.dtype.atype", []<class D, class A>(const Modifiers& m, A a) { return to_float<D>(m, exact_enough(a)); }),
+            "cvt.rnd.dtype.atype",
+            []<class D, class A>(const Modifiers& m, A a) { return to_float<D>(m, exact_enough(a)); }),
         scalar<Types<bf16>, Types<f32>>("cvt(.rm|.rp).dtype.atype", float_to_float),
         scalar<Types<bf16>, Types<f64>>("cvt.rnd.dtype.atype", float_to_float),
         scalar<Types<f16>, Types<bf16>>("cvt.rnd.dtype.atype", float_to_float),
         scalar<Types<f64>, Types<bf16>>("cvt.dtype.atype", float_to_float),
         scalar<bf16>("cvt.irnd.type.type", to_integral_float),
         scalar<Types<u16, u32, u64, s16, s32, s64>, Types<bf16>>(
-            "cvt.irnd.dtype.atype", []<class D, class A>(const Modifiers& m, A a) { return to_integer<D>(integral(m.rounding, a.value())); }),
+            "cvt.irnd.dtype.atype",
+            []<class D, class A>(const Modifiers& m, A a) { return to_integer<D>(integral(m.rounding, a.value())); }),
 
         scalar<u32>("cvt.pack.sat.u16.s32", [](int32_t a, int32_t b) { return pack<16, false>(a, b, 0); }),
         scalar<u32>("cvt.pack.sat.s16.s32", [](int32_t a, int32_t b) { return pack<16, true>(a, b, 0); }),

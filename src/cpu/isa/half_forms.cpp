@@ -34,17 +34,19 @@ constexpr Form extreme_form(std::string_view syntax) {
 
 constexpr std::array forms = {
     scalar<f16, f16x2, bf16, bf16x2>("add{.rn}{.ftz:f16|.ftz:f16x2}{.sat:f16|.sat:f16x2}.type",
-                       []<class T>(const Modifiers& m, T a, T b) {
-                         return elementwise([](double x, double y) { return sum_for_narrowing(x, y); }, m, a, b);
-                       }),
+                                     []<class T>(const Modifiers& m, T a, T b) {
+                                       return elementwise([](double x, double y) { return sum_for_narrowing(x, y); }, m,
+                                                          a, b);
+                                     }),
     scalar<f16, f16x2, bf16, bf16x2>("sub{.rn}{.ftz:f16|.ftz:f16x2}{.sat:f16|.sat:f16x2}.type",
-                       []<class T>(const Modifiers& m, T a, T b) {
-                         return elementwise([](double x, double y) { return sum_for_narrowing(x, -y); }, m, a, b);
-                       }),
+                                     []<class T>(const Modifiers& m, T a, T b) {
+                                       return elementwise([](double x, double y) { return sum_for_narrowing(x, -y); },
+                                                          m, a, b);
+                                     }),
     scalar<f16, f16x2, bf16, bf16x2>("mul{.rn}{.ftz:f16|.ftz:f16x2}{.sat:f16|.sat:f16x2}.type",
-                       []<class T>(const Modifiers& m, T a, T b) {
-                         return elementwise([](double x, double y) { return x * y; }, m, a, b);
-                       }),
+                                     []<class T>(const Modifiers& m, T a, T b) {
+                                       return elementwise([](double x, double y) { return x * y; }, m, a, b);
+                                     }),
     scalar<f16, f16x2>("fma.rn{.ftz}{.sat|.relu}.type", fused),
     scalar<bf16, bf16x2>("fma.rn{.relu}.type", fused),
     scalar<f16, f16x2, bf16, bf16x2>(

@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "cpu/base/op.h"
-#include "cpu/isa/fragment.h"
-#include "cpu/isa/modifiers.h"
 #include "cpu/isa/float_values.h"
+#include "cpu/isa/fragment.h"
 #include "cpu/isa/lane_loops.h"
+#include "cpu/isa/modifiers.h"
 
 namespace warpgrind::cpu::isa {
 

@@ -57,7 +57,8 @@ std::vector<std::string> take_choices(std::string_view& syntax, std::span<const 
 }
 
 bool keeps_its_order(std::string_view word) {
-  return ptx::type_named(word) || word == "s4" || word == "u4" || word == "row" || word == "col" || word.starts_with("e4m3") || word.starts_with("e5m2");
+  return ptx::type_named(word) || word == "s4" || word == "u4" || word == "row" || word == "col" ||
+         word.starts_with("e4m3") || word.starts_with("e5m2");
 }
 
 }  // namespace

@@ -195,7 +195,10 @@ std::vector<Value> Lowering::effect(const ir::Effect& effect, std::initializer_l
 
 std::vector<Value> Lowering::start_agent(const ir::Effect& effect, size_t result_count, std::vector<Value> inputs,
                                          uint64_t immediate, std::vector<MemoryForm> accesses) {
-  ir::Instruction instruction{.opcode = ir::Opcode::effect, .inputs = std::move(inputs), .effect = &effect, .immediate = immediate,
+  ir::Instruction instruction{.opcode = ir::Opcode::effect,
+                              .inputs = std::move(inputs),
+                              .effect = &effect,
+                              .immediate = immediate,
                               .notes = std::make_shared<OpNotes>(OpNotes{.agent_accesses = std::move(accesses)})};
   while (instruction.results.size() < result_count) instruction.results.push_back(function_.new_result(false));
   return append(std::move(instruction)).results;

@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "cpu/base/addresses.h"
 #include "cpu/ir/ir.h"
 #include "cpu/ir/passes.h"
 #include "cpu/lower/local_layout.h"
@@ -16,7 +17,6 @@
 #include "cpu/lower/subscripts.h"
 #include "finding/inquiry.h"
 #include "model/declarations.h"
-#include "cpu/base/addresses.h"
 
 namespace warpgrind::cpu {
 

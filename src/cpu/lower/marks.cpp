@@ -1,10 +1,11 @@
-// The marks that `--trace`, `--nans` and a profile need in the code, since the passes dissolve lines, variables and calls.
+// The marks that `--trace`, `--nans` and a profile need in the code, since the passes dissolve lines, variables and
+// calls.
 #include <algorithm>
 
 #include "cpu/lower/lowering.h"
 #include "cpu/machine/control.h"
-#include "model/library_code.h"
 #include "cpu/machine/counters.h"
+#include "model/library_code.h"
 
 namespace warpgrind::cpu {
 
@@ -44,7 +45,9 @@ void Lowering::count(const ptx::Instruction& instruction, bool is_inside_guard) 
     const profile::Tally& tally = *entry->second;
     const bool is_access = tally.sort != Sort::stretch && tally.sort != Sort::branch;
     if (is_access != is_inside_guard) continue;
-    ir::Instruction op{.opcode = ir::Opcode::effect, .effect = &counting, .notes = std::make_shared<OpNotes>(OpNotes{.tally = entry->second})};
+    ir::Instruction op{.opcode = ir::Opcode::effect,
+                       .effect = &counting,
+                       .notes = std::make_shared<OpNotes>(OpNotes{.tally = entry->second})};
     if (tally.sort == Sort::branch) op.inputs = {read(*instruction.guard, ptx::Type::pred)};
     if (is_access && tally.space != ptx::Space::local) {
       const Pointer place = pointer(operand(tally.operand), tally.space);

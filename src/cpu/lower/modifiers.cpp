@@ -28,15 +28,15 @@ ptx::Type Modifiers::take_type() {
 
 // The block's own shared addresses are among those of its cluster.
 ptx::Space Modifiers::take_space() {
-  const auto meaning_of = [](std::string_view name) { return ptx::space_named(name == "shared::cluster" ? "shared" : name); };
+  const auto meaning_of = [](std::string_view name) {
+    return ptx::space_named(name == "shared::cluster" ? "shared" : name);
+  };
   return take_first(+meaning_of).value_or(ptx::Space::generic);
 }
 
 std::optional<ptx::Scope> Modifiers::take_scope() { return take_first(ptx::scope_named); }
 
-uint32_t Modifiers::take_vector_size() {
-  return take_first(ptx::vector_size_named).value_or(1);
-}
+uint32_t Modifiers::take_vector_size() { return take_first(ptx::vector_size_named).value_or(1); }
 
 void Modifiers::drop_cache_hints() {
   take_any({"ca", "cg", "cs", "lu", "cv", "wb", "wt"});

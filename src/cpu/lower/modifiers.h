@@ -34,7 +34,7 @@ class Modifiers {
   void drop_cache_hints();
   bool all_taken() const { return left_.empty(); }
 
- // Takes the first modifier to which `meaning_of` gives a meaning.
+  // Takes the first modifier to which `meaning_of` gives a meaning.
   template <class Meaning>
   std::optional<Meaning> take_first(std::optional<Meaning> (*meaning_of)(std::string_view)) {
     for (const std::string_view name : left_) {
@@ -44,7 +44,6 @@ class Modifiers {
   }
 
  private:
-
   std::string_view opcode_;
   std::vector<std::string_view> left_;
 };

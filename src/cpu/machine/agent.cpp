@@ -13,7 +13,8 @@ bool Agent::require(bool holds, const BadOperand& fault) const {
   return false;
 }
 
-std::optional<Target> Agent::find(const MemoryForm& form, Address address, uint32_t alignment, const TensorMap* through) const {
+std::optional<Target> Agent::find(const MemoryForm& form, Address address, uint32_t alignment,
+                                  const TensorMap* through) const {
   const Target target = find_target(warp_, address);
   MemoryForm first_byte = form;
   first_byte.access.width = 1;
@@ -24,7 +25,8 @@ std::optional<Target> Agent::find(const MemoryForm& form, Address address, uint3
   }
   using enum BadOperand::Problem;
   const auto offset = static_cast<int64_t>(address - target.base);
-  if (!require(form.space != ptx::Space::shared || target.is_shared(), {.problem = not_shared, .object = target.object}) ||
+  if (!require(form.space != ptx::Space::shared || target.is_shared(),
+               {.problem = not_shared, .object = target.object}) ||
       !require(address % alignment == 0, {misaligned, offset, alignment, target.object}))
     return std::nullopt;
   if (target.is_shared()) warp_.block().note_assumed_alignment(target.shared_index, alignment, site());
@@ -37,12 +39,14 @@ bool Agent::fits(const MemoryForm& form, const Target& target, Stretch bytes, co
   const uint64_t last_piece = size / form.access.width * form.access.width;
   // Further on, the address could be taken for one of another object.
   constexpr uint64_t margin = 1 << 20;
-  report_bad_access(warp_, form, target.base + std::clamp(bytes.offset, last_piece, last_piece + margin), lanes_, through);
+  report_bad_access(warp_, form, target.base + std::clamp(bytes.offset, last_piece, last_piece + margin), lanes_,
+                    through);
   warp_.block().launch().note_missed_store(form.access.writes() ? target.allocation : nullptr);
   return false;
 }
 
-void Agent::announce(Errand errand, const MemoryForm& form, const Target& target, std::span<const Stretch> stretches) const {
+void Agent::announce(Errand errand, const MemoryForm& form, const Target& target,
+                     std::span<const Stretch> stretches) const {
   Block& block = warp_.block();
   if (Touches* footprint = block.footprint(target.allocation, form.access)) {
     for (const Stretch& bytes : stretches) footprint->add(ByteRange{bytes.offset, bytes.offset + bytes.size});
@@ -75,10 +79,12 @@ void Agent::move(const Target& to, uint64_t to_offset, const Target& from, Stret
     std::memmove(to.data + to_offset, from.data + bytes.offset, bytes.size);
     return to.definedness->define({to_offset, to_offset + bytes.size});
   }
-  for (uint64_t i = 0; i < bytes.size; ++i) to.write(to_offset + i, 1, 0, from.read(warp_, site(), bytes.offset + i, 1, 0));
+  for (uint64_t i = 0; i < bytes.size; ++i)
+    to.write(to_offset + i, 1, 0, from.read(warp_, site(), bytes.offset + i, 1, 0));
 }
 
-void Agent::signal(Errand errand, const MemoryForm& form, const Target& barrier, Address address, uint32_t bytes) const {
+void Agent::signal(Errand errand, const MemoryForm& form, const Target& barrier, Address address,
+                   uint32_t bytes) const {
   announce(errand, form, barrier, std::array{Stretch{address - barrier.base, sizeof(MbarrierState)}});
   Mbarrier turn(warp_, barrier, address, site());
   if (BlockObserver* observer = warp_.block().observer()) observer->on_errand_arrives(errand, turn.name());

@@ -29,7 +29,8 @@ class Agent {
   Agent(const Op* op, Warp& warp, LaneMask lanes) : op_(op), warp_(warp), lanes_(lanes) {}
 
   // Each of these three reports what is wrong, and then gives nothing or false.
-  std::optional<Target> find(const MemoryForm& form, Address address, uint32_t alignment, const TensorMap* through = nullptr) const;
+  std::optional<Target> find(const MemoryForm& form, Address address, uint32_t alignment,
+                             const TensorMap* through = nullptr) const;
   bool fits(const MemoryForm& form, const Target& target, Stretch bytes, const TensorMap* through = nullptr) const;
   bool require(bool holds, const BadOperand& fault) const;
 

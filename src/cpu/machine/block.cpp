@@ -4,10 +4,10 @@
 #include <bit>
 #include <utility>
 
+#include "cpu/machine/cluster.h"
 #include "cpu/machine/collective.h"
 #include "cpu/machine/prologue.h"
 #include "model/library_code.h"
-#include "cpu/machine/cluster.h"
 
 namespace warpgrind::cpu {
 namespace {
@@ -166,7 +166,8 @@ void Block::note_assumed_alignment(uint32_t shared_index, uint32_t alignment, co
 SharedObject* Block::remote_object(uint32_t index) {
   const uint32_t rank = (index / addresses::objects_per_rank) - 1;
   const uint32_t number = index % addresses::objects_per_rank;
-  const bool exists = shared_.size() <= addresses::objects_per_rank && rank < cluster_.size() && number < shared_.size();
+  const bool exists =
+      shared_.size() <= addresses::objects_per_rank && rank < cluster_.size() && number < shared_.size();
   return exists ? cluster_.blocks()[rank]->shared_[number].get() : nullptr;
 }
 

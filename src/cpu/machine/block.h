@@ -6,17 +6,17 @@
 #include <set>
 #include <vector>
 
+#include "cpu/base/addresses.h"
 #include "cpu/machine/barriers.h"
+#include "cpu/machine/counters.h"
 #include "cpu/machine/footprints.h"
 #include "cpu/machine/launch_state.h"
+#include "cpu/machine/mbarriers.h"
 #include "cpu/machine/pending_sums.h"
 #include "cpu/machine/repertoire.h"
 #include "cpu/machine/step_observer.h"
 #include "cpu/machine/target.h"
 #include "cpu/machine/warp.h"
-#include "cpu/machine/mbarriers.h"
-#include "cpu/base/addresses.h"
-#include "cpu/machine/counters.h"
 
 namespace warpgrind::cpu {
 
@@ -62,9 +62,13 @@ class Block {
   Counters& counters() { return counters_; }
   uint32_t live_threads() const { return live_threads_; }
   // These take an object's number in a shared address, which may be of another block of the cluster.
-  SharedObject* shared_object(uint32_t index) { return index < shared_.size() ? shared_[index].get() : remote_object(index); }
+  SharedObject* shared_object(uint32_t index) {
+    return index < shared_.size() ? shared_[index].get() : remote_object(index);
+  }
   Block& owner_of(uint32_t index);
-  uint32_t number_at_owner(uint32_t index) const { return index < shared_.size() ? index : index % addresses::objects_per_rank; }
+  uint32_t number_at_owner(uint32_t index) const {
+    return index < shared_.size() ? index : index % addresses::objects_per_rank;
+  }
   // How this block names the same bytes in block `rank`, or nothing where it cannot.
   std::optional<Address> address_in(uint32_t rank, Address address) const;
   // For one of the low 18 bits of an address: the object that holds it or lies nearest, or 0 where there is none.

@@ -13,13 +13,18 @@ using Sample = profile::TallyCounts::Sample;
 
 constexpr Address row_bytes = bank_count * bank_bytes;
 
-std::shared_ptr<const Sample> sample_of(const profile::Tally& tally, const profile::Request& request, profile::Cost cost, Warp& warp, Address first) {
-  Sample sample{{.is_store = tally.sort == Sort::store, .width = tally.width, .cost = cost.units, .fewest = cost.fewest},
-                addresses::is_shared(first), warp.block().index()};
+std::shared_ptr<const Sample> sample_of(const profile::Tally& tally, const profile::Request& request,
+                                        profile::Cost cost, Warp& warp, Address first) {
+  Sample sample{
+      {.is_store = tally.sort == Sort::store, .width = tally.width, .cost = cost.units, .fewest = cost.fewest},
+      addresses::is_shared(first),
+      warp.block().index()};
   int64_t lowest = INT64_MAX;
-  for (const uint32_t lane : EachLane(request.lanes)) lowest = std::min(lowest, static_cast<int64_t>(request.addresses[lane] / row_bytes * row_bytes));
+  for (const uint32_t lane : EachLane(request.lanes))
+    lowest = std::min(lowest, static_cast<int64_t>(request.addresses[lane] / row_bytes * row_bytes));
   sample.request.offsets.assign(warp_size, -1);
-  for (const uint32_t lane : EachLane(request.lanes)) sample.request.offsets[lane] = static_cast<int64_t>((request.addresses[lane] - lowest) & INT64_MAX);
+  for (const uint32_t lane : EachLane(request.lanes))
+    sample.request.offsets[lane] = static_cast<int64_t>((request.addresses[lane] - lowest) & INT64_MAX);
   if (const MemoryObject* object = find_target(warp, first).object) sample.request.array = object->source.name;
   return std::make_shared<const Sample>(std::move(sample));
 }
@@ -86,7 +91,8 @@ void Counters::count(const Op* op, Warp& warp) {
   LaneMask global = tally.space == ptx::Space::global ? lanes : 0;
   for (const uint32_t lane : EachLane(tally.space == ptx::Space::generic ? lanes : 0)) {
     const Address address = warp.input<Address>(op->slots[0])[lane];
-    if (!addresses::is_parameter(address)) (addresses::is_shared(address) ? shared : addresses::is_local(address) ? local : global) |= lane_bit(lane);
+    if (!addresses::is_parameter(address))
+      (addresses::is_shared(address) ? shared : addresses::is_local(address) ? local : global) |= lane_bit(lane);
   }
   counts.local_requests += local != 0 ? 1 : 0;
   if (shared != 0) count_request(op, warp, shared, true);

@@ -56,7 +56,8 @@ bool CpuExecution::admit(Worker& worker) {
 bool CpuExecution::admit_more(Worker& worker) {
   const size_t before = worker.resident;
   while (worker.resident <= before + before / 2) {
-    if (extra_resident_.fetch_add(1) + 1 >= state_.launch.resident_blocks / state_.launch.cluster.count() || !admit(worker)) {
+    if (extra_resident_.fetch_add(1) + 1 >= state_.launch.resident_blocks / state_.launch.cluster.count() ||
+        !admit(worker)) {
       extra_resident_.fetch_sub(1);
       break;
     }
@@ -156,7 +157,8 @@ const Site* CpuExecution::waiting_place() const {
 bool CpuExecution::is_stalled_for_good() const {
   using Reason = Deadlock::Waiters::Reason;
   // A loop that tests an mbarrier may be looking at other memory too.
-  const bool reads_flags = std::ranges::any_of(workers_, [](const Worker& worker) { return worker.footprints.has_strong_reads(); });
+  const bool reads_flags =
+      std::ranges::any_of(workers_, [](const Worker& worker) { return worker.footprints.has_strong_reads(); });
   return std::ranges::none_of(waiters().waiters, [&](const Deadlock::Waiters& each) {
     return each.reason == Reason::spinning || (reads_flags && each.reason < Reason::spinning);
   });
@@ -166,11 +168,12 @@ Deadlock CpuExecution::waiters() const {
   std::vector<const Block*> resident;
   for (const Worker& worker : workers_) {
     for (size_t i = 0; i < worker.resident; ++i) {
- for (const auto& block : worker.clusters[i]->blocks()) resident.push_back(block.get());
-}
+      for (const auto& block : worker.clusters[i]->blocks()) resident.push_back(block.get());
+    }
   }
   std::ranges::sort(resident, {}, &Block::index);
-  Deadlock deadlock{.blocks_not_started = ((cluster_count_ - finished_clusters()) * state_.launch.cluster.count()) - resident.size()};
+  Deadlock deadlock{.blocks_not_started =
+                        ((cluster_count_ - finished_clusters()) * state_.launch.cluster.count()) - resident.size()};
   if (cluster_count_ != state_.launch.clusters().count()) deadlock.blocks_not_started = 0;
   for (const Block* block : resident) block->add_waiters(deadlock);
   std::ranges::stable_sort(deadlock.waiters, {}, &Deadlock::Waiters::reason);
@@ -196,7 +199,8 @@ LaunchResult CpuExecution::take_result() {
     worker.footprints.flush();
     if (&worker != workers_.data()) workers_.front().footprints.absorb(worker.footprints);
   }
-  if (profile::Collector* collector = state_.options.collector) collector->on_launch(state_.launch, state_.program.tallies, counters.counts());
+  if (profile::Collector* collector = state_.options.collector)
+    collector->on_launch(state_.launch, state_.program.tallies, counters.counts());
   LaunchResult result = state_.finish();
   result.footprints = workers_.front().footprints.take(state_.bitmaps);
   std::erase_if(result.footprints,

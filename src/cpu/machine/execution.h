@@ -10,11 +10,11 @@
 #include <vector>
 
 #include "cpu/machine/block.h"
+#include "cpu/machine/cluster.h"
 #include "cpu/machine/launch_state.h"
 #include "cpu/machine/progress_line.h"
 #include "cpu/machine/worker_pool.h"
 #include "model/device.h"
-#include "cpu/machine/cluster.h"
 
 namespace warpgrind::cpu {
 

@@ -42,7 +42,9 @@ bool Footprints::has_polled_host_memory() const {
 }
 
 bool Footprints::has_strong_reads() const {
-  return std::ranges::any_of(by_allocation_, [](const auto& entry) { return entry.second.strong_reads.decides || entry.second.strong_writes.decides; });
+  return std::ranges::any_of(by_allocation_, [](const auto& entry) {
+    return entry.second.strong_reads.decides || entry.second.strong_writes.decides;
+  });
 }
 
 void Footprints::absorb(Footprints& other) {

@@ -93,7 +93,8 @@ bool LaneAccess::changes_memory(const Part& part, const std::array<const std::by
 
 void LaneAccess::announce(const Part& part, const std::array<const std::byte*, 4>& values) {
   Block& block = warp_.block();
-  if (part.target.allocation == nullptr) block.note_assumed_alignment(part.target.shared_index, form_.access.width, form_.access.site);
+  if (part.target.allocation == nullptr)
+    block.note_assumed_alignment(part.target.shared_index, form_.access.width, form_.access.site);
   if (Touches* footprint = block.footprint(part.target.allocation, form_.access)) {
     for (const uint32_t lane : EachLane(part.lanes)) footprint->add_small(offset(lane), form_.access.width);
   }

@@ -57,13 +57,15 @@ void LaunchState::make_grid_workspace() {
 
 Allocation* LaunchState::find(Address address) const {
   Allocation* const found = memory.find(address);
-  const bool is_foreign = launch.sample != nullptr && found != nullptr && !found->freed && !launch.sample->own.contains(found->base);
+  const bool is_foreign =
+      launch.sample != nullptr && found != nullptr && !found->freed && !launch.sample->own.contains(found->base);
   return is_foreign ? &launch.sample->stand_in_for(*found) : found;
 }
 
 void LaunchState::charge(int64_t turns, int64_t polls) {
   if (launch.sample == nullptr) return;
-  if ((launch.sample->turns_left -= turns) < 0 || (launch.sample->polls_left -= polls) < 0) end(LaunchResult::Ending::abandoned);
+  if ((launch.sample->turns_left -= turns) < 0 || (launch.sample->polls_left -= polls) < 0)
+    end(LaunchResult::Ending::abandoned);
 }
 
 bool LaunchState::is_observed(const Allocation& allocation, const AccessSite& access) const {

@@ -6,8 +6,8 @@
 #include <memory>
 #include <mutex>
 #include <string>
-#include <vector>
 #include <variant>
+#include <vector>
 
 #include "cpu/base/options.h"
 #include "cpu/machine/footprints.h"
@@ -63,7 +63,8 @@ class LaunchState {
   bool has_faults() const { return has_faults_.load(std::memory_order_relaxed); }
   // Whether accesses that provably cannot race may be kept from the observers.
   bool takes_shortcuts() const {
-    return options.optimize && options.fast_access && !needs_every_access_ && launch.inquiry == nullptr && launch.sample == nullptr;
+    return options.optimize && options.fast_access && !needs_every_access_ && launch.inquiry == nullptr &&
+           launch.sample == nullptr;
   }
 
   // Whether some observer needs to hear of this access to global memory.

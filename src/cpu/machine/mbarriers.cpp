@@ -31,7 +31,9 @@ Mbarrier::~Mbarrier() {
   if (bits != old_.value) target_.write(offset_, sizeof state_, 0, {bits, unset()});
 }
 
-uint64_t Mbarrier::name() const { return (cluster_barrier * (owner_.rank() + 2)) + static_cast<uint32_t>(own_address_); }
+uint64_t Mbarrier::name() const {
+  return (cluster_barrier * (owner_.rank() + 2)) + static_cast<uint32_t>(own_address_);
+}
 
 void Mbarrier::complete_phase_if_due() {
   warp_.block().note_change();
@@ -39,6 +41,8 @@ void Mbarrier::complete_phase_if_due() {
   state_.pending = state_.expected;
   state_.phase ^= 1;
   Deadlock::Mbarrier& history = owner_.mbarriers().history_of(own_address_);
+  history.arrived_bytes != 0 ? void(owner_.mbarriers().unseen().insert(own_address_))
+                             : void(owner_.mbarriers().unseen().erase(own_address_));
   history = {.completed_phases = history.completed_phases + 1};
   if (BlockObserver* observer = warp_.block().observer()) observer->on_phase_complete(name());
   owner_.handed_copies().on_phase_complete(own_address_);
@@ -76,9 +80,15 @@ bool Mbarrier::has_passed(LaneMask lanes, bool phase, bool is_relaxed) {
     if (&owner_ == &warp_.block()) warp_.note_failed_wait(own_address_);
     return false;
   }
+  // A copy takes time on a GPU, so the first test fails here too. That shows a wait that is not repeated.
+  if (owner_.mbarriers().unseen().erase(own_address_) != 0) {
+    warp_.block().note_change();
+    return false;
+  }
   owner_.handed_copies().on_wait_passed(own_address_, warp_);
   if (BlockObserver* observer = warp_.block().observer())
-    is_relaxed ? observer->on_relaxed_pass(name(), warp_.index(), lanes) : observer->on_pass(name(), warp_.index(), lanes);
+    is_relaxed ? observer->on_relaxed_pass(name(), warp_.index(), lanes)
+               : observer->on_pass(name(), warp_.index(), lanes);
   return true;
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 
 #include "cpu/machine/target.h"
 #include "model/faults.h"
@@ -23,16 +24,19 @@ struct MbarrierState {
   uint64_t phase : 1;
 };
 
-// What a block's barriers have been through, which only a deadlock needs.
+// What a block's barriers have been through.
 class Mbarriers {
  public:
-  void clear() { histories_.clear(); }
+  void clear() { histories_.clear(), unseen_.clear(); }
   Deadlock::Mbarrier describe(Address address, const SharedObject& object) const;
   Deadlock::Mbarrier& history_of(Address address) { return histories_[address]; }
   uint32_t next_errand() { return errands_++; }
+  // Those whose last phase a copy has completed, and that nobody has tested since.
+  std::set<Address>& unseen() { return unseen_; }
 
  private:
   std::map<Address, Deadlock::Mbarrier> histories_;
+  std::set<Address> unseen_;
   uint32_t errands_ = 0;
 };
 

@@ -5,9 +5,9 @@
 #include <memory>
 #include <vector>
 
+#include "cpu/machine/counters.h"
 #include "cpu/machine/script.h"
 #include "cpu/machine/step_observer.h"
-#include "cpu/machine/counters.h"
 
 namespace warpgrind::cpu {
 

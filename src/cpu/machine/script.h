@@ -19,8 +19,8 @@
 #include <deque>
 #include <vector>
 
-#include "cpu/machine/handlers.h"
 #include "cpu/machine/counters.h"
+#include "cpu/machine/handlers.h"
 
 namespace warpgrind::cpu {
 

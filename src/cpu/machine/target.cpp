@@ -125,7 +125,12 @@ Target find_target(Warp& warp, Address address) {
     const uint32_t index = addresses::shared_object(address);
     SharedObject* shared = warp.block().shared_object(index);
     if (shared == nullptr) return {};
-    return {&shared->object, addresses::with_shared_object(shared->object.base, index), shared->data.data(), &shared->definedness, nullptr, index};
+    return {&shared->object,
+            addresses::with_shared_object(shared->object.base, index),
+            shared->data.data(),
+            &shared->definedness,
+            nullptr,
+            index};
   }
   if (addresses::is_parameter(address)) return target_of(launch.parameters());
   Allocation* allocation = launch.find(address);

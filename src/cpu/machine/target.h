@@ -45,7 +45,8 @@ struct Target {
 Target find_target(Warp& warp, Address address);
 std::optional<BadAccess::Problem> find_problem(const Target& target, Address address, const MemoryForm& form);
 // `lanes` are all that fault; the first of them has this address.
-void report_bad_access(Warp& warp, const MemoryForm& form, Address address, LaneMask lanes, const TensorMap* through = nullptr);
+void report_bad_access(Warp& warp, const MemoryForm& form, Address address, LaneMask lanes,
+                       const TensorMap* through = nullptr);
 
 // What an access found the last time that it ran, and most likely finds again. It covers a part of at most 3 GiB of one
 // global or shared object, so that offsets in that part fit in 32 bits.

@@ -5,10 +5,10 @@
 
 #include "cpu/base/addresses.h"
 #include "cpu/machine/block.h"
+#include "cpu/machine/cluster.h"
 #include "cpu/machine/collective.h"
 #include "cpu/machine/control.h"
 #include "cpu/machine/prologue.h"
-#include "cpu/machine/cluster.h"
 
 namespace warpgrind::cpu {
 namespace {

@@ -24,8 +24,8 @@
 #include "cpu/machine/dynamic_stack.h"
 #include "cpu/machine/local_memory.h"
 #include "cpu/machine/register_shadow.h"
-#include "cpu/program/program.h"
 #include "cpu/machine/waits.h"
+#include "cpu/program/program.h"
 
 namespace warpgrind::cpu {
 

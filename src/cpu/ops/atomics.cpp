@@ -269,7 +269,9 @@ const Op* run_alignment_check(const Op* op, Registers& registers) {
   Warp& warp = Warp::of(registers);
   for (const uint32_t lane : EachLane(warp.active & ~warp.undefined_inputs(op))) {
     const Address address = warp.input<Address>(op->slots[0])[lane];
-    MemoryForm whole{{.site = op->details->site, .action = AccessSite::Action::update, .width = static_cast<uint8_t>(op->immediate)}};
+    MemoryForm whole{{.site = op->details->site,
+                      .action = AccessSite::Action::update,
+                      .width = static_cast<uint8_t>(op->immediate)}};
     if (find_problem(find_target(warp, address), address, whole) == BadAccess::Problem::misaligned)
       report_bad_access(warp, whole, address, lane_bit(lane));
   }
@@ -278,7 +280,8 @@ const Op* run_alignment_check(const Op* op, Registers& registers) {
 
 void check_alignment(Lowering& lowering, Lowering::Pointer pointer, uint32_t width) {
   static constexpr ir::Effect check{.run = run_alignment_check, .only_checks = true};
-  lowering.effect(check, {}, {lowering.emit().compute("add.s64", {pointer.base, lowering.constant(pointer.offset, true)})}, width);
+  lowering.effect(check, {},
+                  {lowering.emit().compute("add.s64", {pointer.base, lowering.constant(pointer.offset, true)})}, width);
 }
 
 // `red` is `atom` without its first operand.
@@ -300,7 +303,8 @@ void lower_atomic(Lowering& lowering) {
   take_ordering(modifiers, atomic.memory.access);
   atomic.memory.access.counts = found->operation == "add" || found->operation == "inc" || found->operation == "dec";
   Lowering::Pointer pointer = lowering.pointer(lowering.operand(first), space);
-  if (lowering.parts(0).size() != (first != 0 ? count : 1) || lowering.parts(first + 1).size() != count) throw NotModelledError();
+  if (lowering.parts(0).size() != (first != 0 ? count : 1) || lowering.parts(first + 1).size() != count)
+    throw NotModelledError();
   if (count > 1) check_alignment(lowering, pointer, count * ptx::size_of(type));
   // Each element of a vector is an atomic of its own.
   std::vector<ir::Value> olds;

@@ -53,7 +53,12 @@ struct Move {
 class BulkCopy {
  public:
   BulkCopy(const Op* op, Warp& warp, uint32_t lane)
-      : op_(op), warp_(warp), lane_(lane), form_(std::bit_cast<CopyForm>(op->immediate)), agent_(op, warp, lane_bit(lane)), type_(form_.type) {}
+      : op_(op),
+        warp_(warp),
+        lane_(lane),
+        form_(std::bit_cast<CopyForm>(op->immediate)),
+        agent_(op, warp, lane_bit(lane)),
+        type_(form_.type) {}
 
   // False where the launch has ended. A copy that is skipped still signals, so that its waiters go on.
   bool run() {
@@ -71,9 +76,11 @@ class BulkCopy {
     if (!form_.multicasts) return copy_and_signal(input(destination), input(barrier));
     const Block& block = warp_.block();
     const uint32_t mask = input(block_mask) & 0xFFFF;
-    agent_.require(mask >> block.cluster().size() == 0, {Problem::no_such_block, last_lane(mask), block.cluster().size()});
+    agent_.require(mask >> block.cluster().size() == 0,
+                   {Problem::no_such_block, last_lane(mask), block.cluster().size()});
     for (const uint32_t rank : EachLane(mask & lowest_lanes(block.cluster().size()))) {
-      if (!copy_and_signal(block.address_in(rank, input(destination)).value_or(0), block.address_in(rank, input(barrier)).value_or(0)))
+      if (!copy_and_signal(block.address_in(rank, input(destination)).value_or(0),
+                           block.address_in(rank, input(barrier)).value_or(0)))
         return false;
     }
     return true;
@@ -107,15 +114,16 @@ class BulkCopy {
     std::memcpy(static_cast<void*>(&map_), place.data + whole.offset, sizeof map_);
     if (const Sample* sample = warp_.block().launch().launch.sample)
       map_ = sample->decode(std::span<const std::byte, TensorMap::bytes>(place.data + whole.offset, TensorMap::bytes));
-    const bool is_map = place.definedness->is_defined({whole.offset, whole.offset + sizeof(Address)}) && map_.is_sound() &&
-                        form_.is_im2col == (map_.pixels != 0);
+    const bool is_map = place.definedness->is_defined({whole.offset, whole.offset + sizeof(Address)}) &&
+                        map_.is_sound() && form_.is_im2col == (map_.pixels != 0);
     if (!agent_.require(is_map, {.problem = Problem::not_a_tensor_map, .object = place.object}) ||
         !agent_.require(map_.rank() == form_.rank, {Problem::other_rank, form_.rank, map_.rank()}))
       return false;
     type_ = type_of(map_.element);
     for (uint32_t i = 0; i < form_.rank; ++i) start_[i] = static_cast<int32_t>(input(size_or_coordinates + i));
     std::array<uint16_t, 3> filter_offsets{};
-    for (uint32_t i = size_or_coordinates + form_.rank, n = 0; i < op_->details->input_count; ++i) filter_offsets.at(n++) = input(i);
+    for (uint32_t i = size_or_coordinates + form_.rank, n = 0; i < op_->details->input_count; ++i)
+      filter_offsets.at(n++) = input(i);
     tile_ = tile_at(map_, start_, filter_offsets);
     return true;
   }
@@ -124,7 +132,8 @@ class BulkCopy {
     const auto target = agent_.find(access(signalling), barrier_address, sizeof(MbarrierState));
     if (!target || !agent_.fits(access(signalling), *target, {barrier_address - target->base, sizeof(MbarrierState)}))
       return end(LaunchResult::Ending::trap);
-    const Errand errand{Mbarrier(warp_, *target, barrier_address, nullptr).name(), warp_.block().mbarriers().next_errand()};
+    const Errand errand{Mbarrier(warp_, *target, barrier_address, nullptr).name(),
+                        warp_.block().mbarriers().next_errand()};
     carry_out(to, errand, errand);
     agent_.signal(errand, access(signalling), *target, barrier_address, bytes());
     return true;
@@ -192,14 +201,16 @@ class BulkCopy {
     std::vector<Stretch> read;
     for (Move& move : moves) {
       written.push_back({move.to += target ? to - target->base : 0, move.size});
-      if (move.from && origin) read.push_back({*move.from += from - origin->base, move.size});
+      if (move.from && origin) read.push_back({* move.from += from - origin->base, move.size});
     }
     written = merged(std::move(written));
     read = merged(std::move(read));
-    const auto all_fit = [&](const MemoryForm& form, const Target& place, std::span<const Stretch> all, const TensorMap* through) {
+    const auto all_fit = [&](const MemoryForm& form, const Target& place, std::span<const Stretch> all,
+                             const TensorMap* through) {
       return std::ranges::all_of(all, [&](Stretch bytes) { return agent_.fits(form, place, bytes, through); });
     };
-    is_sound = is_sound && all_fit(write_access(), *target, written, to_map) && all_fit(access(reading), *origin, read, from_map);
+    is_sound = is_sound && all_fit(write_access(), *target, written, to_map) &&
+               all_fit(access(reading), *origin, read, from_map);
     if (!is_sound) return spoil(find_target(warp_, to), to, written, target.has_value());
     agent_.announce(reader, access(reading), *origin, read);
     agent_.announce(writer, write_access(), *target, written);
@@ -220,7 +231,8 @@ class BulkCopy {
     if (!move.from) {
       // Measured: each pair of bytes gets this, whatever the element.
       const uint16_t filling = map_.fills_with_nan != 0 ? 0x7FF7 : 0;
-      for (uint64_t at = move.to; at < move.to + move.size; ++at) to.data[at] = static_cast<std::byte>(filling >> (at % 2 * 8));
+      for (uint64_t at = move.to; at < move.to + move.size; ++at)
+        to.data[at] = static_cast<std::byte>(filling >> (at % 2 * 8));
       return to.definedness->define({move.to, move.to + move.size});
     }
     if (form_.reduction == Reduction::none) {
@@ -230,7 +242,8 @@ class BulkCopy {
     }
     const uint32_t size = ptx::size_of(type_);
     for (uint32_t at = 0; at < move.size; at += size)
-      reduce_into(warp_, agent_.site(), to, move.to + at, form_.reduction, type_, from.read(warp_, agent_.site(), *move.from + at, size, 0));
+      reduce_into(warp_, agent_.site(), to, move.to + at, form_.reduction, type_,
+                  from.read(warp_, agent_.site(), *move.from + at, size, 0));
   }
 
   static void round_to_tf32(std::byte* bytes, uint32_t size) {
@@ -296,7 +309,8 @@ const Op* run_wait(const Op* op, Registers& registers) {
     const uint32_t committed = warp.waits().bulk_groups[lane];
     const uint32_t complete = committed - std::min<uint64_t>(committed, op->immediate);
     observer->on_errands_awaited({agents::bulk_reader(thread), complete}, warp.index(), lane_bit(lane));
-    if (!only_for_reads) observer->on_errands_awaited({agents::bulk_writer(thread), complete}, warp.index(), lane_bit(lane));
+    if (!only_for_reads)
+      observer->on_errands_awaited({agents::bulk_writer(thread), complete}, warp.index(), lane_bit(lane));
   }
   return op + 1;
 }
@@ -318,9 +332,11 @@ const Op* run_remote_store(const Op* op, Registers& registers) {
       warp.block().launch().end(LaunchResult::Ending::trap);
       return suspended;
     }
-    const Errand errand{Mbarrier(warp, *barrier, barrier_address, nullptr).name(), warp.block().mbarriers().next_errand()};
+    const Errand errand{Mbarrier(warp, *barrier, barrier_address, nullptr).name(),
+                        warp.block().mbarriers().next_errand()};
     const auto target = agent.find(store, address, store.access.width);
-    if (const Stretch bytes{address - (target ? target->base : 0), store.access.width}; target && agent.fits(store, *target, bytes)) {
+    if (const Stretch bytes{address - (target ? target->base : 0), store.access.width};
+        target && agent.fits(store, *target, bytes)) {
       agent.announce(errand, store, *target, std::array{bytes});
       for (uint64_t i = 0; i < store.value_count(); ++i) {
         const Datum value = warp.read(details.operand(2 + i), lane);
@@ -424,7 +440,8 @@ void lower_remote_store(Lowering& lowering) {
   if (lowering.parts(1).size() != count) throw NotModelledError();
   std::vector inputs = {lowering.address(0, space), lowering.address(2, space)};
   for (const ptx::Operand& value : lowering.parts(1)) inputs.push_back(lowering.read(value, form.type));
-  const MemoryForm data = memory_form(form.reduction != Reduction::none ? update : write, Space::shared, form.type, count);
+  const MemoryForm data =
+      memory_form(form.reduction != Reduction::none ? update : write, Space::shared, form.type, count);
   lowering.start_agent(store, 0, inputs, std::bit_cast<uint64_t>(form),
                        {done_by(AccessSite::Doer::remote_store, data),
                         done_by(AccessSite::Doer::remote_store, mbarrier_form(update, Space::shared))});

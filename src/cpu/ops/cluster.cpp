@@ -19,7 +19,8 @@ const Op* run_map_address(const Op* op, Registers& registers) {
     Datum address = warp.read(op->details->operand(1), lane);
     const Datum rank = warp.read(op->details->operand(2), lane);
     // Only an access through it is a mistake, and libraries map addresses that they never use.
-    const auto mapped = block.address_in(std::min<uint32_t>(rank.value, Architecture::largest_cluster - 1), address.value);
+    const auto mapped =
+        block.address_in(std::min<uint32_t>(rank.value, Architecture::largest_cluster - 1), address.value);
     if (!mapped) {
       return end_launch(op, warp, NotModelled{"clusters in a kernel with this many shared variables"},
                         LaunchResult::Ending::unsupported);
@@ -37,7 +38,8 @@ const Op* run_rank_of_address(const Op* op, Registers& registers) {
     const Datum address = warp.read(op->details->operand(1), lane);
     const uint32_t index = addresses::shared_object(address.value);
     const uint32_t rank = block.shared_object(index) != nullptr ? block.owner_of(index).rank() : block.rank();
-    warp.write(op->details->operand(0), lane, {rank, address.unset ? UnsetBits::whole(address.unset.origin) : UnsetBits{}});
+    warp.write(op->details->operand(0), lane,
+               {rank, address.unset ? UnsetBits::whole(address.unset.origin) : UnsetBits{}});
   }
   return op + 1;
 }
@@ -59,7 +61,8 @@ void lower_map_address(Lowering& lowering) {
   static constexpr ir::Effect map{.run = run_map_address, .has_agents = true};
   lowering.modifiers().take_space();
   lowering.modifiers().take_type();
-  const std::vector inputs{lowering.read(lowering.operand(1), Type::u64), lowering.read(lowering.operand(2), Type::u32)};
+  const std::vector inputs{lowering.read(lowering.operand(1), Type::u64),
+                           lowering.read(lowering.operand(2), Type::u32)};
   lowering.write(lowering.operand(0), lowering.effect(map, {true}, inputs).front());
 }
 

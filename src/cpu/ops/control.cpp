@@ -37,7 +37,8 @@ void lower_call(Lowering& lowering) {
   if (function != nullptr && function->has_body && !function->is_kernel) {
     if (function->results.size() + function->parameters.size() != addresses.size()) throw NotModelledError();
     lowering.append({.opcode = ir::Opcode::call, .inputs = addresses, .immediate = *index});
-  } else if (!lower_library_call(lowering, callee.name, addresses) && !lower_runtime_call(lowering, callee.name, addresses)) {
+  } else if (!lower_library_call(lowering, callee.name, addresses) &&
+             !lower_runtime_call(lowering, callee.name, addresses)) {
     throw NotModelledError(fmt::format("the device function `{}`", replaced(callee.name, "__cudaCDP2", "cuda")));
   }
 }

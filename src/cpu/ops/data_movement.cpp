@@ -83,7 +83,10 @@ void lower_is_in_space(Lowering& lowering) {
   switch (space) {
     case Space::shared: {
       const Value is_shared = top_bits_equal(42, addresses::shared_window);
-      return lowering.write(lowering.operand(0), is_of_cluster ? is_shared : lowering.emit().compute("and.pred", {is_shared, is_own_shared(lowering, address)}));
+      return lowering.write(lowering.operand(0),
+                            is_of_cluster
+                                ? is_shared
+                                : lowering.emit().compute("and.pred", {is_shared, is_own_shared(lowering, address)}));
     }
     case Space::param: return lowering.write(lowering.operand(0), top_bits_equal(42, addresses::parameters));
     case Space::local: return lowering.write(lowering.operand(0), top_bits_equal(61, addresses::local(0)));

@@ -17,8 +17,8 @@ using ptx::Type;
 // As `cudaError_t` numbers it.
 constexpr uint8_t invalid_configuration = 9;
 
-// A parameter buffer is a local object of the launching thread. The address of the kernel, the six sizes and the bytes of
-// shared memory lie before the arguments, each in eight bytes.
+// A parameter buffer is a local object of the launching thread. The address of the kernel, the six sizes and the bytes
+// of shared memory lie before the arguments, each in eight bytes.
 constexpr uint32_t header_words = 8;
 constexpr uint32_t header_bytes = 8 * header_words;
 
@@ -40,7 +40,8 @@ const Op* run_get_buffer(const Op* op, Registers& registers) {
   const Address buffer = warp.allocate_local(op->details->site, header_bytes + ((size + 7) / 8 * 8), warp.active);
   const Target target = find_target(warp, buffer);
   for (const uint32_t lane : EachLane(warp.active)) {
-    for (uint64_t i = 0; i < header_words; ++i) target.write(8 * i, 8, lane, {warp.read(op->details->operand(1 + i), lane).value, {}});
+    for (uint64_t i = 0; i < header_words; ++i)
+      target.write(8 * i, 8, lane, {warp.read(op->details->operand(1 + i), lane).value, {}});
     warp.write(op->details->operand(0), lane, {buffer + header_bytes, {}});
   }
   return op + 1;
@@ -51,11 +52,13 @@ Family::Configuration read_configuration(Warp& warp, const Target& buffer, uint3
   const auto word = [&](uint32_t index) { return buffer.locals->read(8 * index, 8, lane).value; };
   const auto size = [&](uint32_t index) { return static_cast<uint32_t>(word(index)); };
   const Kernel* kernel = launch.program.relatives->at(word(0)).kernel;
-  Family::Configuration configuration{{launch.launch.kernel, kernel}, {size(1), size(2), size(3)}, {size(4), size(5), size(6)}, size(7)};
+  Family::Configuration configuration{
+      {launch.launch.kernel, kernel}, {size(1), size(2), size(3)}, {size(4), size(5), size(6)}, size(7)};
   for (uint32_t at = 0; at < kernel->parameter_bytes; at += 8) {
     uint64_t bits = word(header_words + (at / 8));
     // The child would take it for a variable of its own.
-    if (addresses::looks_private(bits) && find_target(warp, bits).object != nullptr) bits |= PrivatePointers::foreign_bit;
+    if (addresses::looks_private(bits) && find_target(warp, bits).object != nullptr)
+      bits |= PrivatePointers::foreign_bit;
     configuration.arguments.resize(at + 8);
     std::memcpy(&configuration.arguments[at], &bits, 8);
   }
@@ -128,7 +131,8 @@ constexpr auto functions = std::to_array<RuntimeFunction>({
 void lower_get_buffer(Lowering& lowering, std::span<const ir::Value> addresses) {
   static constexpr ir::Effect get_buffer{.run = run_get_buffer};
   std::vector inputs = {lowering.passed_value(addresses[1], Type::u64)};
-  for (int64_t i = 0; i < 6; ++i) inputs.push_back(lowering.load({addresses[2 + (i / 3)], i % 3 * 4}, ptx::Space::param, Type::u32)[0]);
+  for (int64_t i = 0; i < 6; ++i)
+    inputs.push_back(lowering.load({addresses[2 + (i / 3)], i % 3 * 4}, ptx::Space::param, Type::u32)[0]);
   inputs.push_back(lowering.passed_value(addresses[4], Type::u32));
   lowering.store({addresses[0]}, ptx::Space::param, Type::u64, lowering.effect(get_buffer, {true}, inputs));
 }
@@ -140,7 +144,8 @@ bool lower_runtime_call(Lowering& lowering, std::string_view name, std::span<con
   const auto* function = std::ranges::find(functions, name, &RuntimeFunction::name);
   if (function == functions.end() || addresses.size() != function->parameters + 1) return false;
   std::vector<ir::Value> inputs;
-  for (size_t i = 1; i <= std::min<size_t>(function->parameters, 2); ++i) inputs.push_back(lowering.passed_value(addresses[i], Type::u64));
+  for (size_t i = 1; i <= std::min<size_t>(function->parameters, 2); ++i)
+    inputs.push_back(lowering.passed_value(addresses[i], Type::u64));
   lowering.store({addresses[0]}, ptx::Space::param, Type::u32, lowering.effect(function->effect, {false}, inputs));
   return true;
 }

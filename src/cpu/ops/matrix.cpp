@@ -1,5 +1,6 @@
-// PTX ISA: wmma.load, wmma.store, ldmatrix, stmatrix and movmatrix. They become ordinary loads, stores and shuffles, so every
-// check sees them. The warp accesses memory as one, hence a `__syncwarp` on either side. The products are in `cpu/isa`.
+// PTX ISA: wmma.load, wmma.store, ldmatrix, stmatrix and movmatrix. They become ordinary loads, stores and shuffles, so
+// every check sees them. The warp accesses memory as one, hence a `__syncwarp` on either side. The products are in
+// `cpu/isa`.
 #include <array>
 #include <map>
 
@@ -269,7 +270,8 @@ void lower_store_matrix(Lowering& lowering) {
   if (lowering.parts(1).size() != count) throw NotModelledError();
   const Lowering::Pointer pointer = lowering.pointer(lowering.operand(0), space);
   const LanePlace place(lowering);
-  const Value first_source = with_constant(lowering, "shl.b32", with_constant(lowering, "and.b32", place.lane, rows - 1), 2);
+  const Value first_source =
+      with_constant(lowering, "shl.b32", with_constant(lowering, "and.b32", place.lane, rows - 1), 2);
 
   synchronize_all_lanes(lowering);
   std::vector<Value> row(words_per_row);
@@ -287,8 +289,8 @@ void lower_store_matrix(Lowering& lowering) {
   synchronize(lowering);
 }
 
-constexpr std::array rules = {Rule{"wmma", lower_wmma}, Rule{"ldmatrix", lower_load_matrix}, Rule{"stmatrix", lower_store_matrix},
-                              Rule{"movmatrix", lower_move_matrix}};
+constexpr std::array rules = {Rule{"wmma", lower_wmma}, Rule{"ldmatrix", lower_load_matrix},
+                              Rule{"stmatrix", lower_store_matrix}, Rule{"movmatrix", lower_move_matrix}};
 
 }  // namespace
 

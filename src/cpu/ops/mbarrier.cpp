@@ -31,15 +31,19 @@ const Op* run_step(const Op* op, Registers& registers) {
     const uint32_t lane = first_lane(left);
     LaneMask alike = lane_bit(lane);
     for (const uint32_t other : EachLane(only_tests ? left & access.valid() : 0))
-      alike |= access.address(other) == access.address(lane) && operand_of(other) == operand_of(lane) ? lane_bit(other) : 0;
+      alike |=
+          access.address(other) == access.address(lane) && operand_of(other) == operand_of(lane) ? lane_bit(other) : 0;
     left &= ~alike;
     // A wait that cannot be carried out lets its thread go on.
     Datum result{1, UnsetBits::whole(poison)};
     if (has_lane(access.valid(), lane) && access.target(lane).is_shared()) {
       Mbarrier barrier(warp, access.target(lane), access.address(lane), details.site);
-      result = {step(Turn{barrier, alike, operand_of(lane), warp.read(details.operand(4), lane).value != 0}), barrier.unset()};
+      result = {step(Turn{barrier, alike, operand_of(lane), warp.read(details.operand(4), lane).value != 0}),
+                barrier.unset()};
     } else if (has_lane(access.valid(), lane)) {
-      warp.block().launch().report({warp.threads(details.site, alike), BadOperand{.problem = BadOperand::Problem::not_shared, .object = access.target(lane).object}});
+      warp.block().launch().report(
+          {warp.threads(details.site, alike),
+           BadOperand{.problem = BadOperand::Problem::not_shared, .object = access.target(lane).object}});
     }
     for (const uint32_t each : EachLane(alike)) warp.write(details.operand(0), each, result);
   }
@@ -47,10 +51,13 @@ const Op* run_step(const Op* op, Registers& registers) {
 }
 
 template <auto step, bool polls = false>
-constexpr ir::Effect effect_of{.run = run_step<step, polls>, .accesses_memory = true, .polls = polls, .partial_barrier = true};
+constexpr ir::Effect effect_of{
+    .run = run_step<step, polls>, .accesses_memory = true, .polls = polls, .partial_barrier = true};
 
 constexpr auto arrive = [](Turn turn) { return turn.arrive(turn.operand); };
-constexpr auto arrive_with_copies = [](Turn turn) { return turn.barrier.take_copies(first_lane(turn.lanes)), turn.arrive(turn.operand); };
+constexpr auto arrive_with_copies = [](Turn turn) {
+  return turn.barrier.take_copies(first_lane(turn.lanes)), turn.arrive(turn.operand);
+};
 constexpr auto arrive_and_drop = [](Turn turn) { return turn.barrier.drop(turn.operand), turn.arrive(turn.operand); };
 constexpr auto expect = [](Turn turn) { return turn.barrier.expect_bytes(turn.operand), uint64_t{0}; };
 constexpr auto complete = [](Turn turn) { return turn.barrier.complete_bytes(turn.operand), uint64_t{0}; };

@@ -41,7 +41,8 @@ uint64_t combined_bits(Reduction reduction, ptx::Type type, uint64_t old, uint64
     case f16: return combined_halves<Half>(reduction, old, operand);
     case bf16: return combined_halves<BFloat>(reduction, old, operand);
     case f32: return std::bit_cast<uint32_t>(combined(reduction, single(old), single(operand)));
-    case f64: return std::bit_cast<uint64_t>(combined(reduction, std::bit_cast<double>(old), std::bit_cast<double>(operand)));
+    case f64:
+      return std::bit_cast<uint64_t>(combined(reduction, std::bit_cast<double>(old), std::bit_cast<double>(operand)));
     default: break;
   }
   const uint32_t size = ptx::size_of(type);
@@ -68,7 +69,8 @@ void reduce_into(const Warp& warp, const Site* site, const Target& target, uint6
                  ptx::Type type, Datum operand) {
   const uint32_t size = ptx::size_of(type);
   UnsetBits unset = target.read(warp, site, offset, size, 0).unset;
-  if (unset |= operand.unset) target.write_unset_bits(offset, size, UnsetBits::whole(computed_from(unset.origin, site)));
+  if (unset |= operand.unset)
+    target.write_unset_bits(offset, size, UnsetBits::whole(computed_from(unset.origin, site)));
   constexpr std::array by_size = {update<uint8_t>, update<uint16_t>, update<uint32_t>, update<uint64_t>};
   by_size[std::countr_zero(size)](target.data + offset, reduction, type, operand.value);
 }

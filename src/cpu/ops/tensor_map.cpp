@@ -63,7 +63,8 @@ void lower_copy_with_fence(Lowering& lowering) {
 }
 
 void lower_tensor_map(Lowering& lowering) {
-  lowering.modifiers().take_one({"replace", "cp_fenceproxy"}) == 0 ? lower_replace(lowering) : lower_copy_with_fence(lowering);
+  lowering.modifiers().take_one({"replace", "cp_fenceproxy"}) == 0 ? lower_replace(lowering)
+                                                                   : lower_copy_with_fence(lowering);
 }
 
 constexpr std::array rules = {Rule{"tensormap", lower_tensor_map}};

@@ -188,12 +188,8 @@ void lower_active_mask(Lowering& lowering) {
 }
 
 constexpr std::array rules = {
-    Rule{"shfl", lower_shuffle},
-    Rule{"vote", lower_vote},
-    Rule{"match", lower_match},
-    Rule{"redux", lower_reduce},
-    Rule{"elect", lower_elect},
-    Rule{"activemask", lower_active_mask},
+    Rule{"shfl", lower_shuffle}, Rule{"vote", lower_vote},   Rule{"match", lower_match},
+    Rule{"redux", lower_reduce}, Rule{"elect", lower_elect}, Rule{"activemask", lower_active_mask},
 };
 
 }  // namespace

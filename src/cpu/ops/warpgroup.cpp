@@ -43,7 +43,11 @@ struct ProductForm {
 class Descriptor {
  public:
   explicit Descriptor(uint64_t bits)
-      : start_(field(bits, 0)), leading_(field(bits, 16)), stride_(field(bits, 32)), base_offset_(bits >> 49 & 7), swizzle_(-(bits >> 62) % 4) {}
+      : start_(field(bits, 0)),
+        leading_(field(bits, 16)),
+        stride_(field(bits, 32)),
+        base_offset_(bits >> 49 & 7),
+        swizzle_(-(bits >> 62) % 4) {}
 
   uint32_t start() const { return start_; }
   // The place of one half of a line.
@@ -102,15 +106,22 @@ void decode_lines(Element element, std::span<const Line> lines, std::vector<doub
 class Product {
  public:
   Product(const Op* op, Warp& warp)
-      : details_(*op->details), warp_(warp), form_(std::bit_cast<ProductForm>(op->immediate)), agent_(op, warp, warp.active),
-        registers_(details_.result_count - 1), quarter_(warp.index() % warps_per_group) {}
+      : details_(*op->details),
+        warp_(warp),
+        form_(std::bit_cast<ProductForm>(op->immediate)),
+        agent_(op, warp, warp.active),
+        registers_(details_.result_count - 1),
+        quarter_(warp.index() % warps_per_group) {}
 
   void run() {
     std::array<Line, rows_per_warp> a;
     std::vector<Line> b(form_.columns);
-    const uint64_t threads = std::min<uint64_t>(warp_.block().launch().launch.block.count() - ((warp_.index() - quarter_) * warp_size), 128);
-    const bool is_whole = agent_.require(threads == 128 && warp_.active == all_lanes,
-                                         {BadOperand::Problem::part_of_warpgroup, static_cast<int64_t>(threads) - lane_count(warp_.launched() & ~warp_.active), 128});
+    const uint64_t threads =
+        std::min<uint64_t>(warp_.block().launch().launch.block.count() - ((warp_.index() - quarter_) * warp_size), 128);
+    const bool is_whole =
+        agent_.require(threads == 128 && warp_.active == all_lanes,
+                       {BadOperand::Problem::part_of_warpgroup,
+                        static_cast<int64_t>(threads) - lane_count(warp_.launched() & ~warp_.active), 128});
     if (details_.input_count == registers_ + 3) {
       read_shared(registers_ + 2, form_.transposes_a, quarter_ * rows_per_warp, a, 1);
     } else {
@@ -125,7 +136,8 @@ class Product {
 
     Waits& waits = warp_.waits();
     waits.sites_of_products[waits.committed_products + 1] = warp_.full_site(details_.site);
-    for (const uint32_t lane : EachLane(warp_.active)) warp_.write(details_.operand(registers_), lane, {waits.committed_products + 1, {}});
+    for (const uint32_t lane : EachLane(warp_.active))
+      warp_.write(details_.operand(registers_), lane, {waits.committed_products + 1, {}});
   }
 
  private:
@@ -147,7 +159,8 @@ class Product {
   }
 
   // The warps that read the same lines each tell the observers of one share.
-  void read_shared(size_t input_index, bool is_transposed, uint32_t first_line, std::span<Line> lines, uint32_t shares) const {
+  void read_shared(size_t input_index, bool is_transposed, uint32_t first_line, std::span<Line> lines,
+                   uint32_t shares) const {
     const MemoryForm& form = details_.agent_accesses[0];
     const Datum bits = warp_.read(input(input_index), first_lane(warp_.active));
     if (bits.unset) return spoil(lines, bits.unset.origin);
@@ -157,7 +170,8 @@ class Product {
     std::vector<Stretch> told;
     for (uint32_t i = 0; i < 2 * lines.size(); ++i) {
       const uint32_t line = is_transposed ? i / 16 * 8 : i / 2;
-      const uint32_t place = is_transposed ? descriptor.across(first_line + line, i % 16) : descriptor.along(first_line + line, i % 2);
+      const uint32_t place =
+          is_transposed ? descriptor.across(first_line + line, i % 16) : descriptor.along(first_line + line, i % 2);
       const Stretch bytes{place - uint64_t{addresses::shared_place(target->base)}, piece};
       if (!agent_.fits(form, *target, bytes)) return spoil(lines, poison);
       if (i * shares / (2 * lines.size()) == quarter_ % shares) told.push_back(bytes);
@@ -174,7 +188,8 @@ class Product {
       }
     }
     std::ranges::sort(told, {}, &Stretch::offset);
-    agent_.announce({agents::multiplier(warp_.index() / warps_per_group), warp_.waits().committed_products}, form, *target, told);
+    agent_.announce({agents::multiplier(warp_.index() / warps_per_group), warp_.waits().committed_products}, form,
+                    *target, told);
   }
 
   // Gives the sums row by row.
@@ -189,9 +204,11 @@ class Product {
       for (size_t first = 0; first < b.size(); first += strip) {
         std::array<double, strip> totals{};
         for (size_t k = 0; k < left.size() / a.size(); ++k) {
-          for (size_t j = 0; j < strip; ++j) totals[j] += left[(k * a.size()) + row] * right[(k * b.size()) + first + j];
+          for (size_t j = 0; j < strip; ++j)
+            totals[j] += left[(k * a.size()) + row] * right[(k * b.size()) + first + j];
         }
-        for (size_t j = 0; j < strip; ++j) sums[(row * b.size()) + first + j] = form_.negates != 0 ? -totals[j] : totals[j];
+        for (size_t j = 0; j < strip; ++j)
+          sums[(row * b.size()) + first + j] = form_.negates != 0 ? -totals[j] : totals[j];
       }
     }
   }
@@ -215,7 +232,8 @@ class Product {
         continue;
       }
       after[lane] = isa::encode(form_.d, form_.saturates != 0, isa::decode(form_.d, old) + sum[0]);
-      if (form_.d == Element::f16) after[lane] |= isa::encode(form_.d, false, isa::decode(form_.d, old >> 16) + sum[1]) << 16;
+      if (form_.d == Element::f16)
+        after[lane] |= isa::encode(form_.d, false, isa::decode(form_.d, old >> 16) + sum[1]) << 16;
     }
   }
 
@@ -231,7 +249,9 @@ class Product {
         UnsetBits unset = keeps ? warp_.unset_bits(input(reg).slot, lane) : UnsetBits{};
         (unset |= a[row].unset) |= b[column].unset;
         if (form_.d == Element::f16) unset |= b[column + 1].unset;
-        if (unset) warp_.set_unset_bits(details_.operand(reg), lane_bit(lane), UnsetBits::whole(computed_from(unset.origin, details_.site)));
+        if (unset)
+          warp_.set_unset_bits(details_.operand(reg), lane_bit(lane),
+                               UnsetBits::whole(computed_from(unset.origin, details_.site)));
       }
     }
   }
@@ -274,13 +294,16 @@ const Op* run_wait(const Op* op, Registers& registers) {
   return op + 1;
 }
 
-uint32_t ticket_in(const Op* op, const Warp& warp) { return warp.input<uint32_t>(op->slots[0])[first_lane(warp.active)]; }
+uint32_t ticket_in(const Op* op, const Warp& warp) {
+  return warp.input<uint32_t>(op->slots[0])[first_lane(warp.active)];
+}
 
 const Op* run_accumulator_check(const Op* op, Registers& registers) {
   Warp& warp = Warp::of(registers);
   Waits& waits = warp.waits();
   if (const uint32_t ticket = ticket_in(op, warp); ticket > waits.complete_products)
-    warp.block().launch().report({warp.threads(op->details->site, warp.active), EarlyAccumulatorRead{waits.sites_of_products[ticket]}});
+    warp.block().launch().report(
+        {warp.threads(op->details->site, warp.active), EarlyAccumulatorRead{waits.sites_of_products[ticket]}});
   return op + 1;
 }
 
@@ -309,10 +332,14 @@ ProductForm take_form(Modifiers& modifiers) {
   const std::array elements = {modifiers.take_first(isa::element_named), modifiers.take_first(isa::element_named),
                                modifiers.take_first(isa::element_named)};
   if (!shape || !elements[2] || shape->m != 64 || shape->n > 256 || shape->n == 0 || shape->n % 8 != 0 ||
-      shape->k * isa::bits_of(*elements[1]) != 8 * line_bytes || isa::bits_of(*elements[1]) != isa::bits_of(*elements[2]))
+      shape->k * isa::bits_of(*elements[1]) != 8 * line_bytes ||
+      isa::bits_of(*elements[1]) != isa::bits_of(*elements[2]))
     throw NotModelledError();
   if (modifiers.take("and")) modifiers.take_one({"popc"});
-  return {.columns = static_cast<uint16_t>(shape->n), .d = *elements[0], .a = *elements[1], .b = *elements[2],
+  return {.columns = static_cast<uint16_t>(shape->n),
+          .d = *elements[0],
+          .a = *elements[1],
+          .b = *elements[2],
           .saturates = modifiers.take("satfinite")};
 }
 
@@ -321,9 +348,12 @@ void lower_product(Lowering& lowering) {
   ProductForm form = take_form(lowering.modifiers());
   const auto accumulators = lowering.parts(0);
   const bool a_is_shared = lowering.operand(1).kind != ptx::Operand::Kind::list;
-  if (accumulators.size() != form.columns / (form.d == Element::f16 ? 4U : 2U) || (!a_is_shared && lowering.parts(1).size() != 4))
+  if (accumulators.size() != form.columns / (form.d == Element::f16 ? 4U : 2U) ||
+      (!a_is_shared && lowering.parts(1).size() != 4))
     throw NotModelledError();
-  const auto constant = [&](size_t index) { return index < lowering.operand_count() ? lowering.operand(index).value : 0; };
+  const auto constant = [&](size_t index) {
+    return index < lowering.operand_count() ? lowering.operand(index).value : 0;
+  };
   form.negates = constant(4) * constant(5) < 0 ? 1 : 0;
   form.transposes_a = a_is_shared && constant(6) != 0;
   form.transposes_b = constant(a_is_shared ? 7 : 6) != 0;
@@ -332,10 +362,12 @@ void lower_product(Lowering& lowering) {
   for (const ptx::Operand& accumulator : accumulators) inputs.push_back(lowering.read(accumulator, Type::b32));
   inputs.push_back(lowering.read(lowering.operand(3), Type::pred));
   inputs.push_back(lowering.read(lowering.operand(2), Type::b64));
-  for (const ptx::Operand& part : lowering.parts(1)) inputs.push_back(lowering.read(part, a_is_shared ? Type::b64 : Type::b32));
+  for (const ptx::Operand& part : lowering.parts(1))
+    inputs.push_back(lowering.read(part, a_is_shared ? Type::b64 : Type::b32));
   MemoryForm read = memory_form(AccessSite::Action::read, ptx::Space::shared, Type::b32, 4);
   read.access.doer = AccessSite::Doer::product;
-  const auto results = lowering.start_agent(product, accumulators.size() + 1, inputs, std::bit_cast<uint64_t>(form), {read});
+  const auto results =
+      lowering.start_agent(product, accumulators.size() + 1, inputs, std::bit_cast<uint64_t>(form), {read});
   for (size_t i = 0; i < accumulators.size(); ++i) lowering.write(accumulators[i], results[i]);
 }
 

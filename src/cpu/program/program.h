@@ -79,9 +79,9 @@ struct OpDetails {
   bool accesses_memory = false;
   bool serves_barriers = false;  // It is one, or tells them where threads are.
   bool is_collective = false;
-  bool only_checks = false;           // It may report a fault, by its inputs and the warp's live lanes alone.
-  bool is_plain_access = false;       // A load or a store, as opposed to an atomic or an asynchronous copy.
-  bool compares_with_itself = false;  // As in `ir::Instruction`.
+  bool only_checks = false;                // It may report a fault, by its inputs and the warp's live lanes alone.
+  bool is_plain_access = false;            // A load or a store, as opposed to an atomic or an asynchronous copy.
+  bool compares_with_itself = false;       // As in `ir::Instruction`.
   std::vector<MemoryForm> agent_accesses;  // Of an op that starts an agent, whose handler finds the addresses.
   std::vector<Slot> slots;
   std::vector<bool> wide;

@@ -14,7 +14,9 @@ Dim3 block_of(At at) { return at.launch.grid.at(at.block); }
 
 Dim3 cluster_of(At at) { return block_of(at) / at.launch.cluster; }
 Dim3 place_in_cluster(At at) { return block_of(at) % at.launch.cluster; }
-uint32_t shared_bytes(At at, Lane /*lane*/) { return at.launch.dynamic_shared_bytes + at.launch.kernel->static_shared_bytes; }
+uint32_t shared_bytes(At at, Lane /*lane*/) {
+  return at.launch.dynamic_shared_bytes + at.launch.kernel->static_shared_bytes;
+}
 
 constexpr auto registers = std::to_array<SpecialRegister>({
     {"%tid.x", Tier::warp, [](At at, Lane lane) { return thread_of(at, lane).x; }},
@@ -56,7 +58,8 @@ constexpr auto registers = std::to_array<SpecialRegister>({
     {"%cluster_nctaid.x", Tier::launch, [](At at, Lane) { return at.launch.cluster.x; }},
     {"%cluster_nctaid.y", Tier::launch, [](At at, Lane) { return at.launch.cluster.y; }},
     {"%cluster_nctaid.z", Tier::launch, [](At at, Lane) { return at.launch.cluster.z; }},
-    {"%cluster_ctarank", Tier::block, [](At at, Lane) -> uint32_t { return at.launch.cluster.index_of(place_in_cluster(at)); }},
+    {"%cluster_ctarank", Tier::block,
+     [](At at, Lane) -> uint32_t { return at.launch.cluster.index_of(place_in_cluster(at)); }},
     {"%cluster_nctarank", Tier::launch, [](At at, Lane) -> uint32_t { return at.launch.cluster.count(); }},
     {"%is_explicit_cluster", Tier::launch, [](At at, Lane) { return at.launch.has_explicit_cluster ? 1U : 0U; }},
     {"%envreg1", Tier::launch, [](At at, Lane) { return static_cast<uint32_t>(at.grid_workspace >> 32); }},

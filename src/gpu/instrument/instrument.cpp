@@ -76,10 +76,11 @@ class ModuleWriter {
     const std::string hints =
         result_.hints.empty() ? ""
                               : fmt::format(", .param .align 8 .b8 $hints[{}]", result_.hints.size() * sizeof(Bounds));
-    result_.before_tuning = fmt::format(
-        ".version {}\n.target {}\n.address_size 64\n{}{}{}{}{}{}{}{})\n", module_.source().version,
-        module_.source().target, shared_declarations(), common_routines(module_.may_have_clusters()), result_.uses_heap ? heap_routines() : "",
-        prototypes, function_table(), definitions, signature_of(function(functions_.front())), hints);
+    result_.before_tuning =
+        fmt::format(".version {}\n.target {}\n.address_size 64\n{}{}{}{}{}{}{}{})\n", module_.source().version,
+                    module_.source().target, shared_declarations(), common_routines(module_.may_have_clusters()),
+                    result_.uses_heap ? heap_routines() : "", prototypes, function_table(), definitions,
+                    signature_of(function(functions_.front())), hints);
     result_.after_tuning = "\n" + kernel_body;
     std::map<uint32_t, bool> is_finished;
     result_.may_recurse = calls_through_pointers_ || leads_to_cycle(functions_.front(), is_finished);

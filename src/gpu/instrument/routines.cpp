@@ -359,8 +359,9 @@ shl.b64 %a, %place, 48; or.b64 %b, %b, %a; or.b64 %b, %b, {freed_flag};)")
 std::string common_routines(bool has_clusters) {
   // Taking their addresses makes calls follow the standard convention. With ptxas's own, kernels need more registers,
   // and large ones run out of predicates.
-  return open_message() + find_granule() + record() + room(has_clusters) + check() + send() + send_text() + send_print() +
-      send_assertion() + ".global .u64 $standard[] = {$check, $record, $send_text, $send_print, $send_assertion};\n";
+  return open_message() + find_granule() + record() + room(has_clusters) + check() + send() + send_text() +
+         send_print() + send_assertion() +
+         ".global .u64 $standard[] = {$check, $record, $send_text, $send_print, $send_assertion};\n";
 }
 
 std::string heap_routines() {

@@ -41,10 +41,11 @@ def configure_frameworks(nvrtc: list[Path]) -> None:
         TRITON_LIBCUDA_PATH=str(FRONT),
         TRITON_DISABLE_LINE_INFO="0",
         PYTORCH_NO_CUDA_MEMORY_CACHING="1",
-        
         CUPY_ACCELERATORS="",
     )
-    if not (flags := os.environ.get("NVCC_APPEND_FLAGS", "")).endswith(ours := f" {os.environ['WARPGRIND_DEBUG_FLAG']} --no-compress"):
+    if not (flags := os.environ.get("NVCC_APPEND_FLAGS", "")).endswith(
+        ours := f" {os.environ['WARPGRIND_DEBUG_FLAG']} --no-compress"
+    ):
         os.environ["NVCC_APPEND_FLAGS"] = flags + ours
 
 

@@ -20,13 +20,15 @@ std::map<int64_t, std::vector<size_t>> lanes_by_word(const SampleRequest& reques
   std::map<int64_t, std::vector<size_t>> words;
   for (size_t lane = 0; lane < request.offsets.size(); ++lane) {
     for (uint32_t at = 0; request.offsets[lane] >= 0 && at < std::min(request.width, sector_bytes); at += bank_bytes)
-      words[static_cast<int64_t>((static_cast<uint64_t>(request.offsets[lane]) + at) / bank_bytes * bank_bytes)].push_back(lane);
+      words[static_cast<int64_t>((static_cast<uint64_t>(request.offsets[lane]) + at) / bank_bytes * bank_bytes)]
+          .push_back(lane);
   }
   return words;
 }
 
 std::string word_cell(const std::vector<size_t>& lanes) {
-  return fmt::format(R"(<i class="used" title="lanes {}">{}{}</i>)", fmt::join(lanes, ", "), lanes[0], lanes.size() > 1 ? "+" : "");
+  return fmt::format(R"(<i class="used" title="lanes {}">{}{}</i>)", fmt::join(lanes, ", "), lanes[0],
+                     lanes.size() > 1 ? "+" : "");
 }
 
 std::string picture_of_sectors(const SampleRequest& request) {
@@ -35,20 +37,25 @@ std::string picture_of_sectors(const SampleRequest& request) {
   for (auto word = words.begin(); word != words.end();) {
     const int64_t start = word->first / sector_bytes * sector_bytes;
     boxes += fmt::format(R"(<span title="bytes {} to {}">)", start, start + sector_bytes - 1);
-    for (int64_t at = 0; at < sector_bytes; at += bank_bytes) boxes += word != words.end() && word->first - start == at ? word_cell((word++)->second) : "<i></i>";
+    for (int64_t at = 0; at < sector_bytes; at += bank_bytes)
+      boxes += word != words.end() && word->first - start == at ? word_cell((word++)->second) : "<i></i>";
     boxes += "</span>";
   }
-  return fmt::format(R"(<figure><figcaption>One warp's {}: {} of {} sectors would do. Each box is a sector, with the lanes that use its words.</figcaption><div class="sectors">{}</div></figure>)",
-                     request.is_store ? "store" : "load", request.fewest, request.cost, boxes);
+  return fmt::format(
+      R"(<figure><figcaption>One warp's {}: {} of {} sectors would do. Each box is a sector, with the lanes that use its words.</figcaption><div class="sectors">{}</div></figure>)",
+      request.is_store ? "store" : "load", request.fewest, request.cost, boxes);
 }
 
 std::string picture_of_banks(const SampleRequest& request) {
   std::array<std::string, bank_count> banks;
-  for (const auto& [offset, lanes] : lanes_by_word(request)) banks[static_cast<uint64_t>(offset) % row_bytes / bank_bytes] += word_cell(lanes);
+  for (const auto& [offset, lanes] : lanes_by_word(request))
+    banks[static_cast<uint64_t>(offset) % row_bytes / bank_bytes] += word_cell(lanes);
   std::string columns;
-  for (size_t bank = 0; bank < bank_count; ++bank) columns += fmt::format("<span><small>{}</small>{}</span>", bank, banks[bank].empty() ? "<i></i>" : banks[bank]);
-  return fmt::format(R"(<figure><figcaption>One warp's {}: {} of {} wavefronts would do. Each column is a bank, which serves one word at a time.</figcaption><div class="banks">{}</div></figure>)",
-                     request.is_store ? "store" : "load", request.fewest, request.cost, columns);
+  for (size_t bank = 0; bank < bank_count; ++bank)
+    columns += fmt::format("<span><small>{}</small>{}</span>", bank, banks[bank].empty() ? "<i></i>" : banks[bank]);
+  return fmt::format(
+      R"(<figure><figcaption>One warp's {}: {} of {} wavefronts would do. Each column is a bank, which serves one word at a time.</figcaption><div class="banks">{}</div></figure>)",
+      request.is_store ? "store" : "load", request.fewest, request.cost, columns);
 }
 
 std::string row_of(std::string_view number, const Cells& cells, std::string_view code) {
@@ -66,21 +73,28 @@ std::string listing_of(const KernelProfile& kernel, SourceFiles& files) {
     const std::vector<std::string>& texts = files.lines(line.file);
     if (previous == nullptr || previous->file != line.file) {
       rows += fmt::format(R"(<div class="row heading">{}</div>)", row_of("", headings_of_counts(), line.file));
-    } else if (line.line - previous->line <= longest_gap && line.line <= texts.size() && texts[line.line - 1] == line.text) {
+    } else if (line.line - previous->line <= longest_gap && line.line <= texts.size() &&
+               texts[line.line - 1] == line.text) {
       for (uint32_t number = previous->line + 1; number < line.line; ++number)
         rows += fmt::format(R"(<div class="row">{}</div>)", row_of(std::to_string(number), {}, texts[number - 1]));
     }
     previous = &line;
-    const std::string row = fmt::format(R"( class="row" style="--cost:{}%">{})", 50 * line.counts.traffic() / most, row_of(std::to_string(line.line), cells_of(line.counts), line.text));
-    const std::string pictures = (line.global.offsets.empty() ? "" : picture_of_sectors(line.global)) + (line.shared.offsets.empty() ? "" : picture_of_banks(line.shared));
-    rows += pictures.empty() ? "<div" + row + "</div>" : fmt::format("<details{}><summary{}</summary>{}</details>", line.counts.traffic() == most ? " open" : "", row, pictures);
+    const std::string row = fmt::format(R"( class="row" style="--cost:{}%">{})", 50 * line.counts.traffic() / most,
+                                        row_of(std::to_string(line.line), cells_of(line.counts), line.text));
+    const std::string pictures = (line.global.offsets.empty() ? "" : picture_of_sectors(line.global)) +
+                                 (line.shared.offsets.empty() ? "" : picture_of_banks(line.shared));
+    rows += pictures.empty() ? "<div" + row + "</div>"
+                             : fmt::format("<details{}><summary{}</summary>{}</details>",
+                                           line.counts.traffic() == most ? " open" : "", row, pictures);
   }
   return R"(<div class="costs">)" + rows + "</div>";
 }
 
 std::string card_of(const SpeedAdvice& advice) {
-  return fmt::format(R"(<section class="watch advice"><p><b>advice: {}</b> <small>{}:{}</small></p><h3>{}</h3><p><code>{}</code></p><p class="help"><b>help</b> {}</p></section>)",
-                     escaped(advice.kind), escaped(advice.file), advice.line, prose(advice.message), escaped(advice.text), prose(advice.help));
+  return fmt::format(
+      R"(<section class="watch advice"><p><b>advice: {}</b> <small>{}:{}</small></p><h3>{}</h3><p><code>{}</code></p><p class="help"><b>help</b> {}</p></section>)",
+      escaped(advice.kind), escaped(advice.file), advice.line, prose(advice.message), escaped(advice.text),
+      prose(advice.help));
 }
 
 }  // namespace
@@ -96,10 +110,13 @@ std::string section_of(const Profile& profile, SourceFiles& files) {
     changes += "</tr>";
   }
   if (!changes.empty())
-    html += R"(<section class="watch"><h3>Changes</h3><table><tr><td>kernel</td><td>count</td><td>before</td><td>after</td><td></td></tr>)" + changes + "</table></section>";
+    html +=
+        R"(<section class="watch"><h3>Changes</h3><table><tr><td>kernel</td><td>count</td><td>before</td><td>after</td><td></td></tr>)" +
+        changes + "</table></section>";
   for (const KernelProfile& kernel : profile.kernels) {
     html += fmt::format(R"(<section class="watch kernel"><h3><code>{}</code></h3>)", escaped(kernel.name));
-    for (const std::string& fact : facts_of(kernel, profile.architecture)) html += "<p><small>" + escaped(fact) + "</small></p>";
+    for (const std::string& fact : facts_of(kernel, profile.architecture))
+      html += "<p><small>" + escaped(fact) + "</small></p>";
     html += listing_of(kernel, files) + "</section>";
   }
   std::string copies;

@@ -4,8 +4,8 @@
 #include <map>
 
 #include "arch/architecture.h"
-#include "report/profile/advice.h"
 #include "report/embedded_source.h"
+#include "report/profile/advice.h"
 
 namespace warpgrind {
 namespace {
@@ -17,15 +17,17 @@ uint32_t blocks_by_registers(uint32_t registers, uint32_t warps) {
   constexpr uint32_t schedulers = 4;
   constexpr uint32_t of_scheduler = 16384;
   constexpr uint32_t unit = 8;
-  return registers == 0 ? UINT32_MAX : of_scheduler / ((registers + unit - 1) / unit * unit * lanes) * schedulers / warps;
+  return registers == 0 ? UINT32_MAX
+                        : of_scheduler / ((registers + unit - 1) / unit * unit * lanes) * schedulers / warps;
 }
 
 void add_occupancy(LaunchShape& shape, uint32_t registers, const Architecture& gpu) {
   const uint32_t warps = (shape.threads() + lanes - 1) / lanes;
-  const std::array<std::pair<uint32_t, const char*>, 4> limits = {{{gpu.threads_per_multiprocessor / lanes / warps, "threads"},
-                                                                   {gpu.blocks_per_multiprocessor, "the number of blocks"},
-                                                                   {gpu.blocks_that_fit(shape.threads(), 0, shape.shared_bytes), "shared memory"},
-                                                                   {blocks_by_registers(registers, warps), "registers"}}};
+  const std::array<std::pair<uint32_t, const char*>, 4> limits = {
+      {{gpu.threads_per_multiprocessor / lanes / warps, "threads"},
+       {gpu.blocks_per_multiprocessor, "the number of blocks"},
+       {gpu.blocks_that_fit(shape.threads(), 0, shape.shared_bytes), "shared memory"},
+       {blocks_by_registers(registers, warps), "registers"}}};
   const auto [blocks, limiter] = std::ranges::min(limits, {}, [](const auto& limit) { return limit.first; });
   shape.blocks_per_multiprocessor = blocks;
   shape.limiter = limiter;
@@ -60,7 +62,8 @@ Profile complete_profile(std::vector<Profile> parts, Resolver& resolver, const F
     const KernelResources resources = find_resources(kernel.symbol).value_or(KernelResources());
     kernel.registers = resources.registers;
     kernel.spilled_bytes = resources.spilled_bytes;
-    for (LaunchShape& shape : kernel.shapes) add_occupancy(shape, kernel.registers, modelled_architecture(profile.architecture));
+    for (LaunchShape& shape : kernel.shapes)
+      add_occupancy(shape, kernel.registers, modelled_architecture(profile.architecture));
     for (LineProfile& line : kernel.lines) {
       const std::vector<std::string>& texts = files.lines(line.file);
       if (line.line != 0 && line.line <= texts.size()) line.text = texts[line.line - 1];
@@ -94,7 +97,8 @@ std::vector<ProfileChange> changes_between(const Profile& before, const Profile&
     const auto known = std::ranges::find(old, name, &Totals::value_type::first);
     const Counts earlier = known != old.end() ? known->second : Counts();
     for (const NamedCount& count : named_counts) {
-      if (earlier.*count.member != counts.*count.member) changes.push_back({name, std::string(count.name), earlier.*count.member, counts.*count.member});
+      if (earlier.*count.member != counts.*count.member)
+        changes.push_back({name, std::string(count.name), earlier.*count.member, counts.*count.member});
     }
   }
   return changes;

@@ -27,7 +27,9 @@ std::string table_of(const std::vector<Cells>& rows, size_t left) {
     for (const Cells& row : rows) width = std::max(width, display_width(row[column]));
     for (size_t i = 0; i < rows.size(); ++i) {
       const std::string padding(width - display_width(rows[i][column]), ' ');
-      lines[i] += "  " + (column + 1 == rows[0].size() ? rows[i][column] : column < left ? rows[i][column] + padding : padding + rows[i][column]);
+      lines[i] += "  " + (column + 1 == rows[0].size() ? rows[i][column]
+                          : column < left              ? rows[i][column] + padding
+                                                       : padding + rows[i][column]);
     }
   }
   std::string text;
@@ -56,9 +58,14 @@ std::string render(const KernelProfile& kernel, uint32_t architecture, Palette p
     rows.emplace_back(std::move(cells)).push_back(std::move(source));
   };
   add_row("line", headings_of_counts(), "source");
-  const auto cost = [](const LineProfile& line) { return line.counts.traffic() + line.counts.divergent_branches + (line.counts.float_operations + line.counts.double_operations) / 32; };
+  const auto cost = [](const LineProfile& line) {
+    return line.counts.traffic() + line.counts.divergent_branches +
+           (line.counts.float_operations + line.counts.double_operations) / 32;
+  };
   for (const LineProfile* line : largest(kernel.lines, most_lines, cost)) {
-    if (cost(*line) != 0) add_row(fmt::format("{}:{}", file_name_of(line->file), line->line), cells_of(line->counts), std::string(trimmed(line->text)));
+    if (cost(*line) != 0)
+      add_row(fmt::format("{}:{}", file_name_of(line->file), line->line), cells_of(line->counts),
+              std::string(trimmed(line->text)));
   }
   return text + (rows.size() > 1 ? '\n' + table_of(rows, 1) : "") + '\n';
 }
@@ -66,11 +73,15 @@ std::string render(const KernelProfile& kernel, uint32_t architecture, Palette p
 std::string render(const SpeedAdvice& advice, Palette paint) {
   const size_t gutter = std::to_string(advice.line).size();
   const std::string indent(gutter, ' ');
-  std::string text = fmt::format("{}{}\n{}{} {}:{}\n", paint(cyan, fmt::format("advice[{}]", advice.kind)), paint(bold, ": " + printable(advice.message)),
-                                 indent, paint(blue, "-->"), printable(advice.file), advice.line);
+  std::string text = fmt::format("{}{}\n{}{} {}:{}\n", paint(cyan, fmt::format("advice[{}]", advice.kind)),
+                                 paint(bold, ": " + printable(advice.message)), indent, paint(blue, "-->"),
+                                 printable(advice.file), advice.line);
   if (const std::string_view code = trimmed(advice.text); !code.empty()) {
-    const Location place{advice.file, advice.line, static_cast<uint32_t>(code.data() - advice.text.data() + 1), static_cast<uint32_t>(characters_of(code).size()), advice.text};
-    text += render_excerpt({{place, advice.saved_bytes != 0 ? size_text(advice.saved_bytes) + " of traffic to save" : "", '^', cyan}}, gutter, paint);
+    const Location place{advice.file, advice.line, static_cast<uint32_t>(code.data() - advice.text.data() + 1),
+                         static_cast<uint32_t>(characters_of(code).size()), advice.text};
+    text += render_excerpt(
+        {{place, advice.saved_bytes != 0 ? size_text(advice.saved_bytes) + " of traffic to save" : "", '^', cyan}},
+        gutter, paint);
   }
   return text + fmt::format("{} {} {}: {}\n\n", indent, paint(blue, "="), paint(bold, "help"), advice.help);
 }
@@ -79,11 +90,14 @@ std::string render(const SpeedAdvice& advice, Palette paint) {
 
 std::string render_profile(const Profile& profile, Palette paint, bool only_advice) {
   std::string text;
-  for (const KernelProfile* kernel : largest(profile.kernels, most_kernels, [](const KernelProfile& each) { return each.total().traffic(); }))
+  for (const KernelProfile* kernel :
+       largest(profile.kernels, most_kernels, [](const KernelProfile& each) { return each.total().traffic(); }))
     text += render(*kernel, profile.architecture, paint);
-  if (profile.kernels.size() > most_kernels) text += counted(profile.kernels.size() - most_kernels, "more kernel") + " in `--json` and `--html`\n\n";
+  if (profile.kernels.size() > most_kernels)
+    text += counted(profile.kernels.size() - most_kernels, "more kernel") + " in `--json` and `--html`\n\n";
   if (!profile.copies.empty()) text += paint(bold, "copies") + '\n';
-  for (const CopyProfile* copy : largest(profile.copies, most_copies, std::mem_fn(&CopyProfile::bytes))) text += "  " + printable(fact_of(*copy)) + '\n';
+  for (const CopyProfile* copy : largest(profile.copies, most_copies, std::mem_fn(&CopyProfile::bytes)))
+    text += "  " + printable(fact_of(*copy)) + '\n';
   if (!profile.copies.empty()) text += '\n';
   if (only_advice) text.clear();
   std::vector<Cells> changes = {{"kernel", "count", "before", "after", "change"}};
@@ -91,14 +105,17 @@ std::string render_profile(const Profile& profile, Palette paint, bool only_advi
     if (is_telling(change)) changes.push_back(cells_of(change));
   }
   if (changes.size() > 1) text += paint(bold, "changes") + '\n' + table_of(changes, 2) + '\n';
-  for (const SpeedAdvice* advice : largest(profile.advice, most_advice, std::mem_fn(&SpeedAdvice::saved_bytes))) text += render(*advice, paint);
+  for (const SpeedAdvice* advice : largest(profile.advice, most_advice, std::mem_fn(&SpeedAdvice::saved_bytes)))
+    text += render(*advice, paint);
   return text;
 }
 
 std::string render_advice_like_gcc(const Profile& profile) {
   std::string text;
   for (const SpeedAdvice& advice : profile.advice)
-    text += printable(fmt::format("{}:{}:1: note: {}; {} [{}]", advice.file, advice.line, advice.message, advice.help, advice.kind)) + '\n';
+    text += printable(fmt::format("{}:{}:1: note: {}; {} [{}]", advice.file, advice.line, advice.message, advice.help,
+                                  advice.kind)) +
+            '\n';
   return text;
 }
 

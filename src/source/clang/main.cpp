@@ -10,7 +10,6 @@
 #include <memory>
 #include <set>
 
-
 #include "source/clang/checks.h"
 #include "source/unit.h"
 #include "support/files.h"
@@ -85,9 +84,8 @@ Strings clang_arguments(const std::string& language, const std::string& toolkit,
   // The device's side sees host functions too, and the code under `__CUDA_ARCH__` besides.
   if (language == "cuda") {
     const bool for_host = std::ranges::count(flags, host_side) != 0;
-    arguments.insert(arguments.end(), {for_host ? host_side : "--cuda-device-only",
-                                        "-nocudalib",
-                                       "--cuda-path=" + toolkit});
+    arguments.insert(arguments.end(),
+                     {for_host ? host_side : "--cuda-device-only", "-nocudalib", "--cuda-path=" + toolkit});
     // CUDA 13.2 and later define this in a header that Clang skips, which its first releases of version 22 do not know.
     arguments.emplace_back("-D_NV_RSQRT_SPECIFIER=");
     arguments.emplace_back("-D_CG_CLUSTER_INTRINSICS_AVAILABLE");

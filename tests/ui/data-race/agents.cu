@@ -14,7 +14,7 @@ __global__ void read_early(const int* in, int* out) {
     expect_bytes(&filled, sizeof tile);
     ptx::cp_async_bulk(ptx::space_cluster, ptx::space_global, tile, in, sizeof tile, &filled);
   }
-  if (is_right) wait_for(&filled, 0);
+  while (!ptx::mbarrier_try_wait_parity(&filled, 0) && is_right) {}
   out[threadIdx.x] = tile[threadIdx.x];  // expect: data-race
   wait_for(&filled, 0);
 }
