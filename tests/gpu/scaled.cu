@@ -11,9 +11,9 @@ __device__ int index_in_grid() { return blockIdx.x * threads + threadIdx.x; }
 
 __global__ void reverse(const int* in, int* out, int where) {
   __shared__ int tile[threads];
-  tile[threadIdx.x] = in[index_in_grid()];
+  tile[threadIdx.x] = in[index_in_grid()];  // expect: data-race
   if (!is_faulty(where)) __syncthreads();
-  out[index_in_grid()] = tile[threads - 1 - threadIdx.x];  // expect: data-race
+  out[index_in_grid()] = tile[threads - 1 - threadIdx.x];
 }
 
 __global__ void count(const int* in, int* totals, int where) {
