@@ -8,7 +8,8 @@ from pathlib import Path
 
 # A folder may include those on earlier levels of a line that holds it. Folders on one level may not include each other.
 ORDERS = [
-    "support < arch finding < wire ptx < memory < model < profile < host cpu gpu race < sample checks < core < api < attach",
+    "support < arch finding < wire ptx < memory < model < profile < host cpu gpu race < sample checks"
+    " < core < api < attach",
     "support < arch finding < wire < source report < cli",
 ]
 CPU_ORDER = "base < isa < texture program < machine ir < lower < ops < compile probes < ."

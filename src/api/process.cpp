@@ -7,6 +7,7 @@
 #include <atomic>
 #include <utility>
 
+#include "core/library_captures.h"
 #include "host/events.h"
 #include "host/python.h"
 
@@ -112,6 +113,7 @@ Error serve_from(const core::Api& api, std::string_view name, const void* frame,
     core::Call call = guise != nullptr ? make_call(guise->api, guise->name, guise->frame) : make_call(api, name, frame);
     check_permitted(call);
     const std::scoped_lock lock(call.context.mutex);
+    const core::LibraryCaptures libraries(call);
     begin_call(call);
     run(body, call);
     return Error::none;

@@ -111,7 +111,8 @@ struct Context {
   Handles handles{*this};
   std::vector<DeviceState> devices;
   std::vector<std::shared_ptr<Capture>> captures;
-  std::map<TextureHandle, std::any> texture_descriptions;  // As the API was given them.
+  std::vector<std::shared_ptr<Stream>> captured_by_driver;  // See `LibraryCaptures`.
+  std::map<TextureHandle, std::any> texture_descriptions;   // As the API was given them.
 
   // By timeline, for programmatic dependent launches: the last kernel, and its serial there.
   std::map<uint64_t, std::pair<uint64_t, std::shared_ptr<const EarlierKernel>>> last_kernels;

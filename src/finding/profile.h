@@ -12,17 +12,17 @@
 namespace warpgrind {
 
 // Their names appear in stored reports: add freely, never rename.
-#define WARPGRIND_COUNTS(COUNT)                                                                                   \
-  COUNT(warp_executions)                                                                                          \
-  COUNT(active_lanes) COUNT(instructions) COUNT(thread_instructions) COUNT(global_load_requests)                  \
-      COUNT(global_load_sectors) COUNT(global_load_fewest_sectors) COUNT(global_store_requests)                   \
-          COUNT(global_store_sectors) COUNT(global_store_fewest_sectors) COUNT(shared_load_requests)              \
-              COUNT(shared_load_wavefronts) COUNT(shared_load_fewest_wavefronts) COUNT(shared_store_requests)     \
-                  COUNT(shared_store_wavefronts) COUNT(shared_store_fewest_wavefronts) COUNT(local_load_requests) \
-                      COUNT(local_store_requests) COUNT(global_bytes_loaded) COUNT(global_bytes_stored)           \
-                          COUNT(atomic_requests) COUNT(atomic_lanes) COUNT(global_atomic_collisions)              \
-                              COUNT(shared_atomic_collisions) COUNT(branches) COUNT(divergent_branches)           \
-                                  COUNT(barriers) COUNT(float_operations) COUNT(double_operations)
+// clang-format off
+#define WARPGRIND_COUNTS(COUNT) \
+  COUNT(warp_executions) COUNT(active_lanes) COUNT(instructions) COUNT(thread_instructions) \
+  COUNT(global_load_requests) COUNT(global_load_sectors) COUNT(global_load_fewest_sectors) \
+  COUNT(global_store_requests) COUNT(global_store_sectors) COUNT(global_store_fewest_sectors) \
+  COUNT(shared_load_requests) COUNT(shared_load_wavefronts) COUNT(shared_load_fewest_wavefronts) \
+  COUNT(shared_store_requests) COUNT(shared_store_wavefronts) COUNT(shared_store_fewest_wavefronts) \
+  COUNT(local_load_requests) COUNT(local_store_requests) COUNT(global_bytes_loaded) COUNT(global_bytes_stored) \
+  COUNT(atomic_requests) COUNT(atomic_lanes) COUNT(global_atomic_collisions) COUNT(shared_atomic_collisions) \
+  COUNT(branches) COUNT(divergent_branches) COUNT(barriers) COUNT(float_operations) COUNT(double_operations)
+// clang-format on
 
 struct Counts {
 #define WARPGRIND_MEMBER(name) uint64_t name = 0;

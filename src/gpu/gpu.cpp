@@ -98,7 +98,8 @@ std::optional<uint32_t> Gpu::real_occupancy(const Kernel& kernel, uint32_t threa
 
 // A kernel of ours that is still running may be waiting for the host. The legacy stream waits for all others but ours.
 void Gpu::wait_for_libraries() {
-  if (!traits_.has_libraries || memory_.is_lost()) return;
+  // A wait would spoil a capture.
+  if (!traits_.has_libraries || memory_.is_lost() || captures_ != 0) return;
   const CUresult result = memory_.is_idle() ? WARPGRIND_TRY_DRIVER(cuCtxSynchronize)
                                             : WARPGRIND_TRY_DRIVER(cuStreamSynchronize, CU_STREAM_LEGACY);
   if (result == CUDA_SUCCESS || result == CUDA_ERROR_DEINITIALIZED) return;
@@ -111,7 +112,35 @@ uintptr_t Gpu::create_stream_for_libraries() {
   if (!traits_.has_libraries) return 0;
   CUstream stream = nullptr;
   WARPGRIND_DRIVER(cuStreamCreate, &stream, CU_STREAM_DEFAULT);
-  return reinterpret_cast<uintptr_t>(stream);
+  return *library_streams_.insert(reinterpret_cast<uintptr_t>(stream)).first;
+}
+
+bool Gpu::begin_capture_of_libraries(uintptr_t stream) noexcept {
+  const bool has_begun = library_streams_.contains(stream) &&
+                         WARPGRIND_TRY_DRIVER(cuStreamBeginCapture, reinterpret_cast<CUstream>(stream),
+                                              CU_STREAM_CAPTURE_MODE_RELAXED) == CUDA_SUCCESS;
+  captures_ += has_begun ? 1 : 0;
+  return has_begun;
+}
+
+std::function<void()> Gpu::end_capture_of_libraries(uintptr_t stream) {
+  --captures_;
+  CUgraph graph = nullptr;
+  size_t nodes = 0;
+  CUgraphExec runnable = nullptr;
+  WARPGRIND_DRIVER(cuStreamEndCapture, reinterpret_cast<CUstream>(stream), &graph);
+  WARPGRIND_DRIVER(cuGraphGetNodes, graph, nullptr, &nodes);
+  if (nodes != 0) WARPGRIND_DRIVER(cuGraphInstantiateWithFlags, &runnable, graph, 0);
+  WARPGRIND_DRIVER(cuGraphDestroy, graph);
+  if (nodes == 0) return nullptr;
+  const std::shared_ptr<CUgraphExec_st> work(runnable,
+                                             [](CUgraphExec done) { WARPGRIND_TRY_DRIVER(cuGraphExecDestroy, done); });
+  return [this, work] {
+    std::unique_ptr<Channel> channel = take_channel();
+    WARPGRIND_DRIVER(cuGraphLaunch, work.get(), channel->stream());
+    WARPGRIND_DRIVER(cuStreamSynchronize, channel->stream());
+    idle_channels_.push_back(std::move(channel));
+  };
 }
 
 std::unique_ptr<Channel> Gpu::take_channel() {

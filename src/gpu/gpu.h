@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -46,6 +47,8 @@ class Gpu final : public Device {
   void take_samples() override;
   void wait_for_libraries() override;
   uintptr_t create_stream_for_libraries() override;
+  bool begin_capture_of_libraries(uintptr_t stream) noexcept override;
+  std::function<void()> end_capture_of_libraries(uintptr_t stream) override;
 
  private:
   friend class GpuExecution;
@@ -66,6 +69,8 @@ class Gpu final : public Device {
   std::vector<std::shared_ptr<Module>> modules_;
   std::vector<std::unique_ptr<Channel>> idle_channels_;
   Context heap_;
+  std::set<uintptr_t> library_streams_;
+  uint32_t captures_ = 0;
   uint64_t stack_bytes_ = 0;
   bool wants_samples_ = false;
 };

@@ -49,6 +49,14 @@ TEST(ByteSet, AgreesWithAFlagPerByte) {
   }
 }
 
+TEST(Definedness, StaysUntracked) {
+  Definedness state;
+  state.stop_tracking();
+  state.extend_prefix();
+  EXPECT_FALSE(state.is_tracked());
+  EXPECT_TRUE(state.is_defined({0, 1 << 30}));
+}
+
 TEST(Definedness, AgreesWithAnOriginPerByte) {
   constexpr int defined = -1;
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat.

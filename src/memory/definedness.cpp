@@ -122,6 +122,9 @@ void Definedness::for_each_undefined(ByteRange range, const std::function<void(B
   }
 }
 
-void Definedness::extend_prefix() { prefix_.store(find({defined_prefix(), size_}, false), relaxed); }
+void Definedness::extend_prefix() {
+  if (!is_tracked()) return;
+  prefix_.store(find({defined_prefix(), size_}, false), relaxed);
+}
 
 }  // namespace warpgrind

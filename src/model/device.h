@@ -1,6 +1,7 @@
 // What the core needs from whatever holds memory and executes kernels: the CPU machine, or a real GPU.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -111,9 +112,12 @@ class Device {
   // The process is ending, so it is time to report what has been summed up.
   virtual void conclude() {}
 
-  // These two are for `Traits::has_libraries`. The second gives a handle that the libraries accept, or 0.
+  // These are for `Traits::has_libraries`. The second gives a handle that the libraries accept, or 0, and the other two
+  // take one. The last gives what runs the captured work to its end, or null where there was none.
   virtual void wait_for_libraries() {}
   virtual uintptr_t create_stream_for_libraries() { return 0; }
+  virtual bool begin_capture_of_libraries(uintptr_t /*stream*/) noexcept { return false; }
+  virtual std::function<void()> end_capture_of_libraries(uintptr_t /*stream*/) { return nullptr; }
 };
 
 }  // namespace warpgrind

@@ -17,6 +17,7 @@ using Ending = LaunchResult::Ending;
 
 // Enough for the waits of any block that its neighbours in the sample can end.
 constexpr int64_t most_polls = 1 << 16;
+constexpr int64_t polls_of_block = 1 << 8;
 
 struct Record {
   std::shared_ptr<const Kernel> real;
@@ -88,6 +89,13 @@ class Sampler final : public Device, KernelWatcher {
   void wait_for_libraries() override { real_->wait_for_libraries(); }
   uintptr_t create_stream_for_libraries() override { return real_->create_stream_for_libraries(); }
 
+  bool begin_capture_of_libraries(uintptr_t stream) noexcept override {
+    return real_->begin_capture_of_libraries(stream);
+  }
+  std::function<void()> end_capture_of_libraries(uintptr_t stream) override {
+    return real_->end_capture_of_libraries(stream);
+  }
+
  private:
   class Run;
 
@@ -127,8 +135,9 @@ class Sampler::Run final : public Execution {
 
   State advance() override {
     if (held_ && rehearsal_->is_the_launch) return advance_here();
+    if (held_ && has_deadlocked_) return State::finished;
     if (held_ && (held_->is_stalled_for_good() || owner_.starts_ + owner_.memory_.transfers() == held_since_))
-      return has_deadlocked_ ? State::finished : State::stalled;
+      return State::stalled;
     if (held_) {
       drop_rehearsal();
       send();
@@ -181,7 +190,10 @@ class Sampler::Run final : public Execution {
     ++record_.history.sampled_launches;
     if (is_the_launch) return;
 
-    if (!takes_all || choice.turns != INT64_MAX) rehearsal_->polls_left = most_polls;
+    rehearsal_->polls_left =
+        most_polls +
+        (polls_of_block *
+         static_cast<int64_t>(choice.turns == INT64_MAX ? std::min<uint64_t>(launch_.grid.count(), UINT32_MAX) : 0));
     State state = held_->advance();
     // It would go on polling its private copy of the host's memory for ever.
     while (state == State::polling && !held_->polls_host_memory()) state = held_->advance();

@@ -107,7 +107,8 @@ class Architectures(ToolTest):
         return self.check("program.cu", *flags)
 
     def test_code_and_properties_follow_the_build(self) -> None:
-        text = '#include <cstdio>\n__global__ void k() {\n#ifdef __CUDA_ARCH__\n  printf("%d\\n", __CUDA_ARCH__);\n#endif\n}\n'
+        text = "#include <cstdio>\n__global__ void k() {\n#ifdef __CUDA_ARCH__\n"
+        text += '  printf("%d\\n", __CUDA_ARCH__);\n#endif\n}\n'
         text += "int main() {\n  cudaDeviceProp p;\n  cudaGetDeviceProperties(&p, 0);\n"
         text += '  printf("%d.%d %d ", p.major, p.minor, p.maxThreadsPerMultiProcessor);\n'
         text += "  k<<<1, 1>>>();\n  cudaDeviceSynchronize();\n}\n"

@@ -92,6 +92,10 @@ class OnAGpu(OnTheCpu):
         self.assertEqual(run.kinds, ["out-of-bounds"])
         self.assertIn("launch-cut-short", [gap["reason"] for gap in run.report["gaps"]])
 
+    def test_libraries_in_a_capture(self) -> None:
+        run = self.run_program(HERE / "captured_libraries.cu", "-lcublas", "-lcufft", "-lcurand", "-lcusparse")
+        self.assert_prints(run, "1 8 1 8\n2 16 1 8\n")
+
     def test_libraries(self) -> None:
         run = self.run_program(HERE / "libraries.cu", "-lcublas")
         self.assert_prints(run, "180000\n")

@@ -11,10 +11,10 @@ Stream& begin_capture(Call& call, cudaStream_t handle, std::shared_ptr<Graph> gr
   call.require_one_of("the mode", mode,
                       {NAMED(cudaStreamCaptureModeGlobal), NAMED(cudaStreamCaptureModeThreadLocal),
                        NAMED(cudaStreamCaptureModeRelaxed)});
-  // They would run their work at once, and leave it out of the graph.
-  if (call.context.machine->traits().has_libraries)
-    call.unsupported("on a GPU in a program that uses NVIDIA's libraries");
   const std::shared_ptr<Stream> stream = stream_at(call, handle);
+  // The driver does not know this stream as ours, so libraries would run their work at once.
+  if (call.context.machine->traits().has_libraries && stream->kind() == StreamFacts::Kind::per_thread)
+    call.unsupported("of a thread's default stream, on a GPU in a program that uses NVIDIA's libraries");
   if (stream->kind() == StreamFacts::Kind::legacy) {
     call.fail(Error::capture_unsupported, "cannot capture the default stream",
               "create a stream, and put the work into that");

@@ -42,8 +42,8 @@ std::string picture_of_sectors(const SampleRequest& request) {
     boxes += "</span>";
   }
   return fmt::format(
-      R"(<figure><figcaption>One warp's {}: {} of {} sectors would do. Each box is a sector, with the lanes that use its words.</figcaption><div class="sectors">{}</div></figure>)",
-      request.is_store ? "store" : "load", request.fewest, request.cost, boxes);
+      R"(<figure><figcaption>Sectors of one warp's {}: {}, where {} would do. Each box is a sector, with the lanes that use its words.</figcaption><div class="sectors">{}</div></figure>)",
+      request.is_store ? "store" : "load", request.cost, request.fewest, boxes);
 }
 
 std::string picture_of_banks(const SampleRequest& request) {
@@ -54,8 +54,8 @@ std::string picture_of_banks(const SampleRequest& request) {
   for (size_t bank = 0; bank < bank_count; ++bank)
     columns += fmt::format("<span><small>{}</small>{}</span>", bank, banks[bank].empty() ? "<i></i>" : banks[bank]);
   return fmt::format(
-      R"(<figure><figcaption>One warp's {}: {} of {} wavefronts would do. Each column is a bank, which serves one word at a time.</figcaption><div class="banks">{}</div></figure>)",
-      request.is_store ? "store" : "load", request.fewest, request.cost, columns);
+      R"(<figure><figcaption>Wavefronts of one warp's {}: {}, where {} would do. Each column is a bank, which serves one word at a time.</figcaption><div class="banks">{}</div></figure>)",
+      request.is_store ? "store" : "load", request.cost, request.fewest, columns);
 }
 
 std::string row_of(std::string_view number, const Cells& cells, std::string_view code) {

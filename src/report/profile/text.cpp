@@ -73,15 +73,17 @@ std::string render(const KernelProfile& kernel, uint32_t architecture, Palette p
 std::string render(const SpeedAdvice& advice, Palette paint) {
   const size_t gutter = std::to_string(advice.line).size();
   const std::string indent(gutter, ' ');
-  std::string text = fmt::format("{}{}\n{}{} {}:{}\n", paint(cyan, fmt::format("advice[{}]", advice.kind)),
-                                 paint(bold, ": " + printable(advice.message)), indent, paint(blue, "-->"),
-                                 printable(advice.file), advice.line);
+  std::string text =
+      paint(cyan, fmt::format("advice[{}]", advice.kind)) + paint(bold, ": " + printable(advice.message)) + '\n';
   if (const std::string_view code = trimmed(advice.text); !code.empty()) {
     const Location place{advice.file, advice.line, static_cast<uint32_t>(code.data() - advice.text.data() + 1),
                          static_cast<uint32_t>(characters_of(code).size()), advice.text};
     text += render_excerpt(
         {{place, advice.saved_bytes != 0 ? size_text(advice.saved_bytes) + " of traffic to save" : "", '^', cyan}},
         gutter, paint);
+    text += fmt::format("{} {}\n", indent, paint(blue, "|"));
+  } else {
+    text += fmt::format("{}{} {}:{}\n", indent, paint(blue, "-->"), printable(advice.file), advice.line);
   }
   return text + fmt::format("{} {} {}: {}\n\n", indent, paint(blue, "="), paint(bold, "help"), advice.help);
 }
