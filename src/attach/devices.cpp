@@ -1,6 +1,7 @@
 #include "attach/devices.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -55,7 +56,9 @@ profile::Collector* collector() {
   profile::Collector*& collector = profile::process_collector();
   if (collector == nullptr && (settings.counts_costs || settings.counts_coverage))
     collector = new profile::Collector(settings.counts_costs, settings.counts_coverage);
-  return collector;
+  // The child of a fork would hand in its parent's counts again.
+  static const pid_t owner = getpid();
+  return owner == getpid() ? collector : nullptr;
 }
 
 std::unique_ptr<Device> make_device(KernelWatcher& watcher) {

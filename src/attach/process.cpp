@@ -232,7 +232,7 @@ void end_process(int status, void* watcher) {
   check_libraries();
   if (core::Context* state = api::started_context(); state != nullptr && !interrupts_call)
     check_at_exit(*state, status & 0xFF);
-  if (api::process_log().settings().counts_coverage && !interrupts_call)
+  if (api::process_log().settings().counts_coverage && !interrupts_call && collector() != nullptr)
     core::show_all_code(api::registry(), *collector());
   hand_in_answers();
   if (const int final_status = api::process_log().end(status); final_status != status) {

@@ -106,7 +106,7 @@ std::vector<uint32_t> Declarations::kernels_launched_by(uint32_t kernel) const {
     const auto index = kernel_index(name);
     if (index && std::ranges::count(kernels, *index) == 0) kernels.push_back(*index);
   };
-  for (size_t next = 0; next < kernels.size(); ++next) {
+  for (size_t next = 0; next < kernels.size(); ++next) {  // NOLINT(modernize-loop-convert): it grows
     for (const uint32_t index : reachable_from({kernels[next]})) for_each_symbol(source_.functions[index], note);
     // A table of kernels may be read anywhere.
     for (const ptx::Variable& variable : launches ? std::span(source_.variables) : std::span<const ptx::Variable>()) {

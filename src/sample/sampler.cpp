@@ -255,8 +255,10 @@ class Sampler::Run final : public Execution {
     // A block that was cut short might yet have overwritten a wrong value.
     const bool has_finished = sampled_.ending == Ending::completed && !result.is_device_lost;
     rehearsal_->translate(sampled_, has_finished ? Rehearsal::Writes::are_noted : Rehearsal::Writes::are_dropped);
-    result.footprints = std::move(sampled_.footprints);
-    result.has_mere_spot_checks = false;
+    if (!sampled_.footprints.empty()) {
+      result.footprints = std::move(sampled_.footprints);
+      result.has_mere_spot_checks = false;
+    }
     result.has_fences = sampled_.has_fences;
     result.missed = std::move(sampled_.missed);
     result.may_have_missed_others |= sampled_.may_have_missed_others;

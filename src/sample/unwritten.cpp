@@ -119,8 +119,12 @@ void Unwritten::read(Allocation& allocation, uint64_t offset, std::span<std::byt
   if (allocation.kind == MemoryKind::registered || allocation.kind == MemoryKind::variable ||
       allocation.kind == MemoryKind::constant)
     return state.define({0, bytes.size()});
-  if (!allocation.definedness.is_tracked()) return define_what_changed(state, 0, bytes);
-  // The host writes such memory unseen, and a single byte of its may equal the pattern.
+  if (!allocation.definedness.is_tracked()) {
+    // With no record, only whole words tell.
+    state.define({bytes.size() / word_bytes * word_bytes, bytes.size()});
+    return define_what_changed(state, 0, bytes);
+  }
+  // The host's writes to pinned and managed memory are judged as they are on the CPU.
   notice_host_writes(allocation, range);
   define_what_changed(allocation.definedness, offset, bytes);
   state.copy_from(allocation.definedness, range, 0);

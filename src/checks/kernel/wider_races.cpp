@@ -10,7 +10,8 @@ using race::Race;
 using Doer = AccessSite::Doer;
 
 const Launch& launch_of(uint64_t block, const Launch& root) {
-  return root.family != nullptr ? root.family->owner_of(block) : root;
+  return root.family != nullptr ? root.family->owner_of(block)
+                                : root;  // NOLINT(bugprone-return-const-ref-from-parameter)
 }
 
 Text block_text(uint64_t block, const Launch& root) {

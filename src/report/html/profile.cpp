@@ -19,9 +19,10 @@ constexpr uint32_t longest_gap = 12;
 std::map<int64_t, std::vector<size_t>> lanes_by_word(const SampleRequest& request) {
   std::map<int64_t, std::vector<size_t>> words;
   for (size_t lane = 0; lane < request.offsets.size(); ++lane) {
-    for (uint32_t at = 0; request.offsets[lane] >= 0 && at < std::min(request.width, sector_bytes); at += bank_bytes)
-      words[static_cast<int64_t>((static_cast<uint64_t>(request.offsets[lane]) + at) / bank_bytes * bank_bytes)]
-          .push_back(lane);
+    // A wild address may be anything.
+    if (request.offsets[lane] < 0 || request.offsets[lane] > INT64_MAX / 2) continue;
+    for (uint32_t at = 0; at < std::min(request.width, sector_bytes); at += bank_bytes)
+      words[(request.offsets[lane] + at) / bank_bytes * bank_bytes].push_back(lane);
   }
   return words;
 }
@@ -73,7 +74,7 @@ std::string listing_of(const KernelProfile& kernel, SourceFiles& files) {
     const std::vector<std::string>& texts = files.lines(line.file);
     if (previous == nullptr || previous->file != line.file) {
       rows += fmt::format(R"(<div class="row heading">{}</div>)", row_of("", headings_of_counts(), line.file));
-    } else if (line.line - previous->line <= longest_gap && line.line <= texts.size() &&
+    } else if (line.line > previous->line && line.line - previous->line <= longest_gap && line.line <= texts.size() &&
                texts[line.line - 1] == line.text) {
       for (uint32_t number = previous->line + 1; number < line.line; ++number)
         rows += fmt::format(R"(<div class="row">{}</div>)", row_of(std::to_string(number), {}, texts[number - 1]));
