@@ -15,12 +15,17 @@ class Distinct {
  public:
   Distinct(const Address* addresses, LaneMask lanes, uint32_t unit) {
     const int shift = std::countr_zero(unit);
+    std::array<uint8_t, 256> numbers{};  // A hash table of places in `values_`, from 1.
+    uint32_t size = 0;
     for (const uint32_t lane : EachLane(lanes)) {
       const Address value = addresses[lane] >> shift;
-      const uint64_t bit = uint64_t{1} << ((value * 0x9E37'79B9'7F4A'7C15) >> 58);
-      if ((seen_ & bit) == 0 || std::find(begin(), end(), value) == end()) values_[size_++] = value;
-      seen_ |= bit;
+      auto slot = static_cast<uint8_t>((value * 0x9E37'79B9'7F4A'7C15) >> 56);
+      while (numbers[slot] != 0 && values_[numbers[slot] - 1] != value) ++slot;
+      if (numbers[slot] != 0) continue;
+      values_[size++] = value;
+      numbers[slot] = size;
     }
+    size_ = size;
   }
 
   const Address* begin() const { return values_.data(); }
@@ -30,7 +35,6 @@ class Distinct {
  private:
   std::array<Address, warp_size> values_;
   uint32_t size_ = 0;
-  uint64_t seen_ = 0;  // By a hash.
 };
 
 bool agrees_with_partner(const Request& request, uint32_t distance) {

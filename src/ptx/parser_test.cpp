@@ -245,7 +245,7 @@ TEST(Container, TellsWhyThereIsNoText) {
 
 TEST(Container, FindsTheBestTextOfEachLinkedUnit) {
   const std::string first =
-      container(entry(1, 90, "new") + entry(1, 75, "old") + entry(2, 80, "code") + entry(1, 80, "best"));
+      container(entry(1, 100, "new") + entry(1, 75, "old") + entry(2, 90, "code") + entry(1, 90, "best"));
   const std::string second = container(entry(1, 90, "only"));
   const std::string compressed = container(entry(1, 80, "zzzz", 4));
   const std::array<const void*, 4> units = {first.data(), second.data(), compressed.data(), nullptr};

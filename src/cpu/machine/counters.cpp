@@ -13,6 +13,12 @@ using Sample = profile::TallyCounts::Sample;
 
 constexpr Address row_bytes = bank_count * bank_bytes;
 
+Address differences_from(const Address* distances, const Address* addresses) {
+  Address differences = 0;
+  for (uint32_t lane = 0; lane < warp_size; ++lane) differences |= (addresses[lane] - addresses[0]) ^ distances[lane];
+  return differences;
+}
+
 std::shared_ptr<const Sample> sample_of(const profile::Tally& tally, const profile::Request& request,
                                         profile::Cost cost, Warp& warp, Address first) {
   Sample sample{
@@ -36,32 +42,41 @@ void Counters::count_request(const Op* op, Warp& warp, LaneMask lanes, bool is_s
   profile::TallyCounts& counts = counts_[op->details->tally];
   LastRequest& last = last_requests_[op->details->tally];
   const Address* const bases = warp.input<Address>(op->slots[0]);
-  const Address first = bases[first_lane(lanes)] + op->immediate;
-  const Address shift = op->immediate - (first / row_bytes * row_bytes);
+  const Address base = bases[first_lane(lanes)];
+  const Address first = base + op->immediate;
   Address differences = 0;
   if (lanes == all_lanes) {
-    for (uint32_t lane = 0; lane < warp_size; ++lane) differences |= (bases[lane] + shift) ^ last.offsets[lane];
+    differences = differences_from(last.distances.data(), bases);
   } else {
-    for (const uint32_t lane : EachLane(lanes)) differences |= (bases[lane] + shift) ^ last.offsets[lane];
+    for (const uint32_t lane : EachLane(lanes)) differences |= (bases[lane] - base) ^ last.distances[lane];
   }
   if (differences != 0 || lanes != last.lanes || is_shared != last.is_shared) {
-    for (uint32_t lane = 0; lane < warp_size; ++lane) last.offsets[lane] = bases[lane] + shift;
+    for (uint32_t lane = 0; lane < warp_size; ++lane) last.distances[lane] = bases[lane] - base;
     last.lanes = lanes;
     last.is_shared = is_shared;
-    const profile::Request request{last.offsets.data(), lanes, tally.width};
+    last.is_known.reset();
+  }
+  const size_t place = first % row_bytes;
+  if (!last.is_known[place]) {
+    std::array<Address, warp_size> offsets;
+    for (uint32_t lane = 0; lane < warp_size; ++lane) offsets[lane] = last.distances[lane] + place;
+    const profile::Request request{offsets.data(), lanes, tally.width};
+    profile::Cost cost;
     if (tally.sort == Sort::atomic) {
-      last.cost = {std::popcount(lanes) - profile::distinct_addresses(request)};
+      cost = {std::popcount(lanes) - profile::distinct_addresses(request)};
     } else {
-      last.cost = is_shared ? profile::wavefronts_of(request, tally.may_pair_lanes) : profile::sectors_of(request);
+      cost = is_shared ? profile::wavefronts_of(request, tally.may_pair_lanes) : profile::sectors_of(request);
       const Sample* const kept = counts.sample.get();
-      if (kept == nullptr || last.cost.units - last.cost.fewest > kept->request.cost - kept->request.fewest)
-        counts.sample = sample_of(tally, request, last.cost, warp, first);
+      if (kept == nullptr || cost.units - cost.fewest > kept->request.cost - kept->request.fewest)
+        counts.sample = sample_of(tally, request, cost, warp, first);
     }
+    last.costs[place] = {static_cast<uint8_t>(cost.units), static_cast<uint8_t>(cost.fewest)};
+    last.is_known.set(place);
   }
   profile::Traffic& traffic = is_shared ? counts.shared : counts.global;
   ++traffic.requests;
-  traffic.units += last.cost.units;
-  traffic.fewest += last.cost.fewest;
+  traffic.units += last.costs[place][0];
+  traffic.fewest += last.costs[place][1];
   traffic.lanes += lanes == all_lanes ? warp_size : std::popcount(lanes);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <vector>
 
 #include "cpu/base/op.h"
@@ -20,12 +21,16 @@ class Counters {
   const std::vector<profile::TallyCounts>& counts() const { return counts_; }
 
  private:
-  // An access mostly repeats its last pattern at another address, and then costs the same.
+  // An access mostly repeats its last pattern at another address. What that costs depends only on where in a row of
+  // banks the first lane lies.
   struct LastRequest {
+    static constexpr size_t row_bytes = size_t{bank_count} * bank_bytes;
+
     LaneMask lanes = 0;
     bool is_shared = false;
-    profile::Cost cost;
-    std::array<Address, warp_size> offsets{};
+    std::bitset<row_bytes> is_known;
+    std::array<std::array<uint8_t, 2>, row_bytes> costs{};
+    std::array<Address, warp_size> distances{};  // From the first lane.
   };
 
   void count_request(const Op* op, Warp& warp, LaneMask lanes, bool is_shared);

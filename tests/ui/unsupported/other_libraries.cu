@@ -5,5 +5,5 @@ int main() {
   cudaIpcMemHandle_t handle;
   cudaIpcGetMemHandle(&handle, nullptr);  // expect: unsupported
   CUdeviceptr pointer;
-  cuMemAddressReserve(&pointer, 1 << 21, 0, 0, 0);  // expect: unsupported
+  cuIpcOpenMemHandle(&pointer, {}, 0);  // expect: unsupported
 }
