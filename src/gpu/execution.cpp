@@ -69,10 +69,7 @@ void GpuExecution::launch() {
   const uint32_t multiprocessors = gpu_.traits_.architecture.multiprocessors;
   CUfunction function = kernel().function_for({static_cast<uint32_t>(block.count()), launch_.dynamic_shared_bytes},
                                               (grid.count() + multiprocessors - 1) / multiprocessors, needs_all);
-  // We make any block fit, so the checks must ask whether the program's own build would.
-  facts_.live_words = kernel().registers({static_cast<uint32_t>(block.count()), launch_.dynamic_shared_bytes}) / 2;
-  LaunchWatcher& checks = watcher();
-  if (code.unchecked_access != nullptr) checks.on_gap(GapReason::unchecked_on_gpu, code.unchecked_access);
+
   if (may_wait) kernel().module.compile_own_kernels();
 
   channel_ = gpu_.take_channel();
@@ -103,6 +100,11 @@ void GpuExecution::launch() {
                              static_cast<unsigned>(attributes.size())};
   WARPGRIND_DRIVER(cuLaunchKernelEx, &shape, function, arguments.data(), nullptr);
   gpu_.memory_.kernel_started();
+  // The rest is done while the GPU works. We make any block fit, so the checks must ask whether the program's own build
+  // would.
+  facts_.live_words = kernel().registers({static_cast<uint32_t>(block.count()), launch_.dynamic_shared_bytes}) / 2;
+  LaunchWatcher& checks = watcher();
+  if (code.unchecked_access != nullptr) checks.on_gap(GapReason::unchecked_on_gpu, code.unchecked_access);
   started_ = WallClock::now();
   next_look_ = started_ + time_between_looks;
 }
