@@ -44,7 +44,7 @@ sample::Options sampling(ProcessLog& log) {
     if (++told > most_told) return;
     log.remark(fmt::format("`{}`: {} of {} examined in full, from {} of {}", kernel.name, history.examined_blocks,
                            counted(history.blocks, "block"), history.sampled_launches,
-                           history.launches == 1 ? "1 launch" : fmt::format("{} launches", history.launches)));
+                           counted(history.launches, "launch", "launches")));
   };
   return {blocks, [&log] { log.skip_check("races, barriers and unset values outside the sampled blocks"); }, tell};
 }

@@ -228,26 +228,41 @@ void lower_move_matrix(Lowering& lowering) {
                  transposed(lowering, LanePlace(lowering), lowering.read(lowering.operand(1), Type::b32)));
 }
 
-// The lane that gives a row's address loads that row, so that it is the one named when the address is bad.
-void lower_load_matrix(Lowering& lowering) {
-  constexpr uint32_t rows = 8;
-  constexpr uint32_t words_per_row = 4;
+// What `ldmatrix` and `stmatrix` say of the matrices that they move.
+struct SmallMatrices {
+  static constexpr uint32_t rows = 8;
+  static constexpr uint32_t words_per_row = 4;
+
+  uint32_t count;
+  bool transposes;
+  ptx::Space space;
+  Lowering::Pointer pointer;
+};
+
+SmallMatrices take_small_matrices(Lowering& lowering, size_t register_operand, size_t address_operand) {
   Modifiers& modifiers = lowering.modifiers();
   take_small_matrix_modifiers(modifiers);
   const uint32_t count = 1U << modifiers.take_one({"x1", "x2", "x4"});
   const bool transposes = modifiers.take("trans");
   const ptx::Space space = modifiers.take_space();
-  if (lowering.parts(0).size() != count) throw NotModelledError();
-  const Lowering::Pointer pointer = lowering.pointer(lowering.operand(1), space);
+  if (lowering.parts(register_operand).size() != count) throw NotModelledError();
+  return {count, transposes, space, lowering.pointer(lowering.operand(address_operand), space)};
+}
+
+// The lane that gives a row's address loads that row, so that it is the one named when the address is bad.
+void lower_load_matrix(Lowering& lowering) {
+  constexpr uint32_t rows = SmallMatrices::rows;
+  constexpr uint32_t words_per_row = SmallMatrices::words_per_row;
+  const SmallMatrices matrices = take_small_matrices(lowering, 0, 1);
   const LanePlace place(lowering);
 
   synchronize_all_lanes(lowering);
   const std::vector<Value> row = lowering.choose(
-      with_constant(lowering, "setp.lt.u32", place.lane, rows * count),
-      [&] { return lowering.load(pointer, space, Type::b32, words_per_row); },
+      with_constant(lowering, "setp.lt.u32", place.lane, rows * matrices.count),
+      [&] { return lowering.load(matrices.pointer, matrices.space, Type::b32, words_per_row); },
       [&] { return std::vector(words_per_row, lowering.constant(0)); });
   synchronize(lowering);
-  for (uint32_t matrix = 0; matrix < count; ++matrix) {
+  for (uint32_t matrix = 0; matrix < matrices.count; ++matrix) {
     const Value source = with_constant(lowering, "add.s32", place.group, rows * matrix);
     Value pair = shuffle_from(lowering, row[0], source);
     for (uint32_t word = 1; word < words_per_row; ++word) {
@@ -255,37 +270,31 @@ void lower_load_matrix(Lowering& lowering) {
       const Value wanted = with_constant(lowering, "setp.eq.u32", place.member, word);
       pair = lowering.emit().compute("selp.b32", {offered, pair, wanted});
     }
-    lowering.write(lowering.parts(0)[matrix], transposes ? transposed(lowering, place, pair) : pair);
+    lowering.write(lowering.parts(0)[matrix], matrices.transposes ? transposed(lowering, place, pair) : pair);
   }
 }
 
 void lower_store_matrix(Lowering& lowering) {
-  constexpr uint32_t rows = 8;
-  constexpr uint32_t words_per_row = 4;
-  Modifiers& modifiers = lowering.modifiers();
-  take_small_matrix_modifiers(modifiers);
-  const uint32_t count = 1U << modifiers.take_one({"x1", "x2", "x4"});
-  const bool transposes = modifiers.take("trans");
-  const ptx::Space space = modifiers.take_space();
-  if (lowering.parts(1).size() != count) throw NotModelledError();
-  const Lowering::Pointer pointer = lowering.pointer(lowering.operand(0), space);
+  constexpr uint32_t rows = SmallMatrices::rows;
+  constexpr uint32_t words_per_row = SmallMatrices::words_per_row;
+  const SmallMatrices matrices = take_small_matrices(lowering, 1, 0);
   const LanePlace place(lowering);
   const Value first_source =
       with_constant(lowering, "shl.b32", with_constant(lowering, "and.b32", place.lane, rows - 1), 2);
 
   synchronize_all_lanes(lowering);
   std::vector<Value> row(words_per_row);
-  for (uint32_t matrix = 0; matrix < count; ++matrix) {
+  for (uint32_t matrix = 0; matrix < matrices.count; ++matrix) {
     Value pair = lowering.read(lowering.parts(1)[matrix], Type::b32);
-    if (transposes) pair = transposed(lowering, place, pair);
+    if (matrices.transposes) pair = transposed(lowering, place, pair);
     const Value is_later = with_constant(lowering, "setp.ge.u32", place.lane, rows * matrix);
     for (uint32_t word = 0; word < words_per_row; ++word) {
       const Value offered = shuffle_from(lowering, pair, with_constant(lowering, "add.s32", first_source, word));
       row[word] = matrix == 0 ? offered : lowering.emit().compute("selp.b32", {offered, row[word], is_later});
     }
   }
-  lowering.when(with_constant(lowering, "setp.lt.u32", place.lane, rows * count),
-                [&] { lowering.store(pointer, space, Type::b32, row); });
+  lowering.when(with_constant(lowering, "setp.lt.u32", place.lane, rows * matrices.count),
+                [&] { lowering.store(matrices.pointer, matrices.space, Type::b32, row); });
   synchronize(lowering);
 }
 
