@@ -17,6 +17,7 @@ endfunction()
 
 file(GET_RUNTIME_DEPENDENCIES RESOLVED_DEPENDENCIES_VAR libraries
      EXECUTABLES "@CMAKE_RUNTIME_OUTPUT_DIRECTORY@/warpgrind" "@CMAKE_LIBRARY_OUTPUT_DIRECTORY@/warpgrind-source"
+     LIBRARIES "@CMAKE_LIBRARY_OUTPUT_DIRECTORY@/libwarpgrind_cudart.so"
      PRE_EXCLUDE_REGEXES "^(ld-linux-x86-64|lib(c|m|dl|rt|pthread|gcc_s|z))\\.so")
 foreach(library IN LISTS libraries)
   cmake_path(GET library FILENAME name)
@@ -40,7 +41,7 @@ search_libraries_in("$ORIGIN/../lib/warpgrind/private" "${prefix}/bin/warpgrind"
 search_libraries_in("$ORIGIN/private" "${prefix}/lib/warpgrind/warpgrind-source")
 
 # The licences of what came along, headers included. conda keeps each with the unpacked package.
-foreach(package libllvm22 libclang13 elfutils fmt libutf8proc libxml2-16 libiconv zstd liblzma bzip2
+foreach(package libllvm22 libclang13 elfutils fmt libutf8proc libxml2-16 libiconv zstd lz4-c liblzma bzip2
                 cli11 eigen libhwy nlohmann_json xxhash)
   file(GLOB record "@environment@/conda-meta/${package}-[0-9]*.json")
   file(READ "${record}" text)

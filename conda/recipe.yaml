@@ -30,6 +30,7 @@ requirements:
     - libhwy
     - libiconv
     - libutf8proc
+    - lz4-c
     - nlohmann_json
     - xxhash
     - zstd

@@ -5,7 +5,7 @@
 # they come from conda-forge, into .cache/environment. Nothing ever asks for a password.
 
 build_packages=(g++ cmake ninja-build python3 libcli11-dev libfmt-dev nlohmann-json3-dev libdw-dev libhwy-dev
-  libxxhash-dev libzstd-dev libutf8proc-dev libeigen3-dev libgtest-dev libgmock-dev clang-22 libclang-22-dev)
+  libxxhash-dev libzstd-dev liblz4-dev libutf8proc-dev libeigen3-dev libgtest-dev libgmock-dev clang-22 libclang-22-dev)
 test_packages=(make meson git patch libclang-rt-22-dev)
 # Without a browser the test of the web page is skipped, which spares most contributors a large download.
 [[ ${WARPGRIND_TEST_REQUIRE:-} != *browser* ]] || test_packages+=(chromium)

@@ -27,8 +27,8 @@ constexpr const char* help_for_foreign_code = "compile every CUDA file, those of
 
 std::string joined_ptx(Call& call, const ptx::EmbeddedPtx& embedded) {
   using Status = ptx::EmbeddedPtx::Status;
-  if (embedded.status == Status::compressed) {
-    refuse_module(call, "its PTX is compressed", "build it with `--no-compress`, or with `warpgrind nvcc`");
+  if (embedded.status == Status::malformed) {
+    refuse_module(call, "it is packed in a way that is unknown", "build it with `--no-compress`, or with `warpgrind nvcc`");
   }
   if (embedded.status != Status::found) {
     refuse_module(call, "it holds machine code, and no PTX",

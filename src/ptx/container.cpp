@@ -1,5 +1,6 @@
 #include "ptx/container.h"
 
+#include <lz4.h>
 #include <zstd.h>
 
 #include <algorithm>
@@ -24,7 +25,7 @@ struct Wrapper {
   const void* const* linked_containers;  // Ends with null.
 };
 
-// These two layouts are not documented; they were measured on what nvcc 13 makes of our own programs.
+// These two layouts are not documented; they were measured on what nvcc 12 and 13 make of our own programs.
 struct ContainerHeader {
   static constexpr uint32_t expected_magic = 0xBA55ED50;
 
@@ -36,6 +37,7 @@ struct ContainerHeader {
 
 struct EntryHeader {
   static constexpr uint16_t ptx_kind = 1;
+  static constexpr uint64_t lz4_flag = 0x2000;  // Without it, what is compressed is a frame of Zstandard.
 
   uint16_t kind;
   uint16_t version;
@@ -45,6 +47,10 @@ struct EntryHeader {
   uint32_t options_offset;
   uint32_t ptx_version;
   uint32_t architecture;  // 80 for compute_80.
+  uint64_t name;
+  uint64_t flags;
+  uint64_t unused;
+  uint64_t unpacked_size;
 };
 
 // Removes a header and its payload from the front of `bytes`.
@@ -63,11 +69,14 @@ std::optional<std::string> text_of(const EntryHeader& entry, std::span<const std
   constexpr uint64_t largest_text = uint64_t{1} << 30;
   std::string text(reinterpret_cast<const char*>(payload.data()), payload.size());
   if (entry.compressed_size != 0) {
-    const size_t size = std::min<size_t>(entry.compressed_size, payload.size());
-    const uint64_t unpacked = ZSTD_getFrameContentSize(payload.data(), size);
-    if (unpacked > largest_text) return std::nullopt;
-    text.resize(unpacked);
-    if (ZSTD_decompress(text.data(), unpacked, payload.data(), size) != unpacked) return std::nullopt;
+    const std::string packed = text.substr(0, entry.compressed_size);
+    if (entry.unpacked_size > largest_text || packed.size() > largest_text) return std::nullopt;
+    text.resize(entry.unpacked_size);
+    const size_t unpacked = (entry.flags & EntryHeader::lz4_flag) != 0
+                                ? LZ4_decompress_safe(packed.data(), text.data(), static_cast<int>(packed.size()),
+                                                      static_cast<int>(text.size()))
+                                : ZSTD_decompress(text.data(), text.size(), packed.data(), packed.size());
+    if (unpacked != text.size()) return std::nullopt;
   }
   text.resize(std::strlen(text.c_str()));
   return text;
@@ -105,7 +114,7 @@ EmbeddedPtx read_container(std::span<const std::byte> bytes) {
       result = {Status::found, {std::move(*text)}};
       chosen_architecture = entry.architecture;
     } else if (result.status == Status::absent) {
-      result.status = Status::compressed;
+      result.status = Status::malformed;
     }
   }
   return result;

@@ -13,7 +13,6 @@ namespace warpgrind::ptx {
 struct EmbeddedPtx {
   enum class Status : uint8_t {
     found,
-    compressed,  // In the way of CUDA 12, which `--no-compress` prevents.
     absent,      // Built for a real architecture alone, such as `-code=sm_80`.
     malformed,
   };

@@ -238,7 +238,7 @@ EmbeddedPtx::Status status_of(const std::string& bytes) {
 
 TEST(Container, TellsWhyThereIsNoText) {
   EXPECT_EQ(status_of(container(entry(2, 80, "code"))), EmbeddedPtx::Status::absent);
-  EXPECT_EQ(status_of(container(entry(1, 80, "zzzz", 4))), EmbeddedPtx::Status::compressed);
+  EXPECT_EQ(status_of(container(entry(1, 80, "zzzz", 4))), EmbeddedPtx::Status::malformed);
   EXPECT_EQ(status_of(container(entry(1, 80, "text").substr(0, 66))), EmbeddedPtx::Status::malformed);
   EXPECT_EQ(status_of("not a container at all"), EmbeddedPtx::Status::malformed);
 }

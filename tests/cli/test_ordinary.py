@@ -25,6 +25,12 @@ class OrdinaryBinaries(ToolTest):
         self.assertEqual(run.report["findings"][0]["location"]["line"], 2)
         self.assertIn("host accesses", " ".join(run.report["checks_skipped"]))
 
+    def test_its_ptx_may_be_packed_either_way(self) -> None:
+        for mode in ("speed", "size"):
+            with self.subTest(mode):
+                run = self.check(self.build("-cudart=shared", f"--compress-mode={mode}"))
+                self.assertEqual(run.kinds, ["out-of-bounds"])
+
     def test_one_with_the_static_runtime_is_told_how_to_link(self) -> None:
         run = self.check(self.build())
         self.assertEqual(run.verdict, (125, "not-checked"))

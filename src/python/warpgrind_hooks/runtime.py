@@ -43,9 +43,8 @@ def configure_frameworks(nvrtc: list[Path]) -> None:
         PYTORCH_NO_CUDA_MEMORY_CACHING="1",
         CUPY_ACCELERATORS="",
     )
-    if not (flags := os.environ.get("NVCC_APPEND_FLAGS", "")).endswith(
-        ours := f" {os.environ['WARPGRIND_DEBUG_FLAG']} --no-compress"
-    ):
+    flags, ours = os.environ.get("NVCC_APPEND_FLAGS", ""), " " + os.environ["WARPGRIND_DEBUG_FLAG"]
+    if not flags.endswith(ours):
         os.environ["NVCC_APPEND_FLAGS"] = flags + ours
 
 
