@@ -56,19 +56,22 @@ LaunchWatcher& GpuExecution::watcher() {
 void GpuExecution::report(const Fault& fault) { has_shown_fault_ |= watcher().on_fault(fault); }
 
 void GpuExecution::launch() {
-  const Instrumented& code = kernel().code();
   const Dim3 grid = launch_.grid;
   const Dim3 block = launch_.block;
   // Blocks that may wait for one another must all be resident if they would be without our registers.
-  const bool may_wait = code.may_poll && !is_library_kernel(launch_);
+  const bool may_wait = kernel().code().may_poll && !is_library_kernel(launch_);
   const bool needs_all = launch_.cooperative || (may_wait && grid.count() <= launch_.resident_blocks);
 
+  const Architecture& sizes = gpu_.traits_.architecture;
+  const uint64_t blocks_each = (grid.count() + sizes.multiprocessors - 1) / sizes.multiprocessors;
+  kernel().make_room(sizes, launch_.dynamic_shared_bytes, needs_all ? blocks_each : 1);
+
+  const Instrumented& code = kernel().code();
   if (code.uses_heap) gpu_.make_heap(launch_.heap_bytes);
   if (code.uses_arrays) gpu_.textures_.update_arrays();
   if (code.may_recurse) gpu_.make_stack(launch_.stack_bytes);
-  const uint32_t multiprocessors = gpu_.traits_.architecture.multiprocessors;
   CUfunction function = kernel().function_for({static_cast<uint32_t>(block.count()), launch_.dynamic_shared_bytes},
-                                              (grid.count() + multiprocessors - 1) / multiprocessors, needs_all);
+                                              blocks_each, needs_all);
 
   if (may_wait) kernel().module.compile_own_kernels();
 

@@ -93,7 +93,9 @@ std::optional<int> Gpu::real_attribute(int id) const { return attribute_of(devic
 
 std::optional<uint32_t> Gpu::real_occupancy(const Kernel& kernel, uint32_t threads,
                                             uint32_t dynamic_shared_bytes) const {
-  return static_cast<const GpuKernel&>(kernel).blocks_that_fit({threads, dynamic_shared_bytes});
+  const auto& own = static_cast<const GpuKernel&>(kernel);
+  own.make_room(traits_.architecture, dynamic_shared_bytes, 1);
+  return own.blocks_that_fit({threads, dynamic_shared_bytes});
 }
 
 // A kernel of ours that is still running may be waiting for the host. The legacy stream waits for all others but ours.

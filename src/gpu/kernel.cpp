@@ -75,12 +75,22 @@ uint32_t occupancy(CUfunction function, GpuKernel::Block block) {
 }  // namespace
 
 const Instrumented& GpuKernel::code() const {
-  if (!code_ || wanted_samples_ != module.wants_samples()) {
-    wanted_samples_ = module.wants_samples();
-    code_ = instrument(module.surroundings, index_, wanted_samples_);
+  if (!code_ || wishes_.takes_samples != module.wants_samples()) {
+    wishes_.takes_samples = module.wants_samples();
+    code_ = instrument(module.surroundings, index_, wishes_);
     variants_.clear();
   }
   return *code_;
+}
+
+void GpuKernel::make_room(const Architecture& gpu, uint32_t dynamic_shared_bytes, uint64_t blocks) const {
+  // What the driver reserves for a block, and then the unit in which it allocates.
+  constexpr uint32_t overhead = 1024 + 128;
+  if (code().margin_bytes == 0) return;
+  const uint64_t bytes = static_shared_bytes + code().margin_bytes + dynamic_shared_bytes;
+  if (bytes <= gpu.shared_per_block_opted_in && blocks * (bytes + overhead) <= gpu.shared_per_multiprocessor) return;
+  wishes_.may_have_margins = false;
+  code_.reset();
 }
 
 const GpuKernel::Variant& GpuKernel::variant(uint32_t most_registers, Block block) const {

@@ -34,6 +34,8 @@ class GpuKernel : public Kernel {
       : Kernel(std::move(description)), module(module), index_(index) {}
 
   const Instrumented& code() const;
+  // Gives up the margins between its shared variables if so many blocks would not fit a multiprocessor with them.
+  void make_room(const Architecture& gpu, uint32_t dynamic_shared_bytes, uint64_t blocks) const;
   // For a launch with `count` such blocks for each multiprocessor. With `needs_all`, they must be resident together.
   CUfunction function_for(Block block, uint64_t count = 1, bool needs_all = false) const;
   uint32_t blocks_that_fit(Block block) const;
@@ -53,7 +55,7 @@ class GpuKernel : public Kernel {
   const Variant& variant(uint32_t most_registers, Block block) const;
 
   uint32_t index_;
-  mutable bool wanted_samples_ = false;
+  mutable Wishes wishes_;
   mutable std::optional<Instrumented> code_;
   mutable std::map<uint32_t, Variant> variants_;
 };

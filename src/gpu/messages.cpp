@@ -91,18 +91,19 @@ void MessageReader::report_address(const Threads& threads, const AccessSite& acc
   report_access(threads, {problem, &access, address, allocation, allocation});
 }
 
-void MessageReader::report_offset(const Threads& threads, const Probe& probe, int64_t offset) {
-  const ptx::Variable* variable = probe.shared_variable;
-  MemoryObject object{.kind = MemoryKind::dynamic_shared};
-  if (variable != nullptr) {
-    object = describe_variable(*variable, variable->size != 0 ? MemoryKind::shared : MemoryKind::dynamic_shared);
-  } else if (launch_.dynamic_shared_bytes == 0 && launch_.kernel->static_shared_bytes != 0) {
-    object = {.kind = MemoryKind::shared, .size = launch_.kernel->static_shared_bytes};
-    offset += static_cast<int64_t>(object.size);
+void MessageReader::report_offset(const Threads& threads, const Probe& probe, uint64_t value) {
+  const uint64_t number = value >> offset_bits;
+  auto offset = static_cast<int64_t>(value << (64 - offset_bits)) >> (64 - offset_bits);
+  MemoryObject object = number < probe.objects->size() ? (*probe.objects)[number] : MemoryObject{.kind = MemoryKind::local};
+  if (object.kind == MemoryKind::shared && object.size == 0) {
+    // The driver keeps the first bytes of shared memory for itself.
+    constexpr int64_t reserved_bytes = 1024;
+    offset -= reserved_bytes;
+    object.size = launch_.kernel->static_shared_bytes + launch_.dynamic_shared_bytes;
   }
   if (object.kind == MemoryKind::dynamic_shared) object.size = launch_.dynamic_shared_bytes;
   // Any number that tells the objects apart.
-  object.base = reinterpret_cast<Address>(variable);
+  object.base = (number + 1) << offset_bits;
   const Address address = object.base + offset;
   report_access(threads, {problem_within(object, address, probe.access.width), &probe.access, address, &object});
 }
@@ -130,7 +131,7 @@ void MessageReader::report_fault(const Received& message, const Threads& threads
   const Allocation* heap_block = block.base != 0 ? &block : nullptr;
   switch (message.kind()) {
     case Message::bad_address: return report_address(threads, probe.access, value, heap_block);
-    case Message::bad_offset: return report_offset(threads, probe, static_cast<int64_t>(value));
+    case Message::bad_offset: return report_offset(threads, probe, value);
     case Message::bad_free:
       return report_(
           {threads, BadHeapFree{value, heap_block != nullptr ? heap_block : AddressSpace::instance().find(value)}});

@@ -48,7 +48,7 @@ class MessageReader {
   void report_fault(const Received& message, const Threads& threads);
   void report_access(const Threads& threads, BadAccess fault);
   void report_address(const Threads& threads, const AccessSite& access, Address address, const Allocation* heap_block);
-  void report_offset(const Threads& threads, const Probe& probe, int64_t offset);
+  void report_offset(const Threads& threads, const Probe& probe, uint64_t value);
   void report_stop(const Threads& threads, const Probe& probe, uint64_t value);
   void describe_heap_block(const Received& message, Allocation& block) const;
 

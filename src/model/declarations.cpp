@@ -67,6 +67,11 @@ std::optional<uint32_t> Declarations::kernel_index(std::string_view name) const 
   return index && source_.functions[*index].is_kernel && source_.functions[*index].has_body ? index : std::nullopt;
 }
 
+bool Declarations::is_external(const ptx::Operand& callee) const {
+  const std::optional<uint32_t> index = function_index(callee.name);
+  return callee.kind != ptx::Operand::Kind::reg && !(index && source_.functions[*index].has_body);
+}
+
 const ptx::Variable* Declarations::declaration(std::string_view name) const {
   const auto entry = declarations_.find(name);
   return entry == declarations_.end() ? nullptr : entry->second;

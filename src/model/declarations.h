@@ -29,6 +29,8 @@ class Declarations {
   std::optional<uint32_t> function_index(std::string_view name) const;
   // Only for a kernel that has a body.
   std::optional<uint32_t> kernel_index(std::string_view name) const;
+  // Whether a call's callee is named, and has no body here.
+  bool is_external(const ptx::Operand& callee) const;
   const ptx::Variable* declaration(std::string_view name) const;
   // The functions that an indirect call may reach.
   const std::vector<uint32_t>& address_taken_functions() const;

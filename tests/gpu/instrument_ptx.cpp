@@ -19,7 +19,7 @@ int main(int count, char** words) {
   for (const ptx::Function& function : module.source().functions) {
     if (const auto kernel = module.kernel_index(function.name)) {
       std::ofstream(fmt::format("{}/{}.ptx", words[2], *kernel))
-          << gpu::instrument(surroundings, *kernel, true).text("");
+          << gpu::instrument(surroundings, *kernel, {.takes_samples = true}).text("");
     }
   }
 }

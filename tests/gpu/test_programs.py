@@ -40,26 +40,34 @@ def toolkit_program(name: str) -> str:
 
 class OnTheCpu(ToolTest):
     device = "cpu"
+    without_sample = ()
 
-    def run_program(self, source: Path, *words: str, code: str = "optimized") -> Run:
-        return self.check(f"--device={self.device}", f"--device-code={code}", str(source), *words)
+    def run_program(self, source: Path, *words: str, code: str = "optimized", options=()) -> Run:
+        return self.check(*options,f"--device={self.device}", f"--device-code={code}", str(source), *words)
 
     def assert_prints(self, run: Run, output: str) -> None:
         self.assertEqual((run.verdict, run.kinds), ((0, "clean"), []), run.stderr)
         self.assertEqual(run.stdout, output)
 
-    def assert_finds_marked(self, code: str) -> None:
-        source = HERE / "mistakes.cu"
+    def assert_finds_marked(self, source: Path, run: Run) -> None:
         lines = enumerate(source.read_text().splitlines(), 1)
         marked = {(kind, number) for number, line in lines for kind in re.findall(r"// expect: ([a-z-]+)", line)}
-        run = self.run_program(source, code=code)
         errors = [finding for finding in run.report["findings"] if finding["severity"] == "error"]
         found = {(finding["kind"], finding["location"]["line"]) for finding in errors}
         self.assertEqual(found, marked, run.stderr)
+
+    def assert_finds_mistakes(self, code: str) -> None:
+        run = self.run_program(HERE / "mistakes.cu", code=code)
+        self.assert_finds_marked(HERE / "mistakes.cu", run)
         self.assertEqual((run.verdict, run.stdout), ((1, "errors"), "%d\ncudaErrorAssert\n"))
 
     def test_mistakes(self) -> None:
-        self.assert_finds_marked("optimized")
+        self.assert_finds_mistakes("optimized")
+
+    def test_reaches_need_no_sample(self) -> None:
+        words = (HERE / "reaches.cu", "-arch=sm_90")
+        self.assert_prints(self.run_program(*words, options=self.without_sample), "cudaSuccess\n")
+        self.assert_finds_marked(words[0], self.run_program(*words, "--", "over", options=self.without_sample))
 
     def test_valid(self) -> None:
         self.assert_prints(self.run_program(HERE / "valid.cu", code="debug"), (HERE / "valid.out").read_text())
@@ -80,9 +88,10 @@ class OnTheCpu(ToolTest):
 @needs("gpu", has_gpu())
 class OnAGpu(OnTheCpu):
     device = "gpu"
+    without_sample = ("--sample=0",)
 
     def test_mistakes_in_debug_code(self) -> None:
-        self.assert_finds_marked("debug")
+        self.assert_finds_mistakes("debug")
 
     def test_valid_optimized_code(self) -> None:
         self.assert_prints(self.run_program(HERE / "valid.cu"), (HERE / "valid.out").read_text())
@@ -105,14 +114,14 @@ class OnAGpu(OnTheCpu):
 
 class Assembling(ToolTest):
     def test_ptxas_accepts_every_module(self) -> None:
-        builds = [(name, flag) for name in ("valid", "mistakes") for flag in ("-lineinfo", "-G")]
+        builds = [(name, flag) for name in ("valid", "mistakes", "reaches") for flag in ("-lineinfo", "-G")]
         for name, flag in [*builds, ("sorting", "-lineinfo")]:
             with self.subTest(name=name, flag=flag):
                 modules = self.folder / f"{name}{flag}"
                 modules.mkdir()
                 self.call(
                     toolkit_program("nvcc"),
-                    "-arch=compute_80",
+                    "-arch=compute_90" if name == "reaches" else "-arch=compute_80",
                     flag,
                     "-ptx",
                     str(HERE / f"{name}.cu"),

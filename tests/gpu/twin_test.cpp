@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstring>
 #include <set>
 
@@ -21,6 +22,7 @@ namespace {
 using testing::IsEmpty;
 
 constexpr uint32_t words = 256;
+constexpr uint32_t kernel_index = 1;
 
 // The body finds `%data`, which holds 256 words, and `%cell`, which holds the pointer `%data` and then `%other`. Each
 // of its lines is a line of source.
@@ -31,6 +33,12 @@ std::string kernel_with(const std::string& body) {
 .file 1 "k.cu"
 .shared .align 16 .b8 left[128];
 .shared .align 16 .b8 right[128];
+.func poke(.param .b64 where) {
+.reg .b64 %where;
+.loc 1 100 0
+ld.param.b64 %where, [where]; st.u32 [%where], 1;
+ret;
+}
 .visible .entry k(.param .u64 data, .param .u64 cell, .param .u32 n) {
 .reg .b32 %t, %n, %r<8>; .reg .b64 %data, %cell, %d<8>; .reg .pred %p;
 ld.param.u64 %data, [data]; ld.param.u64 %cell, [cell]; ld.param.u32 %n, [n]; mov.u32 %t, %tid.x;
@@ -83,11 +91,17 @@ void append(std::vector<std::byte>& bytes, const T& value) {
   bytes.insert(bytes.end(), added.begin(), added.end());
 }
 
+std::set<int> lines_of(const std::map<std::string, uint64_t>& counts) {
+  std::set<int> lines;
+  for (const auto& [text, count] : counts) lines.insert(std::stoi(text));
+  return lines;
+}
+
 class Twins {
  public:
   explicit Twins(const std::string& body)
       : source_(ptx::parse(kernel_with(body))),
-        code_(instrument({source_, 0, table_.base, {}, probes_}, 0)),
+        code_(instrument({source_, 0, table_.base, {}, probes_}, kernel_index)),
         original_(device_->load(source_.source())->kernel("k")),
         instrumented_(device_->load(ptx::parse(code_.text("")))->kernel("k")) {
     ObjectTable objects;
@@ -131,15 +145,22 @@ class Twins {
           .read_faults({log.data, log.size},
                        {reinterpret_cast<const FaultCount*>(fault_counts.data), fault_counter_count});
     }
-    EXPECT_EQ(actual.counts, expected);
+    if (compares_only_lines) {
+      EXPECT_EQ(lines_of(actual.counts), lines_of(expected));
+    } else {
+      EXPECT_EQ(actual.counts, expected);
+    }
     EXPECT_TRUE(!expected.empty() || actual_data == expected_data);
     return !expected.empty();
   }
 
+  // The machine takes a tile or a partial copy word by word, and so may name another element.
+  bool compares_only_lines = false;
+
   // How many comparisons with bounds the fast copy makes.
   size_t checks() const {
-    const ptx::Function& function = source_.source().functions[0];
-    const Kernel kernel = source_.describe_kernel(0);
+    const ptx::Function& function = source_.source().functions[kernel_index];
+    const Kernel kernel = source_.describe_kernel(kernel_index);
     size_t count = 0;
     for (const Stretch& stretch : plan_checks(function, Provenances(source_, function, kernel))) {
       for (const auto& [point, checks] : stretch.points) count += checks.size();
@@ -255,6 +276,72 @@ TEST(Twins, SharedArraysAreToldApart) {
     st.shared.u32 [%r2], %t;
     mov.u64 %d0, right; cvta.shared.u64 %d1, %d0; mul.wide.s32 %d2, %r0, 4; add.s64 %d3, %d1, %d2; st.u32 [%d3], %t;)");
   EXPECT_EQ(faults_among(twins, {-1, 0, 1}), (std::set{-1, 1}));
+}
+
+constexpr const char* poke_d1 = "{ .param .b64 passed; st.param.b64 [passed], %d1; call poke, (passed); }";
+
+TEST(Twins, AChosenSharedArrayKeepsItsBounds) {
+  Twins twins(R"(setp.lt.u32 %p, %t, 16; mov.u32 %r0, left; mov.u32 %r1, right; selp.b32 %r2, %r0, %r1, %p;
+    add.s32 %r3, %t, %n; mad.lo.s32 %r4, %r3, 4, %r2; st.shared.u32 [%r4], %t;)");
+  EXPECT_EQ(faults_among(twins, {-1, 0, 1, 16}), (std::set{-1, 1, 16}));
+}
+
+TEST(Twins, ASharedArrayKeepsItsBoundsInACall) {
+  Twins twins(std::string(R"(mov.u32 %r0, right; st.shared.u32 [%r0], 0;
+    mov.u64 %d0, left; cvta.shared.u64 %d0, %d0; mad.wide.s32 %d1, %n, 4, %d0;)") + poke_d1);
+  EXPECT_EQ(faults_among(twins, {-1, 0, 31, 32, 40}), (std::set{-1, 32, 40}));
+}
+
+constexpr const char* two_locals = R"(.local .align 16 .b8 depot[64]; .reg .b64 %SP, %SPL;
+    mov.u64 %SPL, depot; cvta.local.u64 %SP, %SPL;)";
+
+TEST(Twins, LocalArraysAreToldApart) {
+  Twins twins(two_locals + std::string(R"(add.u64 %d0, %SPL, 0; add.u64 %d1, %SPL, 32; st.u32 [%SP+36], %t;
+    mad.wide.s32 %d2, %n, 4, %d0; st.local.u32 [%d2], %n;
+    ld.local.u32 %r0, [%d1+4]; mad.wide.u32 %d3, %t, 4, %data; st.global.u32 [%d3], %r0;)"));
+  EXPECT_EQ(faults_among(twins, {-1, 0, 7, 8, 1000}), (std::set{-1, 8, 1000}));
+}
+
+TEST(Twins, AChosenLocalArrayKeepsItsBounds) {
+  Twins twins(two_locals + std::string(R"(add.u64 %d0, %SPL, 0; add.u64 %d1, %SPL, 32;
+    setp.lt.u32 %p, %t, 40; selp.b64 %d2, %d1, %d0, %p; mad.wide.s32 %d3, %n, 4, %d2; st.local.u32 [%d3], %n;)"));
+  EXPECT_EQ(faults_among(twins, {-1, 0, 7, 8}), (std::set{-1, 8}));
+}
+
+TEST(Twins, ALocalArrayKeepsItsBoundsInACall) {
+  Twins twins(two_locals + std::string(R"(add.u64 %d0, %SP, 32; st.u32 [%SP+0], %t; st.u32 [%SP+32], %t;
+    mad.wide.s32 %d1, %n, 4, %d0;)") + poke_d1 + R"(
+    ld.u32 %r0, [%SP+32]; ld.u32 %r1, [%SP+0]; mad.wide.u32 %d3, %t, 8, %data; st.global.v2.u32 [%d3], {%r0, %r1};)");
+  EXPECT_EQ(faults_among(twins, {-1, 0, 7, 8}), (std::set{-1, 8}));
+}
+
+TEST(Twins, OnlyTheLanesThatGiveARowCount) {
+  Twins twins(R"(add.s32 %r0, %t, %n; mov.u32 %r1, left; mad.lo.s32 %r2, %r0, 16, %r1;
+    ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%r3}, [%r2];)");
+  EXPECT_EQ(faults_among(twins, {-1, 0, 1}), (std::set{-1, 1}));
+}
+
+TEST(Twins, ATileReachesToTheEndOfItsLastLine) {
+  const auto faults_of = [](const std::string& access, std::initializer_list<int32_t> strides) {
+    Twins twins("\n" + access);
+    twins.compares_only_lines = true;
+    return faults_among(twins, strides);
+  };
+  EXPECT_EQ(faults_of("wmma.load.a.sync.aligned.row.m16n16k16.global.bf16 {%r0, %r1, %r2, %r3}, [%data], %n;", {16, 32, 40}),
+            (std::set{40}));
+  EXPECT_EQ(faults_of("wmma.load.b.sync.aligned.col.m32n8k16.global.bf16 {%r0, %r1}, [%data], %n;", {64, 72}),
+            (std::set{72}));
+  EXPECT_EQ(faults_of("wmma.store.d.sync.aligned.row.m16n16k16.s32 [%data], {%t, %t, %t, %t, %t, %t, %t, %t}, %n;", {16, 20}),
+            (std::set{20}));
+}
+
+TEST(Twins, ACopyReadsOnlyWhatItsOwnSizeSays) {
+  Twins twins(R"(setp.eq.u32 %p, %t, 0; mov.u32 %r0, left;
+    @%p cp.async.cg.shared.global [%r0], [%data+1008], 16, %n; cp.async.wait_all;)");
+  twins.compares_only_lines = true;
+  EXPECT_FALSE(twins.compare(16));
+  EXPECT_FALSE(twins.compare(0, 16));
+  EXPECT_TRUE(twins.compare(4, 16));
 }
 
 TEST(Twins, OnlyAnIndexThatProvablyFitsNeedsNoCheck) {

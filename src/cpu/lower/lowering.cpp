@@ -146,10 +146,8 @@ void Lowering::check_inner_indices(const ptx::Instruction& instruction) {
 }
 
 void Lowering::lower_computation() {
-  if (operand_count() == 3 && modifiers_.opcode() == "add" && operand(2).kind == ptx::Operand::Kind::integer) {
-    if (const auto depot = locals_.depot_in(operand(1)))
-      return write(operand(0), locals_.address(*depot, operand(2).value));
-  }
+  if (const auto taken = locals_.taken_by(*instruction_))
+    return write(operand(0), locals_.address(taken->variable, taken->offset));
   // In two steps, of which the first is often needless and the second goes into an address.
   if (const std::string& spelling = instruction_->spelling; spelling == "cvt.u64.u16" || spelling == "cvt.u64.u8") {
     const Value narrow = read(operand(1), ptx::Type::u32);

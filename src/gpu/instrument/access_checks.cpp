@@ -12,8 +12,12 @@ using ptx::Space;
 using ptx::Type;
 using Kind = ptx::Operand::Kind;
 
-bool is_shared(const Access& access) {
-  return access.operand.space == Space::shared || access.shared_variable() != nullptr;
+// Its bounds are never those of an allocation.
+bool is_private(const Access& access) { return access.operand.space == Space::shared || access.has_private_source(); }
+
+// A local address that may lie in any variable is looked up as a generic one.
+bool is_generic(const Access& access) {
+  return access.operand.space == Space::generic || (access.operand.space == Space::local && !is_private(access));
 }
 
 // An address in shared memory is compared in 32 bits, as the hardware takes it.
@@ -30,16 +34,21 @@ AccessChecks::AccessChecks(Emitter& out, Instrumented& kernel)
       stretches_(
           plan_checks(out.function, out.provenances, kernel.passes_rounded_addresses && !out.function.is_kernel)) {
   for (const Stretch& stretch : stretches_) {
-    for (const auto& [position, access] : stretch.accesses) {
-      const Source& source = access.provenance.source;
-      if (source.kind != Source::Kind::loaded || is_shared(access)) continue;
-      Lookup& lookup = lookups_[source.index];
-      lookup.is_generic |= access.operand.space == Space::generic;
-      if (!lookup.limits.begin.empty()) continue;
-      lookup.limits = {out.temporary(), out.temporary()};
-      out.line("mov.u64 {}, 0;\nmov.u64 {}, 0;", lookup.limits.begin, lookup.limits.end);
-    }
+    for (const auto& [position, access] : stretch.accesses) note_lookup(access);
   }
+  for (uint32_t position = 0; position < out.function.instructions.size(); ++position) {
+    for (const Access& access : irregular_accesses(position)) note_lookup(access);
+  }
+}
+
+void AccessChecks::note_lookup(const Access& access) {
+  const Source& source = access.provenance.source;
+  if (source.kind != Source::Kind::loaded || is_private(access)) return;
+  Lookup& lookup = lookups_[source.index];
+  lookup.is_generic |= is_generic(access);
+  if (!lookup.limits.begin.empty()) return;
+  lookup.limits = new_limits();
+  out_.line("mov.u64 {}, 0;\nmov.u64 {}, 0;", lookup.limits.begin, lookup.limits.end);
 }
 
 void AccessChecks::before(uint32_t position) {
@@ -83,11 +92,15 @@ std::string AccessChecks::address_in(const Access& access, const Emitter::Substi
   } else {
     out_.line("mov.u{} {}, {};", bits, address, text);
   }
-  if (base.kind != Kind::reg && access.operand.space == Space::generic && is_shared(access)) {
-    out_.line("cvta.shared.u64 {0}, {0};", address);
+  if (base.kind != Kind::reg && access.operand.space == Space::generic && is_private(access)) {
+    out_.line("cvta.{1}.u64 {0}, {0};", address, access.provenance.source.is_in(Space::local) ? "local" : "shared");
   }
-  if (access.operand.address->value != 0)
-    out_.line("add.s{0} {1}, {1}, {2};", bits, address, access.operand.address->value);
+  if (const int64_t offset = out_.offset_in(*access.operand.address); offset != 0)
+    out_.line("add.s{0} {1}, {1}, {2};", bits, address, offset);
+  if (access.operand.space == Space::local && is_generic(access)) out_.line("cvta.local.u64 {0}, {0};", address);
+  // Another block's shared memory is laid out as the thread's own.
+  if (access.operand.may_be_remote)
+    out_.line("mov.u32 {1}, %cluster_ctarank;\nmapa.shared::cluster.u32 {0}, {0}, {1};", address, out_.temporary(Type::b32));
   return address;
 }
 
@@ -98,22 +111,20 @@ std::string AccessChecks::early_address(const Access& access, uint32_t point, Co
   return address_in(access, substitutes);
 }
 
-// Without a variable: from the start of shared memory to the end of its dynamic part.
-AccessChecks::Limits AccessChecks::limits_of_shared(const Access& access) {
-  const ptx::Variable* variable = access.shared_variable();
-  const int bits = bits_of_address(access);
-  Limits limits{out_.temporary(type_of_address(access)), out_.temporary(type_of_address(access)),
-                variable != nullptr && variable->alignment >= access.operand.width};
-  out_.line("mov.u{} {}, {};", bits, limits.begin,
-            variable != nullptr ? out_.name_of_shared(*variable) : std::string(dynamic_shared_name));
-  if (!is_narrow(access)) out_.line("cvta.shared.u64 {0}, {0};", limits.begin);
-  if (variable != nullptr && variable->size != 0) {
-    out_.line("add.u{} {}, {}, {};", bits, limits.end, limits.begin, variable->size);
-  } else {
-    out_.line("{} {}, %dynamic_smem_size;", is_narrow(access) ? "mov.u32" : "cvt.u64.u32", limits.end);
-    out_.line("add.u{0} {1}, {1}, {2};", bits, limits.end, limits.begin);
+AccessChecks::Limits AccessChecks::new_limits(Type type) {
+  return {{out_.temporary(type), out_.temporary(type), out_.temporary()}};
+}
+
+AccessChecks::Limits AccessChecks::private_limits(const Access& access, const std::string& address) {
+  const Source& source = access.provenance.source;
+  Limits limits = new_limits(type_of_address(access));
+  if (!access.has_private_source()) {
+    out_.append(out_.objects.search_shared(address, bits_of_address(access), limits));
+    return limits;
   }
-  if (variable == nullptr) out_.line("mov.u32 {}, 0;", limits.begin);
+  out_.append(source.is_in(Space::shared) ? out_.objects.bounds_of_shared(*source.variable, bits_of_address(access), limits)
+                                          : out_.locals.bounds_of(source.index, is_generic(access), limits, out_.objects));
+  limits.is_aligned = out_.provenances.alignment_of(source) >= access.operand.width;
   return limits;
 }
 
@@ -123,7 +134,8 @@ AccessChecks::Limits AccessChecks::hinted_limits(const Access& access) {
   if (hint == hints_.end()) hint = hints_.insert(hint, {offset});
   const bool is_aligned = access.provenance.alignment >= access.operand.width;
   if (is_aligned) hint->alignment = std::max(hint->alignment, access.operand.width);
-  Limits limits{out_.temporary(), out_.temporary(), is_aligned};
+  Limits limits = new_limits();
+  limits.is_aligned = is_aligned;
   const size_t at = (hint - hints_.begin()) * sizeof(Bounds);
   out_.line("ld.param.u64 {}, [$hints+{}];\nld.param.u64 {}, [$hints+{}];", limits.begin, at, limits.end,
             at + sizeof(Address));
@@ -138,14 +150,7 @@ void AccessChecks::look_up(const std::string& address, const Lookup& lookup) {
   out_.append(hash_address(index, address));
   out_.line("mad.wide.u32 {}, {}, {}, {:#x};", entry, index, sizeof(Bounds), out_.surroundings.table);
   out_.line("ld.global.nc.v2.u64 {{{}, {}}}, [{}];", limits.begin, limits.end, entry);
-  if (!lookup.is_generic) return;
-  const std::string is_there = out_.temporary(Type::pred);
-  out_.line("isspacep.local {0}, {1};\n@{0} mov.u64 {2}, 0;\n@{0} mov.u64 {3}, {4};", is_there, address, limits.begin,
-            limits.end, INT64_MAX / 2);
-  out_.line("isspacep.shared {0}, {1};\nmov.u64 {2}, 0;\n@{0} cvta.shared.u64 {3}, {2};", is_there, address, entry,
-            limits.begin);
-  out_.line("mov.u64 {0}, {1};\n@{2} cvta.shared.u64 {3}, {0};", entry, dynamic_shared_name, is_there, limits.end);
-  out_.line("cvt.u64.u32 {0}, %dynamic_smem_size;\n@{1} add.u64 {2}, {2}, {0};", entry, is_there, limits.end);
+  if (lookup.is_generic) out_.append(out_.objects.search(address, limits));
 }
 
 void AccessChecks::look_up_results(uint32_t position) {
@@ -157,20 +162,20 @@ void AccessChecks::look_up_results(uint32_t position) {
 }
 
 AccessChecks::Limits AccessChecks::limits_for(const Access& access, const std::string& address) {
-  if (is_shared(access)) return limits_of_shared(access);
+  if (is_private(access)) return private_limits(access, address);
   const Source& source = access.provenance.source;
   if (source.kind == Source::Kind::loaded) return lookups_.at(source.index).limits;
   if (source.kind == Source::Kind::parameter &&
       (hints_.size() < most_hints || std::ranges::count(hints_, source.index, &Hint::offset) != 0)) {
     return hinted_limits(access);
   }
-  Limits limits{out_.temporary(), out_.temporary()};
+  Limits limits = new_limits();
   if (source.is_in(Space::global) || source.is_in(Space::constant)) {
     const Address begin = out_.surroundings.address_of_variable(source.variable->name);
     out_.line("mov.u64 {}, {:#x};\nmov.u64 {}, {:#x};", limits.begin, begin, limits.end, begin + source.variable->size);
     limits.is_aligned = true;
   } else {
-    look_up(address, {limits, access.operand.space == Space::generic});
+    look_up(address, {limits, is_generic(access)});
   }
   return limits;
 }
@@ -212,7 +217,7 @@ void AccessChecks::emit_point(uint32_t point, const std::vector<Check>& checks) 
 void AccessChecks::take_sample(const Access& access, const std::string& address) {
   const Source& source = access.provenance.source;
   const auto hint = std::ranges::find(hints_, source.index, &Hint::offset);
-  if (source.kind != Source::Kind::parameter || is_shared(access) || hint == hints_.end() ||
+  if (source.kind != Source::Kind::parameter || is_private(access) || hint == hints_.end() ||
       !is_plain_access(out_.function.instructions[access.position])) {
     return;
   }
@@ -231,63 +236,141 @@ void AccessChecks::take_sample(const Access& access, const std::string& address)
 uint64_t AccessChecks::add_probe(const Access& access) {
   const auto width = static_cast<uint8_t>(access.operand.width);
   const AccessSite site{
-      .action = access.operand.action, .width = width, .value_width = width, .element_size = access.provenance.stride};
-  return out_.add_probe(out_.function.instructions[access.position], {site, access.shared_variable()});
+      .action = access.operand.action, .width = width, .value_width = width, .element_size = access.provenance.stride,
+      .doer = access.operand.is_bulk ? AccessSite::Doer::bulk_copy : AccessSite::Doer::thread};
+  return out_.add_probe(out_.function.instructions[access.position], {site});
 }
 
-// Gives a predicate that tells whether the access is good, having recorded it otherwise.
-std::string AccessChecks::decide(const Access& access) {
+// Has the predicate `is_good` tell whether the access fits, and records it otherwise. `bytes` has 64 bits.
+void AccessChecks::decide(const Access& access, const std::string& bytes, const std::string& is_good) {
   const uint32_t width = access.operand.width;
-  const uint64_t site = add_probe(access);
+  const std::string tag = std::to_string(add_probe(access) << tag_shift | width | (is_generic(access) ? generic_flag : 0));
   const std::string address = address_in(access, {});
-  std::string is_good = out_.temporary(Type::pred);
   const std::string wide = out_.temporary();
-  if (!is_shared(access)) {
-    const uint64_t tag = site << tag_shift | width | (access.operand.space == Space::generic ? generic_flag : 0);
-    out_.append(call_routine(wide, "check", {"%context", address, std::to_string(tag)}));
+  if (!is_private(access)) {
+    out_.append(call_routine(wide, "check", {"%context", "%locals", address, bytes, tag}));
     out_.line("setp.ne.u64 {}, {}, 0;", is_good, wide);
-    return is_good;
+    return;
   }
   const int bits = bits_of_address(access);
-  const Limits limits = limits_of_shared(access);
+  const Limits limits = private_limits(access, address);
+  const std::string size = out_.temporary();
   const std::string decided = out_.new_label();
-  out_.line("sub.s{0} {1}, {1}, {2};\nsetp.le.s{0} {3}, {4}, {1};", bits, limits.end, width, is_good, address);
-  out_.line("setp.ge.and.s{0} {1}, {2}, {3}, {1};", bits, is_good, address, limits.begin);
-  out_.line("and.b{0} {1}, {2}, {3};\nsetp.eq.and.s{0} {4}, {1}, 0, {4};", bits, limits.end, address, width - 1,
-            is_good);
+  const std::string_view widen = is_narrow(access) ? "cvt.s64.s32" : "mov.u64";
+  out_.line("sub.s{0} {1}, {1}, {2};\n{3} {4}, {1};", bits, limits.end, limits.begin, widen, size);
+  out_.line("and.b{0} {1}, {2}, {3};\nsetp.eq.s{0} {4}, {1}, 0;", bits, limits.end, address, width - 1, is_good);
+  out_.line("selp.b64 {0}, {0}, 0, {1};", size, is_good);
+  out_.line("sub.s{0} {1}, {1}, {2};\n{3} {4}, {1};", bits, address, limits.begin, widen, wide);
+  out_.line("setp.ge.and.s64 {0}, {1}, 0, {0};", is_good, wide);
+  out_.line("sub.s64 {1}, {2}, {3};\nsetp.le.and.s64 {0}, {4}, {1}, {0};", is_good, out_.temporary(), size, bytes, wide);
   out_.line("@{} bra {};", is_good, decided);
-  if (access.shared_variable() == nullptr) out_.line("mov.u32 {}, {};", limits.begin, dynamic_shared_name);
-  out_.line("sub.s{0} {1}, {1}, {2};", bits, address, limits.begin);
-  out_.line("{} {}, {};", is_narrow(access) ? "cvt.s64.s32" : "mov.u64", wide, address);
-  out_.append(call_routine("", "record", {"%context", std::to_string(site << tag_shift | Message::bad_offset), wide}));
+  out_.append(call_routine("", "refuse", {"%context", tag, wide, size, limits.number}));
   out_.line("{}:", decided);
-  return is_good;
 }
 
-// What a skipped access would have loaded is 0.
-void AccessChecks::emit_slowly(const Stretch& stretch, uint32_t position) {
-  const ptx::Instruction& instruction = out_.function.instructions[position];
-  const auto [first, last] = stretch.accesses.equal_range(position);
-  if (first == last) return out_.copy(instruction);
-  const std::string next = out_.new_label();
-  out_.skip_unless_guard_holds(instruction, next);
-  const std::string is_good = decide(first->second);
-  for (auto other = std::next(first); other != last; ++other) {
-    out_.line("and.pred {0}, {0}, {1};", is_good, decide(other->second));
-  }
+// What a skipped access would have loaded is 0, and a skipped wait is over.
+void AccessChecks::emit_unless_bad(const ptx::Instruction& instruction, const std::string& is_good, const std::string& next) {
   // Guards in place of these branches would keep the results' old values alive, at a cost in registers.
   const std::string skipped = out_.new_label();
   out_.line("@!{} bra {};", is_good, skipped);
   out_.copy(instruction, "");
   out_.line("bra {};\n{}:", next, skipped);
   for (const uint32_t reg : written_registers(instruction)) {
-    const uint32_t size = ptx::size_of(out_.function.registers[reg].type);
+    const Type type = out_.function.registers[reg].type;
+    const uint32_t size = ptx::size_of(type);
+    if (type == Type::pred) out_.line("setp.eq.u32 {}, 0, 0;", out_.name_of_register(reg));
     if (size >= 2 && size <= 8) out_.line("mov.b{} {}, 0;", 8 * size, out_.name_of_register(reg));
   }
   out_.line("{}:", next);
 }
 
+void AccessChecks::emit_slowly(const Stretch& stretch, uint32_t position) {
+  const ptx::Instruction& instruction = out_.function.instructions[position];
+  const auto [first, last] = stretch.accesses.equal_range(position);
+  if (first == last) return out_.copy(instruction);
+  const std::string next = out_.new_label();
+  const std::string are_good = out_.temporary(Type::pred);
+  out_.skip_unless_guard_holds(instruction, next);
+  for (auto each = first; each != last; ++each) {
+    const std::string is_good = each == first ? are_good : out_.temporary(Type::pred);
+    decide(each->second, std::to_string(each->second.operand.width), is_good);
+    if (each != first) out_.line("and.pred {0}, {0}, {1};", are_good, is_good);
+  }
+  emit_unless_bad(instruction, are_good, next);
+}
+
+std::vector<Access> AccessChecks::irregular_accesses(uint32_t position) const {
+  const ptx::Instruction& instruction = out_.function.instructions[position];
+  if (!has_irregular_access(instruction)) return {};
+  std::vector<Access> accesses;
+  for (const MemoryOperand& operand : memory_operands(instruction)) {
+    const Access access{position, operand, out_.provenances.of(*operand.address)};
+    if (needs_check(out_.function, out_.provenances, access)) accesses.push_back(access);
+  }
+  return accesses;
+}
+
+// Gives a register with the number of bytes that this thread's address must have behind it.
+std::string AccessChecks::reach_of(const Access& access) {
+  const Reach reach = access.operand.reach.value_or(Reach{.bytes = access.operand.width});
+  std::string bytes = out_.temporary();
+  const ptx::Operand* count = reach.count;
+  if (count == nullptr) {
+    out_.line("mov.u64 {}, {};", bytes, reach.bytes);
+  } else if (count->kind == Kind::reg && out_.function.registers[count->index].type == Type::pred) {
+    out_.line("selp.b64 {}, 0, {}, {};", bytes, access.operand.width, out_.text_of(*count));
+  } else {
+    out_.line("mul.wide.u32 {0}, {1}, {2};\nshr.u64 {0}, {0}, 3;\nadd.u64 {0}, {0}, {3};", bytes, out_.text_of(*count),
+              reach.bits_each, reach.bytes);
+  }
+  if (access.operand.lanes != warp_size) {
+    out_.line("mov.u32 {1}, %laneid;\nsetp.lt.u32 {2}, {1}, {3};\nselp.b64 {0}, {0}, 0, {2};", bytes,
+              out_.temporary(Type::b32), out_.temporary(Type::pred), access.operand.lanes);
+  }
+  return bytes;
+}
+
+// Gives a predicate that tells whether the access is good, having recorded it otherwise.
+std::string AccessChecks::check_in_place(const Access& access) {
+  const std::string bytes = reach_of(access);
+  const std::string address = address_in(access, {});
+  const Limits limits = limits_for(access, address);
+  const int bits = bits_of_address(access);
+  const std::string scratch = out_.temporary(type_of_address(access));
+  std::string is_good = out_.temporary(Type::pred);
+  out_.line("{0} {1}, {2};\nsub.s{3} {1}, {4}, {1};", is_narrow(access) ? "cvt.sat.s32.s64" : "mov.u64", scratch, bytes, bits, limits.end);
+  out_.line("setp.le.s{0} {1}, {2}, {3};\nsetp.ge.and.s{0} {1}, {2}, {4}, {1};", bits, is_good, address, scratch, limits.begin);
+  if (!limits.is_aligned || access.provenance.alignment < access.operand.width) {
+    out_.line("and.b{0} {1}, {2}, {3};\nsetp.eq.and.s{0} {4}, {1}, 0, {4};", bits, scratch, address, access.operand.width - 1, is_good);
+  }
+  const std::string detour = out_.new_label();
+  const std::string back = out_.new_label();
+  out_.line("setp.eq.or.u64 {0}, {1}, 0, {0};\n@!{0} bra {2};\n{3}:", is_good, bytes, detour, back);
+  detours_.emplace_back([=, this] {
+    out_.line("{}:", detour);
+    decide(access, bytes, is_good);
+    out_.line("bra {};", back);
+  });
+  return is_good;
+}
+
+bool AccessChecks::emit_irregular(uint32_t position) {
+  const std::vector<Access> accesses = irregular_accesses(position);
+  if (accesses.empty()) return false;
+  const ptx::Instruction& instruction = out_.function.instructions[position];
+  const std::string next = out_.new_label();
+  out_.skip_unless_guard_holds(instruction, next);
+  const std::string are_good = check_in_place(accesses.front());
+  for (const Access& access : std::span(accesses).subspan(1))
+    out_.line("and.pred {0}, {0}, {1};", are_good, check_in_place(access));
+  // A warp carries out a matrix instruction as one, or not at all.
+  if (ptx::Spelling(instruction.spelling).has("sync")) out_.line("vote.sync.all.pred {0}, {0}, 0xFFFFFFFF;", are_good);
+  emit_unless_bad(instruction, are_good, next);
+  return true;
+}
+
 void AccessChecks::emit_slow_copies() {
+  for (const auto& detour : detours_) detour();
   for (size_t number = 0; number < stretches_.size(); ++number) {
     const Stretch& stretch = stretches_[number];
     for (uint32_t position = stretch.begin; position < stretch.end; ++position) {

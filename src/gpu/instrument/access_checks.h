@@ -1,6 +1,7 @@
 // The code that checks a function's accesses: comparisons in the fast copy of a stretch, and its whole slow copy.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -18,14 +19,13 @@ class AccessChecks {
   // To be called around each instruction, in order.
   void before(uint32_t position);
   void after(uint32_t position);
+  // Emits an instruction that is in no stretch, behind checks of its own. False where it needs none.
+  bool emit_irregular(uint32_t position);
   // After the function's last instruction.
   void emit_slow_copies();
 
  private:
-  // Registers with the first address and the one past the last.
-  struct Limits {
-    std::string begin;
-    std::string end;
+  struct Limits : FoundObject {
     bool is_aligned = false;  // The source is aligned for the access, if any address is within.
   };
   struct Lookup {
@@ -41,20 +41,29 @@ class AccessChecks {
   void compute_early(uint32_t reg, uint32_t used_at, uint32_t point, Copies& copies, Emitter::Substitutes& substitutes);
 
   Limits limits_for(const Access& access, const std::string& address);
-  Limits limits_of_shared(const Access& access);
+  Limits new_limits(ptx::Type type = ptx::Type::b64);
+  Limits private_limits(const Access& access, const std::string& address);
   Limits hinted_limits(const Access& access);
   void look_up(const std::string& address, const Lookup& lookup);
   void look_up_results(uint32_t position);
 
   void emit_slowly(const Stretch& stretch, uint32_t position);
   uint64_t add_probe(const Access& access);
-  std::string decide(const Access& access);
+  void decide(const Access& access, const std::string& bytes, const std::string& is_good);
+  void emit_unless_bad(const ptx::Instruction& instruction, const std::string& is_good, const std::string& next);
+
+  void note_lookup(const Access& access);
+  std::vector<Access> irregular_accesses(uint32_t position) const;
+  std::string reach_of(const Access& access);
+  std::string check_in_place(const Access& access);
 
   Emitter& out_;
   std::vector<Hint>& hints_;
   bool takes_samples_;
   std::vector<Stretch> stretches_;
   size_t current_ = 0;
+  // What decides an irregular access whose comparisons have failed. It is kept out of the way, with the slow copies.
+  std::vector<std::function<void()>> detours_;
   std::map<uint32_t, Lookup> lookups_;  // By the register that a pointer is loaded into.
 };
 

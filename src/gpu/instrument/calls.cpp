@@ -41,9 +41,7 @@ Calls::Calls(Emitter& out, Instrumented& kernel) : out_(out), kernel_(kernel) {
 }
 
 bool Calls::is_replaced_call(const ptx::Instruction& call) const {
-  const Declarations& module = out_.surroundings.module;
-  const auto callee = module.function_index(call.operands[1].name);
-  return call.operands[1].kind != Kind::reg && !(callee && module.source().functions[*callee].has_body);
+  return out_.surroundings.module.is_external(call.operands[1]);
 }
 
 bool Calls::move_replaced(const ptx::Instruction& instruction) {
@@ -98,12 +96,13 @@ void Calls::call_own(const ptx::Instruction& call) {
     for (const ptx::Operand& passed : call.operands[list].parts) {
       items.push_back(as_prototype ? declaration_of(out_.function.variables[passed.index], "_") : out_.text_of(passed));
     }
-    if (list == 2) items.emplace_back(as_prototype ? ".param .b64 _" : "$passed");
+    if (list == 2) items.emplace_back(as_prototype ? ".param .b64 _, .param .b64 _" : "$passed, $listed");
     return items.empty() ? std::string() : fmt::format("({})", fmt::join(items, ", "));
   };
   const bool is_direct = call.operands[1].kind != Kind::reg;
   const std::string results = listed(0, false);
   out_.line("{{\n.param .b64 $passed;\nst.param.b64 [$passed], %context;");
+  out_.line(".param .b64 $listed;\nst.param.b64 [$listed], %locals;");
   const std::string prototype = is_direct ? "" : out_.new_label();
   if (!is_direct) out_.line("{}: .callprototype {} _ {};", prototype, listed(0, true), listed(2, true));
   out_.line("{}call {}{}{}, {}{}{};\n}}", out_.guard_of(call), results, results.empty() ? "" : ", ",

@@ -14,21 +14,6 @@ constexpr uint32_t longest_stretch = 1024;
 constexpr size_t most_checks_at_a_point = 12;
 constexpr int64_t widest_check = 1 << 28;
 
-bool needs_check(const ptx::Function& function, const Access& access) {
-  const Provenance& provenance = access.provenance;
-  if (provenance.source.kind != Source::Kind::variable) return true;
-  const ptx::Variable& variable = *provenance.source.variable;
-  const bool is_shared = variable.space == ptx::Space::shared;
-  // Local memory, and what inline PTX declares within a function.
-  const auto is_it = [&](const ptx::Variable& own) { return &own == &variable; };
-  if (variable.space == ptx::Space::local) return access.operand.space != ptx::Space::generic;
-  if (!is_shared && std::ranges::any_of(function.variables, is_it)) return false;
-  if (access.operand.space == (is_shared ? ptx::Space::global : ptx::Space::shared)) return true;
-  const uint32_t width = access.operand.width;
-  return !provenance.offset || provenance.offset->most + width > variable.size ||
-         std::min(provenance.alignment, variable.alignment) < width;
-}
-
 // Accesses that may share a check.
 class Group {
  public:
@@ -39,6 +24,7 @@ class Group {
     const auto distance = static_cast<int64_t>(uint64_t{0} + form.displacement() - one.form.displacement());
     const bool fits = form.differs_by_constant_from(one.form) && access.operand.space == one.access.operand.space &&
                       access.operand.width == one.access.operand.width &&
+                      access.operand.may_be_remote == one.access.operand.may_be_remote &&
                       access.provenance.source == one.access.provenance.source && distance < widest_check &&
                       distance > -widest_check && distance % access.operand.width == 0;
     if (fits) members_.push_back({access, form});
@@ -107,7 +93,7 @@ class StretchPlanner {
         const bool is_rounded = access.provenance.rounded_to == operand.width ||
                                 (may_be_given_rounded && operand.width <= 4 && is_atomic(instruction));
         if (is_rounded && operand.action != AccessSite::Action::write) access.operand.width = 1;
-        if (needs_check(function_, access)) place(access);
+        if (needs_check(function_, provenances_, access)) place(access);
       }
       step_over(instruction, position);
     }
@@ -157,6 +143,20 @@ class StretchPlanner {
 };
 
 }  // namespace
+
+bool needs_check(const ptx::Function& function, const Provenances& provenances, const Access& access) {
+  const Provenance& provenance = access.provenance;
+  const Source& source = provenance.source;
+  if (source.kind != Source::Kind::variable) return true;
+  // Inline PTX may declare a global variable within a function.
+  const auto is_it = [&](const ptx::Variable& own) { return &own == source.variable; };
+  if (!source.is_private() && std::ranges::any_of(function.variables, is_it)) return false;
+  const ptx::Space space = access.operand.space;
+  const bool fits_space = source.is_private() ? access.has_private_source() : space == ptx::Space::generic || space == ptx::Space::global;
+  const uint32_t width = access.operand.width;
+  return !fits_space || access.operand.reach || !provenance.offset || provenance.offset->most + width > provenances.size_of(source) ||
+         std::min(provenance.alignment, provenances.alignment_of(source)) < width;
+}
 
 std::vector<Stretch> plan_checks(const ptx::Function& function, const Provenances& provenances,
                                  bool may_be_given_rounded) {

@@ -19,10 +19,10 @@ struct Access {
   MemoryOperand operand;
   Provenance provenance;
 
-  // The shared variable that it must keep to, if that is known.
-  const ptx::Variable* shared_variable() const {
-    const bool known = operand.space != ptx::Space::global && provenance.source.is_in(ptx::Space::shared);
-    return known ? provenance.source.variable : nullptr;
+  // It must keep to the shared or local variable that is its source.
+  bool has_private_source() const {
+    return provenance.source.is_private() &&
+           (operand.space == ptx::Space::generic || operand.space == provenance.source.variable->space);
   }
 };
 
@@ -44,6 +44,9 @@ struct Stretch {
   std::map<uint32_t, std::vector<Check>> points;  // By the instruction that they come before; the first is `begin`.
   std::multimap<uint32_t, Access> accesses;       // Those that the checks cover, by position.
 };
+
+// False where it provably lies within its variable.
+bool needs_check(const ptx::Function& function, const Provenances& provenances, const Access& access);
 
 // In the order of the code.
 // With `may_be_given_rounded`, any atomic may be on an address that another function has rounded down.

@@ -49,11 +49,13 @@ std::string declaration_of(const ptx::Variable& variable, std::string_view name)
 
 std::string name_of_own_variable(uint32_t index) { return fmt::format("$v{}", index); }
 
-Emitter::Emitter(const Surroundings& surroundings, const ptx::Function& function, const Kernel& kernel,
+Emitter::Emitter(const Surroundings& surroundings, PrivateObjects& objects, const ptx::Function& function, const Provenances& provenances,
                  const Site* caller)
     : surroundings(surroundings),
+      objects(objects),
       function(function),
-      provenances(surroundings.module, function, kernel),
+      provenances(provenances),
+      locals(function, provenances),
       caller_(caller),
       sites_(function.locations.size()),
       is_declared_(function.registers.size()) {}
@@ -73,18 +75,15 @@ std::string Emitter::name_of_register(uint32_t index) {
   return name;
 }
 
-std::string Emitter::name_of_shared(const ptx::Variable& variable) const {
-  if (variable.size == 0) return std::string(dynamic_shared_name);
-  for (uint32_t index = 0; index < function.variables.size(); ++index) {
-    if (&function.variables[index] == &variable) return name_of_own_variable(index);
-  }
-  return variable.name;
+int64_t Emitter::offset_in(const ptx::Operand& address) const {
+  const std::optional<uint32_t> depot = provenances.frame().depot_in(address.parts[0]);
+  return depot ? locals.moved({*depot, address.value}) : address.value;
 }
 
 std::string Emitter::text_of_symbol(const ptx::Operand& operand) {
   const ptx::Variable* variable = surroundings.module.declaration(operand.name);
   if (variable != nullptr && variable->space == ptx::Space::shared) {
-    return with_offset(name_of_shared(*variable), operand.value);
+    return with_offset(objects.name_of_shared(*variable), operand.value);
   }
   const Address address = variable != nullptr ? surroundings.address_of_variable(operand.name)
                                               : address_of_function(surroundings, operand.name);
@@ -120,7 +119,10 @@ std::string Emitter::text_of(const ptx::Operand& operand, const Substitutes& sub
       if (operand.negated) text.insert(0, function.registers[operand.index].type == ptx::Type::pred ? "!" : "-");
       return operand.name.empty() ? text : text + "." + operand.name;
     }
-    case Kind::variable: return with_offset(name_of_own_variable(operand.index), operand.value);
+    case Kind::variable:
+      if (const ptx::Variable& variable = function.variables[operand.index]; variable.space == ptx::Space::shared)
+        return with_offset(objects.name_of_shared(variable), operand.value);
+      return with_offset(name_of_own_variable(operand.index), locals.leading_margin(operand.index) + operand.value);
     case Kind::symbol: return text_of_symbol(operand);
     case Kind::special: return text_of_special(operand.name);
     case Kind::label: return fmt::format("$L{}", operand.index);
@@ -128,7 +130,11 @@ std::string Emitter::text_of(const ptx::Operand& operand, const Substitutes& sub
     case Kind::f32: return fmt::format("0f{:08X}", static_cast<uint32_t>(bits));
     case Kind::f64: return fmt::format("0d{:016X}", bits);
     case Kind::address: {
-      const std::string base = with_offset(text_of(operand.parts[0], substitutes), operand.value);
+      // A name takes only one offset.
+      ptx::Operand first = operand.parts[0];
+      const bool is_name = first.kind == Kind::variable;
+      if (is_name) first.value += operand.value;
+      const std::string base = with_offset(text_of(first, substitutes), is_name ? 0 : offset_in(operand));
       const std::string rest = joined(std::span(operand.parts).subspan(1), ", ", substitutes);
       return fmt::format("[{}{}{}]", base, rest.empty() ? "" : ", ", rest);
     }
@@ -150,7 +156,13 @@ void Emitter::skip_unless_guard_holds(const ptx::Instruction& instruction, std::
 
 void Emitter::copy(const ptx::Instruction& instruction, std::string_view guard, const Substitutes& substitutes,
                    std::string_view result) {
-  const std::span operands(instruction.operands);
+  std::span operands(instruction.operands);
+  std::vector<ptx::Operand> moved;
+  if (const auto taken = provenances.frame().taken_by(instruction)) {
+    moved = instruction.operands;
+    moved[2].value = locals.moved(*taken);
+    operands = moved;
+  }
   const std::string rest = joined(operands.subspan(result.empty() ? 0 : 1), ", ", substitutes);
   line("{}{} {}{}{};", guard, spelling_for(instruction), result, result.empty() ? "" : ", ", rest);
 }
@@ -164,6 +176,7 @@ const Site* Emitter::site_at(uint32_t location) {
 
 uint64_t Emitter::add_probe(const ptx::Instruction& instruction, Probe probe) {
   probe.access.site = site_of(instruction);
+  probe.objects = &objects.described();
   surroundings.probes.list.push_back(std::move(probe));
   return surroundings.probes.list.size() - 1;
 }

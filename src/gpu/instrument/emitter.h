@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "gpu/instrument/instrument.h"
-#include "gpu/instrument/provenance.h"
+#include "gpu/instrument/private_objects.h"
 
 namespace warpgrind::gpu {
 
@@ -23,7 +23,7 @@ class Emitter {
   using Substitutes = std::map<uint32_t, std::string>;
 
   // `caller` is the function's one call site, or null.
-  Emitter(const Surroundings& surroundings, const ptx::Function& function, const Kernel& kernel, const Site* caller);
+  Emitter(const Surroundings& surroundings, PrivateObjects& objects, const ptx::Function& function, const Provenances& provenances, const Site* caller);
 
   template <class... Arguments>
   void line(fmt::format_string<Arguments...> pattern, Arguments&&... arguments) {
@@ -36,7 +36,8 @@ class Emitter {
   // May first emit a move of an address into a register.
   std::string text_of(const ptx::Operand& operand, const Substitutes& substitutes = {});
   std::string name_of_register(uint32_t index);
-  std::string name_of_shared(const ptx::Variable& variable) const;
+  // The constant of an address, where the locals lie now.
+  int64_t offset_in(const ptx::Operand& address) const;
   std::string guard_of(const ptx::Instruction& instruction);
   void skip_unless_guard_holds(const ptx::Instruction& instruction, std::string_view label);
   // `guard` replaces the instruction's own, and `result` its first operand.
@@ -51,8 +52,10 @@ class Emitter {
   std::string finish() const { return declarations_ + body_; }
 
   const Surroundings& surroundings;
+  PrivateObjects& objects;
   const ptx::Function& function;
-  const Provenances provenances;
+  const Provenances& provenances;
+  const LocalPlaces locals;
 
  private:
   std::string text_of_symbol(const ptx::Operand& operand);

@@ -8,23 +8,6 @@ namespace warpgrind::gpu {
 namespace {
 
 using Kind = ptx::Operand::Kind;
-using Action = AccessSite::Action;
-
-uint32_t access_width(const ptx::Spelling& spelling) {
-  return spelling.vector_size() * ptx::size_of(spelling.types().back());
-}
-
-// PTX ISA, "cp.async". A copy with a source size of its own may read nothing, from anywhere.
-std::vector<MemoryOperand> operands_of_copy(const std::vector<ptx::Operand>& operands) {
-  if (operands.size() < 3 || operands[2].kind != Kind::integer) return {};
-  const auto width = static_cast<uint32_t>(operands[2].value);
-  std::vector<MemoryOperand> found{{operands.data(), ptx::Space::shared, width, Action::write}};
-  if (operands.size() == 3 || (operands[3].kind == Kind::integer && operands[3].value == width)) {
-    found.push_back({&operands[1], ptx::Space::global, width, Action::read});
-  }
-  return found;
-}
-
 bool is_own_parameter(const ptx::Function& function, const ptx::Operand& address) {
   return address.kind == Kind::address && address.parts[0].kind == Kind::variable &&
          std::ranges::count(function.parameters, address.parts[0].index) != 0;
@@ -51,26 +34,6 @@ void note_reads(const ptx::Operand& operand, std::vector<bool>& is_read) {
 
 }  // namespace
 
-std::vector<MemoryOperand> memory_operands(const ptx::Instruction& instruction) {
-  const auto address = std::ranges::find(instruction.operands, Kind::address, &ptx::Operand::kind);
-  if (address == instruction.operands.end()) return {};
-  const ptx::Spelling spelling(instruction.spelling);
-  if (spelling.has_unknown_space()) return {};
-  if (spelling.opcode() == "cp" && (spelling.has("ca") || spelling.has("cg"))) {
-    return operands_of_copy(instruction.operands);
-  }
-  if (!spelling.is_any_of({"ld", "ldu", "st", "atom", "red"}) || spelling.types().empty()) return {};
-  if (spelling.is_in(ptx::Space::param) || spelling.is_in(ptx::Space::local)) return {};
-  const ptx::Space space = spelling.is_in(ptx::Space::shared) ? ptx::Space::shared
-                           : spelling.is_in(ptx::Space::global) || spelling.is_in(ptx::Space::constant)
-                               ? ptx::Space::global
-                               : ptx::Space::generic;
-  const Action action = spelling.is_any_of({"ld", "ldu"}) ? Action::read
-                        : spelling.opcode() == "st"       ? Action::write
-                                                          : Action::update;
-  return {{&*address, space, access_width(spelling), action}};
-}
-
 bool is_atomic(const ptx::Instruction& instruction) {
   const ptx::Spelling spelling(instruction.spelling);
   return spelling.is_any_of({"atom", "red"}) || spelling.has("relaxed") || spelling.has("acquire");
@@ -82,14 +45,6 @@ bool may_round_to_word(const ptx::Instruction& instruction) {
     return false;
   const int64_t mask = instruction.operands[2].value;
   return mask == -4 || mask == 3 || mask == 2;
-}
-
-bool is_unchecked_access(const ptx::Instruction& instruction) {
-  const ptx::Spelling spelling(instruction.spelling);
-  const bool is_hint = spelling.is_any_of({"prefetch", "prefetchu", "applypriority", "createpolicy"});
-  if (is_hint || spelling.is_in(ptx::Space::param) || spelling.is_in(ptx::Space::local)) return false;
-  return std::cmp_less(memory_operands(instruction).size(),
-                       std::ranges::count(instruction.operands, Kind::address, &ptx::Operand::kind));
 }
 
 bool is_plain_access(const ptx::Instruction& instruction) {
@@ -124,7 +79,7 @@ bool is_pure(const ptx::Function& function, const ptx::Instruction& instruction)
 
 bool may_be_duplicated(const ptx::Function& function, const ptx::Instruction& instruction) {
   const ptx::Spelling spelling(instruction.spelling);
-  if (instruction.unreadable || spelling.has("sync") || spelling.has("aligned")) return false;
+  if (instruction.unreadable || spelling.has("sync") || spelling.has("aligned") || has_irregular_access(instruction)) return false;
   // What passes a call's arguments and results must stay right beside the call.
   if (spelling.is_in(ptx::Space::param) && spelling.is_any_of({"ld", "st"})) {
     const ptx::Operand& address = instruction.operands.at(spelling.opcode() == "ld" ? 1 : 0);

@@ -5,29 +5,15 @@
 #include <string_view>
 #include <vector>
 
-#include "model/warp_access.h"
+#include "gpu/instrument/memory_operands.h"
 #include "ptx/module.h"
 #include "ptx/spelling.h"
 
 namespace warpgrind::gpu {
 
-// One address that an instruction reads or writes, in memory that is checked.
-struct MemoryOperand {
-  const ptx::Operand* address = nullptr;
-  ptx::Space space = ptx::Space::generic;  // Generic, global or shared. Constant memory counts as global.
-  uint32_t width = 0;
-  AccessSite::Action action = AccessSite::Action::read;
-
-  const ptx::Operand& base() const { return address->parts[0]; }
-};
-std::vector<MemoryOperand> memory_operands(const ptx::Instruction& instruction);
-
 bool is_atomic(const ptx::Instruction& instruction);
 // It keeps or drops the two lowest bits of what may be an address.
 bool may_round_to_word(const ptx::Instruction& instruction);
-// For an instruction with an address: `memory_operands` does not cover all that it touches. That holds for any
-// instruction that is unknown here, so none passes unnoticed.
-bool is_unchecked_access(const ptx::Instruction& instruction);
 
 // A load or store that is neither guarded, volatile nor atomic.
 bool is_plain_access(const ptx::Instruction& instruction);

@@ -29,25 +29,16 @@ std::string signature_of(const ptx::Function& function) {
   };
   std::vector<std::string> parameters = declared(function.parameters);
   parameters.emplace_back(".param .b64 $context");
+  if (!function.is_kernel) parameters.emplace_back(".param .b64 $locals");
   const std::string results =
       function.results.empty() ? "" : fmt::format("({}) ", fmt::join(declared(function.results), ", "));
   return fmt::format("{} {}{}({}", function.is_kernel ? ".visible .entry" : ".func", results, function.name,
                      fmt::join(parameters, ", "));
 }
 
-// A local at a fixed offset, such as an argument of `printf`, cannot be out of bounds.
-bool is_unchecked(const ptx::Instruction& instruction, const Provenances& provenances) {
-  const auto address = std::ranges::find(instruction.operands, Kind::address, &ptx::Operand::kind);
-  if (address == instruction.operands.end()) return false;
-  if (is_unchecked_access(instruction)) return true;
-  const Provenance pointer = provenances.of(*address);
-  return pointer.source.kind == Source::Kind::tainted ||
-         (ptx::Spelling(instruction.spelling).is_in(ptx::Space::local) && !pointer.is_exact());
-}
-
 class ModuleWriter {
  public:
-  ModuleWriter(const Surroundings& surroundings, uint32_t kernel, bool wants_samples)
+  ModuleWriter(const Surroundings& surroundings, uint32_t kernel, Wishes wishes)
       : surroundings_(surroundings),
         module_(surroundings.module),
         kernel_(module_.describe_kernel(kernel)),
@@ -59,26 +50,32 @@ class ModuleWriter {
       functions_ = module_.reachable_from(std::move(roots));
       survey();
     }
+    objects_.settle(wishes.may_have_margins);
     // A kernel that polls may order its accesses in ways that samples do not show.
-    result_.takes_samples = wants_samples && !result_.may_poll;
+    result_.takes_samples = wishes.takes_samples && !result_.may_poll;
   }
 
   Instrumented write() && {
     // Callers come before the functions that only they call, and so can tell them their site.
-    const std::string kernel_body = body_of(function(functions_.front()));
+    const std::string kernel_body = body_of(functions_.front());
     std::string prototypes;
     std::string definitions;
     for (const uint32_t index : std::span(functions_).subspan(1)) {
       if (!function(index).has_body) continue;
       prototypes += signature_of(function(index)) + ");\n";
-      definitions += signature_of(function(index)) + ")\n" + body_of(function(index));
+      definitions += signature_of(function(index)) + ")\n" + body_of(index);
     }
+    const std::string declarations = objects_.shared_declarations();
+    result_.margin_bytes = objects_.margin_bytes();
+    if (result_.unchecked_access == nullptr && objects_.confuses_shared()) result_.unchecked_access = first_site_;
+    // A routine's search needs no margins for itself, since only a function that has searched can lead it to shared memory.
+    const std::string routines = common_routines(module_.may_have_clusters(), objects_);
     const std::string hints =
         result_.hints.empty() ? ""
                               : fmt::format(", .param .align 8 .b8 $hints[{}]", result_.hints.size() * sizeof(Bounds));
     result_.before_tuning =
         fmt::format(".version {}\n.target {}\n.address_size 64\n{}{}{}{}{}{}{}{})\n", module_.source().version,
-                    module_.source().target, shared_declarations(), common_routines(module_.may_have_clusters()),
+                    module_.source().target, declarations, routines,
                     result_.uses_heap ? heap_routines() : "", prototypes, function_table(), definitions,
                     signature_of(function(functions_.front())), hints);
     result_.after_tuning = "\n" + kernel_body;
@@ -93,7 +90,8 @@ class ModuleWriter {
   void note_shared(const ptx::Operand& operand) {
     for (const ptx::Operand& part : operand.parts) note_shared(part);
     const ptx::Variable* variable = operand.kind == Kind::symbol ? module_.declaration(operand.name) : nullptr;
-    if (variable != nullptr && variable->space == ptx::Space::shared) shared_.insert(variable);
+    if (variable != nullptr && variable->space == ptx::Space::shared) objects_.add_shared(*variable);
+    if (operand.kind == Kind::special && operand.name.starts_with("%reserved_smem")) objects_.note_reserved_shared();
   }
 
   void survey() {
@@ -101,6 +99,11 @@ class ModuleWriter {
     call_counts_.clear();
     for (const uint32_t index : functions_) {
       result_.may_poll |= may_poll(function(index));
+      const Provenances& provenances = provenances_.try_emplace(index, module_, function(index), kernel_).first->second;
+      if (!provenances.stray_locals().empty()) objects_.note_stray_locals();
+      for (const ptx::Variable& variable : function(index).variables) {
+        if (variable.space == ptx::Space::shared) objects_.add_shared(variable);
+      }
       for (const ptx::Instruction& instruction : function(index).instructions) {
         for (const ptx::Operand& operand : instruction.operands) note_shared(operand);
         const ptx::Spelling spelling(instruction.spelling);
@@ -124,19 +127,6 @@ class ModuleWriter {
     return false;
   }
 
-  std::string shared_declarations() const {
-    std::string text;
-    uint32_t dynamic_alignment = 1;
-    for (const ptx::Variable* variable : shared_) {
-      if (variable->size != 0) {
-        text += declaration_of(*variable, variable->name) + ";\n";
-      } else {
-        dynamic_alignment = std::max(dynamic_alignment, variable->alignment);
-      }
-    }
-    return text + fmt::format(".extern .shared .align {} .b8 {}[];\n", dynamic_alignment, dynamic_shared_name);
-  }
-
   std::string function_table() const {
     if (!calls_through_pointers_) return {};
     std::string names;
@@ -144,16 +134,26 @@ class ModuleWriter {
     return fmt::format(".global .u64 {}[] = {{{}0}};\n", function_table_name, names);
   }
 
-  std::string body_of(const ptx::Function& source) {
-    Emitter out(surroundings_, source, kernel_, only_callers_[source.name]);
-    out.line(".reg .b64 %context;\nld.param.b64 %context, [$context];");
-    Calls calls(out, result_);
+  static void begin_body(Emitter& out, const Calls& calls) {
+    const ptx::Function& source = out.function;
+    out.line(".reg .b64 %context, %locals;\nld.param.b64 %context, [$context];");
+    out.append(source.is_kernel ? "mov.u64 %locals, 0;\n" : "ld.param.b64 %locals, [$locals];\n");
     for (uint32_t index = 0; index < source.variables.size(); ++index) {
       const bool is_in_signature =
           std::ranges::count(source.parameters, index) != 0 || std::ranges::count(source.results, index) != 0;
-      if (is_in_signature || calls.is_replaced(index)) continue;
-      out.line("{};", declaration_of(source.variables[index], name_of_own_variable(index)));
+      ptx::Variable variable = source.variables[index];
+      if (is_in_signature || calls.is_replaced(index) || variable.space == ptx::Space::shared) continue;
+      variable.size = out.locals.size_of(index);
+      out.line("{};", declaration_of(variable, name_of_own_variable(index)));
     }
+    out.append(out.locals.enlist(out.objects));
+  }
+
+  std::string body_of(uint32_t number) {
+    const ptx::Function& source = function(number);
+    Emitter out(surroundings_, objects_, source, provenances_.at(number), only_callers_[source.name]);
+    Calls calls(out, result_);
+    begin_body(out, calls);
     AccessChecks checks(out, result_);
     std::multimap<uint32_t, uint32_t> labels;
     for (uint32_t index = 0; index < source.labels.size(); ++index)
@@ -169,11 +169,12 @@ class ModuleWriter {
       if (instruction.opcode() == "call" && call_counts_[instruction.operands[1].name] == 1) {
         only_callers_[instruction.operands[1].name] = out.site_of(instruction);
       }
-      if (result_.unchecked_access == nullptr && is_unchecked(instruction, out.provenances))
+      if (result_.unchecked_access == nullptr && is_unchecked_access(instruction))
         result_.unchecked_access = out.site_of(instruction);
+      if (first_site_ == nullptr) first_site_ = out.site_of(instruction);
       checks.before(position);
       // The checks need registers of their own, so a warpgroup cannot hand any over.
-      if (!calls.emit(position) && instruction.opcode() != "setmaxnreg") out.copy(instruction);
+      if (!calls.emit(position) && !checks.emit_irregular(position) && instruction.opcode() != "setmaxnreg") out.copy(instruction);
       checks.after(position);
     }
     out.line("ret;");
@@ -186,7 +187,9 @@ class ModuleWriter {
   const Kernel kernel_;
   std::vector<uint32_t> functions_;  // The kernel first.
   bool calls_through_pointers_ = false;
-  std::set<const ptx::Variable*> shared_;
+  PrivateObjects objects_{surroundings_.probes.objects.emplace_back()};
+  std::map<uint32_t, Provenances> provenances_;
+  const Site* first_site_ = nullptr;
   std::map<uint32_t, std::set<uint32_t>> callees_;
   std::map<std::string_view, uint32_t> call_counts_;
   std::map<std::string_view, const Site*> only_callers_;
@@ -195,8 +198,8 @@ class ModuleWriter {
 
 }  // namespace
 
-Instrumented instrument(const Surroundings& surroundings, uint32_t kernel, bool wants_samples) {
-  return ModuleWriter(surroundings, kernel, wants_samples).write();
+Instrumented instrument(const Surroundings& surroundings, uint32_t kernel, Wishes wishes) {
+  return ModuleWriter(surroundings, kernel, wishes).write();
 }
 
 std::vector<Bounds> bounds_for(std::span<const Hint> hints, std::span<const std::byte> arguments) {

@@ -8,8 +8,8 @@
 // Source. Checking once for a whole stretch and keeping a slow twin is loop versioning, as compilers use it to remove
 // bounds checks. What each instruction touches is from the PTX ISA.
 //
-// What it can miss. Races, unset values and barriers are not checked at all. Neither are the bounds of local arrays,
-// textures, surfaces and matrix tiles, nor those of any instruction unknown to `instructions.h`; such a launch gets the
+// What it can miss. Races, unset values and barriers are not checked at all. Neither are the bounds of textures,
+// surfaces, tensor copies and `wgmma`, nor those of any instruction unknown to `memory_operands.h`; such a launch gets the
 // gap `unchecked-on-gpu`. In optimised code, the compiler may have removed a faulty access.
 #pragma once
 
@@ -31,7 +31,7 @@ struct Probe {
   enum class Stop : uint8_t { none, assertion, trap, bad_call, unsupported };
 
   AccessSite access;  // Its `site` is always set.
-  const ptx::Variable* shared_variable = nullptr;
+  const std::vector<MemoryObject>* objects = nullptr;  // Those of its kernel.
   Stop stop = Stop::none;
   std::string unsupported;
   std::optional<std::vector<PrintfArgument>> printf_arguments;
@@ -40,6 +40,8 @@ struct Probe {
 // Numbers the probes of all kernels, since a heap block may be named long after the kernel that made it.
 struct Probes {
   std::deque<Probe> list;
+  // For each kernel, its shared and local objects by their numbers. A shared one with no size stands for all of them.
+  std::deque<std::vector<MemoryObject>> objects;
 
   std::vector<const Site*> heap_places = {nullptr};
 };
@@ -63,6 +65,7 @@ struct Instrumented {
   std::string before_tuning;
   std::string after_tuning;
   std::vector<Hint> hints;
+  uint32_t margin_bytes = 0;  // At most so much more shared memory than the original needs.
   bool takes_samples = false;
   bool uses_heap = false;
   bool uses_arrays = false;
@@ -77,7 +80,14 @@ struct Instrumented {
   std::string text(std::string_view tuning) const { return before_tuning + std::string(tuning) + after_tuning; }
 };
 
-Instrumented instrument(const Surroundings& surroundings, uint32_t kernel, bool wants_samples = false);
+struct Wishes {
+  bool takes_samples = false;
+  bool may_have_margins = true;  // Between shared variables.
+
+  bool operator==(const Wishes&) const = default;
+};
+
+Instrumented instrument(const Surroundings& surroundings, uint32_t kernel, Wishes wishes = {});
 std::vector<Bounds> bounds_for(std::span<const Hint> hints, std::span<const std::byte> arguments);
 // What stands for the address of a device function.
 Address address_of_function(const Surroundings& surroundings, std::string_view name);

@@ -94,7 +94,8 @@ PrintfCall describe_printf(const Emitter& out, uint32_t position, const ptx::Ope
   if (call.arguments) {
     if (!call.arguments->empty()) call.bytes = call.arguments->back().offset + call.arguments->back().size;
   } else if (place.source.is_in(ptx::Space::local) && place.is_exact()) {
-    call.bytes = place.source.variable->size - std::min(place.source.variable->size, place.offset->least);
+    const uint64_t size = out.provenances.size_of(place.source);
+    call.bytes = size - std::min(size, place.offset->least);
   } else {
     constexpr uint32_t most_bytes = 32 * sizeof(double);
     call.bytes = most_bytes;

@@ -33,7 +33,7 @@ struct Message {
   enum Kind : uint8_t {
     // Faults. The payload is the `HeapGranule` at `value`.
     bad_address,  // `value` is the address.
-    bad_offset,   // `value` counts from the site's shared variable, or else from dynamic shared memory.
+    bad_offset,   // `value` is the number of a shared or local object, above `offset_bits` for the offset in it.
     bad_free,     // `value` is the pointer.
     stopped,      // The thread has exited. `value` is the callee, or an assertion's condition.
     exhausted,    // The site has had `fault_budget` faults, and further threads exit there.
@@ -51,6 +51,7 @@ struct Message {
 
 inline constexpr uint32_t tag_shift = 8;
 inline constexpr uint32_t thread_shift = 10;
+inline constexpr uint32_t offset_bits = 48;
 // In the tag of an access, beside its width: it may also reach shared and local memory.
 inline constexpr uint32_t generic_flag = 0x80;
 inline constexpr uint64_t fault_budget = 1 << 22;

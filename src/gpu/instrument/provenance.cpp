@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <span>
+#include <set>
 
 #include "gpu/instrument/instructions.h"
 
@@ -26,8 +27,8 @@ Provenance integer(uint64_t alignment = 1, MaybeRange values = std::nullopt) {
 Provenance constant(int64_t value) { return integer(value, range(value, value)); }
 Provenance unknown(Kind kind) { return {{kind}, 1}; }
 bool is(const Provenance& value, Kind kind) { return value.source.kind == kind; }
-bool touches_shared(const Provenance& value) {
-  return is(value, Kind::tainted) || value.source.is_in(ptx::Space::shared);
+bool touches_private(const Provenance& value) {
+  return is(value, Kind::tainted) || value.source.is_private();
 }
 Provenance as_integer(const Provenance& value) { return is(value, Kind::integer) ? value : integer(); }
 
@@ -39,7 +40,7 @@ Provenance either(const Provenance& a, const Provenance& b) {
   if (is(a, Kind::unset) || is(b, Kind::unset)) return is(a, Kind::unset) ? b : a;
   // No member may ever go back to what it was, or the analysis would not end.
   if (a.source != b.source)
-    return {{touches_shared(a) || touches_shared(b) ? Kind::tainted : Kind::mixed}, 1, {}, smaller_stride(a, b)};
+    return {{touches_private(a) || touches_private(b) ? Kind::tainted : Kind::mixed}, 1, {}, smaller_stride(a, b)};
   // Giving up a range that changes keeps the analysis of loops short.
   return {a.source,
           std::min(a.alignment, b.alignment),
@@ -52,7 +53,7 @@ Provenance either(const Provenance& a, const Provenance& b) {
 Provenance sum(Provenance a, Provenance b) {
   if (is(a, Kind::integer) || (b.is_global && !a.is_global)) std::swap(a, b);
   if (!is(b, Kind::integer)) {
-    if (touches_shared(a) || touches_shared(b)) return unknown(Kind::tainted);
+    if (touches_private(a) || touches_private(b)) return unknown(Kind::tainted);
     if (!a.is_global || b.is_global) return unknown(Kind::mixed);
     b = integer();
   }
@@ -76,7 +77,7 @@ Provenance difference(const Provenance& a, const Provenance& b) {
     return rounded_down(a, b.offset->most);
   if (is(b, Kind::integer)) return sum(a, integer(b.alignment));
   if (a.source == b.source && is(a, Kind::variable)) return integer();
-  if (touches_shared(a) || touches_shared(b)) return unknown(Kind::tainted);
+  if (touches_private(a) || touches_private(b)) return unknown(Kind::tainted);
   return a.is_global && !b.is_global ? sum(a, integer()) : integer();
 }
 
@@ -101,7 +102,7 @@ bool is_constant(const ptx::Instruction& instruction, size_t operand) {
   return instruction.operands[operand].kind == OperandKind::integer;
 }
 
-// For inputs that hold no shared address.
+// For inputs that hold no shared or local address.
 Provenance computed(const ptx::Instruction& instruction, const ptx::Spelling& spelling,
                     std::span<const Provenance> inputs) {
   if (inputs.size() != 2 || spelling.has_floating_type()) return integer();
@@ -124,7 +125,7 @@ Provenance computed(const ptx::Instruction& instruction, const ptx::Spelling& sp
 }  // namespace
 
 Provenances::Provenances(const Declarations& module, const ptx::Function& function, const Kernel& kernel)
-    : module_(module), function_(function), kernel_(kernel), registers_(function.registers.size(), integer()) {
+    : module_(module), function_(function), kernel_(kernel), frame_(function), registers_(function.registers.size(), integer()) {
   // What nothing writes holds anything.
   for (const ptx::Instruction& instruction : function.instructions) {
     for (const uint32_t target : written_registers(instruction)) registers_[target] = {};
@@ -141,21 +142,66 @@ Provenances::Provenances(const Declarations& module, const ptx::Function& functi
       }
     }
   }
+  if (!frame_.parts().empty()) find_stray_locals();
+}
+
+void Provenances::find_stray_locals() {
+  // What `printf` and its like are given is read by our own routines.
+  std::set<uint32_t> harmless;
+  for (const ptx::Instruction& call : function_.instructions) {
+    if (call.opcode() != "call" || !module_.is_external(call.operands[1])) continue;
+    for (const ptx::Operand& passed : call.operands[2].parts) harmless.insert(passed.index);
+  }
+  std::set<uint32_t> strays;
+  for (const ptx::Instruction& instruction : function_.instructions) {
+    if (instruction.operands.size() < 2 || frame_.taken_by(instruction)) continue;
+    const ptx::Operand& first = instruction.operands[0];
+    if (first.kind == OperandKind::address && first.parts[0].kind == OperandKind::variable &&
+        harmless.contains(first.parts[0].index))
+      continue;
+    const bool passes_on = ptx::Spelling(instruction.spelling).is_any_of({"st", "atom", "call"});
+    if (!passes_on && (first.kind == OperandKind::address || !is(of(first), Kind::tainted))) continue;
+    for (const ptx::Operand& given : std::span(instruction.operands).subspan(1)) {
+      for (const ptx::Operand& value : given.kind == OperandKind::list ? std::span(given.parts) : std::span(&given, 1)) {
+        if (const Source source = of(value).source; source.is_in(ptx::Space::local)) strays.insert(source.index);
+      }
+    }
+  }
+  stray_locals_.assign(strays.begin(), strays.end());
+}
+
+uint64_t Provenances::size_of(const Source& source) const {
+  return source.is_in(ptx::Space::local) ? frame_.parts()[source.index].size : source.variable->size;
+}
+
+uint32_t Provenances::alignment_of(const Source& source) const {
+  const int64_t start = source.is_in(ptx::Space::local) ? frame_.parts()[source.index].start : 0;
+  return 1U << std::countr_zero(static_cast<uint64_t>(start) | source.variable->alignment);
+}
+
+Provenance Provenances::of_local(ptx::Frame::Place place) const {
+  const uint32_t part = frame_.part_at(place);
+  Provenance result = constant(place.offset - frame_.parts()[part].start);
+  result.source = {Kind::variable, part, &function_.variables[place.variable]};
+  return result;
 }
 
 Provenance Provenances::of_variable(const ptx::Variable* variable, int64_t offset) const {
-  if (variable == nullptr || variable->space == ptx::Space::param) return unknown(Kind::mixed);
+  if (variable == nullptr || variable->space == ptx::Space::param || variable->space == ptx::Space::local) return unknown(Kind::mixed);
   const bool is_global = variable->space == ptx::Space::global || variable->space == ptx::Space::constant;
-  return {{Kind::variable, 0, variable}, alignment_of(offset), range(offset, offset), 0, is_global};
+  return {{Kind::variable, 0, variable}, gpu::alignment_of(offset), range(offset, offset), 0, is_global};
 }
 
 Provenance Provenances::of(const ptx::Operand& operand) const {
   switch (operand.kind) {
     case OperandKind::reg: return registers_[operand.index];
-    case OperandKind::variable: return of_variable(&function_.variables[operand.index], operand.value);
+    case OperandKind::variable:
+      if (function_.variables[operand.index].space == ptx::Space::local) return of_local({operand.index, operand.value});
+      return of_variable(&function_.variables[operand.index], operand.value);
     case OperandKind::symbol: return of_variable(module_.declaration(operand.name), operand.value);
     case OperandKind::integer: return constant(operand.value);
     case OperandKind::address: {
+      if (const auto depot = frame_.depot_in(operand.parts[0])) return of_local({*depot, operand.value});
       const Provenance base = of(operand.parts[0]);
       return is(base, Kind::unset) ? base : sum(base, constant(operand.value));
     }
@@ -163,7 +209,7 @@ Provenance Provenances::of(const ptx::Operand& operand) const {
       if (operand.name.starts_with("%tid.")) return integer(1, range(0, 1023));
       return operand.name == "%laneid" ? integer(1, range(0, warp_size - 1)) : integer();
     case OperandKind::list: {
-      const auto shared = [&](const ptx::Operand& part) { return touches_shared(of(part)); };
+      const auto shared = [&](const ptx::Operand& part) { return touches_private(of(part)); };
       return unknown(std::ranges::any_of(operand.parts, shared) ? Kind::tainted : Kind::mixed);
     }
     default: return integer();
@@ -194,6 +240,7 @@ Provenance Provenances::result_of(const ptx::Instruction& instruction, size_t pa
   const ptx::Spelling spelling(instruction.spelling);
   if (function_.registers[target].type == ptx::Type::pred) return integer();
   if (spelling.is_any_of({"ld", "ldu", "atom"})) return loaded_by(instruction, part, target);
+  if (const auto taken = frame_.taken_by(instruction)) return of_local(*taken);
   std::vector<Provenance> inputs;
   for (const ptx::Operand& operand : std::span(instruction.operands).subspan(1)) inputs.push_back(of(operand));
   if (std::ranges::any_of(inputs, [](const Provenance& input) { return is(input, Kind::unset); })) return {};
@@ -217,17 +264,22 @@ Provenance Provenances::result_of(const ptx::Instruction& instruction, size_t pa
     if (opcode == "selp") return either(inputs[0], inputs[1]);
     if (opcode == "add") return within(sum(inputs[0], inputs[1]), spelling);
     if (opcode == "sub") return difference(inputs[0], inputs[1]);
+    // The compiler adds so where it knows the low bits to be clear.
+    if (opcode == "or" && inputs[0].source.is_private() && inputs[1].is_exact() && is(inputs[1], Kind::integer) &&
+        inputs[1].offset->most < alignment_of(inputs[0].source)) {
+      return sum(inputs[0], inputs[1].offset->most < inputs[0].alignment ? inputs[1] : integer());
+    }
     // Rounding an address down.
     if (opcode == "and" && !is(inputs[0], Kind::integer) && is_constant(instruction, 2) &&
         instruction.operands[2].value < 0) {
       return rounded_down(inputs[0], ~instruction.operands[2].value);
     }
-    if (opcode == "mad" && inputs.size() == 3 && !spelling.has("hi") && !touches_shared(inputs[0]) &&
-        !touches_shared(inputs[1])) {
+    if (opcode == "mad" && inputs.size() == 3 && !spelling.has("hi") && !touches_private(inputs[0]) &&
+        !touches_private(inputs[1])) {
       return within(sum(inputs[2], product(as_integer(inputs[0]), as_integer(inputs[1]))), spelling);
     }
   }
-  if (std::ranges::any_of(inputs, touches_shared)) return unknown(Kind::tainted);
+  if (std::ranges::any_of(inputs, touches_private)) return unknown(Kind::tainted);
   return is_plain ? computed(instruction, spelling, inputs) : integer();
 }
 

@@ -1,8 +1,8 @@
 // Which object each register points into, found by following arithmetic without regard to control flow.
 //
 // For global memory this is only a guess at which bounds to try first: allocations lie far apart, so the address itself
-// decides where the guess fails. Shared variables lie side by side and only this tells them apart, so a value that may
-// mix the addresses of two is `tainted`, and is held to the block's shared memory as a whole.
+// decides where the guess fails. Shared and local variables lie side by side, so there it must be right, and a value that may
+// mix the addresses of two is `tainted`.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "model/declarations.h"
-#include "ptx/module.h"
+#include "ptx/frame.h"
 
 namespace warpgrind::gpu {
 
@@ -20,7 +20,7 @@ struct Source {
     integer,
     parameter,  // `index` is a byte offset in the kernel's arguments.
     loaded,     // The value that one instruction gives register `index`.
-    variable,
+    variable,  // For a local one, `index` is a part of the function's frame.
     mixed,
     tainted,
   };
@@ -30,6 +30,7 @@ struct Source {
   const ptx::Variable* variable = nullptr;
 
   bool is_in(ptx::Space space) const { return kind == Kind::variable && variable->space == space; }
+  bool is_private() const { return is_in(ptx::Space::shared) || is_in(ptx::Space::local); }
   bool operator==(const Source&) const = default;
 };
 
@@ -64,7 +65,17 @@ class Provenances {
   // For an address, that of the byte that it names.
   Provenance of(const ptx::Operand& operand) const;
 
+ // For a source that is a variable.
+  uint64_t size_of(const Source& source) const;
+  uint32_t alignment_of(const Source& source) const;
+
+  const ptx::Frame& frame() const { return frame_; }
+  // The parts of the frame whose address may get to where it cannot be followed.
+  const std::vector<uint32_t>& stray_locals() const { return stray_locals_; }
+
  private:
+  void find_stray_locals();
+  Provenance of_local(ptx::Frame::Place place) const;
   Provenance of_variable(const ptx::Variable* variable, int64_t offset) const;
   Provenance result_of(const ptx::Instruction& instruction, size_t part, uint32_t target) const;
   Provenance loaded_by(const ptx::Instruction& instruction, size_t part, uint32_t target) const;
@@ -72,7 +83,9 @@ class Provenances {
   const Declarations& module_;
   const ptx::Function& function_;
   const Kernel& kernel_;
+  const ptx::Frame frame_;
   std::vector<Provenance> registers_;
+  std::vector<uint32_t> stray_locals_;
 };
 
 }  // namespace warpgrind::gpu

@@ -41,6 +41,9 @@ fmt::dynamic_format_arg_store<fmt::format_context> constants() {
   add("header", sizeof(Message));
   add("bad_address", Message::bad_address);
   add("bad_offset", Message::bad_offset);
+  add("offset_bits", offset_bits);
+  add("offset_mask", (uint64_t{1} << offset_bits) - 1);
+  add("no_number", PrivateObjects::no_number);
   add("exhausted", Message::exhausted);
   add("tag_shift", tag_shift);
   add("thread_shift", thread_shift);
@@ -170,14 +173,15 @@ st.global.u64 [%c], %a; st.global.u64 [%c+8], %b;)")
       .end();
 }
 
-// Gives how many bytes from `address` on may be touched: 0 for none, and plenty in memory that is not checked.
-std::string room(bool has_clusters) {
-  // Another block's shared memory is laid out as the caller's own, so the address is first taken to that.
-  constexpr std::string_view to_own_block = R"(
+// Another block's shared memory is laid out as the caller's own, so a generic address is first taken to that.
+constexpr std::string_view to_own_block = R"(
 isspacep.shared::cluster %p, %address;
 mov.u32 %i, %cluster_ctarank;
 @%p mapa.u64 %address, %address, %i;
 )";
+
+// Gives how many bytes from `address` on may be touched: 0 for none, and plenty in memory that is not checked.
+std::string room(bool has_clusters) {
   return Routine(gives, "room", {"context", "address", "generic"})
       .code(R"(
 setp.eq.u64 %p, %generic, 0;
@@ -221,25 +225,56 @@ setp.lt.and.u64 %p, %a, %b, %p;
       .end();
 }
 
-std::string check() {
-  return Routine(gives, "check", {"context", "address", "tag"})
-      .code("and.b64 %a, %tag, {generic_flag};")
-      .calls("%b", "room", {"%context", "%address", "%a"})
+// `%b` has the room, if any, and `%a` the width. Moves `%address` on to the first word that does not fit.
+constexpr std::string_view to_first_misfit = R"(
+neg.s64 %a, %a; and.b64 %b, %b, %a; add.u64 %address, %address, %b;)";
+
+std::string refuse() {
+  return Routine(plain, "refuse", {"context", "tag", "address", "size", "number"})
       .code(R"(
 and.b64 %a, %tag, {width_mask};
-setp.ge.u64 %p, %b, %a;
-sub.u64 %a, %a, 1; and.b64 %a, %a, %address;
-setp.eq.and.u64 %p, %a, 0, %p;
-mov.u64 %result, 1;
-@%p bra $done;
-and.b64 %tag, %tag, -256;
-isspacep.shared %p, %address;
-@!%p or.b64 %tag, %tag, {bad_address};
-@%p or.b64 %tag, %tag, {bad_offset};
-mov.u64 %a, $dynamic; cvta.shared.u64 %a, %a;
-@%p sub.u64 %address, %address, %a;)")
+setp.lt.u64 %p, %address, %size;
+sub.u64 %b, %size, %address; selp.b64 %b, %b, 0, %p;)")
+      .code(to_first_misfit)
+      .code(R"(
+and.b64 %address, %address, {offset_mask}; shl.b64 %number, %number, {offset_bits}; or.b64 %address, %address, %number;
+and.b64 %tag, %tag, -256; or.b64 %tag, %tag, {bad_offset};)")
       .calls("", "record", {"%context", "%tag", "%address"})
-      .code("mov.u64 %result, 0;")
+      .end();
+}
+
+std::string check(bool has_clusters, PrivateObjects& objects) {
+  return Routine(gives, "check", {"context", "locals", "address", "bytes", "tag"})
+      .code(R"(
+.reg .b64 %begin, %end, %number;
+.reg .pred %is_aligned;
+and.b64 %a, %tag, {width_mask}; sub.u64 %a, %a, 1; and.b64 %a, %a, %address;
+setp.eq.u64 %is_aligned, %a, 0;
+and.b64 %d, %tag, {generic_flag};
+setp.eq.u64 %p, %d, 0;
+@%p bra $public;
+mov.u64 %begin, 0; mov.u64 %end, 0; mov.u64 %number, {no_number};)")
+      .raw(has_clusters ? to_own_block : "")
+      .raw(objects.search("%address", {"%begin", "%end", "%number"}))
+      .code(R"(
+setp.eq.u64 %p, %number, {no_number};
+@%p bra $public;
+add.u64 %a, %address, %bytes;
+setp.ge.and.u64 %p, %address, %begin, %is_aligned; setp.le.and.u64 %p, %a, %end, %p;
+selp.b64 %result, 1, 0, %p;
+@%p bra $done;
+sub.u64 %address, %address, %begin; sub.u64 %end, %end, %begin; selp.b64 %end, %end, 0, %is_aligned;)")
+      .calls("", "refuse", {"%context", "%tag", "%address", "%end", "%number"})
+      .code("bra $done;\n$public:")
+      .calls("%b", "room", {"%context", "%address", "%d"})
+      .code(R"(
+setp.ge.and.u64 %p, %b, %bytes, %is_aligned;
+selp.b64 %result, 1, 0, %p;
+@%p bra $done;
+and.b64 %a, %tag, {width_mask}; selp.b64 %b, %b, 0, %is_aligned;)")
+      .code(to_first_misfit)
+      .code("and.b64 %tag, %tag, -256; or.b64 %tag, %tag, {bad_address};")
+      .calls("", "record", {"%context", "%tag", "%address"})
       .end();
 }
 
@@ -356,12 +391,12 @@ shl.b64 %a, %place, 48; or.b64 %b, %b, %a; or.b64 %b, %b, {freed_flag};)")
 
 }  // namespace
 
-std::string common_routines(bool has_clusters) {
+std::string common_routines(bool has_clusters, PrivateObjects& objects) {
   // Taking their addresses makes calls follow the standard convention. With ptxas's own, kernels need more registers,
   // and large ones run out of predicates.
-  return open_message() + find_granule() + record() + room(has_clusters) + check() + send() + send_text() +
+  return open_message() + find_granule() + record() + room(has_clusters) + refuse() + check(has_clusters, objects) + send() + send_text() +
          send_print() + send_assertion() +
-         ".global .u64 $standard[] = {$check, $record, $send_text, $send_print, $send_assertion};\n";
+         ".global .u64 $standard[] = {$check, $refuse, $record, $send_text, $send_print, $send_assertion};\n";
 }
 
 std::string heap_routines() {

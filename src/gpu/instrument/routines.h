@@ -5,17 +5,17 @@
 #include <string>
 #include <string_view>
 
+#include "gpu/instrument/private_objects.h"
+
 namespace warpgrind::gpu {
 
-// Declared in every module, in place of its own `extern __shared__` arrays. It follows all static shared memory.
-inline constexpr std::string_view dynamic_shared_name = "$dynamic";
-
-// check(context, address, tag) -> whether the access may go ahead
+// check(context, locals, address, bytes, tag) -> whether the access may go ahead
+// refuse(context, tag, offset, size, number), for an access that does not fit a shared or local object; the size is 0 if it is misaligned
 // record(context, tag, value)
 // send_text(context, site, address)
 // send_print(context, site, format, arguments, bytes)
 // send_assertion(context, site, condition, file, line, function)
-std::string common_routines(bool has_clusters);
+std::string common_routines(bool has_clusters, PrivateObjects& objects);
 // allocate(context, place, size) -> address
 // release(context, place, address, site)
 std::string heap_routines();

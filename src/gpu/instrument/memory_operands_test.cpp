@@ -1,4 +1,4 @@
-#include "gpu/instrument/instructions.h"
+#include "gpu/instrument/memory_operands.h"
 
 #include <gtest/gtest.h>
 
@@ -11,9 +11,9 @@ bool is_unchecked(const char* spelling) {
 }
 
 TEST(UncheckedAccesses, IncludeEveryInstructionThatIsUnknown) {
-  for (const char* known : {"st.global.u32", "ld.shared::cta.v2.f32", "ld.param.u64", "prefetch.global.L2"})
+  for (const char* known : {"st.global.u32", "ld.shared::cta.v2.f32", "st.shared::cluster.u32", "ld.param.u64", "prefetch.global.L2"})
     EXPECT_FALSE(is_unchecked(known)) << known;
-  for (const char* other : {"st.shared::cluster.u32", "cp.async.bulk.global.shared::cta.bulk_group", "stmatrix.b16"})
+  for (const char* other : {"st.shared::future.u32", "cp.async.bulk.tensor.1d.global.shared::cta", "stmatrix.m16n8.b8"})
     EXPECT_TRUE(is_unchecked(other)) << other;
 }
 
