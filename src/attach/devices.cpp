@@ -30,13 +30,18 @@ void skip_what_needs_samples(ProcessLog& log) {
                           uninitialized_value, unwritten_result, division_by_zero, stack_overflow}) {
     log.skip_check(std::string(name_of(kind)));
   }
-  log.skip_check("local arrays");
+  }
+
+// Frameworks load every library, and use few.
+bool are_libraries_at_work() {
+  static const bool are_linked = !host::python::is_host() && !loaded_nvidia_libraries().empty();
+  return are_linked || has_passed_calls_on();
 }
 
 sample::Options sampling(ProcessLog& log) {
   const int64_t asked = log.settings().sampled_blocks;
   const auto blocks = asked < 0 ? std::nullopt : std::optional<uint64_t>(asked);
-  if (blocks == 0) return {blocks, [&log] { skip_what_needs_samples(log); }, [](const auto&...) {}};
+  if (blocks == 0) return {blocks, are_libraries_at_work, [&log] { skip_what_needs_samples(log); }, [](const auto&...) {}};
   const auto tell = [&log, told = 0](const Kernel& kernel, const sample::History& history,
                                      const HostStack& where) mutable {
     constexpr int most_told = 10;
@@ -46,7 +51,7 @@ sample::Options sampling(ProcessLog& log) {
                            counted(history.blocks, "block"), history.sampled_launches,
                            counted(history.launches, "launch", "launches")));
   };
-  return {blocks, [&log] { log.skip_check("races, barriers and unset values outside the sampled blocks"); }, tell};
+  return {blocks, are_libraries_at_work, [&log] { log.skip_check("races, barriers and unset values outside the sampled blocks"); }, tell};
 }
 
 }  // namespace
@@ -68,8 +73,7 @@ std::unique_ptr<Device> make_device(KernelWatcher& watcher) {
   if (settings.device == DeviceKind::gpu) {
     return sample::make_device(sampling(log), watcher, [&](KernelWatcher& second) -> std::unique_ptr<Device> {
       if (is_asked_for("blind")) return sample::make_blind_device(second, architecture);
-      // Frameworks load every library, but those find only our stand-in for the driver.
-      const bool has_libraries = !loaded_nvidia_libraries().empty() && !host::python::is_host();
+      const bool has_libraries = are_libraries_at_work() || host::python::is_host();
       return std::make_unique<gpu::Gpu>(second, architecture, has_libraries,
                                         [&log](std::string check) { log.skip_check(std::move(check)); });
     });

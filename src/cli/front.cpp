@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 #include <link.h>
 
-#include <filesystem>
 #include <fstream>
 
 #include "cli/installation.h"
@@ -28,13 +27,6 @@ std::string path_of_driver() {
   return driver != nullptr && dlinfo(driver, RTLD_DI_LINKMAP, static_cast<void*>(&loaded)) == 0
              ? real_path(loaded->l_name)
              : "";
-}
-
-// On a GPU, NVIDIA's libraries must find one another and the real driver.
-std::string only_runtime_in(const std::string& folder) {
-  for (const char* name : {"/libcudart.so.12", "/libcudart.so.13"})
-    std::filesystem::create_symlink(library_folder() + "/front" + name, folder + name);
-  return folder + ':' + library_folder();
 }
 
 std::string nvrtc_paths() {
@@ -70,9 +62,9 @@ Words front_environment(const std::string& spare_folder, bool is_command, const 
   settings.push_back(fmt::format("{}={}", debug_flag_variable, optimizes ? "-lineinfo" : "-G"));
   if (checking.device == DeviceKind::gpu) settings.push_back(fmt::format("{}={}", driver_variable, path_of_driver()));
   if (is_command) {
-    const bool is_on_gpu = checking.device == DeviceKind::gpu;
-    settings.push_back(
-        prepended("LD_LIBRARY_PATH", is_on_gpu ? only_runtime_in(spare_folder) : library_folder() + "/front"));
+    std::string fronts = library_folder() + "/front";
+    if (checking.device != DeviceKind::gpu) fronts += fmt::format(":{}/front-on-cpu", library_folder());
+    settings.push_back(prepended("LD_LIBRARY_PATH", fronts));
     settings.push_back(prepended("PYTHONPATH", library_folder() + "/python"));
   }
   return settings;

@@ -91,6 +91,8 @@ Words host_compile_flags(const std::string& compiler) {
 Words linker_flags() {
   Words flags(host::linker_flags.begin(), host::linker_flags.end());
   flags.push_back("-rpath=" + library_folder());
+  // A linker with a root of its own, as conda's is, looks only here for what a checked shared library needs.
+  flags.push_back("-rpath-link=" + library_folder());
   // conda's compilers link against an older C library than the system's, which our runtime may have been built for.
   if (!environment_value("CONDA_BUILD_SYSROOT").empty()) flags.emplace_back("--allow-shlib-undefined");
   return flags;
@@ -102,6 +104,8 @@ Words runtime_libraries() {
   }
   Words words = {"-L" + library_folder()};
   for (const std::string_view library : host::libraries) words.push_back(fmt::format("-l{}", library));
+  // nvcc links these with its runtime, and programs count on that. Since glibc 2.34 they are empty.
+  words.insert(words.end(), {"-lrt", "-lpthread", "-ldl"});
   return words;
 }
 

@@ -160,6 +160,7 @@ Progress KernelTask::advance(ActiveTask& run) const {
   context_.kernel_sink.is_muted = !run.occurrence->is_checked;
   if (!run.execution) {
     context_.log.kernel_ran();
+    if (launch.kernel->machine_code) context_.log.note({GapReason::machine_code});
     note_element_types(launch);
     Launch started = launch;
     if (launch.may_start_early) started.overlaps = kernel_just_before(*run.occurrence);

@@ -12,6 +12,7 @@
 #include "ptx/link.h"
 #include "ptx/parser.h"
 #include "ptx/spelling.h"
+#include "host/python.h"
 
 namespace warpgrind::core {
 namespace {
@@ -92,6 +93,10 @@ void Module::survey(const ptx::Module& source) {
 }
 
 Module::Module(Call& call, const Image& image) {
+  if (host::python::is_frameworks_own(image.container)) {
+    loaded_ = call.context.machine->load_machine_code(ptx::container_in(image.container));
+    if (loaded_) return;
+  }
   const int device = this_thread().device;
   const auto has_it = [&](const DeviceState& other) { return other.modules.contains(&image); };
   if (!image.managed_variables.empty() && std::ranges::any_of(call.context.devices, has_it))

@@ -40,8 +40,10 @@ class CpuDevice final : public Device {
   }
 
   TextureHandle create_texture(Texture texture, HostStack created_at) override {
-    return textures_.create(std::move(texture), std::move(created_at));
+    textures_.add(++last_texture_, std::move(texture), std::move(created_at));
+    return last_texture_;
   }
+  TextureTable& textures() { return textures_; }
 
   Allocation* destroy_texture(TextureHandle handle) override {
     TextureObject& object = *textures_.find(handle);
@@ -55,10 +57,15 @@ class CpuDevice final : public Device {
   KernelWatcher& watcher_;
   std::unique_ptr<Storage> storage_ = make_storage();
   TextureTable textures_;
+  TextureHandle last_texture_ = 0;
   WorkerPool pool_;
 };
 
 }  // namespace
+
+void add_twin(Device& machine, TextureHandle handle, Texture texture, HostStack created_at) {
+  static_cast<CpuDevice&>(machine).textures().add(handle, std::move(texture), std::move(created_at));
+}
 
 std::shared_ptr<LoadedModule> load_twin(const ptx::Module& source, LoadedModule& original) {
   return std::make_shared<Module>(source, Options(), &original);

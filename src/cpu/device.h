@@ -12,6 +12,9 @@ namespace warpgrind::cpu {
 std::unique_ptr<Device> make_device(const Options& options, KernelWatcher& watcher,
                                     const Architecture& architecture = modelled_architecture());
 
+// Has such a machine know a texture under the handle that another device has given it.
+void add_twin(Device& machine, TextureHandle handle, Texture texture, HostStack created_at);
+
 // The same code as another device's module, with the same variables, for launches that have a `Sample`.
 std::shared_ptr<LoadedModule> load_twin(const ptx::Module& source, LoadedModule& original);
 

@@ -7,20 +7,20 @@
 namespace warpgrind::cpu {
 
 Module::Module(ptx::Module source, const Options& options, LoadedModule* lender)
-    : LinkedModule(std::move(source)), options_(options), owns_variables_(lender == nullptr) {
+    : LinkedModule(std::move(source)), options_(options), lender_(lender) {
   for (const ptx::Variable& variable : this->source().variables) {
     const std::optional<MemoryObject> description = describe_module_variable(variable);
     if (!description) continue;
-    std::shared_ptr<Allocation> memory = owns_variables_ ? AddressSpace::instance().allocate(*description)
+    std::shared_ptr<Allocation> memory = lender == nullptr ? AddressSpace::instance().allocate(*description)
                                                          : lender->variable(variable.name)->shared_from_this();
     if (!memory) throw std::bad_alloc();
     allocations_.emplace(variable.name, std::move(memory));
   }
-  if (owns_variables_) reset_variables();
+  if (lender == nullptr) reset_variables();
 }
 
 Module::~Module() {
-  if (!owns_variables_) return;
+  if (lender_ != nullptr) return;
   for (const auto& [name, allocation] : allocations_) AddressSpace::instance().release(*allocation);
 }
 
@@ -40,8 +40,14 @@ Allocation* Module::variable(std::string_view name) {
 
 std::optional<Address> Module::address_of(std::string_view name) const {
   if (const auto entry = allocations_.find(name); entry != allocations_.end()) return entry->second->base;
-  if (const auto function = function_index(name)) return addresses::function(*function);
-  return std::nullopt;
+  return function_index(name) ? std::optional(address_of_function(name)) : std::nullopt;
+}
+
+// Only this machine launches kernels from device code.
+Address Module::address_of_function(std::string_view name) const {
+  const uint32_t index = *function_index(name);
+  const bool is_lent = lender_ != nullptr && !source().functions[index].is_kernel;
+  return is_lent ? lender_->address_of_function(name) : addresses::function(index);
 }
 
 std::shared_ptr<const Kernel> Module::kernel(std::string_view name) {

@@ -22,7 +22,7 @@ struct CpuKernel : Kernel {
 
 class Module final : public LoadedModule, public LinkedModule {
  public:
-  // With a `lender`, which must outlive it, it uses that module's variables.
+  // With a `lender`, which must outlive it, it uses that module's variables and addresses of functions.
   Module(ptx::Module source, const Options& options, LoadedModule* lender = nullptr);
 
   Module(const Module&) = delete;
@@ -31,6 +31,7 @@ class Module final : public LoadedModule, public LinkedModule {
 
   std::shared_ptr<const Kernel> kernel(std::string_view name) override;
   Allocation* variable(std::string_view name) override;
+  Address address_of_function(std::string_view name) const override;
   void reset_variables() override;
 
   const Program& program_of(const CpuKernel& kernel);
@@ -39,7 +40,7 @@ class Module final : public LoadedModule, public LinkedModule {
 
  private:
   Options options_;
-  bool owns_variables_;
+  LoadedModule* lender_;
   std::unordered_map<std::string_view, std::shared_ptr<Allocation>> allocations_;
   std::mutex mutex_;
   std::unordered_map<uint32_t, std::unique_ptr<CpuKernel>> kernels_;

@@ -70,13 +70,14 @@ constexpr auto facts = std::to_array<GapFacts>({
      "a grid launched more children than the limit on pending launches, so on a GPU some fail unless others end in "
      "time"},
     {unchecked_on_gpu, "unchecked-on-gpu", limit, Kind::out_of_bounds,
-     "on a GPU, the bounds of textures, surfaces, matrix instructions, local arrays and some shared arrays are not "
-     "checked"},
+     "on a GPU, the bounds of textures, surfaces, tensor copies, `wgmma` and some shared arrays are checked only in the sample"},
 
     {unsampled_blocks, "unsampled-blocks", limit, Kind::data_race,
      "these blocks ran only on the GPU, which checks their bounds, but not their races, barriers or unset values"},
     {operator_on_host, "operator-on-host", limit, any_kind,
      "a framework's own operator holds no PTX, so it ran on the host, and only the memory that it used was checked"},
+    {machine_code, "machine-code", limit, any_kind,
+     "a framework's own kernel holds no PTX, so it ran on the GPU as it is, with no check of its accesses"},
 
     {assumed_occupancy, "assumed-occupancy", assumption, any_kind,
      "the program asked how many blocks fit, and the answer takes each thread to need 32 registers"},

@@ -43,6 +43,7 @@ enum class GapReason : uint8_t {
   unchecked_on_gpu,
   unsampled_blocks,
   operator_on_host,
+  machine_code,
 
   assumed_occupancy,
   carried_on_after_fault,

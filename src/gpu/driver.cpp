@@ -62,4 +62,16 @@ void require(CUresult result, const char* function) {
   }
 }
 
+uint32_t attribute_of(CUfunction function, CUfunction_attribute attribute) {
+  int value = 0;
+  WARPGRIND_DRIVER(cuFuncGetAttribute, &value, attribute, function);
+  return value;
+}
+
+void allow_dynamic_shared(CUfunction function, uint32_t bytes, uint32_t& allowed) {
+  if (bytes <= allowed) return;
+  WARPGRIND_DRIVER(cuFuncSetAttribute, function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, bytes);
+  allowed = bytes;
+}
+
 }  // namespace warpgrind::gpu::driver

@@ -3,6 +3,7 @@
 
 #include <cuda.h>
 
+#include <cstdint>
 #include <string>
 
 namespace warpgrind::gpu::driver {
@@ -16,6 +17,10 @@ void enter();
 void* find_function(const char* name);
 std::string describe(CUresult result);
 void require(CUresult result, const char* function);
+
+uint32_t attribute_of(CUfunction function, CUfunction_attribute attribute);
+// `allowed` is what the function has been allowed so far.
+void allow_dynamic_shared(CUfunction function, uint32_t bytes, uint32_t& allowed);
 
 }  // namespace warpgrind::gpu::driver
 

@@ -6,6 +6,7 @@
 
 #include "gpu/driver.h"
 #include "model/library_code.h"
+#include "gpu/machine_code.h"
 
 namespace warpgrind::gpu {
 namespace {
@@ -41,11 +42,16 @@ GpuExecution::GpuExecution(Gpu& gpu, Launch launch)
       reader_(gpu.probes_, gpu.initial_values_, launch_, [this](const Fault& fault) { report(fault); }) {
   reader_.result.has_mere_spot_checks = true;
   try {
-    if (!gpu.memory_.is_lost()) this->launch();
+    if (!gpu.memory_.is_lost()) launch_.kernel->machine_code ? launch_machine_code() : launch_checked();
   } catch (const CompileError& error) {
     reader_.result.ending = LaunchResult::Ending::unsupported;
     report({{}, NotModelled{fmt::format("a kernel that the driver cannot compile ({})", error.what())}});
   }
+}
+
+const Instrumented& GpuExecution::code() const {
+  static const Instrumented plain;
+  return launch_.kernel->machine_code ? plain : kernel().code();
 }
 
 LaunchWatcher& GpuExecution::watcher() {
@@ -55,7 +61,12 @@ LaunchWatcher& GpuExecution::watcher() {
 
 void GpuExecution::report(const Fault& fault) { has_shown_fault_ |= watcher().on_fault(fault); }
 
-void GpuExecution::launch() {
+void GpuExecution::launch_machine_code() {
+  channel_ = gpu_.take_channel();
+  send(static_cast<const MachineKernel&>(*launch_.kernel).function_for(launch_.dynamic_shared_bytes), {});
+}
+
+void GpuExecution::launch_checked() {
   const Dim3 grid = launch_.grid;
   const Dim3 block = launch_.block;
   // Blocks that may wait for one another must all be resident if they would be without our registers.
@@ -78,12 +89,23 @@ void GpuExecution::launch() {
   channel_ = gpu_.take_channel();
   Address context = channel_->prepare(gpu_.heap_, launch_.cooperative, code.may_print ? launch_.printf_bytes : 0);
   std::vector<Bounds> bounds = bounds_for(code.hints, launch_.arguments);
+  send(function, {&context, bounds.data()});
+  // The rest is done while the GPU works. We make any block fit, so the checks must ask whether the program's own build
+  // would.
+  facts_.live_words = kernel().registers({static_cast<uint32_t>(block.count()), launch_.dynamic_shared_bytes}) / 2;
+  LaunchWatcher& checks = watcher();
+  if (code.unchecked_access != nullptr) checks.on_gap(GapReason::unchecked_on_gpu, code.unchecked_access);
+}
+
+void GpuExecution::send(CUfunction function, std::initializer_list<void*> own_arguments) {
+  const Dim3 grid = launch_.grid;
+  const Dim3 block = launch_.block;
   std::vector<void*> arguments;
-  arguments.reserve(kernel().parameters.size() + 2);
-  for (const Kernel::Parameter& parameter : kernel().parameters) {
+  arguments.reserve(launch_.kernel->parameters.size() + own_arguments.size());
+  for (const Kernel::Parameter& parameter : launch_.kernel->parameters) {
     arguments.push_back(launch_.arguments.data() + parameter.offset);
   }
-  arguments.insert(arguments.end(), {&context, bounds.data()});
+  arguments.insert(arguments.end(), own_arguments);
   std::vector<CUlaunchAttribute> attributes;
   if (launch_.cooperative) attributes.push_back({.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value = {.cooperative = 1}});
   if (const Dim3 cluster = launch_.cluster; launch_.has_explicit_cluster) {
@@ -103,11 +125,6 @@ void GpuExecution::launch() {
                              static_cast<unsigned>(attributes.size())};
   WARPGRIND_DRIVER(cuLaunchKernelEx, &shape, function, arguments.data(), nullptr);
   gpu_.memory_.kernel_started();
-  // The rest is done while the GPU works. We make any block fit, so the checks must ask whether the program's own build
-  // would.
-  facts_.live_words = kernel().registers({static_cast<uint32_t>(block.count()), launch_.dynamic_shared_bytes}) / 2;
-  LaunchWatcher& checks = watcher();
-  if (code.unchecked_access != nullptr) checks.on_gap(GapReason::unchecked_on_gpu, code.unchecked_access);
   started_ = WallClock::now();
   next_look_ = started_ + time_between_looks;
 }
@@ -138,7 +155,7 @@ Execution::State GpuExecution::advance() {
       finish(result != CUDA_SUCCESS);
       if (is_first_to_fail) report({{}, StoppedByGpu{driver::describe(result), cause_of(result)}});
     } else if (now - started_ > patience) {
-      if (kernel().code().may_poll && (!gpu_.traits_.has_libraries || now - started_ > patience_beside_libraries)) {
+      if (code().may_poll && (!gpu_.traits_.has_libraries || now - started_ > patience_beside_libraries)) {
         return State::polling;
       }
       std::this_thread::sleep_for(50us);
@@ -150,8 +167,8 @@ Execution::State GpuExecution::advance() {
 
 void GpuExecution::finish(bool is_lost) {
   if (is_lost) gpu_.memory_.give_up();
-  if (kernel().code().writes_surfaces) gpu_.textures_.save_surfaces();
-  if (kernel().code().takes_samples) reader_.read_samples(channel_->take_samples());
+  if (code().writes_surfaces) gpu_.textures_.save_surfaces();
+  if (code().takes_samples) reader_.read_samples(channel_->take_samples());
   const size_t fault_bytes =
       channel_->has_faults() ? reader_.read_faults(channel_->faults(), channel_->fault_counts()) : 0;
   channel_->clear(fault_bytes, reader_.read_output(channel_->output()));

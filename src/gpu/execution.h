@@ -23,9 +23,13 @@ class GpuExecution final : public Execution {
   using WallClock = std::chrono::steady_clock;
 
   const GpuKernel& kernel() const { return static_cast<const GpuKernel&>(*launch_.kernel); }
+  // For machine code, a description of a kernel that needs nothing of ours.
+  const Instrumented& code() const;
   LaunchWatcher& watcher();
   void report(const Fault& fault);
-  void launch();
+  void launch_checked();
+  void launch_machine_code();
+  void send(CUfunction function, std::initializer_list<void*> own_arguments);
   bool should_be_abandoned(WallClock::time_point now);
   void finish(bool is_lost);
 

@@ -8,6 +8,7 @@
 #include "gpu/driver.h"
 #include "gpu/execution.h"
 #include "gpu/messages.h"
+#include "gpu/machine_code.h"
 
 namespace warpgrind::gpu {
 namespace {
@@ -69,6 +70,8 @@ std::shared_ptr<LoadedModule> Gpu::load(ptx::Module source) {
   return modules_.back();
 }
 
+std::shared_ptr<LoadedModule> Gpu::load_machine_code(const void* container) { return MachineModule::load(container); }
+
 void Gpu::take_samples() {
   wants_samples_ = true;
   for (const auto& module : modules_) module->take_samples();
@@ -93,9 +96,18 @@ std::optional<int> Gpu::real_attribute(int id) const { return attribute_of(devic
 
 std::optional<uint32_t> Gpu::real_occupancy(const Kernel& kernel, uint32_t threads,
                                             uint32_t dynamic_shared_bytes) const {
-  const auto& own = static_cast<const GpuKernel&>(kernel);
-  own.make_room(traits_.architecture, dynamic_shared_bytes, 1);
-  return own.blocks_that_fit({threads, dynamic_shared_bytes});
+  constexpr uint64_t plenty = 64;
+  CUfunction function = nullptr;
+  if (kernel.machine_code) {
+    function = static_cast<const MachineKernel&>(kernel).function_for(dynamic_shared_bytes);
+  } else {
+    const auto& own = static_cast<const GpuKernel&>(kernel);
+    own.make_room(traits_.architecture, dynamic_shared_bytes, 1);
+    function = own.function_for({threads, dynamic_shared_bytes}, plenty);
+  }
+  int blocks = 0;
+  WARPGRIND_DRIVER(cuOccupancyMaxActiveBlocksPerMultiprocessor, &blocks, function, threads, dynamic_shared_bytes);
+  return blocks;
 }
 
 // A kernel of ours that is still running may be waiting for the host. The legacy stream waits for all others but ours.

@@ -30,6 +30,7 @@ class Gpu final : public Device {
   Storage& storage() override { return memory_; }
   // Its probes are numbered among all, so a module stays loaded.
   std::shared_ptr<LoadedModule> load(ptx::Module source) override;
+  std::shared_ptr<LoadedModule> load_machine_code(const void* container) override;
   std::unique_ptr<Execution> start(Launch launch) override;
   TextureHandle create_texture(Texture texture, HostStack /*created_at*/) override { return textures_.create(texture); }
   Allocation* destroy_texture(TextureHandle handle) override;

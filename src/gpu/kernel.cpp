@@ -59,19 +59,6 @@ CUfunction compile(const std::string& text, const std::string& name) {
   return function;
 }
 
-uint32_t attribute_of(CUfunction function, CUfunction_attribute attribute) {
-  int value = 0;
-  WARPGRIND_DRIVER(cuFuncGetAttribute, &value, attribute, function);
-  return value;
-}
-
-uint32_t occupancy(CUfunction function, GpuKernel::Block block) {
-  int blocks = 0;
-  WARPGRIND_DRIVER(cuOccupancyMaxActiveBlocksPerMultiprocessor, &blocks, function, block.threads,
-                   block.dynamic_shared_bytes);
-  return blocks;
-}
-
 }  // namespace
 
 const Instrumented& GpuKernel::code() const {
@@ -100,14 +87,10 @@ const GpuKernel::Variant& GpuKernel::variant(uint32_t most_registers, Block bloc
     const ptx::Function& source = module.source().functions[index_];
     found.function =
         compile(instrumented.text(tuning_for(source, most_registers) + cluster_directives(source)), source.name);
-    found.registers = attribute_of(found.function, CU_FUNC_ATTRIBUTE_NUM_REGS);
-    found.local_bytes = attribute_of(found.function, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
+    found.registers = driver::attribute_of(found.function, CU_FUNC_ATTRIBUTE_NUM_REGS);
+    found.local_bytes = driver::attribute_of(found.function, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
   }
-  if (block.dynamic_shared_bytes > found.dynamic_shared_bytes) {
-    WARPGRIND_DRIVER(cuFuncSetAttribute, found.function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                     block.dynamic_shared_bytes);
-    found.dynamic_shared_bytes = block.dynamic_shared_bytes;
-  }
+  driver::allow_dynamic_shared(found.function, block.dynamic_shared_bytes, found.dynamic_shared_bytes);
   return found;
 }
 
@@ -125,11 +108,6 @@ CUfunction GpuKernel::function_for(Block block, uint64_t count, bool needs_all) 
     if (trimmed.local_bytes <= plain.local_bytes) return trimmed.function;
   }
   return plain.function;
-}
-
-uint32_t GpuKernel::blocks_that_fit(Block block) const {
-  constexpr uint64_t plenty = 64;
-  return occupancy(function_for(block, plenty), block);
 }
 
 }  // namespace warpgrind::gpu

@@ -38,7 +38,6 @@ class GpuKernel : public Kernel {
   void make_room(const Architecture& gpu, uint32_t dynamic_shared_bytes, uint64_t blocks) const;
   // For a launch with `count` such blocks for each multiprocessor. With `needs_all`, they must be resident together.
   CUfunction function_for(Block block, uint64_t count = 1, bool needs_all = false) const;
-  uint32_t blocks_that_fit(Block block) const;
   // With the checks, so more than the program's own build needs.
   uint32_t registers(Block block) const { return variant(0, block).registers; }
 

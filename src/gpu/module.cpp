@@ -37,7 +37,7 @@ void Module::reset_variables() {
 
 Address Module::address_of(std::string_view name) {
   if (const Allocation* allocation = variable(name)) return allocation->base;
-  return function_index(name) ? address_of_function(surroundings, name) : 0;
+  return function_index(name) ? address_of_function(name) : 0;
 }
 
 Allocation* Module::variable(std::string_view name) {

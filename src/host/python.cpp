@@ -7,6 +7,8 @@
 #include <string>
 
 #include "host/sanitizer.h"
+#include "support/files.h"
+#include "support/text.h"
 
 namespace warpgrind::host::python {
 namespace {
@@ -62,6 +64,13 @@ HostStack walk_frames() {
 bool is_host() {
   static const bool is_there = !has_sanitizer() && PYTHON(Py_IsInitialized, int()) != nullptr;
   return is_there;
+}
+
+bool is_frameworks_own(const void* address) {
+  Dl_info library{};
+  if (address == nullptr || !is_host() || dladdr(address, &library) == 0) return false;
+  const std::string_view path = library.dli_fname;
+  return file_name_of(path).starts_with("libtorch") || contains(path, "/torchvision/");
 }
 
 bool is_running() { return is_host() && !has_stopped && PYTHON(Py_IsInitialized, int())() != 0; }

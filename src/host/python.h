@@ -16,6 +16,9 @@ bool is_host();
 bool is_running();
 void stop();
 
+// Whether this address lies in a library that holds a framework's own kernels.
+bool is_frameworks_own(const void* address);
+
 // Takes the interpreter's lock.
 HostStack stack();
 // Empty unless this thread has that lock already.

@@ -102,6 +102,11 @@ std::vector<uint32_t> Declarations::reachable_from(std::vector<uint32_t> functio
   return functions;
 }
 
+bool Declarations::may_call(uint32_t function, std::string_view callee) const {
+  const std::optional<uint32_t> index = function_index(callee);
+  return index && std::ranges::count(reachable_from({function}), *index) != 0;
+}
+
 std::vector<uint32_t> Declarations::kernels_launched_by(uint32_t kernel) const {
   std::vector<uint32_t> kernels = {kernel};
   if (!function_index(device_launch_name)) return {};

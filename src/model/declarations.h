@@ -36,6 +36,7 @@ class Declarations {
   const std::vector<uint32_t>& address_taken_functions() const;
   // These functions, and all that they call directly or through others.
   std::vector<uint32_t> reachable_from(std::vector<uint32_t> functions) const;
+  bool may_call(uint32_t function, std::string_view callee) const;
   // The kernel itself, and those that it or they may launch; none where it launches nothing.
   std::vector<uint32_t> kernels_launched_by(uint32_t kernel) const;
   Kernel describe_kernel(uint32_t index) const;

@@ -24,6 +24,8 @@ class LoadedModule : public std::enable_shared_from_this<LoadedModule> {
   // Both take the name in the PTX, and give null for an unknown one.
   virtual std::shared_ptr<const Kernel> kernel(std::string_view name) = 0;
   virtual Allocation* variable(std::string_view name) = 0;
+  // What stands for a device function in pointers.
+  virtual Address address_of_function(std::string_view name) const = 0;
   // Gives the variables their initial values again, as cudaDeviceReset does.
   virtual void reset_variables() = 0;
 };
@@ -80,6 +82,8 @@ class Device {
 
   // The device must outlive the module. Letting go of the module and its kernels unloads it, where the device can.
   virtual std::shared_ptr<LoadedModule> load(ptx::Module module) = 0;
+  // Takes a container as nvcc embeds it. Its kernels run unchecked. Null where the device cannot run them.
+  virtual std::shared_ptr<LoadedModule> load_machine_code(const void* /*container*/) { return nullptr; }
   virtual std::unique_ptr<Execution> start(Launch launch) = 0;
 
   // Gives 0 where the device refuses the description.

@@ -47,6 +47,13 @@ struct Kernel {
     ElementType pointee;
   };
 
+  // What the driver says of a kernel that has no PTX.
+  struct MachineCode {
+    uint32_t registers = 0;
+    uint32_t source_architecture = 0;
+    uint32_t architecture = 0;
+  };
+
   std::string name;  // As the user would write it.
   std::string symbol;
   std::vector<Parameter> parameters;
@@ -59,6 +66,7 @@ struct Kernel {
   std::optional<Dim3> required_cluster;
   uint32_t max_cluster = 0;  // In blocks; 0 for no bound of its own.
   bool needs_cluster = false;
+  std::optional<MachineCode> machine_code;
 };
 
 class Family;

@@ -19,7 +19,7 @@ class Sample {
   // For a live allocation that is not among `own`.
   virtual Allocation& stand_in_for(Allocation& allocation) = 0;
   virtual TensorMap decode(std::span<const std::byte, TensorMap::bytes> bytes) const = 0;
-  // False where the fault shows only that the machine lacks something of the other device, such as its textures. The
+  // False where the fault shows only that the machine lacks something of the other device, such as its heap. The
   // launch is then abandoned with no finding.
   virtual bool is_real(const Fault& fault) = 0;
 

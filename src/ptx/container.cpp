@@ -120,6 +120,12 @@ EmbeddedPtx read_container(std::span<const std::byte> bytes) {
   return result;
 }
 
+const void* container_in(const void* wrapper) {
+  Wrapper fields{};
+  std::memcpy(&fields, wrapper, sizeof fields);
+  return fields.container;
+}
+
 uint32_t architecture_of_ptx(const void* wrapper) {
   Wrapper fields{};
   if (wrapper != nullptr) std::memcpy(&fields, wrapper, sizeof fields);

@@ -27,6 +27,9 @@ struct EmbeddedPtx {
 // when it is reached. The sizes that the container states are trusted: it is part of the running program.
 EmbeddedPtx find_embedded_ptx(const void* wrapper);
 
+// The bare container of such a wrapper, as the driver loads it.
+const void* container_in(const void* wrapper);
+
 // That for which its PTX was made, such as 80, with nothing unpacked; 0 where it has none.
 uint32_t architecture_of_ptx(const void* wrapper);
 

@@ -57,15 +57,14 @@ void Rehearsal::fetch(Copy& copy, uint64_t page) {
   }
 }
 
-// The real device has its own heap, addresses of functions, handles of textures and layout of tensor maps.
+// The real device has its own heap and layout of tensor maps.
 bool Rehearsal::can_follow(const Fault& fault) const {
   if (const auto* bad = std::get_if<BadAccess>(&fault.what)) return !real_.heap_block_at(bad->address);
   if (const auto* bad = std::get_if<BadOperand>(&fault.what))
     return is_the_launch || bad->problem != BadOperand::Problem::not_a_tensor_map;
   if (const auto* bad = std::get_if<BadHeapFree>(&fault.what))
     return is_the_launch && !real_.heap_block_at(bad->address);
-  if (std::holds_alternative<NotModelled>(fault.what)) return is_the_launch;
-  return !std::holds_alternative<BadCall>(fault.what) && !std::holds_alternative<BadTextureUse>(fault.what);
+  return is_the_launch || !std::holds_alternative<NotModelled>(fault.what);
 }
 
 Rehearsal::Place Rehearsal::place_of(const Fault& fault) {
@@ -90,12 +89,13 @@ bool Rehearsal::has_news(Fault& fault) {
 
 void Rehearsal::translate(LaunchResult& result, Writes writes) {
   const auto is_the_machines = [&](const std::shared_ptr<Allocation>& allocation) {
-    return !copies_.contains(allocation->base);
+    return allocation->kind != MemoryKind::texture && !copies_.contains(allocation->base);
   };
   std::erase_if(result.footprints, [&](const Footprint& footprint) { return is_the_machines(footprint.allocation); });
   std::erase_if(result.missed, is_the_machines);
   for (std::shared_ptr<Allocation>& buffer : result.missed) buffer = copies_.at(buffer->base).real;
   for (Footprint& footprint : result.footprints) {
+    if (footprint.allocation->kind == MemoryKind::texture) continue;
     const Copy& copy = copies_.at(footprint.allocation->base);
     footprint.allocation = copy.real;
     if (writes == Writes::are_dropped || copy.real->freed) continue;

@@ -22,7 +22,7 @@ constexpr int64_t polls_of_block = 1 << 8;
 struct Record {
   std::shared_ptr<const Kernel> real;
   std::shared_ptr<LoadedModule> module;
-  bool launches_others = false;
+  bool needs_the_machine = false;
   bool uses_flags = false;  // A sample has shown it to signal or wait through memory.
   History history;
   HostStack omitted_at;
@@ -56,12 +56,17 @@ class Sampler final : public Device, KernelWatcher {
         checks_(checks),
         real_(make_real(*this)),
         machine_(cpu::make_device({.jobs = 1}, checks, real_->traits().architecture)),
-        memory_(real_->storage(), real_->traits().has_libraries) {}
+        memory_(real_->storage()) {
+    look_for_libraries();
+  }
 
   const Traits& traits() const override { return real_->traits(); }
   Storage& storage() override { return options_.blocks == 0 ? real_->storage() : memory_; }
   std::shared_ptr<LoadedModule> load(ptx::Module module) override {
     return modules_.emplace_back(real_->load(std::move(module)));
+  }
+  std::shared_ptr<LoadedModule> load_machine_code(const void* container) override {
+    return real_->load_machine_code(container);
   }
   std::unique_ptr<Execution> start(Launch launch) override;
   void conclude() override {
@@ -72,9 +77,14 @@ class Sampler final : public Device, KernelWatcher {
   }
 
   TextureHandle create_texture(Texture texture, HostStack created_at) override {
-    return real_->create_texture(std::move(texture), std::move(created_at));
+    const TextureHandle handle = real_->create_texture(texture, created_at);
+    if (handle != 0) cpu::add_twin(*machine_, handle, std::move(texture), std::move(created_at));
+    return handle;
   }
-  Allocation* destroy_texture(TextureHandle handle) override { return real_->destroy_texture(handle); }
+  Allocation* destroy_texture(TextureHandle handle) override {
+    real_->destroy_texture(handle);
+    return machine_->destroy_texture(handle);
+  }
   void encode(const TensorMap& map, std::span<std::byte, TensorMap::bytes> bytes) override {
     real_->encode(map, bytes);
   }
@@ -86,7 +96,10 @@ class Sampler final : public Device, KernelWatcher {
   }
   std::shared_ptr<Allocation> heap_block_at(Address address) override { return real_->heap_block_at(address); }
   void take_samples() override { real_->take_samples(); }
-  void wait_for_libraries() override { real_->wait_for_libraries(); }
+  void wait_for_libraries() override {
+    real_->wait_for_libraries();
+    look_for_libraries();
+  }
   uintptr_t create_stream_for_libraries() override { return real_->create_stream_for_libraries(); }
 
   bool begin_capture_of_libraries(uintptr_t stream) noexcept override {
@@ -99,6 +112,9 @@ class Sampler final : public Device, KernelWatcher {
  private:
   class Run;
 
+  void look_for_libraries() {
+    if (options_.are_libraries_at_work()) memory_.note_libraries();
+  }
   std::unique_ptr<LaunchWatcher> watch(const Launch& launch, const KernelFacts& facts) override;
   Record& record_of(const std::shared_ptr<const Kernel>& kernel);
   std::shared_ptr<const Kernel> twin_of(const Record& record);
@@ -127,7 +143,7 @@ class Sampler::Run final : public Execution {
   Run(Sampler& owner, Launch launch)
       : owner_(owner), launch_(std::move(launch)), record_(owner.record_of(launch_.kernel)) {
     std::optional<Choice> choice = owner.plan_.choose(launch_, record_.history);
-    const bool stays_here = record_.launches_others || !owner.heap_.empty();
+    const bool stays_here = record_.needs_the_machine || !owner.heap_.empty();
     if (stays_here) choice = Choice();
     if (choice) rehearse(std::move(*choice), stays_here);
     if (!held_) send();
@@ -225,7 +241,7 @@ class Sampler::Run final : public Execution {
   State advance_here() {
     const State state = held_->advance();
     if (state != State::finished && held_->polls_host_memory())
-      throw std::runtime_error("a kernel that launches others waits for the host; check it with `--device cpu`");
+      throw std::runtime_error("a kernel that had to run on the CPU waits for the host; check it with `--device cpu`");
     return state;
   }
 
@@ -233,8 +249,7 @@ class Sampler::Run final : public Execution {
     LaunchResult result = held_->take_result();
     if (result.ending == Ending::abandoned) {
       throw std::runtime_error(
-          "a kernel that launches others uses a texture, a function pointer or the GPU's heap; check it with `--device "
-          "cpu`");
+          "a kernel that launches others uses the GPU's heap; check it with `--device cpu`");
     }
     rehearsal_->translate(result, Rehearsal::Writes::are_made);
     std::erase_if(rehearsal_->own, [](const auto& entry) { return entry.second->freed.load(); });
@@ -277,11 +292,13 @@ class Sampler::Run final : public Execution {
 
 std::unique_ptr<Execution> Sampler::start(Launch launch) {
   ++starts_;
+  // The framework tells what its own kernels have written.
+  if (launch.kernel->machine_code) return real_->start(std::move(launch));
   return std::make_unique<Run>(*this, std::move(launch));
 }
 
 std::unique_ptr<LaunchWatcher> Sampler::watch(const Launch& launch, const KernelFacts& facts) {
-  return current_->watch(launch, facts);
+  return launch.kernel->machine_code ? checks_.watch(launch, facts) : current_->watch(launch, facts);
 }
 
 Record& Sampler::record_of(const std::shared_ptr<const Kernel>& kernel) {
@@ -290,8 +307,11 @@ Record& Sampler::record_of(const std::shared_ptr<const Kernel>& kernel) {
   const auto module = std::ranges::find(modules_.rbegin(), modules_.rend(), kernel,
                                         [&](const auto& each) { return each->kernel(kernel->symbol); });
   const auto& declarations = dynamic_cast<const Declarations&>(**module);
-  const bool launches_others = !declarations.kernels_launched_by(*declarations.kernel_index(kernel->symbol)).empty();
-  return *(record = &records_.emplace_back(Record{kernel, *module, launches_others}));
+  const uint32_t index = *declarations.kernel_index(kernel->symbol);
+  // A later sample could not follow pointers into the real device's heap.
+  const bool keeps_heap_here = options_.blocks == INT64_MAX && declarations.may_call(index, "malloc");
+  const bool needs_the_machine = keeps_heap_here || !declarations.kernels_launched_by(index).empty();
+  return *(record = &records_.emplace_back(Record{kernel, *module, needs_the_machine}));
 }
 
 std::shared_ptr<const Kernel> Sampler::twin_of(const Record& record) {

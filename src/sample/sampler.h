@@ -18,7 +18,9 @@
 namespace warpgrind::sample {
 
 struct Options {
-  std::optional<uint64_t> blocks;  // Of each launch; nothing leaves it to the `Plan`.
+  std::optional<uint64_t> blocks;  // Of each launch; `INT64_MAX` for all, and nothing to leave it to the `Plan`.
+  // Whether NVIDIA's libraries may be writing to the device by now.
+  std::function<bool()> are_libraries_at_work;
   // Called at the first launch that is not examined whole.
   std::function<void()> on_first_omission;
   // Called at the end for each kernel of which some block was not examined, with one such launch.

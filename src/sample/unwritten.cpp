@@ -147,6 +147,11 @@ void Unwritten::write(Allocation& allocation, const Allocation& copy, ByteRange 
   note_write(allocation, copy, range);
 }
 
+void Unwritten::note_libraries() {
+  has_libraries_ = true;
+  note_unseen_writes();
+}
+
 void Unwritten::note_unseen_writes() {
   has_seen_all_ = false;
   // The host's reads of these are judged a byte at a time.

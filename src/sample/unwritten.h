@@ -18,8 +18,7 @@ namespace warpgrind::sample {
 
 class Unwritten final : public Storage {
  public:
-  Unwritten(Storage& real, bool has_libraries)
-      : real_(real), has_libraries_(has_libraries), has_seen_all_(!has_libraries) {}
+  explicit Unwritten(Storage& real) : real_(real) {}
 
   std::shared_ptr<Allocation> allocate(const MemoryObject& description) override;
   void release(Allocation& allocation) override;
@@ -36,6 +35,8 @@ class Unwritten final : public Storage {
   void note_write(Allocation& allocation, const Allocation& copy, ByteRange range);
   void write(Allocation& allocation, const Allocation& copy, ByteRange range);
   void note_unseen_writes();
+  // From now on there may be such writes at any time.
+  void note_libraries();
 
   // Counts the program's copies and fills.
   uint64_t transfers() const { return transfers_; }
@@ -44,8 +45,8 @@ class Unwritten final : public Storage {
   void define_what_changed(Definedness& state, uint64_t offset, std::span<const std::byte> bytes) const;
 
   Storage& real_;
-  bool has_libraries_;
-  bool has_seen_all_;
+  bool has_libraries_ = false;
+  bool has_seen_all_ = true;
   uint64_t recorded_bytes_ = 0;
   uint64_t transfers_ = 0;
   std::set<Allocation*> host_visible_;

@@ -8,6 +8,10 @@
 #include <string>
 #include <thread>
 
+void close_all() {
+  for (int descriptor = 0; descriptor < 65536; ++descriptor) close(descriptor);
+}
+
 __global__ void overrun(int* cells) { cells[4] = 1; }
 __global__ void harmless(int* cells) { cells[0] = 1; }
 __global__ void endless(int* cells) {
@@ -50,7 +54,7 @@ int main(int, char** words) {
     if (word == "abort") abort();
     if (word == "_exit") _exit(0);
     if (word == "kill") raise(SIGKILL);
-    if (word == "close") close_range(0, ~0U, 0);
+    if (word == "close") close_all();
     if (word == "chdir" && chdir("/") != 0) return 99;
     if (word == "fork" && fork() != 0) return wait(nullptr), 0;
     if (word == "detach" && (fork() != 0 || setsid() < 0)) return 0;

@@ -1,6 +1,7 @@
 """What the tests of the command line share."""
 
 import contextlib
+import ctypes
 import json
 import os
 import re
@@ -19,6 +20,18 @@ WARPGRIND = os.environ.get("WARPGRIND", str(ROOT / "build/bin/warpgrind"))
 
 
 SKIPPED = 77
+
+
+def has_driver() -> bool:
+    try:
+        ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return False
+    return True
+
+
+def has_gpu() -> bool:
+    return has_driver() and ctypes.CDLL("libcuda.so.1").cuInit(0) == 0
 
 
 def needs(what: str, is_present: object) -> Callable[[Any], Any]:

@@ -1,7 +1,6 @@
 """Whole programs under `--device gpu`. Without a GPU: that ptxas accepts their instrumented kernels, that the CPU
 machine agrees with their markers, and that what is missing is named."""
 
-import ctypes
 import os
 import re
 import shutil
@@ -11,22 +10,15 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "cli"))
 
-from support import ROOT, WARPGRIND, Run, ToolTest, main, needs  # noqa: E402
+from support import ROOT, WARPGRIND, Run, ToolTest, has_driver, has_gpu, main, needs  # noqa: E402
 
 INSTRUMENT = Path(WARPGRIND).parent.parent / "test/instrument_ptx"
 FAST_EXAMPLES = sorted(ROOT.glob("examples/*/fast.cu"))
 
 
-def has_driver() -> bool:
-    try:
-        ctypes.CDLL("libcuda.so.1")
-    except OSError:
-        return False
-    return True
-
-
-def has_gpu() -> bool:
-    return has_driver() and ctypes.CDLL("libcuda.so.1").cuInit(0) == 0
+def marked_in(source: Path) -> set[tuple[str, int]]:
+    lines = enumerate(source.read_text().splitlines(), 1)
+    return {(kind, number) for number, line in lines for kind in re.findall(r"// expect: ([a-z-]+)", line)}
 
 
 def toolkit_program(name: str) -> str:
@@ -50,11 +42,9 @@ class OnTheCpu(ToolTest):
         self.assertEqual(run.stdout, output)
 
     def assert_finds_marked(self, source: Path, run: Run) -> None:
-        lines = enumerate(source.read_text().splitlines(), 1)
-        marked = {(kind, number) for number, line in lines for kind in re.findall(r"// expect: ([a-z-]+)", line)}
         errors = [finding for finding in run.report["findings"] if finding["severity"] == "error"]
         found = {(finding["kind"], finding["location"]["line"]) for finding in errors}
-        self.assertEqual(found, marked, run.stderr)
+        self.assertEqual(found, marked_in(source), run.stderr)
 
     def assert_finds_mistakes(self, code: str) -> None:
         run = self.run_program(HERE / "mistakes.cu", code=code)
@@ -105,6 +95,14 @@ class OnAGpu(OnTheCpu):
         run = self.run_program(HERE / "captured_libraries.cu", "-lcublas", "-lcufft", "-lcurand", "-lcusparse")
         self.assert_prints(run, "1 8 1 8\n2 16 1 8\n")
 
+    def test_ordinary_binaries(self) -> None:
+        nvcc = toolkit_program("nvcc")
+        self.call(nvcc, "-cudart=shared", "-arch=sm_80", str(HERE / "libraries.cu"), "-lcublas", "-o", "libraries")
+        self.assert_prints(self.check("--device=gpu", "./libraries"), "180000\n")
+        self.call(nvcc, "-cudart=none", str(HERE / "driver.cpp"), "-lcuda", "-o", "driver")
+        run = self.check("--device=gpu", "./driver")
+        self.assertEqual((run.kinds, run.stdout), (["out-of-bounds"], "3\n"), run.stderr)
+
     def test_libraries(self) -> None:
         run = self.run_program(HERE / "libraries.cu", "-lcublas")
         self.assert_prints(run, "180000\n")
@@ -133,6 +131,24 @@ class Assembling(ToolTest):
                 self.assertEqual(len(written), (self.folder / "whole.ptx").read_text().count(".entry "))
                 for module in written:
                     self.call(toolkit_program("ptxas"), "-arch=sm_90", "-O1", str(module), "-o", "module.cubin")
+
+
+class Routing(ToolTest):
+    def test_only_nvidias_libraries_reach_the_real_driver(self) -> None:
+        ask = "int cuGetErrorName(int, char**); int NAME() { char* name; return cuGetErrorName(1, &name); }"
+        sources = {
+            "libcuda.so.1": "int cuGetErrorName(int code, char** name) { return 77; }",
+            "libcufft.so.0": ask.replace("NAME", "through_library"),
+        }
+        for name, text in sources.items():
+            (self.folder / "library.c").write_text(text)
+            self.call("gcc", "-shared", "-fPIC", "library.c", f"-Wl,-soname={name}", "-o", name)
+        main = 'int through_library(); int main() { __builtin_printf("%d %d", through_library(), own()); }'
+        (self.folder / "main.c").write_text(ask.replace("NAME", "own") + main)
+        self.call("gcc", "main.c", "libcufft.so.0", "libcuda.so.1", "-o", "main")
+        self.environment["LD_LIBRARY_PATH"] = str(self.folder)
+        run = self.check("--device=gpu", "./main")
+        self.assertEqual(run.stdout, "77 0", run.stderr)
 
 
 @needs("no-driver", not has_driver())

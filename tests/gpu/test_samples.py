@@ -1,10 +1,8 @@
 """The samples that `--device gpu` examines. Without a GPU, a CPU machine that sees as little stands in for it."""
 
-import re
+from test_programs import HERE, marked_in
 
-from test_programs import HERE, has_gpu
-
-from support import Run, ToolTest, main, needs  # isort: skip
+from support import Run, ToolTest, has_gpu, main, needs  # isort: skip
 
 STUCK = """#include <cstdio>
 __global__ void wait_for(volatile int* flag) { while (*flag == 0) {} }
@@ -62,13 +60,15 @@ class WithoutAGpu(ToolTest):
         errors = [finding for finding in run.report["findings"] if finding["severity"] == "error"]
         return {(finding["kind"], finding["location"]["line"]) for finding in errors}
 
+    def test_textures_pointers_to_functions_and_the_heap_are_followed(self) -> None:
+        run = self.sample("--sample=all", str(HERE / "followed.cu"))
+        self.assertEqual(self.errors_of(run), marked_in(HERE / "followed.cu"), run.stderr)
+
     def test_mistakes_in_large_launches(self) -> None:
-        lines = enumerate((HERE / "scaled.cu").read_text().splitlines(), 1)
-        marked = {(kind, number) for number, line in lines for kind in re.findall(r"// expect: ([a-z-]+)", line)}
         for where in ("first", "last", "every"):
             with self.subTest(where):
                 run = self.sample(str(HERE / "scaled.cu"), "--", where)
-                self.assertEqual(self.errors_of(run), marked, run.stderr)
+                self.assertEqual(self.errors_of(run), marked_in(HERE / "scaled.cu"), run.stderr)
 
     def test_a_correct_program_keeps_its_output_and_the_report_counts_blocks(self) -> None:
         run = self.sample("--sample=5", str(HERE / "scaled.cu"), "--", "none")
@@ -83,7 +83,7 @@ class WithoutAGpu(ToolTest):
 
     def test_no_sample_says_what_it_skips(self) -> None:
         run = self.sample("--sample=0", str(HERE / "scaled.cu"), "--", "none")
-        self.assertLessEqual({"data-race", "local arrays"}, set(run.report["checks_skipped"]))
+        self.assertLessEqual({"data-race", "deadlock"}, set(run.report["checks_skipped"]))
 
     def test_a_deadlock_is_not_sent_but_a_wait_that_another_stream_ends_is(self) -> None:
         self.assertEqual(self.sample_text(STUCK).kinds, ["deadlock"])

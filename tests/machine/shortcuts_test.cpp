@@ -113,18 +113,18 @@ Kernel kernel_with_linear_addresses(uint32_t seed) {
     const bool loops = dice.below(2) == 0;
     const uint32_t start = (loops ? 0 : factors[0] * dice.below(extents[0])) + (dice.below(12) == 0 ? 1 : 0);
     kernel.line(fmt::format(
-        "mov.u32 %r4, 0; setp.{} %p0, %t, {}; @%p0 bra done{label};\n"
-        "turn{label}: setp.ge.s32 %p1, %r4, {}; @%p1 bra done{label};"
-        " rem.u32 %r1, %t, {split}; div.u32 %r2, %t, {split}; mad.lo.s32 %r0, %r4, {}, {}; mad.lo.s32 %r0, %r1, {}, "
+        "mov.u32 %r4, 0; setp.{0} %p0, %t, {1}; @%p0 bra done{10};\n"
+        "turn{10}: setp.ge.s32 %p1, %r4, {2}; @%p1 bra done{10};"
+        " rem.u32 %r1, %t, {11}; div.u32 %r2, %t, {11}; mad.lo.s32 %r0, %r4, {3}, {4}; mad.lo.s32 %r0, %r1, {5}, "
         "%r0;"
-        " mad.lo.s32 %r0, %r2, {}, %r0; mad.lo.s32 %r0, %b, {}, %r0; mul.wide.s32 %d1, %r0, 4; mov.u64 %d0, table;"
-        " add.s64 %d0, %d0, %d1; mad.lo.u32 %r3, %b, 100, %t; {} add.s32 %r4, %r4, {}; bra turn{label};\ndone{label}:",
+        " mad.lo.s32 %r0, %r2, {6}, %r0; mad.lo.s32 %r0, %b, {7}, %r0; mul.wide.s32 %d1, %r0, 4; mov.u64 %d0, table;"
+        " add.s64 %d0, %d0, %d1; mad.lo.u32 %r3, %b, 100, %t; {8} add.s32 %r4, %r4, {9}; bra turn{10};\ndone{10}:",
         dice.pick<const char*>({"ge.u32", "ge.s32", "ge.u32", "gt.u32", "ne.u32"}),
         is_guarded ? limit : dice.pick({1000, 1000, 0}),
         loops ? dice.pick({extents[0], extents[0], extents[0], 40}) : 1, factors[0], start, factors[1], factors[2],
         factors[3],
         dice.pick<const char*>({"st.global.u32 [%d0], %r3;", "st.global.u32 [%d0], %r3;", "ld.global.u32 %r3, [%d0];"}),
-        1, fmt::arg("label", label), fmt::arg("split", split)));
+        1, label, split));
   }
   return kernel;
 }

@@ -8,7 +8,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "cli"))
 
-from support import ROOT, WARPGRIND, Run, ToolTest, main, needs  # noqa: E402
+from support import ROOT, WARPGRIND, Run, ToolTest, has_gpu, main, needs  # noqa: E402
 
 PYTHON = str(ROOT / ".cache/frameworks/bin/python")
 needs_frameworks = needs("frameworks", Path(PYTHON).exists())
@@ -22,10 +22,10 @@ class FrameworkTest(ToolTest):
                 shutil.rmtree(left)
         super().tearDown()
 
-    def check_program(self, name: str) -> Run:
+    def check_program(self, name: str, *options: str) -> Run:
         source = (HERE / "programs" / name).read_text()
         (self.folder / name).write_text(source)
-        run = self.check(PYTHON, name)
+        run = self.check(*options, PYTHON, name)
         expected = {
             (kind, name, number)
             for number, line in enumerate(source.splitlines(), 1)
@@ -78,6 +78,19 @@ class Numba(FrameworkTest):
 class CuPy(FrameworkTest):
     def test_its_own_operations_run_and_a_raw_kernel_is_found_in_its_string(self) -> None:
         self.assertEqual(self.check_program("cupy_mistakes.py").stdout, "735.0 -59.0 59\n2\n")
+
+
+@needs_frameworks
+@needs("gpu", has_gpu())
+class BesideAGpu(FrameworkTest):
+    def test_the_frameworks_own_kernels_run_as_they_are(self) -> None:
+        run = self.check_program("beside_a_gpu.py", "--device=gpu")
+        self.assertEqual(run.stdout, self.call(PYTHON, "beside_a_gpu.py").stdout)
+        gaps = {gap["reason"] for gap in run.report["gaps"]}
+        self.assertEqual(gaps & {"machine-code", "operator-on-host"}, {"machine-code"})
+
+    def test_mistakes_are_found_beside_them(self) -> None:
+        self.check_program("torch_mistakes.py", "--device=gpu")
 
 
 @needs_frameworks

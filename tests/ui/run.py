@@ -22,6 +22,9 @@ SCRUBS = {
     r"0x[0-9a-f]{9,}": "0xADDRESS",
     r"/[^\s`'\"]*/warpgrind-\w{6}": "$SCRATCH",
     r"(?<![\w.$])/[^\s`'\"]*/include/": "$INCLUDE/",
+    # What linkers and the C library's headers add differs from one system to the next.
+    r"(?<=says: )/\S*ld: |(?<=:)\(\.text\+0x\w+\):": "",
+    r"(.*says: \$INCLUDE/.*\n)+(.*more lines with the same cause\n)?": "   = note: $LINES_OF_HEADERS\n",
 }
 NEVER_HIDDEN = {"compile-error", "unsupported", "timeout"}
 ENDINGS = {"killed", "launch-ended"}

@@ -176,16 +176,17 @@ WARPGRIND_API cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, 
 
 WARPGRIND_API cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* kernel) {
   return serve([&](Call& call) {
-    const auto architecture = static_cast<int>(call.context.architecture().number);
+    const uint32_t architecture = call.context.architecture().number;
     const Function& function = function_at(call, kernel);
+    const Kernel::MachineCode code = function.kernel->machine_code.value_or(Kernel::MachineCode{presented::registers_per_thread, architecture, architecture});
     const Dim3 cluster = function.required_cluster.value_or(Dim3{0, 0, 0});
     call.at(attributes) = {.sharedSizeBytes = function.kernel->static_shared_bytes,
                            .constSizeBytes = function.constant_bytes,
                            .localSizeBytes = function.kernel->local_bytes,
                            .maxThreadsPerBlock = static_cast<int>(function.kernel->max_threads),
-                           .numRegs = presented::registers_per_thread,
-                           .ptxVersion = architecture,
-                           .binaryVersion = architecture,
+                           .numRegs = static_cast<int>(code.registers),
+                           .ptxVersion = static_cast<int>(code.source_architecture),
+                           .binaryVersion = static_cast<int>(code.architecture),
                            .maxDynamicSharedSizeBytes = static_cast<int>(function.dynamic_shared_limit),
                            .preferredShmemCarveout = function.shared_carveout,
                            .clusterDimMustBeSet = function.kernel->needs_cluster ? 1 : 0,

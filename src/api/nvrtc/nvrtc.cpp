@@ -1,4 +1,6 @@
 // NVRTC is NVIDIA's own. It is asked for PTX that can be checked, which also takes the place of a cubin.
+#include "api/nvrtc/nvrtc.h"
+
 #include <dlfcn.h>
 #include <fmt/core.h>
 #include <unistd.h>
@@ -38,8 +40,7 @@ void* open_nvidias() {
 
 template <class... Arguments>
 Word call(const char* name, Arguments... arguments) {
-  static void* const library = open_nvidias();
-  auto* function = reinterpret_cast<Function*>(dlsym(library, name));
+  auto* function = reinterpret_cast<Function*>(dlsym(nvidias_library(), name));
   if (function == nullptr) core::give_up(api::process_log(), std::runtime_error(fmt::format("NVRTC lacks `{}`", name)));
   const std::array<Word, 6> words{(Word)arguments...};  // NOLINT(*-casting, *-cast): integers and pointers alike
   return std::apply(function, words);
@@ -87,6 +88,11 @@ std::vector<std::string> checking_options(std::span<const char* const> given) {
 }
 
 }  // namespace
+
+void* nvidias_library() {
+  static void* const library = open_nvidias();
+  return library;
+}
 
 WARPGRIND_API Word warpgrind_nvrtcCreateProgram(Word program, const char* source, const char* name, Word count,
                                                 Word headers, Word header_names) {

@@ -19,6 +19,7 @@ void free_without_waiting(core::Call& call, void* pointer) {
   if (pointer == nullptr) return;
   const auto allocation =
       core::allocation_to_free(call, address_of(pointer), std::array{MemoryKind::device, MemoryKind::managed});
+  call.context.machine->wait_for_libraries();
   call.context.ledger.free(*allocation, call.about().stack);
 }
 

@@ -22,7 +22,7 @@ struct Runs {
   uint64_t count;
   uint64_t length;
   uint64_t is_written;
-  Address on_host;  // Where the host has found the first run.
+  Address on_host;  // Where the host has found the first run; 0 where the operator has run on a GPU.
 };
 
 Allocation& allocation_holding(Call& call, Address address, uint64_t size) {
@@ -39,7 +39,7 @@ MemoryUse use_of(Call& call, const Runs& runs) {
   Allocation& allocation = allocation_holding(call, runs.address, size);
   const uint64_t start = runs.address - allocation.base;
   const auto bytes = std::make_shared<ByteSet>();
-  if (runs.is_written != 0 && !call.context.machine->traits().keeps_bytes_on_host) {
+  if (runs.is_written != 0 && runs.on_host != 0 && !call.context.machine->traits().keeps_bytes_on_host) {
     // The bytes between the runs go back as they came.
     call.context.ledger.storage().copy({{runs.address, size}, allocation.shared_from_this()},
                                        {{runs.on_host, size}, nullptr, true});
@@ -137,7 +137,7 @@ WARPGRIND_API cudaError_t warpgrind_python_mark_unset(Address address, uint64_t 
 }
 
 WARPGRIND_API cudaError_t warpgrind_python_operator(const char* name, cudaStream_t handle, const Runs* arrays,
-                                                    size_t count) {
+                                                    size_t count, int ran_on_host) {
   const HostStack stack = host::python::is_running() ? host::python::stack() : HostStack();
   return cudart::serve(
       [&](Call& call) {
@@ -148,7 +148,7 @@ WARPGRIND_API cudaError_t warpgrind_python_operator(const char* name, cudaStream
         for (const Runs& runs : std::span(arrays, count)) uses.push_back(use_of(call, runs));
         std::ranges::stable_sort(uses, {},
                                  [](const MemoryUse& use) { return std::pair(use.allocation, use.is_write); });
-        call.context.log.note({GapReason::operator_on_host});
+        if (ran_on_host != 0) call.context.log.note({GapReason::operator_on_host});
         core::enqueue(call, *stream, std::make_shared<core::OperatorTask>(call, std::move(uses)));
       },
       lasting(name));

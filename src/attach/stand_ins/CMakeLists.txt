@@ -4,8 +4,13 @@ function(warpgrind_front target file version)
   set(script ${CMAKE_CURRENT_BINARY_DIR}/${file}.map)
   file(CONFIGURE OUTPUT ${script} CONTENT "${file} {};\n")
   string(REGEX MATCH "^lib([a-z]+)" name ${file})
+  # Beside a GPU, cuBLAS is NVIDIA's own.
+  set(folder front)
+  if(name STREQUAL libcublas)
+    set(folder front-on-cpu)
+  endif()
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${CMAKE_MATCH_1} SUFFIX .so.${version}
-                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/front
+                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${folder}
                         BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/..)
   target_link_libraries(${target} PRIVATE warpgrind_cudart)
   target_link_options(${target} PRIVATE LINKER:--version-script=${script})

@@ -47,8 +47,8 @@ class Compiler {
   std::string_view name_of(uint32_t function) const { return context_.module.source().functions[function].source_name; }
 
   uint32_t routine_for(uint32_t function) {
-    const auto [entry, added] =
-        context_.program.routine_at.try_emplace(addresses::function(function), routine_functions_.size());
+    const Address address = *context_.module.address_of(context_.module.source().functions[function].name);
+    const auto [entry, added] = context_.program.routine_at.try_emplace(address, routine_functions_.size());
     if (added) {
       routine_functions_.push_back(function);
       context_.program.routines.emplace_back();

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <deque>
 #include <memory>
+#include <unordered_map>
 #include <utility>
 
 #include "model/texture.h"
@@ -18,19 +18,20 @@ struct TextureObject {
 // It changes only between calls of `Execution::advance`, so workers read it without a lock.
 class TextureTable {
  public:
-  TextureHandle create(Texture texture, HostStack created_at) {
-    const TextureHandle handle = objects_.size() + 1;
-    objects_.push_back({std::move(texture), std::make_shared<Allocation>()});
-    static_cast<MemoryObject&>(*objects_.back().descriptor) = {
+  void add(TextureHandle handle, Texture texture, HostStack created_at) {
+    const TextureObject& object = objects_[handle] = {std::move(texture), std::make_shared<Allocation>()};
+    static_cast<MemoryObject&>(*object.descriptor) = {
         .kind = MemoryKind::texture, .base = handle, .size = 1, .allocated_at = std::move(created_at)};
-    return handle;
   }
 
   // Null for a handle that was never created.
-  TextureObject* find(TextureHandle handle) { return handle - 1 < objects_.size() ? &objects_[handle - 1] : nullptr; }
+  TextureObject* find(TextureHandle handle) {
+    const auto found = objects_.find(handle);
+    return found != objects_.end() ? &found->second : nullptr;
+  }
 
  private:
-  std::deque<TextureObject> objects_;
+  std::unordered_map<TextureHandle, TextureObject> objects_;
 };
 
 }  // namespace warpgrind::cpu

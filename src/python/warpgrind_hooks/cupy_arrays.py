@@ -1,4 +1,4 @@
-"""Makes each CuPy array an allocation of its own, and sorts on the host, since CuPy's Thrust holds no PTX."""
+"""Makes each CuPy array an allocation of its own, and without a GPU sorts on the host, since CuPy's Thrust holds no PTX."""
 
 from __future__ import annotations
 
@@ -31,4 +31,5 @@ def install(cupy: ModuleType) -> None:
         runtime.note_operator("cupy.argsort", cupy.cuda.get_current_stream().ptr, [runs])
 
     cupy.cuda.set_allocator(None)
-    cupy.cuda.thrust.sort, cupy.cuda.thrust.argsort = sort, argsort
+    if not runtime.IS_ON_GPU:
+        cupy.cuda.thrust.sort, cupy.cuda.thrust.argsort = sort, argsort

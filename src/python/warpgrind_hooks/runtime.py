@@ -14,6 +14,7 @@ from typing import Any
 
 HOOKS = Path(__file__).resolve().parent.parent
 FRONT = HOOKS.parent / "front"
+IS_ON_GPU = bool(os.environ.get("WARPGRIND_DRIVER"))
 
 
 class Runs(ctypes.Structure):
@@ -41,6 +42,7 @@ def configure_frameworks(nvrtc: list[Path]) -> None:
         TRITON_LIBCUDA_PATH=str(FRONT),
         TRITON_DISABLE_LINE_INFO="0",
         PYTORCH_NO_CUDA_MEMORY_CACHING="1",
+        USE_PYTORCH_KERNEL_CACHE="0",
         CUPY_ACCELERATORS="",
     )
     flags, ours = os.environ.get("NVCC_APPEND_FLAGS", ""), " " + os.environ["WARPGRIND_DEBUG_FLAG"]
@@ -54,9 +56,10 @@ def load() -> ctypes.CDLL:
     nvrtc = packaged_nvrtc()
     configure_frameworks(nvrtc)
     major = nvrtc[0].suffix[1:] if nvrtc else "13"
-    for name in ("libcuda.so.1", f"libnvrtc.so.{major}", f"libcublas.so.{major}"):
-        if (FRONT / name).exists():
-            ctypes.CDLL(str(FRONT / name))
+    on_cpu = [] if IS_ON_GPU else [HOOKS.parent / f"front-on-cpu/libcublas.so.{major}"]
+    for path in (FRONT / "libcuda.so.1", FRONT / f"libnvrtc.so.{major}", *on_cpu):
+        if path.exists():
+            ctypes.CDLL(str(path))
     library = ctypes.CDLL(str(FRONT / f"libcudart.so.{major}"), ctypes.RTLD_GLOBAL)
     library.cudaGetErrorString.restype = library.warpgrind_python_take_errors.restype = c_char_p
     major, minor = divmod(library.warpgrind_python_architecture(), 10)
@@ -95,6 +98,13 @@ def locate(address: int, size: int) -> tuple[ctypes.Array[ctypes.c_char], bool]:
     return copy, bool(is_set)
 
 
+def is_known_to_be_set(address: int, size: int) -> bool:
+    """Takes no copy from a GPU, where more may have been written than is known."""
+    is_set = c_int()
+    call("warpgrind_python_locate", address, size, byref(c_void_p()), byref(is_set))
+    return bool(is_set)
+
+
 def find_unset(address: int, size: int, flags: int) -> int:
     """Sets a byte at `flags` for each unset one, and gives what `mark_unset` takes as their origin."""
     origin = c_uint32()
@@ -106,5 +116,5 @@ def mark_unset(address: int, size: int, flags: int, origin: int) -> None:
     call("warpgrind_python_mark_unset", address, size, flags, origin)
 
 
-def note_operator(name: str, stream: int, arrays: list[Runs]) -> None:
-    call("warpgrind_python_operator", name.encode(), stream, (Runs * len(arrays))(*arrays), len(arrays))
+def note_operator(name: str, stream: int, arrays: list[Runs], *, ran_on_host: bool = True) -> None:
+    call("warpgrind_python_operator", name.encode(), stream, (Runs * len(arrays))(*arrays), len(arrays), ran_on_host)

@@ -1,7 +1,7 @@
-"""Runs one of PyTorch's operators for the device with its kernel for the host.
+"""Runs one of PyTorch's operators for the device, on a GPU or with its kernel for the host, and tells what it touched.
 
-Unset bytes flow through it by experiment. Where it is given some, it runs twice, with two different fillings, and the
-results that differ count as unset.
+Unset bytes flow through it by experiment. Where it is given some, it runs twice on the host, with two different fillings,
+and the results that differ count as unset.
 """
 
 from __future__ import annotations
@@ -20,6 +20,7 @@ OVERWRITING = {
 }
 # These take some of their tensors on the host.
 MIXING = ("copy", "index", "_foreach", "ctc_loss", "pack", "_fused", "tensor_split", "_assert")
+WIDEST = {bool: torch.bool, int: torch.int64, float: torch.float64, complex: torch.complex128}
 
 
 def mapped(function: Callable[[Any], Any], value: Any) -> Any:
@@ -39,6 +40,7 @@ class Call:
         self.operator, self.arguments, self.keywords = operator, arguments, keywords
         self.name: str = operator._schema.name.removeprefix("aten::")
         self.views = Views()
+        self.on_host: list[Any] = []
         self.read: list[Any] = []
         self.written: list[Any] = []
         self.outs: list[Any] = []  # The operator may resize these.
@@ -47,7 +49,7 @@ class Call:
             is_written = parameter.alias_info is not None and parameter.alias_info.is_write
             for tensor in tensors_in(value):
                 if not tensor.is_cuda:
-                    self.check_may_be_on_host(tensor)
+                    self.on_host.append(tensor)
                     continue
                 self.written += [tensor] if is_written else []
                 self.outs += [tensor] if parameter.is_out else []
@@ -58,13 +60,16 @@ class Call:
 
     def as_declared(self, value: Any, parameter: Any) -> Any:
         """A number that stood for a tensor arrives as a number again, which few operators take back."""
-        is_number = isinstance(value, (bool, int, float, complex)) and parameter.type == torch.TensorType.get()
-        if not is_number or torch._C._should_allow_numbers_as_tensors(self.name):
+        is_number = type(value) in WIDEST and parameter.type == torch.TensorType.get()
+        if not is_number or (not runtime.IS_ON_GPU and torch._C._should_allow_numbers_as_tensors(self.name)):
             return value
-        return torch.tensor(value, dtype=torch.result_type((*self.read, *self.written)[0], value), device="cpu")
+        other = (*self.read, *self.written)[0]
+        exact = torch.tensor(value, dtype=WIDEST[type(value)], device="cpu")
+        dtype = torch.result_type(other, value)
+        return exact if torch.result_type(other, exact) == dtype else exact.to(dtype)
 
-    def check_may_be_on_host(self, tensor: Any) -> None:
-        if tensor.dim() > 0 and not any(part in self.name for part in MIXING):
+    def check_devices(self) -> None:
+        if any(tensor.dim() > 0 for tensor in self.on_host) and not any(part in self.name for part in MIXING):
             raise RuntimeError(
                 "Expected all tensors to be on the same device, but found at least two devices, cuda:0 and cpu!"
             )
@@ -118,7 +123,27 @@ class Call:
         fresh = [t for t in tensors_in(result) if not any(t is given for given in stand_ins.values())]
         return [*(stand_ins[id(tensor)] for tensor in self.written), *fresh]
 
-    def run(self) -> Any:
+    def note(self, *, ran_on_host: bool) -> None:
+        stream = torch.cuda.current_stream(self.device).cuda_stream
+        runtime.note_operator(f"torch.{self.name}", stream, self.views.runs, ran_on_host=ran_on_host)
+
+    def is_given_unset(self) -> bool:
+        return any(map(self.views.has_unset, self.read))
+
+    def run_on_gpu(self, kernel: Callable[..., Any]) -> Any:
+        result = kernel(*self.arguments, **self.keywords)
+        given = {tensor.untyped_storage().data_ptr() for tensor in (*self.read, *self.written)}
+        dense = (t for t in tensors_in(result) if t.is_cuda and t.layout == torch.strided and not t.is_nested)
+        self.views = Views()
+        for tensor in self.read:
+            self.views.note(tensor, is_written=False, is_on_host=False)
+        for tensor in (*self.written, *(t for t in dense if t.untyped_storage().data_ptr() not in given)):
+            self.views.note(tensor, is_written=True, is_on_host=False)
+        self.note(ran_on_host=False)
+        return result
+
+    def run_on_host(self) -> Any:
+        self.check_devices()
         trial = self.run_trial()
         result, stand_ins = self.run_on(self.views.of)
         for tensor in self.read:
@@ -137,7 +162,7 @@ class Call:
             on_device[id(output)] = fresh
         for output in outputs:
             self.views.note(on_device[id(output)], is_written=True)
-        runtime.note_operator(f"torch.{self.name}", torch.cuda.current_stream(self.device).cuda_stream, self.views.runs)
+        self.note(ran_on_host=True)
         if trial is not None:
             for position, output in enumerate(outputs):
                 mark_differences(on_device[id(output)], output, trial[0][position] if trial[0] else None, trial[1])

@@ -54,7 +54,14 @@ class Views:
     def of(self, tensor: Any) -> Any:
         return laid_out_like(tensor, self.storage_of(tensor).data)
 
-    def note(self, tensor: Any, *, is_written: bool) -> None:
+    def has_unset(self, tensor: Any) -> bool:
+        whole = tensor.untyped_storage()
+        if tensor.numel() == 0 or runtime.is_known_to_be_set(whole.data_ptr(), whole.nbytes()):
+            return False
+        storage = self.storage_of(tensor)
+        return not storage.is_set and bool(bytewise(tensor, storage.find_unset()[0]).any())
+
+    def note(self, tensor: Any, *, is_written: bool, is_on_host: bool = True) -> None:
         if tensor.numel() == 0:
             return
         length, offsets = 1, torch.zeros(1, dtype=torch.int64, device="cpu")
@@ -66,5 +73,5 @@ class Views:
                 offsets = (steps[:, None] + offsets).flatten()
         self.offsets.append(offsets)
         size = length * tensor.element_size()
-        on_host = self.of(tensor).data_ptr()
+        on_host = self.of(tensor).data_ptr() if is_on_host else 0
         self.runs.append(runtime.Runs(tensor.data_ptr(), offsets.data_ptr(), len(offsets), size, is_written, on_host))

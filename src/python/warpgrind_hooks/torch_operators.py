@@ -1,8 +1,10 @@
-"""PyTorch's own kernels hold no PTX, so each operator for the device is replaced by one that runs on the host."""
+"""PyTorch's own kernels hold no PTX, so each operator for the device is replaced by one that tells what it touches."""
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import threading
 import warnings
 from types import ModuleType
 from typing import Any
@@ -22,20 +24,43 @@ CHOOSING = ["aten::convolution", "aten::convolution_backward", "aten::copy_"]
 HOST_TO_DEVICE, DEVICE_TO_HOST = 1, 2
 
 libraries: list[Any] = []  # Each lasts as long as what it has registered should.
+own_kernels: dict[str, Any] = {}  # What has been replaced, where there is a GPU to run it.
+this_thread = threading.local()
 
 
-def run(operator: Any, *arguments: Any, **keywords: Any) -> Any:
-    is_seeded = torch.Tag.nondeterministic_seeded in operator.tags
+def run_on_host(call: Call) -> Any:
+    is_seeded = torch.Tag.nondeterministic_seeded in call.operator.tags
     with torch.no_grad(), torch.random.fork_rng(devices=[], enabled=is_seeded):
-        call = Call(operator, arguments, keywords)
         if is_seeded:
             generator = torch.cuda.default_generators[call.device.index or 0]
             torch.default_generator.set_state(host_generator(generator).get_state())
-        try:
-            return call.run()
-        except NotImplementedError:
-            runtime.unsupported(f"PyTorch has no kernel for the host with which `{operator}` could be run")
-            raise
+        return call.run_on_host()
+
+
+def run_beside_gpu(name: str, keys: Any, *arguments: Any, **keywords: Any) -> Any:
+    kernel = functools.partial(own_kernels[name].call_boxed, keys)
+    call = Call(operator_named(name), arguments, keywords)
+    # What an operator does through others is its own affair.
+    if getattr(this_thread, "is_in_operator", False):
+        return kernel(*call.arguments, **call.keywords)
+    this_thread.is_in_operator = True
+    try:
+        if call.is_given_unset():
+            with contextlib.suppress(NotImplementedError):
+                return run_on_host(call)
+        return call.run_on_gpu(kernel)
+    finally:
+        this_thread.is_in_operator = False
+
+
+def run(name: str, keys: Any, *arguments: Any, **keywords: Any) -> Any:
+    if runtime.IS_ON_GPU:
+        return run_beside_gpu(name, keys, *arguments, **keywords)
+    try:
+        return run_on_host(Call(operator_named(name), arguments, keywords))
+    except NotImplementedError:
+        runtime.unsupported(f"PyTorch has no kernel for the host with which `{operator_named(name)}` could be run")
+        raise
 
 
 def transfer(to: Any, source: Any, kind: int, *, waits: bool) -> None:
@@ -45,9 +70,9 @@ def transfer(to: Any, source: Any, kind: int, *, waits: bool) -> None:
         runtime.call("cudaStreamSynchronize", stream)
 
 
-def copy(to: Any, source: Any, non_blocking: bool = False) -> Any:
+def copy(keys: Any, to: Any, source: Any, non_blocking: bool = False) -> Any:
     if to.is_cuda == source.is_cuda or to.numel() == 0:
-        return run(torch.ops.aten.copy_.default, to, source) if to.numel() else to
+        return run("copy_", keys, to, source) if to.numel() else to
 
     def is_plain(tensor: Any) -> bool:
         return bool(tensor.is_contiguous() and tensor.dtype == to.dtype and tensor.shape == to.shape)
@@ -63,10 +88,6 @@ def copy(to: Any, source: Any, non_blocking: bool = False) -> Any:
         if landing is not to:
             to.copy_(landing)
     return to
-
-
-def run_named(name: str, *arguments: Any, **keywords: Any) -> Any:
-    return run(operator_named(name), *arguments, **keywords)
 
 
 @functools.cache
@@ -91,8 +112,13 @@ def install(_torch: ModuleType) -> None:
         warnings.simplefilter("ignore")
         for qualified in {*torch._C._dispatch_get_registrations_for_dispatch_key("CUDA"), *CHOOSING}:
             namespace, _, name = qualified.partition("::")
-            if namespace == "aten" and needs_replacing(name):
-                library.impl(name, copy if name == "copy_" else functools.partial(run_named, name), "CUDA")
+            if namespace != "aten" or not needs_replacing(name):
+                continue
+            if runtime.IS_ON_GPU:
+                own_kernels[name] = torch.library.get_kernel(qualified, "CUDA")
+            library.impl(name, copy if name == "copy_" else functools.partial(run, name), "CUDA", with_keyset=True)
+    if runtime.IS_ON_GPU:
+        return
     torch.backends.cudnn.enabled = False
     for kind in ("flash", "mem_efficient", "cudnn"):
         getattr(torch.backends.cuda, f"enable_{kind}_sdp")(False)
