@@ -30,7 +30,7 @@ void skip_what_needs_samples(ProcessLog& log) {
                           uninitialized_value, unwritten_result, division_by_zero, stack_overflow}) {
     log.skip_check(std::string(name_of(kind)));
   }
-  }
+}
 
 // Frameworks load every library, and use few.
 bool are_libraries_at_work() {
@@ -41,7 +41,8 @@ bool are_libraries_at_work() {
 sample::Options sampling(ProcessLog& log) {
   const int64_t asked = log.settings().sampled_blocks;
   const auto blocks = asked < 0 ? std::nullopt : std::optional<uint64_t>(asked);
-  if (blocks == 0) return {blocks, are_libraries_at_work, [&log] { skip_what_needs_samples(log); }, [](const auto&...) {}};
+  if (blocks == 0)
+    return {blocks, are_libraries_at_work, [&log] { skip_what_needs_samples(log); }, [](const auto&...) {}};
   const auto tell = [&log, told = 0](const Kernel& kernel, const sample::History& history,
                                      const HostStack& where) mutable {
     constexpr int most_told = 10;
@@ -51,7 +52,8 @@ sample::Options sampling(ProcessLog& log) {
                            counted(history.blocks, "block"), history.sampled_launches,
                            counted(history.launches, "launch", "launches")));
   };
-  return {blocks, are_libraries_at_work, [&log] { log.skip_check("races, barriers and unset values outside the sampled blocks"); }, tell};
+  return {blocks, are_libraries_at_work,
+          [&log] { log.skip_check("races, barriers and unset values outside the sampled blocks"); }, tell};
 }
 
 }  // namespace

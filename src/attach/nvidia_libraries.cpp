@@ -24,7 +24,8 @@ bool is_nvidias(std::string_view path) {
   constexpr std::array prefixes = {"libcuda.",    "libcudart.",  "libcublas",   "libcudnn", "libcufft", "libcurand",
                                    "libcusolver", "libcusparse", "libcutensor", "libnccl",  "libnpp",   "libnvjpeg"};
   return !contains(folder_of(path), "/warpgrind/front") &&
-         std::ranges::any_of(prefixes, [name = file_name_of(path)](const char* each) { return name.starts_with(each); });
+         std::ranges::any_of(prefixes,
+                             [name = file_name_of(path)](const char* each) { return name.starts_with(each); });
 }
 
 int note_if_nvidias(dl_phdr_info* library, size_t /*size*/, void* names) {
@@ -70,8 +71,8 @@ WARPGRIND_API void* warpgrind_route(const char* name, const void* return_address
   const Caller caller = driver_path.empty() ? Caller::program : caller_at(return_address);
   if (caller == Caller::program) return nullptr;
   if (caller == Caller::library) has_passed_on = true;
-  void* const library = std::string_view(name).starts_with("nvrtc") ? nvrtc::nvidias_library()
-                                                                    : dlopen(driver_path.c_str(), RTLD_NOW);
+  void* const library =
+      std::string_view(name).starts_with("nvrtc") ? nvrtc::nvidias_library() : dlopen(driver_path.c_str(), RTLD_NOW);
   return library != nullptr ? dlsym(library, name) : nullptr;
 }
 

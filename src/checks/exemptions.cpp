@@ -33,6 +33,11 @@ bool is_tritons_broadcast(const race::Race& race) {
          race.object->source.name == "global_smem";
 }
 
+// Numba's kernels have Python lines too, but only Triton fixes the size of a block.
+bool is_tritons(const Launch& launch, const AccessSite& access) {
+  return launch.kernel->required_block && access.site != nullptr && access.site->file.ends_with(".py");
+}
+
 }  // namespace
 
 std::optional<GapReason> exemption_for(const AccessSite& access, bool global) {
@@ -44,9 +49,11 @@ std::optional<GapReason> exemption_for(const AccessSite& access, bool global) {
 
 std::optional<GapReason> exemption_for(const race::Race& race, const Launch& launch) {
   if (is_reserved_shared(*race.object) || is_tritons_broadcast(race)) return GapReason::group_scratch;
-  // A block overwrites what earlier blocks have read once it has seen their counts, which they publish with no fence.
   const auto [reader, writer] =
       race.first.access->writes() ? std::pair(race.second, race.first) : std::pair(race.first, race.second);
+  if (reader.access->is_replicated && reader.block == writer.block && is_tritons(launch, *reader.access))
+    return GapReason::replicated_scalar;
+  // A block overwrites what earlier blocks have read once it has seen their counts, which they publish with no fence.
   if (is_library_kernel(launch) && !reader.access->writes() && reader.block < writer.block &&
       is_selection(reader.access->site) && is_selection(writer.access->site)) {
     return GapReason::selection_in_place;

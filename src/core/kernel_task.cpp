@@ -221,8 +221,9 @@ void KernelTask::finish(ActiveTask& run) const {
     const auto has_ended = [&](const auto& last) {
       return !context_.scheduler.order().is_pending({last.first, last.second.first});
     };
-    if (std::has_single_bit(context_.last_kernels.size())) std::erase_if(context_.last_kernels, has_ended);
     const Stamp stamp = run.occurrence->stamp;
+    if (!context_.last_kernels.contains(stamp.timeline) && std::has_single_bit(context_.last_kernels.size()))
+      std::erase_if(context_.last_kernels, has_ended);
     context_.last_kernels[stamp.timeline] = {stamp.serial, std::make_shared<const EarlierKernel>(work(), run.uses)};
   }
   for (const MemoryUse& use : run.uses) {

@@ -6,13 +6,13 @@
 
 #include "checks/api/operand.h"
 #include "core/context.h"
+#include "host/python.h"
 #include "memory/address_space.h"
 #include "model/device_runtime.h"
 #include "ptx/container.h"
 #include "ptx/link.h"
 #include "ptx/parser.h"
 #include "ptx/spelling.h"
-#include "host/python.h"
 
 namespace warpgrind::core {
 namespace {
@@ -29,7 +29,8 @@ constexpr const char* help_for_foreign_code = "compile every CUDA file, those of
 std::string joined_ptx(Call& call, const ptx::EmbeddedPtx& embedded) {
   using Status = ptx::EmbeddedPtx::Status;
   if (embedded.status == Status::malformed) {
-    refuse_module(call, "it is packed in a way that is unknown", "build it with `--no-compress`, or with `warpgrind nvcc`");
+    refuse_module(call, "it is packed in a way that is unknown",
+                  "build it with `--no-compress`, or with `warpgrind nvcc`");
   }
   if (embedded.status != Status::found) {
     refuse_module(call, "it holds machine code, and no PTX",

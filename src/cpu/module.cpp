@@ -12,7 +12,7 @@ Module::Module(ptx::Module source, const Options& options, LoadedModule* lender)
     const std::optional<MemoryObject> description = describe_module_variable(variable);
     if (!description) continue;
     std::shared_ptr<Allocation> memory = lender == nullptr ? AddressSpace::instance().allocate(*description)
-                                                         : lender->variable(variable.name)->shared_from_this();
+                                                           : lender->variable(variable.name)->shared_from_this();
     if (!memory) throw std::bad_alloc();
     allocations_.emplace(variable.name, std::move(memory));
   }

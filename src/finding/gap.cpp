@@ -34,6 +34,8 @@ constexpr auto facts = std::to_array<GapFacts>({
      "Thrust, CUB or libcu++ uses `volatile` accesses to global memory in place of atomic ones"},
     {group_scratch, "group-scratch", exemption, Kind::data_race,
      "cooperative groups or Triton let threads store at once into shared memory that the program cannot name"},
+    {replicated_scalar, "replicated-scalar", exemption, Kind::data_race,
+     "Triton has every thread of a program load a scalar that one of them stores, and no other store takes the value"},
     {flag_between_streams, "flag-between-streams", exemption, Kind::stream_race,
      "a kernel read a flag that other work had set, so all of that work counts as finished"},
     {flag_to_host, "flag-to-host", exemption, Kind::stream_race,
@@ -70,7 +72,8 @@ constexpr auto facts = std::to_array<GapFacts>({
      "a grid launched more children than the limit on pending launches, so on a GPU some fail unless others end in "
      "time"},
     {unchecked_on_gpu, "unchecked-on-gpu", limit, Kind::out_of_bounds,
-     "on a GPU, the bounds of textures, surfaces, tensor copies, `wgmma` and some shared arrays are checked only in the sample"},
+     "on a GPU, the bounds of textures, surfaces, tensor copies, `wgmma` and some shared arrays are checked only in "
+     "the sample"},
 
     {unsampled_blocks, "unsampled-blocks", limit, Kind::data_race,
      "these blocks ran only on the GPU, which checks their bounds, but not their races, barriers or unset values"},

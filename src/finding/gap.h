@@ -23,6 +23,7 @@ enum class GapReason : uint8_t {
   selection_in_place,
   library_flags,
   group_scratch,
+  replicated_scalar,
   flag_between_streams,
   flag_to_host,
   results_of_faulty_launch,

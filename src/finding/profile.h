@@ -52,6 +52,7 @@ inline constexpr std::array named_counts = {WARPGRIND_COUNTS(WARPGRIND_NAMED)};
 inline constexpr uint32_t sector_bytes = 32;
 inline constexpr uint32_t bank_count = 32;
 inline constexpr uint32_t bank_bytes = 4;
+inline constexpr uint32_t bank_row_bytes = bank_count * bank_bytes;
 
 // One warp's request, from the most wasteful access of a line.
 struct SampleRequest {

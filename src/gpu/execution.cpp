@@ -5,8 +5,8 @@
 #include <thread>
 
 #include "gpu/driver.h"
-#include "model/library_code.h"
 #include "gpu/machine_code.h"
+#include "model/library_code.h"
 
 namespace warpgrind::gpu {
 namespace {

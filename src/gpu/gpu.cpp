@@ -7,8 +7,8 @@
 
 #include "gpu/driver.h"
 #include "gpu/execution.h"
-#include "gpu/messages.h"
 #include "gpu/machine_code.h"
+#include "gpu/messages.h"
 
 namespace warpgrind::gpu {
 namespace {

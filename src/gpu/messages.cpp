@@ -94,7 +94,8 @@ void MessageReader::report_address(const Threads& threads, const AccessSite& acc
 void MessageReader::report_offset(const Threads& threads, const Probe& probe, uint64_t value) {
   const uint64_t number = value >> offset_bits;
   auto offset = static_cast<int64_t>(value << (64 - offset_bits)) >> (64 - offset_bits);
-  MemoryObject object = number < probe.objects->size() ? (*probe.objects)[number] : MemoryObject{.kind = MemoryKind::local};
+  MemoryObject object =
+      number < probe.objects->size() ? (*probe.objects)[number] : MemoryObject{.kind = MemoryKind::local};
   if (object.kind == MemoryKind::shared && object.size == 0) {
     // The driver keeps the first bytes of shared memory for itself.
     constexpr int64_t reserved_bytes = 1024;

@@ -18,7 +18,9 @@ class Module final : public LoadedModule, public Declarations {
 
   std::shared_ptr<const Kernel> kernel(std::string_view name) override;
   Allocation* variable(std::string_view name) override;
-  Address address_of_function(std::string_view name) const override { return gpu::address_of_function(surroundings, name); }
+  Address address_of_function(std::string_view name) const override {
+    return gpu::address_of_function(surroundings, name);
+  }
   void reset_variables() override;
 
   // Loading a kernel waits for all that are running, so one that may wait for another has the others loaded first.

@@ -8,8 +8,6 @@
 namespace warpgrind::profile {
 namespace {
 
-constexpr uint32_t row_bytes = bank_count * bank_bytes;
-
 // The different values of `address / unit`.
 class Distinct {
  public:
@@ -61,14 +59,14 @@ Cost wavefronts_of(const Request& request, bool may_pair_lanes) {
   const uint32_t unit = std::max(request.width, bank_bytes);
   const bool pairs =
       may_pair_lanes && unit > bank_bytes && (agrees_with_partner(request, 1) || agrees_with_partner(request, 2));
-  const uint32_t group_size = row_bytes / unit * (pairs ? 2 : 1);
+  const uint32_t group_size = bank_row_bytes / unit * (pairs ? 2 : 1);
   Cost cost;
   for (uint32_t first = 0; first < warp_size; first += group_size) {
     const LaneMask group = request.lanes & (all_lanes >> (warp_size - group_size) << first);
     std::array<uint8_t, bank_count> depths{};
     uint8_t deepest = 0;
     for (const Address value : Distinct(request.addresses, group, unit))
-      deepest = std::max(deepest, ++depths[value & ((row_bytes / unit) - 1)]);
+      deepest = std::max(deepest, ++depths[value & ((bank_row_bytes / unit) - 1)]);
     cost.units += deepest;
     cost.fewest += group != 0 ? 1 : 0;
   }

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "model/library_code.h"
+#include "model/sites.h"
 #include "ptx/spelling.h"
 
 namespace warpgrind::profile {
@@ -68,7 +69,7 @@ std::vector<Tally> accesses_of(const ptx::Instruction& instruction) {
 
 class Survey {
  public:
-  explicit Survey(const ptx::Function& function) : function_(function), sites_(function.locations.size()) {}
+  explicit Survey(const ptx::Function& function) : function_(function), sites_(function) {}
 
   Tallies tallies(bool with_accesses) {
     const std::set<uint32_t> targets = jump_targets();
@@ -79,7 +80,7 @@ class Survey {
     for (uint32_t at = 0; at < function_.instructions.size(); ++at) {
       const ptx::Instruction& instruction = function_.instructions[at];
       const ptx::Spelling spelling(instruction.spelling);
-      const Site* const site = site_at(instruction.location);
+      const Site* const site = sites_.at(instruction.location);
       if (!stretch || targets.contains(at)) all.emplace(at, stretch = std::make_shared<Tally>(Tally{.site = site}));
       auto share = std::ranges::find(stretch->shares, site, &Tally::Share::site);
       if (share == stretch->shares.end()) share = stretch->shares.insert(share, {site});
@@ -103,13 +104,6 @@ class Survey {
   }
 
  private:
-  const Site* site_at(uint32_t location) {
-    if (sites_[location] != nullptr) return sites_[location];
-    const ptx::Location& place = function_.locations[location];
-    const Site* caller = place.inlined_at != 0 ? site_at(place.inlined_at) : nullptr;
-    return sites_[location] = intern_site({place.function, place.file, place.line, place.column, caller});
-  }
-
   std::set<uint32_t> jump_targets() const {
     std::set<uint32_t> targets;
     for (const ptx::Instruction& instruction : function_.instructions) {
@@ -131,7 +125,7 @@ class Survey {
       const ptx::Spelling spelling(instruction.spelling);
       const bool is_work = !accesses_of(instruction).empty() || operations_of(spelling) != 0 || is_barrier(spelling) ||
                            spelling.opcode() == "shfl";
-      if (is_work && !instruction.guard) ++copies[{line_of(site_at(instruction.location)), instruction.spelling}];
+      if (is_work && !instruction.guard) ++copies[{line_of(sites_.at(instruction.location)), instruction.spelling}];
     }
     std::map<Line, std::string_view> chosen;
     for (const auto& [key, count] : copies) {
@@ -145,7 +139,7 @@ class Survey {
   }
 
   const ptx::Function& function_;
-  std::vector<const Site*> sites_;
+  Sites sites_;
 };
 
 }  // namespace

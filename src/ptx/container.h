@@ -13,7 +13,7 @@ namespace warpgrind::ptx {
 struct EmbeddedPtx {
   enum class Status : uint8_t {
     found,
-    absent,      // Built for a real architecture alone, such as `-code=sm_80`.
+    absent,  // Built for a real architecture alone, such as `-code=sm_80`.
     malformed,
   };
 

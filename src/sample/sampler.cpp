@@ -248,8 +248,7 @@ class Sampler::Run final : public Execution {
   LaunchResult take_result_of_machine() {
     LaunchResult result = held_->take_result();
     if (result.ending == Ending::abandoned) {
-      throw std::runtime_error(
-          "a kernel that launches others uses the GPU's heap; check it with `--device cpu`");
+      throw std::runtime_error("a kernel that launches others uses the GPU's heap; check it with `--device cpu`");
     }
     rehearsal_->translate(result, Rehearsal::Writes::are_made);
     std::erase_if(rehearsal_->own, [](const auto& entry) { return entry.second->freed.load(); });

@@ -15,7 +15,7 @@ __global__ void local_array(int* out, int over) {
   out[threadIdx.x] = first[(threadIdx.x + 1) % 8] + second[threadIdx.x % 8];
 }
 
-__device__ __noinline__ void clear_local(int* cell) { *cell = 0; }    // expect: out-of-bounds
+__device__ __noinline__ void clear_local(int* cell) { *cell = 0; }             // expect: out-of-bounds
 __device__ __noinline__ int read_shared(volatile int* cell) { return *cell; }  // expect: out-of-bounds
 
 __global__ void through_calls(int* out, int over) {

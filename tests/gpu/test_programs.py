@@ -35,7 +35,7 @@ class OnTheCpu(ToolTest):
     without_sample = ()
 
     def run_program(self, source: Path, *words: str, code: str = "optimized", options=()) -> Run:
-        return self.check(*options,f"--device={self.device}", f"--device-code={code}", str(source), *words)
+        return self.check(*options, f"--device={self.device}", f"--device-code={code}", str(source), *words)
 
     def assert_prints(self, run: Run, output: str) -> None:
         self.assertEqual((run.verdict, run.kinds), ((0, "clean"), []), run.stderr)

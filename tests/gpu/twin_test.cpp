@@ -288,7 +288,8 @@ TEST(Twins, AChosenSharedArrayKeepsItsBounds) {
 
 TEST(Twins, ASharedArrayKeepsItsBoundsInACall) {
   Twins twins(std::string(R"(mov.u32 %r0, right; st.shared.u32 [%r0], 0;
-    mov.u64 %d0, left; cvta.shared.u64 %d0, %d0; mad.wide.s32 %d1, %n, 4, %d0;)") + poke_d1);
+    mov.u64 %d0, left; cvta.shared.u64 %d0, %d0; mad.wide.s32 %d1, %n, 4, %d0;)") +
+              poke_d1);
   EXPECT_EQ(faults_among(twins, {-1, 0, 31, 32, 40}), (std::set{-1, 32, 40}));
 }
 
@@ -310,7 +311,8 @@ TEST(Twins, AChosenLocalArrayKeepsItsBounds) {
 
 TEST(Twins, ALocalArrayKeepsItsBoundsInACall) {
   Twins twins(two_locals + std::string(R"(add.u64 %d0, %SP, 32; st.u32 [%SP+0], %t; st.u32 [%SP+32], %t;
-    mad.wide.s32 %d1, %n, 4, %d0;)") + poke_d1 + R"(
+    mad.wide.s32 %d1, %n, 4, %d0;)") +
+              poke_d1 + R"(
     ld.u32 %r0, [%SP+32]; ld.u32 %r1, [%SP+0]; mad.wide.u32 %d3, %t, 8, %data; st.global.v2.u32 [%d3], {%r0, %r1};)");
   EXPECT_EQ(faults_among(twins, {-1, 0, 7, 8}), (std::set{-1, 8}));
 }
@@ -327,12 +329,14 @@ TEST(Twins, ATileReachesToTheEndOfItsLastLine) {
     twins.compares_only_lines = true;
     return faults_among(twins, strides);
   };
-  EXPECT_EQ(faults_of("wmma.load.a.sync.aligned.row.m16n16k16.global.bf16 {%r0, %r1, %r2, %r3}, [%data], %n;", {16, 32, 40}),
-            (std::set{40}));
+  EXPECT_EQ(
+      faults_of("wmma.load.a.sync.aligned.row.m16n16k16.global.bf16 {%r0, %r1, %r2, %r3}, [%data], %n;", {16, 32, 40}),
+      (std::set{40}));
   EXPECT_EQ(faults_of("wmma.load.b.sync.aligned.col.m32n8k16.global.bf16 {%r0, %r1}, [%data], %n;", {64, 72}),
             (std::set{72}));
-  EXPECT_EQ(faults_of("wmma.store.d.sync.aligned.row.m16n16k16.s32 [%data], {%t, %t, %t, %t, %t, %t, %t, %t}, %n;", {16, 20}),
-            (std::set{20}));
+  EXPECT_EQ(
+      faults_of("wmma.store.d.sync.aligned.row.m16n16k16.s32 [%data], {%t, %t, %t, %t, %t, %t, %t, %t}, %n;", {16, 20}),
+      (std::set{20}));
 }
 
 TEST(Twins, ACopyReadsOnlyWhatItsOwnSizeSays) {

@@ -57,6 +57,10 @@ class Triton(FrameworkTest):
         self.assertEqual(self.check_program("triton_kernels.py").stdout, "all agree\n")
         self.assertFalse((self.folder / "users-cache").exists())
 
+    def test_a_scalar_that_all_threads_load_races_only_if_their_copies_are_used(self) -> None:
+        run = self.check_program("triton_scalars.py")
+        self.assertIn("replicated-scalar", [gap["reason"] for gap in run.report["gaps"]])
+
 
 @needs_frameworks
 class Numba(FrameworkTest):
@@ -64,6 +68,7 @@ class Numba(FrameworkTest):
         run = self.check_program("numba_mistakes.py")
         self.assertEqual(run.stdout, "63\n")
         self.assertIn("`increment<<<1, 96>>>` is launched here", run.stderr)
+        self.assertIn("shared variable `staged`", run.stderr)
         self.assertIn("`cuda.syncthreads()`", run.stderr)
 
     def test_a_finding_fails_its_own_test_in_a_worker_of_xdist(self) -> None:

@@ -178,7 +178,8 @@ WARPGRIND_API cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, 
   return serve([&](Call& call) {
     const uint32_t architecture = call.context.architecture().number;
     const Function& function = function_at(call, kernel);
-    const Kernel::MachineCode code = function.kernel->machine_code.value_or(Kernel::MachineCode{presented::registers_per_thread, architecture, architecture});
+    const Kernel::MachineCode code = function.kernel->machine_code.value_or(
+        Kernel::MachineCode{presented::registers_per_thread, architecture, architecture});
     const Dim3 cluster = function.required_cluster.value_or(Dim3{0, 0, 0});
     call.at(attributes) = {.sharedSizeBytes = function.kernel->static_shared_bytes,
                            .constSizeBytes = function.constant_bytes,

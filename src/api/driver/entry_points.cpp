@@ -75,9 +75,9 @@ std::string_view file_holding(const void* code) {
   return dladdr(code, &library) != 0 ? file_name_of(library.dli_fname) : "";
 }
 
-// NVML, which PyTorch asks for the number of devices, is one of these, and does without.
+// NVML, which PyTorch asks for the number of devices, is one of these. They do without, as does NVIDIA's linker.
 bool is_part_of_driver(std::string_view file) {
-  return file.starts_with("libnvidia-") || file.starts_with("libcuda.so");
+  return file.starts_with("libnvidia-") || file.starts_with("libnvJitLink.") || file.starts_with("libcuda.so");
 }
 
 [[noreturn]] void refuse_nvidias_runtime(Call& call, std::string_view file) {

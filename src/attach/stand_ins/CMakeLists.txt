@@ -63,7 +63,8 @@ warpgrind_stand_in(cuda "${plain};${replaced};${renamed};${streams};${defaults};
 warpgrind_match_headers(ours "(NVRTC\\(|NVRTC_AS\\(|warpgrind_)(nvrtc[A-Z][A-Za-z]*)" "WARPGRIND_FUNCTION(\\2)"
                         ${PROJECT_SOURCE_DIR}/src/api/nvrtc/nvrtc.cpp)
 warpgrind_find_functions(theirs nvrtc nvrtc.h)
-warpgrind_stand_in(nvrtc "${ours};${theirs}" 12 13)
+# cuDNN looks this one up, and its calls go to NVIDIA's.
+warpgrind_stand_in(nvrtc "${ours};${theirs};WARPGRIND_FUNCTION(__nvrtcCPEx)" 12 13)
 
 foreach(library "cufft;cufft.h;cufftXt.h" "curand;curand.h" "cusparse;cusparse.h"
                 "cusolver;cusolverDn.h;cusolverSp.h;cusolverRf.h;cusolverSp_LOWLEVEL_PREVIEW.h")

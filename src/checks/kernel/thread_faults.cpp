@@ -83,7 +83,9 @@ Finding explain(const StoppedByGpu& fault, const Threads& /*threads*/, const Lau
   return {.kind = kinds[static_cast<size_t>(fault.cause)],
           .message = compose("the GPU stops `{}`: {}", kernel_name(launch), fault.reason),
           .stack = stack_of(launch.launched_at),
-          .notes = {launch.kernel->machine_code ? "it is the framework's own kernel, so check what the operator is given, such as its indices" : "on a GPU, the depth of the stack, surfaces, tensor copies and `wgmma` are not checked",
+          .notes = {launch.kernel->machine_code
+                        ? "it is the framework's own kernel, so check what the operator is given, such as its indices"
+                        : "on a GPU, the depth of the stack, surfaces, tensor copies and `wgmma` are not checked",
                     "every later CUDA call fails"},
           .help = "run a smaller input with `--device cpu`, which finds the line"};
 }

@@ -26,12 +26,19 @@ struct Access {
   Value stored() const { return instruction->inputs.back(); }
 };
 
+bool is_pythons_plain_read(const Instruction& instruction) {
+  const AccessSite& access = instruction.memory.access;
+  return instruction.opcode == Opcode::load && !access.is_strong() && access.site != nullptr &&
+         access.site->file.ends_with(".py");
+}
+
 class IntentMarker {
  public:
   IntentMarker(Function& function, const std::vector<Loop>& loops, std::vector<Access> accesses)
       : function_(function), loops_(loops), accesses_(std::move(accesses)), fates_(function), dominators_(function) {}
 
-  void run() {
+  void run(std::span<Instruction* const> plain_reads) {
+    for (Instruction* read : plain_reads) read->memory.access.is_replicated = is_replicated(*read);
     for (Access& access : accesses_) {
       if (access.site().seeds_swap && !is_only_seed(access))
         access.site().seeds_swap = access.site().is_widened = false;
@@ -196,11 +203,12 @@ class IntentMarker {
                                                                                           : Purpose::data;
   }
 
-  // Whether nothing but swaps of this word depends on the branch.
-  bool guards_only_swaps(BlockId branch, const Instruction& seed) const {
+  // Whether the branch guards no write but to the word that `seed` reads.
+  bool guards_only_its_word(BlockId branch, const Instruction& seed) const {
     const auto is_harmless = [&](const Instruction& instruction) {
       if (instruction.opcode == Opcode::store) {
-        return function_.is(instruction.inputs[0], ValueInfo::Kind::local_address) ||
+        return (is_pythons_plain_read(seed) && share_address(instruction, seed)) ||
+               function_.is(instruction.inputs[0], ValueInfo::Kind::local_address) ||
                function_.is(instruction.inputs[0], ValueInfo::Kind::argument);
       }
       if (instruction.opcode == Opcode::effect && instruction.accesses_memory())
@@ -218,6 +226,28 @@ class IntentMarker {
     }
   }
 
+  // Whether no thread's number goes into it.
+  bool is_same_in_block(Value value, std::set<Value>& seen) const {
+    if (!seen.insert(value).second) return true;
+    if (const ValueInfo& info = function_.values[value]; info.kind == ValueInfo::Kind::special) {
+      const std::string_view name = special_register(info.index).name;
+      return name.starts_with("%ctaid") || name.starts_with("%nctaid");
+    }
+    const Instruction* definition = fates_.definition(value);
+    if (definition == nullptr) return true;
+    return (computation_of(value) != nullptr || definition->opcode == Opcode::phi) &&
+           std::ranges::all_of(definition->inputs, [&](Value input) { return is_same_in_block(input, seen); });
+  }
+
+  bool is_replicated(const Instruction& read) const {
+    if (std::set<Value> seen; !is_same_in_block(read.inputs[0], seen)) return false;
+    const Fate fate = fates_.of(read);
+    return fate.is_complete &&
+           std::ranges::all_of(fate.ends,
+                               [&](const Fate::End& end) { return share_address(*end.instruction, read); }) &&
+           std::ranges::all_of(fate.branches, [&](BlockId branch) { return guards_only_its_word(branch, read); });
+  }
+
   bool is_only_seed(const Access& seed) const {
     const auto is_its_swap = [&](const Instruction* other) {
       return other != nullptr && other->is(&Effect::compares) && share_address(*other, *seed.instruction);
@@ -233,7 +263,7 @@ class IntentMarker {
                                    }));
     });
     return has_loop && fate.ends.empty() && std::ranges::all_of(fate.branches, [&](BlockId branch) {
-             return guards_only_swaps(branch, *seed.instruction);
+             return guards_only_its_word(branch, *seed.instruction);
            });
   }
 
@@ -256,14 +286,16 @@ class IntentMarker {
 
 void mark_intent(Function& function, const std::vector<Loop>& loops) {
   std::vector<Access> accesses;
+  std::vector<Instruction*> plain_reads;
   for (BlockId id = 0; id < function.blocks.size(); ++id) {
     for (Instruction& instruction : function.blocks[id].code) {
       const AccessSite& site = instruction.memory.access;
       if (instruction.accesses_memory() && (site.is_strong() || site.seeds_swap))
         accesses.push_back({&instruction, id});
+      if (is_pythons_plain_read(instruction)) plain_reads.push_back(&instruction);
     }
   }
-  if (!accesses.empty()) IntentMarker(function, loops, std::move(accesses)).run();
+  if (!accesses.empty() || !plain_reads.empty()) IntentMarker(function, loops, std::move(accesses)).run(plain_reads);
 }
 
 }  // namespace warpgrind::cpu::ir

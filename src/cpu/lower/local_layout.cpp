@@ -5,7 +5,8 @@ namespace warpgrind::cpu {
 LocalLayout::LocalLayout(const ptx::Function& source, ir::Function& function)
     : Frame(source), source_(source), function_(function) {
   for (const Part& part : parts())
-    declared_.push_back(add_local({.size = part.size, .source = part.source != nullptr ? *part.source : ptx::SourceVariable()}));
+    declared_.push_back(
+        add_local({.size = part.size, .source = part.source != nullptr ? *part.source : ptx::SourceVariable()}));
 }
 
 uint32_t LocalLayout::add_local(MemoryObject object) {

@@ -49,7 +49,7 @@ Lowering::Lowering(CompileContext& context, const ptx::Function& source)
     : context_(context),
       source_(source),
       locals_(source, function_),
-      sites_(source.locations.size()),
+      sites_(source),
       known_(source.registers.size() + 1, {ir::no_block, ir::no_value}) {
   function_.argument_count = source.is_kernel ? 0 : source.results.size() + source.parameters.size();
   function_.parameter_bytes = context.kernel.parameter_bytes;
@@ -61,7 +61,7 @@ Lowering::Lowering(CompileContext& context, const ptx::Function& source)
 
 ir::Function Lowering::run() && {
   function_.new_block();
-  site_ = site_at(0);
+  site_ = sites_.at(0);
   for (const uint32_t local : locals_.declared_locals()) {
     append(
         {.opcode = ir::Opcode::fresh, .inputs = {function_.leaf({ir::ValueInfo::Kind::local_address, true, local})}});
@@ -101,7 +101,7 @@ ir::Function Lowering::run() && {
 
 void Lowering::lower_instruction(const ptx::Instruction& instruction) {
   instruction_ = &instruction;
-  site_ = site_at(instruction.location);
+  site_ = sites_.at(instruction.location);
   modifiers_ = Modifiers(ptx::Spelling(instruction.spelling));
   const auto apply_rule = [&] {
     const ir::BlockId first_block = block_;
@@ -168,13 +168,6 @@ void Lowering::lower_computation() {
   const std::vector<Value> values = emit().compute(*semantics, std::move(inputs));
   for (size_t i = 0; i < results.size(); ++i) write(results[i], values[i], ptx::is_signed(semantics->results[i]));
   if (semantics->writes_carry) set(carry_flag(), values.back());
-}
-
-const Site* Lowering::site_at(uint32_t location) {
-  if (sites_[location] != nullptr) return sites_[location];
-  const ptx::Location& place = source_.locations[location];
-  const Site* caller = place.inlined_at != 0 ? site_at(place.inlined_at) : nullptr;
-  return sites_[location] = intern_site({place.function, place.file, place.line, place.column, caller});
 }
 
 ir::Instruction& Lowering::append(ir::Instruction instruction) {

@@ -17,6 +17,7 @@
 #include "cpu/lower/subscripts.h"
 #include "finding/inquiry.h"
 #include "model/declarations.h"
+#include "model/sites.h"
 
 namespace warpgrind::cpu {
 
@@ -133,7 +134,7 @@ class Lowering {
   void start_block(ir::BlockId block);
   void jump(ir::BlockId to);
   void fork(ir::Value condition, ir::BlockId taken, ir::BlockId otherwise);
-  const Site* site_at(uint32_t location);
+
   ir::Value get(uint32_t variable);
   void set(uint32_t variable, ir::Value value);
   ir::Value read_special(const ptx::Operand& operand);
@@ -150,7 +151,7 @@ class Lowering {
   LocalLayout locals_;
   Subscripts subscripts_{source_, context_.module, locals_};
   const Site* marked_line_ = nullptr;  // The last one in this block.
-  std::vector<const Site*> sites_;
+  Sites sites_;
   profile::Tallies tallies_;
   std::unordered_map<uint32_t, ir::BlockId> block_at_;    // By the index of the instruction that a label marks.
   std::vector<std::pair<ir::BlockId, ir::Value>> known_;  // Each register's value, if set or read in that block.

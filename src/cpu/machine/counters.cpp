@@ -11,8 +11,6 @@ namespace {
 using Sort = profile::Tally::Sort;
 using Sample = profile::TallyCounts::Sample;
 
-constexpr Address row_bytes = bank_count * bank_bytes;
-
 Address differences_from(const Address* distances, const Address* addresses) {
   Address differences = 0;
   for (uint32_t lane = 0; lane < warp_size; ++lane) differences |= (addresses[lane] - addresses[0]) ^ distances[lane];
@@ -27,7 +25,7 @@ std::shared_ptr<const Sample> sample_of(const profile::Tally& tally, const profi
       warp.block().index()};
   int64_t lowest = INT64_MAX;
   for (const uint32_t lane : EachLane(request.lanes))
-    lowest = std::min(lowest, static_cast<int64_t>(request.addresses[lane] / row_bytes * row_bytes));
+    lowest = std::min(lowest, static_cast<int64_t>(request.addresses[lane] / bank_row_bytes * bank_row_bytes));
   sample.request.offsets.assign(warp_size, -1);
   for (const uint32_t lane : EachLane(request.lanes))
     sample.request.offsets[lane] = static_cast<int64_t>((request.addresses[lane] - lowest) & INT64_MAX);
@@ -56,7 +54,7 @@ void Counters::count_request(const Op* op, Warp& warp, LaneMask lanes, bool is_s
     last.is_shared = is_shared;
     last.is_known.reset();
   }
-  const size_t place = first % row_bytes;
+  const size_t place = first % bank_row_bytes;
   if (!last.is_known[place]) {
     std::array<Address, warp_size> offsets;
     for (uint32_t lane = 0; lane < warp_size; ++lane) offsets[lane] = last.distances[lane] + place;

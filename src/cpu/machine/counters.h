@@ -24,12 +24,10 @@ class Counters {
   // An access mostly repeats its last pattern at another address. What that costs depends only on where in a row of
   // banks the first lane lies.
   struct LastRequest {
-    static constexpr size_t row_bytes = size_t{bank_count} * bank_bytes;
-
     LaneMask lanes = 0;
     bool is_shared = false;
-    std::bitset<row_bytes> is_known;
-    std::array<std::array<uint8_t, 2>, row_bytes> costs{};
+    std::bitset<bank_row_bytes> is_known;
+    std::array<std::array<uint8_t, 2>, bank_row_bytes> costs{};
     std::array<Address, warp_size> distances{};  // From the first lane.
   };
 

@@ -12,19 +12,6 @@ using ptx::Space;
 using ptx::Type;
 using Kind = ptx::Operand::Kind;
 
-// Its bounds are never those of an allocation.
-bool is_private(const Access& access) { return access.operand.space == Space::shared || access.has_private_source(); }
-
-// A local address that may lie in any variable is looked up as a generic one.
-bool is_generic(const Access& access) {
-  return access.operand.space == Space::generic || (access.operand.space == Space::local && !is_private(access));
-}
-
-// An address in shared memory is compared in 32 bits, as the hardware takes it.
-bool is_narrow(const Access& access) { return access.operand.space == Space::shared; }
-Type type_of_address(const Access& access) { return is_narrow(access) ? Type::b32 : Type::b64; }
-int bits_of_address(const Access& access) { return is_narrow(access) ? 32 : 64; }
-
 }  // namespace
 
 AccessChecks::AccessChecks(Emitter& out, Instrumented& kernel)
@@ -43,9 +30,9 @@ AccessChecks::AccessChecks(Emitter& out, Instrumented& kernel)
 
 void AccessChecks::note_lookup(const Access& access) {
   const Source& source = access.provenance.source;
-  if (source.kind != Source::Kind::loaded || is_private(access)) return;
+  if (source.kind != Source::Kind::loaded || access.is_private()) return;
   Lookup& lookup = lookups_[source.index];
-  lookup.is_generic |= is_generic(access);
+  lookup.is_generic |= access.is_generic();
   if (!lookup.limits.begin.empty()) return;
   lookup.limits = new_limits();
   out_.line("mov.u64 {}, 0;\nmov.u64 {}, 0;", lookup.limits.begin, lookup.limits.end);
@@ -83,24 +70,25 @@ void AccessChecks::compute_early(uint32_t reg, uint32_t used_at, uint32_t point,
 
 std::string AccessChecks::address_in(const Access& access, const Emitter::Substitutes& substitutes) {
   const ptx::Operand& base = access.operand.base();
-  const int bits = bits_of_address(access);
+  const int bits = access.address_bits();
   const std::string text = out_.text_of(base, substitutes);
   const int base_bits = base.kind == Kind::reg ? 8 * ptx::size_of(out_.function.registers[base.index].type) : bits;
-  std::string address = out_.temporary(type_of_address(access));
+  std::string address = out_.temporary(access.address_type());
   if (base_bits != bits) {
     out_.line("cvt.u{}.u{} {}, {};", bits, base_bits, address, text);
   } else {
     out_.line("mov.u{} {}, {};", bits, address, text);
   }
-  if (base.kind != Kind::reg && access.operand.space == Space::generic && is_private(access)) {
+  if (base.kind != Kind::reg && access.operand.space == Space::generic && access.is_private()) {
     out_.line("cvta.{1}.u64 {0}, {0};", address, access.provenance.source.is_in(Space::local) ? "local" : "shared");
   }
   if (const int64_t offset = out_.offset_in(*access.operand.address); offset != 0)
     out_.line("add.s{0} {1}, {1}, {2};", bits, address, offset);
-  if (access.operand.space == Space::local && is_generic(access)) out_.line("cvta.local.u64 {0}, {0};", address);
+  if (access.operand.space == Space::local && access.is_generic()) out_.line("cvta.local.u64 {0}, {0};", address);
   // Another block's shared memory is laid out as the thread's own.
   if (access.operand.may_be_remote)
-    out_.line("mov.u32 {1}, %cluster_ctarank;\nmapa.shared::cluster.u32 {0}, {0}, {1};", address, out_.temporary(Type::b32));
+    out_.line("mov.u32 {1}, %cluster_ctarank;\nmapa.shared::cluster.u32 {0}, {0}, {1};", address,
+              out_.temporary(Type::b32));
   return address;
 }
 
@@ -117,13 +105,14 @@ AccessChecks::Limits AccessChecks::new_limits(Type type) {
 
 AccessChecks::Limits AccessChecks::private_limits(const Access& access, const std::string& address) {
   const Source& source = access.provenance.source;
-  Limits limits = new_limits(type_of_address(access));
+  Limits limits = new_limits(access.address_type());
   if (!access.has_private_source()) {
-    out_.append(out_.objects.search_shared(address, bits_of_address(access), limits));
+    out_.append(out_.objects.search_shared(address, access.address_bits(), limits));
     return limits;
   }
-  out_.append(source.is_in(Space::shared) ? out_.objects.bounds_of_shared(*source.variable, bits_of_address(access), limits)
-                                          : out_.locals.bounds_of(source.index, is_generic(access), limits, out_.objects));
+  out_.append(source.is_in(Space::shared)
+                  ? out_.objects.bounds_of_shared(*source.variable, access.address_bits(), limits)
+                  : out_.locals.bounds_of(source.index, access.is_generic(), limits, out_.objects));
   limits.is_aligned = out_.provenances.alignment_of(source) >= access.operand.width;
   return limits;
 }
@@ -162,7 +151,7 @@ void AccessChecks::look_up_results(uint32_t position) {
 }
 
 AccessChecks::Limits AccessChecks::limits_for(const Access& access, const std::string& address) {
-  if (is_private(access)) return private_limits(access, address);
+  if (access.is_private()) return private_limits(access, address);
   const Source& source = access.provenance.source;
   if (source.kind == Source::Kind::loaded) return lookups_.at(source.index).limits;
   if (source.kind == Source::Kind::parameter &&
@@ -175,7 +164,7 @@ AccessChecks::Limits AccessChecks::limits_for(const Access& access, const std::s
     out_.line("mov.u64 {}, {:#x};\nmov.u64 {}, {:#x};", limits.begin, begin, limits.end, begin + source.variable->size);
     limits.is_aligned = true;
   } else {
-    look_up(address, {limits, is_generic(access)});
+    look_up(address, {limits, access.is_generic()});
   }
   return limits;
 }
@@ -190,8 +179,8 @@ void AccessChecks::emit_point(uint32_t point, const std::vector<Check>& checks) 
   for (const Check& check : checks) {
     const std::string address = addresses.emplace_back(early_address(check.first, point, copies));
     const Limits limits = limits_for(check.first, address);
-    const int bits = bits_of_address(check.first);
-    const std::string scratch = out_.temporary(type_of_address(check.first));
+    const int bits = check.first.address_bits();
+    const std::string scratch = out_.temporary(check.first.address_type());
     const auto fail_if = [&](std::string_view relation, const std::string& left, const auto& right) {
       out_.line("setp.{0}.or.s{1} {2}, {3}, {4}, {2};", relation, bits, fails, left, right);
     };
@@ -217,7 +206,7 @@ void AccessChecks::emit_point(uint32_t point, const std::vector<Check>& checks) 
 void AccessChecks::take_sample(const Access& access, const std::string& address) {
   const Source& source = access.provenance.source;
   const auto hint = std::ranges::find(hints_, source.index, &Hint::offset);
-  if (source.kind != Source::Kind::parameter || is_private(access) || hint == hints_.end() ||
+  if (source.kind != Source::Kind::parameter || access.is_private() || hint == hints_.end() ||
       !is_plain_access(out_.function.instructions[access.position])) {
     return;
   }
@@ -235,41 +224,46 @@ void AccessChecks::take_sample(const Access& access, const std::string& address)
 
 uint64_t AccessChecks::add_probe(const Access& access) {
   const auto width = static_cast<uint8_t>(access.operand.width);
-  const AccessSite site{
-      .action = access.operand.action, .width = width, .value_width = width, .element_size = access.provenance.stride,
-      .doer = access.operand.is_bulk ? AccessSite::Doer::bulk_copy : AccessSite::Doer::thread};
+  const AccessSite site{.action = access.operand.action,
+                        .width = width,
+                        .value_width = width,
+                        .element_size = access.provenance.stride,
+                        .doer = access.operand.is_bulk ? AccessSite::Doer::bulk_copy : AccessSite::Doer::thread};
   return out_.add_probe(out_.function.instructions[access.position], {site});
 }
 
 // Has the predicate `is_good` tell whether the access fits, and records it otherwise. `bytes` has 64 bits.
 void AccessChecks::decide(const Access& access, const std::string& bytes, const std::string& is_good) {
   const uint32_t width = access.operand.width;
-  const std::string tag = std::to_string(add_probe(access) << tag_shift | width | (is_generic(access) ? generic_flag : 0));
+  const std::string tag =
+      std::to_string(add_probe(access) << tag_shift | width | (access.is_generic() ? generic_flag : 0));
   const std::string address = address_in(access, {});
   const std::string wide = out_.temporary();
-  if (!is_private(access)) {
+  if (!access.is_private()) {
     out_.append(call_routine(wide, "check", {"%context", "%locals", address, bytes, tag}));
     out_.line("setp.ne.u64 {}, {}, 0;", is_good, wide);
     return;
   }
-  const int bits = bits_of_address(access);
+  const int bits = access.address_bits();
   const Limits limits = private_limits(access, address);
   const std::string size = out_.temporary();
   const std::string decided = out_.new_label();
-  const std::string_view widen = is_narrow(access) ? "cvt.s64.s32" : "mov.u64";
+  const std::string_view widen = access.is_narrow() ? "cvt.s64.s32" : "mov.u64";
   out_.line("sub.s{0} {1}, {1}, {2};\n{3} {4}, {1};", bits, limits.end, limits.begin, widen, size);
   out_.line("and.b{0} {1}, {2}, {3};\nsetp.eq.s{0} {4}, {1}, 0;", bits, limits.end, address, width - 1, is_good);
   out_.line("selp.b64 {0}, {0}, 0, {1};", size, is_good);
   out_.line("sub.s{0} {1}, {1}, {2};\n{3} {4}, {1};", bits, address, limits.begin, widen, wide);
   out_.line("setp.ge.and.s64 {0}, {1}, 0, {0};", is_good, wide);
-  out_.line("sub.s64 {1}, {2}, {3};\nsetp.le.and.s64 {0}, {4}, {1}, {0};", is_good, out_.temporary(), size, bytes, wide);
+  out_.line("sub.s64 {1}, {2}, {3};\nsetp.le.and.s64 {0}, {4}, {1}, {0};", is_good, out_.temporary(), size, bytes,
+            wide);
   out_.line("@{} bra {};", is_good, decided);
   out_.append(call_routine("", "refuse", {"%context", tag, wide, size, limits.number}));
   out_.line("{}:", decided);
 }
 
 // What a skipped access would have loaded is 0, and a skipped wait is over.
-void AccessChecks::emit_unless_bad(const ptx::Instruction& instruction, const std::string& is_good, const std::string& next) {
+void AccessChecks::emit_unless_bad(const ptx::Instruction& instruction, const std::string& is_good,
+                                   const std::string& next) {
   // Guards in place of these branches would keep the results' old values alive, at a cost in registers.
   const std::string skipped = out_.new_label();
   out_.line("@!{} bra {};", is_good, skipped);
@@ -297,76 +291,6 @@ void AccessChecks::emit_slowly(const Stretch& stretch, uint32_t position) {
     if (each != first) out_.line("and.pred {0}, {0}, {1};", are_good, is_good);
   }
   emit_unless_bad(instruction, are_good, next);
-}
-
-std::vector<Access> AccessChecks::irregular_accesses(uint32_t position) const {
-  const ptx::Instruction& instruction = out_.function.instructions[position];
-  if (!has_irregular_access(instruction)) return {};
-  std::vector<Access> accesses;
-  for (const MemoryOperand& operand : memory_operands(instruction)) {
-    const Access access{position, operand, out_.provenances.of(*operand.address)};
-    if (needs_check(out_.function, out_.provenances, access)) accesses.push_back(access);
-  }
-  return accesses;
-}
-
-// Gives a register with the number of bytes that this thread's address must have behind it.
-std::string AccessChecks::reach_of(const Access& access) {
-  const Reach reach = access.operand.reach.value_or(Reach{.bytes = access.operand.width});
-  std::string bytes = out_.temporary();
-  const ptx::Operand* count = reach.count;
-  if (count == nullptr) {
-    out_.line("mov.u64 {}, {};", bytes, reach.bytes);
-  } else if (count->kind == Kind::reg && out_.function.registers[count->index].type == Type::pred) {
-    out_.line("selp.b64 {}, 0, {}, {};", bytes, access.operand.width, out_.text_of(*count));
-  } else {
-    out_.line("mul.wide.u32 {0}, {1}, {2};\nshr.u64 {0}, {0}, 3;\nadd.u64 {0}, {0}, {3};", bytes, out_.text_of(*count),
-              reach.bits_each, reach.bytes);
-  }
-  if (access.operand.lanes != warp_size) {
-    out_.line("mov.u32 {1}, %laneid;\nsetp.lt.u32 {2}, {1}, {3};\nselp.b64 {0}, {0}, 0, {2};", bytes,
-              out_.temporary(Type::b32), out_.temporary(Type::pred), access.operand.lanes);
-  }
-  return bytes;
-}
-
-// Gives a predicate that tells whether the access is good, having recorded it otherwise.
-std::string AccessChecks::check_in_place(const Access& access) {
-  const std::string bytes = reach_of(access);
-  const std::string address = address_in(access, {});
-  const Limits limits = limits_for(access, address);
-  const int bits = bits_of_address(access);
-  const std::string scratch = out_.temporary(type_of_address(access));
-  std::string is_good = out_.temporary(Type::pred);
-  out_.line("{0} {1}, {2};\nsub.s{3} {1}, {4}, {1};", is_narrow(access) ? "cvt.sat.s32.s64" : "mov.u64", scratch, bytes, bits, limits.end);
-  out_.line("setp.le.s{0} {1}, {2}, {3};\nsetp.ge.and.s{0} {1}, {2}, {4}, {1};", bits, is_good, address, scratch, limits.begin);
-  if (!limits.is_aligned || access.provenance.alignment < access.operand.width) {
-    out_.line("and.b{0} {1}, {2}, {3};\nsetp.eq.and.s{0} {4}, {1}, 0, {4};", bits, scratch, address, access.operand.width - 1, is_good);
-  }
-  const std::string detour = out_.new_label();
-  const std::string back = out_.new_label();
-  out_.line("setp.eq.or.u64 {0}, {1}, 0, {0};\n@!{0} bra {2};\n{3}:", is_good, bytes, detour, back);
-  detours_.emplace_back([=, this] {
-    out_.line("{}:", detour);
-    decide(access, bytes, is_good);
-    out_.line("bra {};", back);
-  });
-  return is_good;
-}
-
-bool AccessChecks::emit_irregular(uint32_t position) {
-  const std::vector<Access> accesses = irregular_accesses(position);
-  if (accesses.empty()) return false;
-  const ptx::Instruction& instruction = out_.function.instructions[position];
-  const std::string next = out_.new_label();
-  out_.skip_unless_guard_holds(instruction, next);
-  const std::string are_good = check_in_place(accesses.front());
-  for (const Access& access : std::span(accesses).subspan(1))
-    out_.line("and.pred {0}, {0}, {1};", are_good, check_in_place(access));
-  // A warp carries out a matrix instruction as one, or not at all.
-  if (ptx::Spelling(instruction.spelling).has("sync")) out_.line("vote.sync.all.pred {0}, {0}, 0xFFFFFFFF;", are_good);
-  emit_unless_bad(instruction, are_good, next);
-  return true;
 }
 
 void AccessChecks::emit_slow_copies() {

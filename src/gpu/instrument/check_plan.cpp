@@ -152,9 +152,11 @@ bool needs_check(const ptx::Function& function, const Provenances& provenances, 
   const auto is_it = [&](const ptx::Variable& own) { return &own == source.variable; };
   if (!source.is_private() && std::ranges::any_of(function.variables, is_it)) return false;
   const ptx::Space space = access.operand.space;
-  const bool fits_space = source.is_private() ? access.has_private_source() : space == ptx::Space::generic || space == ptx::Space::global;
+  const bool fits_space =
+      source.is_private() ? access.has_private_source() : space == ptx::Space::generic || space == ptx::Space::global;
   const uint32_t width = access.operand.width;
-  return !fits_space || access.operand.reach || !provenance.offset || provenance.offset->most + width > provenances.size_of(source) ||
+  return !fits_space || access.operand.reach || !provenance.offset ||
+         provenance.offset->most + width > provenances.size_of(source) ||
          std::min(provenance.alignment, provenances.alignment_of(source)) < width;
 }
 

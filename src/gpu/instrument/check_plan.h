@@ -24,6 +24,16 @@ struct Access {
     return provenance.source.is_private() &&
            (operand.space == ptx::Space::generic || operand.space == provenance.source.variable->space);
   }
+  // Its bounds are never those of an allocation.
+  bool is_private() const { return operand.space == ptx::Space::shared || has_private_source(); }
+  // A local address that may lie in any variable is looked up as a generic one.
+  bool is_generic() const {
+    return operand.space == ptx::Space::generic || (operand.space == ptx::Space::local && !is_private());
+  }
+  // An address in shared memory is compared in 32 bits, as the hardware takes it.
+  bool is_narrow() const { return operand.space == ptx::Space::shared; }
+  ptx::Type address_type() const { return is_narrow() ? ptx::Type::b32 : ptx::Type::b64; }
+  int address_bits() const { return is_narrow() ? 32 : 64; }
 };
 
 // All its accesses are good if `first` is aligned and the bytes from `begin` to `end`, counted from there, are in

@@ -49,15 +49,14 @@ std::string declaration_of(const ptx::Variable& variable, std::string_view name)
 
 std::string name_of_own_variable(uint32_t index) { return fmt::format("$v{}", index); }
 
-Emitter::Emitter(const Surroundings& surroundings, PrivateObjects& objects, const ptx::Function& function, const Provenances& provenances,
-                 const Site* caller)
+Emitter::Emitter(const Surroundings& surroundings, PrivateObjects& objects, const ptx::Function& function,
+                 const Provenances& provenances, const Site* caller)
     : surroundings(surroundings),
       objects(objects),
       function(function),
       provenances(provenances),
       locals(function, provenances),
-      caller_(caller),
-      sites_(function.locations.size()),
+      sites_(function, caller),
       is_declared_(function.registers.size()) {}
 
 std::string Emitter::temporary(ptx::Type type) {
@@ -165,13 +164,6 @@ void Emitter::copy(const ptx::Instruction& instruction, std::string_view guard, 
   }
   const std::string rest = joined(operands.subspan(result.empty() ? 0 : 1), ", ", substitutes);
   line("{}{} {}{}{};", guard, spelling_for(instruction), result, result.empty() ? "" : ", ", rest);
-}
-
-const Site* Emitter::site_at(uint32_t location) {
-  if (sites_[location] != nullptr) return sites_[location];
-  const ptx::Location& place = function.locations[location];
-  const Site* caller = place.inlined_at != 0 ? site_at(place.inlined_at) : caller_;
-  return sites_[location] = intern_site({place.function, place.file, place.line, place.column, caller});
 }
 
 uint64_t Emitter::add_probe(const ptx::Instruction& instruction, Probe probe) {

@@ -10,6 +10,7 @@
 
 #include "gpu/instrument/instrument.h"
 #include "gpu/instrument/private_objects.h"
+#include "model/sites.h"
 
 namespace warpgrind::gpu {
 
@@ -23,7 +24,8 @@ class Emitter {
   using Substitutes = std::map<uint32_t, std::string>;
 
   // `caller` is the function's one call site, or null.
-  Emitter(const Surroundings& surroundings, PrivateObjects& objects, const ptx::Function& function, const Provenances& provenances, const Site* caller);
+  Emitter(const Surroundings& surroundings, PrivateObjects& objects, const ptx::Function& function,
+          const Provenances& provenances, const Site* caller);
 
   template <class... Arguments>
   void line(fmt::format_string<Arguments...> pattern, Arguments&&... arguments) {
@@ -45,7 +47,7 @@ class Emitter {
             std::string_view result = {});
   void copy(const ptx::Instruction& instruction) { copy(instruction, guard_of(instruction)); }
 
-  const Site* site_of(const ptx::Instruction& instruction) { return site_at(instruction.location); }
+  const Site* site_of(const ptx::Instruction& instruction) { return sites_.at(instruction.location); }
   // Gives its number.
   uint64_t add_probe(const ptx::Instruction& instruction, Probe probe);
   // The declarations of registers, and then all that was emitted.
@@ -62,10 +64,7 @@ class Emitter {
   std::string text_of_special(const std::string& name);
   std::string joined(std::span<const ptx::Operand> operands, std::string_view separator,
                      const Substitutes& substitutes);
-  const Site* site_at(uint32_t location);
-
-  const Site* caller_;
-  std::vector<const Site*> sites_;
+  Sites sites_;
   std::vector<bool> is_declared_;
   std::string declarations_;
   std::string body_;

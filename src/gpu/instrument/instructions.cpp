@@ -79,7 +79,8 @@ bool is_pure(const ptx::Function& function, const ptx::Instruction& instruction)
 
 bool may_be_duplicated(const ptx::Function& function, const ptx::Instruction& instruction) {
   const ptx::Spelling spelling(instruction.spelling);
-  if (instruction.unreadable || spelling.has("sync") || spelling.has("aligned") || has_irregular_access(instruction)) return false;
+  if (instruction.unreadable || spelling.has("sync") || spelling.has("aligned") || has_irregular_access(instruction))
+    return false;
   // What passes a call's arguments and results must stay right beside the call.
   if (spelling.is_in(ptx::Space::param) && spelling.is_any_of({"ld", "st"})) {
     const ptx::Operand& address = instruction.operands.at(spelling.opcode() == "ld" ? 1 : 0);

@@ -68,16 +68,16 @@ class ModuleWriter {
     const std::string declarations = objects_.shared_declarations();
     result_.margin_bytes = objects_.margin_bytes();
     if (result_.unchecked_access == nullptr && objects_.confuses_shared()) result_.unchecked_access = first_site_;
-    // A routine's search needs no margins for itself, since only a function that has searched can lead it to shared memory.
+    // A routine's search needs no margins for itself, since only a function that has searched can lead it to shared
+    // memory.
     const std::string routines = common_routines(module_.may_have_clusters(), objects_);
     const std::string hints =
         result_.hints.empty() ? ""
                               : fmt::format(", .param .align 8 .b8 $hints[{}]", result_.hints.size() * sizeof(Bounds));
     result_.before_tuning =
         fmt::format(".version {}\n.target {}\n.address_size 64\n{}{}{}{}{}{}{}{})\n", module_.source().version,
-                    module_.source().target, declarations, routines,
-                    result_.uses_heap ? heap_routines() : "", prototypes, function_table(), definitions,
-                    signature_of(function(functions_.front())), hints);
+                    module_.source().target, declarations, routines, result_.uses_heap ? heap_routines() : "",
+                    prototypes, function_table(), definitions, signature_of(function(functions_.front())), hints);
     result_.after_tuning = "\n" + kernel_body;
     std::map<uint32_t, bool> is_finished;
     result_.may_recurse = calls_through_pointers_ || leads_to_cycle(functions_.front(), is_finished);
@@ -174,7 +174,8 @@ class ModuleWriter {
       if (first_site_ == nullptr) first_site_ = out.site_of(instruction);
       checks.before(position);
       // The checks need registers of their own, so a warpgroup cannot hand any over.
-      if (!calls.emit(position) && !checks.emit_irregular(position) && instruction.opcode() != "setmaxnreg") out.copy(instruction);
+      if (!calls.emit(position) && !checks.emit_irregular(position) && instruction.opcode() != "setmaxnreg")
+        out.copy(instruction);
       checks.after(position);
     }
     out.line("ret;");

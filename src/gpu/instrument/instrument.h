@@ -9,8 +9,8 @@
 // bounds checks. What each instruction touches is from the PTX ISA.
 //
 // What it can miss. Races, unset values and barriers are not checked at all. Neither are the bounds of textures,
-// surfaces, tensor copies and `wgmma`, nor those of any instruction unknown to `memory_operands.h`; such a launch gets the
-// gap `unchecked-on-gpu`. In optimised code, the compiler may have removed a faulty access.
+// surfaces, tensor copies and `wgmma`, nor those of any instruction unknown to `memory_operands.h`; such a launch gets
+// the gap `unchecked-on-gpu`. In optimised code, the compiler may have removed a faulty access.
 #pragma once
 
 #include <deque>
@@ -30,7 +30,7 @@ namespace warpgrind::gpu {
 struct Probe {
   enum class Stop : uint8_t { none, assertion, trap, bad_call, unsupported };
 
-  AccessSite access;  // Its `site` is always set.
+  AccessSite access;                                   // Its `site` is always set.
   const std::vector<MemoryObject>* objects = nullptr;  // Those of its kernel.
   Stop stop = Stop::none;
   std::string unsupported;

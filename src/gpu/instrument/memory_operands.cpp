@@ -24,7 +24,9 @@ Operands addresses_of(const ptx::Instruction& instruction, const ptx::Spelling& 
   for (const std::string_view modifier : spelling.modifiers()) {
     const bool is_remote = modifier == "shared::cluster";
     const std::optional<ptx::Space> space = is_remote ? ptx::Space::shared : ptx::space_named(modifier);
-    if (space) spaces.push_back({.space = space == ptx::Space::constant ? ptx::Space::global : *space, .may_be_remote = is_remote});
+    if (space)
+      spaces.push_back(
+          {.space = space == ptx::Space::constant ? ptx::Space::global : *space, .may_be_remote = is_remote});
   }
   if (spaces.empty()) spaces.emplace_back();
   Operands all;
@@ -106,7 +108,8 @@ bool has_address(const ptx::Instruction& instruction) {
 std::vector<MemoryOperand> memory_operands(const ptx::Instruction& instruction) {
   if (!has_address(instruction)) return {};
   const ptx::Spelling spelling(instruction.spelling);
-  if (spelling.is_in(ptx::Space::param) || (spelling.has_unknown_space() && !spelling.has("shared::cluster"))) return {};
+  if (spelling.is_in(ptx::Space::param) || (spelling.has_unknown_space() && !spelling.has("shared::cluster")))
+    return {};
   Operands all = addresses_of(instruction, spelling);
   return describe(instruction, spelling, all) ? all : Operands();
 }
@@ -123,8 +126,10 @@ bool is_unchecked_access(const ptx::Instruction& instruction) {
   const ptx::Spelling spelling(instruction.spelling);
   // The one finds its tiles through descriptors, and the other makes a local that is in no list.
   if (spelling.has("mma_async") || spelling.opcode() == "alloca") return true;
-  const bool is_hint = spelling.is_any_of({"prefetch", "prefetchu", "applypriority", "createpolicy"}) || spelling.has("prefetch");
-  return has_address(instruction) && !is_hint && !spelling.is_in(ptx::Space::param) && memory_operands(instruction).empty();
+  const bool is_hint =
+      spelling.is_any_of({"prefetch", "prefetchu", "applypriority", "createpolicy"}) || spelling.has("prefetch");
+  return has_address(instruction) && !is_hint && !spelling.is_in(ptx::Space::param) &&
+         memory_operands(instruction).empty();
 }
 
 }  // namespace warpgrind::gpu

@@ -11,7 +11,8 @@ bool is_unchecked(const char* spelling) {
 }
 
 TEST(UncheckedAccesses, IncludeEveryInstructionThatIsUnknown) {
-  for (const char* known : {"st.global.u32", "ld.shared::cta.v2.f32", "st.shared::cluster.u32", "ld.param.u64", "prefetch.global.L2"})
+  for (const char* known :
+       {"st.global.u32", "ld.shared::cta.v2.f32", "st.shared::cluster.u32", "ld.param.u64", "prefetch.global.L2"})
     EXPECT_FALSE(is_unchecked(known)) << known;
   for (const char* other : {"st.shared::future.u32", "cp.async.bulk.tensor.1d.global.shared::cta", "stmatrix.m16n8.b8"})
     EXPECT_TRUE(is_unchecked(other)) << other;

@@ -162,7 +162,8 @@ uint64_t LocalPlaces::size_of(uint32_t variable) const {
 std::string LocalPlaces::bounds_of(uint32_t part, bool is_generic, const FoundObject& found,
                                    PrivateObjects& objects) const {
   const ptx::Frame::Part& local = frame_.parts()[part];
-  const int64_t start = leading_margin(local.variable) + moved({local.variable, local.begin}) + local.start - local.begin;
+  const int64_t start =
+      leading_margin(local.variable) + moved({local.variable, local.begin}) + local.start - local.begin;
   std::string text = fmt::format("mov.u64 {}, {};\n", found.begin, name_of_own_variable(local.variable));
   if (is_generic) text += fmt::format("cvta.local.u64 {0}, {0};\n", found.begin);
   return text + fmt::format("add.u64 {0}, {0}, {1};\nadd.u64 {2}, {0}, {3};\nmov.u64 {4}, {5};\n", found.begin, start,

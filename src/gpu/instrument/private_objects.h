@@ -1,8 +1,8 @@
 // The shared and local variables that a kernel can reach, and the code that finds their bounds.
 //
 // They lie side by side, so an address alone does not tell an overrun from an access to the neighbour. Where the code
-// shows which variable a pointer came from, that one's bounds hold. Any other pointer is held to the variable nearest to
-// its address, and margins are put between the variables so that an overrun lands in none.
+// shows which variable a pointer came from, that one's bounds hold. Any other pointer is held to the variable nearest
+// to its address, and margins are put between the variables so that an overrun lands in none.
 //
 // Shared variables are known when the kernel is compiled. Locals whose address may stray are in a list on the thread's
 // stack, which each function extends and passes on in the register `%locals`.

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <span>
 #include <set>
+#include <span>
 
 #include "gpu/instrument/instructions.h"
 
@@ -27,9 +27,7 @@ Provenance integer(uint64_t alignment = 1, MaybeRange values = std::nullopt) {
 Provenance constant(int64_t value) { return integer(value, range(value, value)); }
 Provenance unknown(Kind kind) { return {{kind}, 1}; }
 bool is(const Provenance& value, Kind kind) { return value.source.kind == kind; }
-bool touches_private(const Provenance& value) {
-  return is(value, Kind::tainted) || value.source.is_private();
-}
+bool touches_private(const Provenance& value) { return is(value, Kind::tainted) || value.source.is_private(); }
 Provenance as_integer(const Provenance& value) { return is(value, Kind::integer) ? value : integer(); }
 
 uint32_t smaller_stride(const Provenance& a, const Provenance& b) {
@@ -125,7 +123,11 @@ Provenance computed(const ptx::Instruction& instruction, const ptx::Spelling& sp
 }  // namespace
 
 Provenances::Provenances(const Declarations& module, const ptx::Function& function, const Kernel& kernel)
-    : module_(module), function_(function), kernel_(kernel), frame_(function), registers_(function.registers.size(), integer()) {
+    : module_(module),
+      function_(function),
+      kernel_(kernel),
+      frame_(function),
+      registers_(function.registers.size(), integer()) {
   // What nothing writes holds anything.
   for (const ptx::Instruction& instruction : function.instructions) {
     for (const uint32_t target : written_registers(instruction)) registers_[target] = {};
@@ -162,7 +164,8 @@ void Provenances::find_stray_locals() {
     const bool passes_on = ptx::Spelling(instruction.spelling).is_any_of({"st", "atom", "call"});
     if (!passes_on && (first.kind == OperandKind::address || !is(of(first), Kind::tainted))) continue;
     for (const ptx::Operand& given : std::span(instruction.operands).subspan(1)) {
-      for (const ptx::Operand& value : given.kind == OperandKind::list ? std::span(given.parts) : std::span(&given, 1)) {
+      for (const ptx::Operand& value :
+           given.kind == OperandKind::list ? std::span(given.parts) : std::span(&given, 1)) {
         if (const Source source = of(value).source; source.is_in(ptx::Space::local)) strays.insert(source.index);
       }
     }
@@ -187,7 +190,8 @@ Provenance Provenances::of_local(ptx::Frame::Place place) const {
 }
 
 Provenance Provenances::of_variable(const ptx::Variable* variable, int64_t offset) const {
-  if (variable == nullptr || variable->space == ptx::Space::param || variable->space == ptx::Space::local) return unknown(Kind::mixed);
+  if (variable == nullptr || variable->space == ptx::Space::param || variable->space == ptx::Space::local)
+    return unknown(Kind::mixed);
   const bool is_global = variable->space == ptx::Space::global || variable->space == ptx::Space::constant;
   return {{Kind::variable, 0, variable}, gpu::alignment_of(offset), range(offset, offset), 0, is_global};
 }
@@ -196,7 +200,8 @@ Provenance Provenances::of(const ptx::Operand& operand) const {
   switch (operand.kind) {
     case OperandKind::reg: return registers_[operand.index];
     case OperandKind::variable:
-      if (function_.variables[operand.index].space == ptx::Space::local) return of_local({operand.index, operand.value});
+      if (function_.variables[operand.index].space == ptx::Space::local)
+        return of_local({operand.index, operand.value});
       return of_variable(&function_.variables[operand.index], operand.value);
     case OperandKind::symbol: return of_variable(module_.declaration(operand.name), operand.value);
     case OperandKind::integer: return constant(operand.value);

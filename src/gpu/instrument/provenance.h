@@ -1,8 +1,8 @@
 // Which object each register points into, found by following arithmetic without regard to control flow.
 //
 // For global memory this is only a guess at which bounds to try first: allocations lie far apart, so the address itself
-// decides where the guess fails. Shared and local variables lie side by side, so there it must be right, and a value that may
-// mix the addresses of two is `tainted`.
+// decides where the guess fails. Shared and local variables lie side by side, so there it must be right, and a value
+// that may mix the addresses of two is `tainted`.
 #pragma once
 
 #include <cstdint>
@@ -20,7 +20,7 @@ struct Source {
     integer,
     parameter,  // `index` is a byte offset in the kernel's arguments.
     loaded,     // The value that one instruction gives register `index`.
-    variable,  // For a local one, `index` is a part of the function's frame.
+    variable,   // For a local one, `index` is a part of the function's frame.
     mixed,
     tainted,
   };
@@ -65,7 +65,7 @@ class Provenances {
   // For an address, that of the byte that it names.
   Provenance of(const ptx::Operand& operand) const;
 
- // For a source that is a variable.
+  // For a source that is a variable.
   uint64_t size_of(const Source& source) const;
   uint32_t alignment_of(const Source& source) const;
 

@@ -394,8 +394,8 @@ shl.b64 %a, %place, 48; or.b64 %b, %b, %a; or.b64 %b, %b, {freed_flag};)")
 std::string common_routines(bool has_clusters, PrivateObjects& objects) {
   // Taking their addresses makes calls follow the standard convention. With ptxas's own, kernels need more registers,
   // and large ones run out of predicates.
-  return open_message() + find_granule() + record() + room(has_clusters) + refuse() + check(has_clusters, objects) + send() + send_text() +
-         send_print() + send_assertion() +
+  return open_message() + find_granule() + record() + room(has_clusters) + refuse() + check(has_clusters, objects) +
+         send() + send_text() + send_print() + send_assertion() +
          ".global .u64 $standard[] = {$check, $refuse, $record, $send_text, $send_print, $send_assertion};\n";
 }
 

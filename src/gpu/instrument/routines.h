@@ -10,11 +10,9 @@
 namespace warpgrind::gpu {
 
 // check(context, locals, address, bytes, tag) -> whether the access may go ahead
-// refuse(context, tag, offset, size, number), for an access that does not fit a shared or local object; the size is 0 if it is misaligned
-// record(context, tag, value)
-// send_text(context, site, address)
-// send_print(context, site, format, arguments, bytes)
-// send_assertion(context, site, condition, file, line, function)
+// refuse(context, tag, offset, size, number), for an access that does not fit a shared or local object; the size is 0
+// if it is misaligned record(context, tag, value) send_text(context, site, address) send_print(context, site, format,
+// arguments, bytes) send_assertion(context, site, condition, file, line, function)
 std::string common_routines(bool has_clusters, PrivateObjects& objects);
 // allocate(context, place, size) -> address
 // release(context, place, address, site)

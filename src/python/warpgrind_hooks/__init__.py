@@ -19,6 +19,7 @@ HOOKS = {
     "torch": "torch_operators.install",
     "triton.runtime.jit": "launches.describe_tritons",
     "numba.cuda.dispatcher": "numba_kernels.install",
+    "numba.cuda.cudaimpl": "numba_kernels.name_shared_arrays",
     "cupy_backends.cuda.api.runtime": "cupy_runtime.install",
     "cupy": "cupy_arrays.install",
 }

@@ -30,6 +30,27 @@ def keep_ptx() -> None:
     _Linker.info_log = ""
 
 
+def name_shared_arrays(cudaimpl: ModuleType) -> None:
+    """Numba only numbers them. This gives each the symbol that C++ would, for the name that it is assigned to."""
+    from numba.cuda.lowering import Lower
+
+    lower_assign, numbered = Lower.lower_assign, cudaimpl._get_unique_smem_id
+    target = ""
+
+    def note_target(lowerer: Any, kind: Any, assignment: Any) -> Any:
+        nonlocal target
+        target = assignment.target.unversioned_name
+        return lower_assign(lowerer, kind, assignment)
+
+    def named(stem: str) -> str:
+        unique: str = numbered(stem)
+        return (
+            f"_ZZ{len(unique)}{unique}vE{len(target)}{target}" if target.isidentifier() and target.isascii() else unique
+        )
+
+    Lower.lower_assign, cudaimpl._get_unique_smem_id = note_target, named
+
+
 def install(dispatcher: ModuleType) -> None:
     keep_ptx()
     create, call = dispatcher.CUDADispatcher.__init__, dispatcher.CUDADispatcher.call

@@ -12,7 +12,6 @@
 namespace warpgrind::html {
 namespace {
 
-constexpr int64_t row_bytes = bank_count * bank_bytes;
 constexpr uint32_t longest_gap = 12;
 
 // The lanes that want each word, by its offset.
@@ -50,7 +49,7 @@ std::string picture_of_sectors(const SampleRequest& request) {
 std::string picture_of_banks(const SampleRequest& request) {
   std::array<std::string, bank_count> banks;
   for (const auto& [offset, lanes] : lanes_by_word(request))
-    banks[static_cast<uint64_t>(offset) % row_bytes / bank_bytes] += word_cell(lanes);
+    banks[static_cast<uint64_t>(offset) % bank_row_bytes / bank_bytes] += word_cell(lanes);
   std::string columns;
   for (size_t bank = 0; bank < bank_count; ++bank)
     columns += fmt::format("<span><small>{}</small>{}</span>", bank, banks[bank].empty() ? "<i></i>" : banks[bank]);

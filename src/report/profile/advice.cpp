@@ -15,7 +15,6 @@ namespace warpgrind {
 namespace {
 
 constexpr uint64_t lanes = 32;
-constexpr int64_t row_bytes = bank_count * bank_bytes;
 // A waste matters from one part in this many of its kernel's traffic.
 constexpr uint64_t parts_that_matter = 6;
 
@@ -123,7 +122,7 @@ class Adviser {
                     request.is_store ? "write" : "read",
                     request.array.empty() ? "shared memory" : fmt::format("`{}`", request.array), *stride, request.cost,
                     request.fewest),
-        *stride % (row_bytes / 2) == 0 && line.text.find("][") != std::string::npos
+        *stride % (bank_row_bytes / 2) == 0 && line.text.find("][") != std::string::npos
             ? "make each row one element longer, as in `tile[32][33]`, so that a column lies in different banks"
             : "let neighbouring threads take neighbouring elements, as in `s[t] += s[t + half]`; or make each row one "
               "element longer",
