@@ -53,7 +53,7 @@ class OpenBooks {
   Thread& self() const {
     if (current != nullptr) return *current;
     current = new_thread();
-    current->is_followed = thread_id() == getpid();
+    current->is_followed = is_main_thread();
     return *current;
   }
 
@@ -68,7 +68,7 @@ bool is_worth_noting() { return has_threads.load(std::memory_order_relaxed) && R
 }  // namespace
 
 Issuer issue_work() {
-  if (!has_threads && thread_id() == getpid()) return {};
+  if (!has_threads && is_main_thread()) return {};
   has_threads = true;
   ++OpenBooks().self().last_work.serial;
   return this_issuer();

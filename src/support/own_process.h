@@ -1,7 +1,10 @@
 #pragma once
 
+#include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#include <atomic>
 
 #include <string>
 #include <vector>
@@ -13,6 +16,20 @@ namespace warpgrind {
 
 // The wheel is built for glibc 2.28, which has no `gettid`.
 inline pid_t thread_id() { return static_cast<pid_t>(syscall(SYS_gettid)); }
+
+// Remembered, since a system call for each launch would be much of what a launch costs, most of all in a sandbox.
+inline pid_t process_id() {
+  static std::atomic<pid_t> known = 0;
+  [[maybe_unused]] static const int forgets = pthread_atfork(nullptr, nullptr, [] { known = 0; });
+  if (known == 0) known = getpid();
+  return known;
+}
+
+inline bool is_main_thread() {
+  thread_local pid_t main_of = 0;
+  if (main_of != process_id() && thread_id() == process_id()) main_of = process_id();
+  return main_of == process_id();
+}
 
 inline std::string own_executable() { return real_path("/proc/self/exe"); }
 

@@ -152,7 +152,7 @@ FindingSink::Ticket ProcessLog::hold(Finding finding) {
 
 void ProcessLog::withdraw(Ticket ticket) {
   const std::scoped_lock lock(mutex_);
-  if (ticket != no_ticket && owner_ == getpid()) add_to_count(ticket, UINT64_MAX);
+  if (ticket != no_ticket && owner_ == process_id()) add_to_count(ticket, UINT64_MAX);
 }
 
 void ProcessLog::note(Gap gap) {
@@ -203,13 +203,13 @@ void ProcessLog::own_failure(std::string text) {
 
 int ProcessLog::end(int exit_status) {
   const std::scoped_lock lock(mutex_);
-  if (owner_ != getpid()) return exit_status;
+  if (owner_ != process_id()) return exit_status;
   header_->ended = 1;
   return path_.empty() && status_if_uncollected_ != 0 ? status_if_uncollected_ : exit_status;
 }
 
 LogHeader& ProcessLog::header() {
-  if (owner_ != getpid()) {
+  if (owner_ != process_id()) {
     close_log();
     open_log();
   }
@@ -217,7 +217,7 @@ LogHeader& ProcessLog::header() {
 }
 
 void ProcessLog::open_log() {
-  owner_ = getpid();
+  owner_ = process_id();
   void* mapping = MAP_FAILED;
   if (!settings_.log_folder.empty()) {
     // Names sort by starting time.

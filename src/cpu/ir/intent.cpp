@@ -28,8 +28,7 @@ struct Access {
 
 bool is_pythons_plain_read(const Instruction& instruction) {
   const AccessSite& access = instruction.memory.access;
-  return instruction.opcode == Opcode::load && !access.is_strong() && access.site != nullptr &&
-         access.site->file.ends_with(".py");
+  return instruction.opcode == Opcode::load && !access.is_strong() && instruction.site != nullptr && instruction.site->file.ends_with(".py");
 }
 
 class IntentMarker {
@@ -203,16 +202,15 @@ class IntentMarker {
                                                                                           : Purpose::data;
   }
 
-  // Whether the branch guards no write but to the word that `seed` reads.
-  bool guards_only_its_word(BlockId branch, const Instruction& seed) const {
+  // Whether the branch guards nothing that others could notice but these accesses.
+  template <class Test>
+  bool guards_only(BlockId branch, const Test& is_allowed) const {
     const auto is_harmless = [&](const Instruction& instruction) {
       if (instruction.opcode == Opcode::store) {
-        return (is_pythons_plain_read(seed) && share_address(instruction, seed)) ||
-               function_.is(instruction.inputs[0], ValueInfo::Kind::local_address) ||
-               function_.is(instruction.inputs[0], ValueInfo::Kind::argument);
+        return function_.is(instruction.inputs[0], ValueInfo::Kind::local_address) ||
+               function_.is(instruction.inputs[0], ValueInfo::Kind::argument) || is_allowed(instruction);
       }
-      if (instruction.opcode == Opcode::effect && instruction.accesses_memory())
-        return share_address(instruction, seed);
+      if (instruction.opcode == Opcode::effect && instruction.accesses_memory()) return is_allowed(instruction);
       return !instruction.is_call() && !instruction.is(&Effect::prints);
     };
     std::set<BlockId> ahead;
@@ -239,13 +237,21 @@ class IntentMarker {
            std::ranges::all_of(definition->inputs, [&](Value input) { return is_same_in_block(input, seen); });
   }
 
+  bool is_at_one_address(const Instruction& access) const {
+    std::set<Value> seen;
+    return is_same_in_block(access.inputs[0], seen) && !is_shared_scalar(access.inputs[0]);
+  }
+
+  // Triton leaves the write of a scalar to the first thread, so what the others have read then goes nowhere.
   bool is_replicated(const Instruction& read) const {
-    if (std::set<Value> seen; !is_same_in_block(read.inputs[0], seen)) return false;
+    if (!is_at_one_address(read)) return false;
+    const auto writes_scalar = [&](const Instruction& other) {
+      return other.accesses_memory() && other.memory.access.writes() && is_at_one_address(other);
+    };
     const Fate fate = fates_.of(read);
     return fate.is_complete &&
-           std::ranges::all_of(fate.ends,
-                               [&](const Fate::End& end) { return share_address(*end.instruction, read); }) &&
-           std::ranges::all_of(fate.branches, [&](BlockId branch) { return guards_only_its_word(branch, read); });
+           std::ranges::all_of(fate.ends, [&](const Fate::End& end) { return writes_scalar(*end.instruction); }) &&
+           std::ranges::all_of(fate.branches, [&](BlockId branch) { return guards_only(branch, writes_scalar); });
   }
 
   bool is_only_seed(const Access& seed) const {
@@ -262,9 +268,8 @@ class IntentMarker {
                                      return comes_from(input, is_its_swap);
                                    }));
     });
-    return has_loop && fate.ends.empty() && std::ranges::all_of(fate.branches, [&](BlockId branch) {
-             return guards_only_its_word(branch, *seed.instruction);
-           });
+    const auto swaps_it = [&](const Instruction& other) { return other.opcode == Opcode::effect && share_address(other, *seed.instruction); };
+    return has_loop && fate.ends.empty() && std::ranges::all_of(fate.branches, [&](BlockId branch) { return guards_only(branch, swaps_it); });
   }
 
   template <class Test>

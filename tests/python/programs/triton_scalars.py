@@ -17,15 +17,15 @@ def count_in_each_program(counter):
 
 @triton.jit
 def spread_old_count(counter, out):
-    old = tl.load(counter)
-    tl.store(counter, old + 1)  # expect: data-race
+    old = tl.load(counter)  # expect: data-race
+    tl.store(counter, old + 1)
     tl.store(out + tl.arange(0, 128), old)
 
 
 @triton.jit
 def clear_if_first(counter, out):
-    if tl.load(counter) == 10:
-        tl.store(counter, 0)  # expect: data-race
+    if tl.load(counter) == 10:  # expect: data-race
+        tl.store(counter, 0)
         tl.store(out + tl.arange(0, 128), 0)
 
 
