@@ -4,17 +4,22 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <thread>
 
 #include "api/process.h"
 #include "attach/nvidia_libraries.h"
 #include "checks/wording.h"
+#include "core/context.h"
 #include "cpu/device.h"
 #include "gpu/gpu.h"
+#include "host/events.h"
 #include "host/python.h"
 #include "profile/collector.h"
 #include "sample/blind_device.h"
 #include "sample/sampler.h"
 #include "support/files.h"
+#include "support/own_process.h"
 #include "support/text.h"
 
 namespace warpgrind::attach {
@@ -38,6 +43,17 @@ bool are_libraries_at_work() {
   return are_linked || has_passed_calls_on();
 }
 
+// NVIDIA's driver shuts down before the checks at exit, and after this.
+void finish_launches_at_exit(int /*status*/, void* owner) {
+  core::Context* state = api::started_context();
+  if (state == nullptr || owner != pointer_to(process_id()) || host::Running::now() == host::Running::ours) return;
+  const host::Running scope(host::Running::ours);
+  const std::unique_lock lock = lock_at_exit(*state);
+  if (!lock) return;
+  state->is_exiting = true;
+  state->machine->finish_launches();
+}
+
 sample::Options sampling(ProcessLog& log) {
   const int64_t asked = log.settings().sampled_blocks;
   const auto blocks = asked < 0 ? std::nullopt : std::optional<uint64_t>(asked);
@@ -58,6 +74,13 @@ sample::Options sampling(ProcessLog& log) {
 
 }  // namespace
 
+std::unique_lock<decltype(core::Context::mutex)> lock_at_exit(core::Context& state) {
+  std::unique_lock lock(state.mutex, std::defer_lock);
+  for (int tries = 0; tries < 1000 && !lock.try_lock(); ++tries)
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  return lock;
+}
+
 profile::Collector* collector() {
   const Settings& settings = api::process_log().settings();
   profile::Collector*& collector = profile::process_collector();
@@ -76,8 +99,10 @@ std::unique_ptr<Device> make_device(KernelWatcher& watcher) {
     return sample::make_device(sampling(log), watcher, [&](KernelWatcher& second) -> std::unique_ptr<Device> {
       if (is_asked_for("blind")) return sample::make_blind_device(second, architecture);
       const bool has_libraries = are_libraries_at_work() || host::python::is_host();
-      return std::make_unique<gpu::Gpu>(second, architecture, has_libraries,
-                                        [&log](std::string check) { log.skip_check(std::move(check)); });
+      auto real = std::make_unique<gpu::Gpu>(second, architecture, has_libraries,
+                                             [&log](std::string check) { log.skip_check(std::move(check)); });
+      on_exit(finish_launches_at_exit, pointer_to(process_id()));
+      return real;
     });
   }
   return cpu::make_device({.jobs = settings.jobs,

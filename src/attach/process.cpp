@@ -208,12 +208,8 @@ void check_libraries() {
 }
 
 void check_at_exit(core::Context& state, int status) {
-  // A thread that is still running a kernel holds the lock, and may never let go.
-  std::unique_lock lock(state.mutex, std::defer_lock);
-  for (int tries = 0; !lock.try_lock(); ++tries) {
-    if (tries == 1000) return state.log.skip_check("leak (another thread was still in a CUDA call at exit)");
-    std::this_thread::sleep_for(std::chrono::milliseconds(2));
-  }
+  const std::unique_lock lock = lock_at_exit(state);
+  if (!lock) return state.log.skip_check("leak (another thread was still in a CUDA call at exit)");
   if (!state.is_device_lost) state.scheduler.at_exit();
   if (state.machine) state.machine->conclude();
   if (state.is_device_lost) return state.log.skip_check("leak (the GPU stopped taking calls)");

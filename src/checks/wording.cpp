@@ -116,6 +116,7 @@ Text launch_text(const Launch& launch) {
 }
 
 Text Name::spelled(const std::string& before, const std::string& after, const std::string& nameless) const {
+  if (!allocated_at && declared.empty()) return replaced(nameless, "buffer", "array");
   if (!allocated_at) return before + declared + after;
   return {nameless, {{0, static_cast<uint32_t>(nameless.size()), *allocated_at, before, after}}, Text(nameless).gist()};
 }
@@ -123,7 +124,8 @@ Text Name::spelled(const std::string& before, const std::string& after, const st
 Name introduce(const MemoryObject& object, Finding& finding) {
   using Action = Subject::Action;
   const ptx::SourceVariable& source = object.source;
-  Name name{source.name.empty() ? "(unnamed)" : source.name};
+  // Optimised code has no names for its locals.
+  Name name{source.name.empty() && object.kind != MemoryKind::local ? "(unnamed)" : source.name};
   if (source.name.empty() && (object.allocated_on_device != nullptr || !object.allocated_at.empty())) {
     name.allocated_at = finding.related.size();
     const std::string_view verb = object.kind == MemoryKind::registered ? "registered" : "allocated";

@@ -121,6 +121,7 @@ struct Context {
   uint64_t captures_begun = 0;
   uint64_t graphs_launched = 0;
   std::atomic<Error> sticky_error = Error::none;
+  bool is_exiting = false;
   bool is_device_lost = false;
   std::set<Address> reported_pointers;
   std::set<std::string_view> failed_calls;  // By name.

@@ -164,6 +164,13 @@ Progress KernelTask::advance(ActiveTask& run) const {
     note_element_types(launch);
     Launch started = launch;
     if (launch.may_start_early) started.overlaps = kernel_just_before(*run.occurrence);
+    if (may_end_late()) {
+      started.on_late_result = [self =
+                                    std::static_pointer_cast<const KernelTask>(run.task)](const LaunchResult& result) {
+        self->note_ending(result);
+        if (result.illegal_address) self->excuse_results();
+      };
+    }
     if (context_.inquirer) context_.inquirer->on_launch(started);
     run.execution = context_.machine->start(std::move(started));
   }
@@ -183,10 +190,13 @@ std::shared_ptr<const EarlierKernel> KernelTask::kernel_just_before(const Occurr
                                                                                          : nullptr;
 }
 
-void KernelTask::finish(ActiveTask& run) const {
+bool KernelTask::may_end_late() const {
+  return context_.machine->traits().is_hardware && !context_.is_exiting && !context_.settings.sticky_errors &&
+         context_.launch_filter.selects_all() && !work()->may_signal_host;
+}
+
+void KernelTask::note_ending(const LaunchResult& result) const {
   const Launch& launch = *work()->launch;
-  LaunchResult result = run.execution->take_result();
-  run.execution.reset();
   const bool has_ended_early = result.ending != LaunchResult::Ending::completed || result.is_device_lost;
   if (has_ended_early) {
     const bool is_cut_short = result.ending == LaunchResult::Ending::too_many_faults;
@@ -200,14 +210,21 @@ void KernelTask::finish(ActiveTask& run) const {
   if (fails_on_gpu && !context_.settings.sticky_errors && !result.is_device_lost) {
     context_.log.note({GapReason::carried_on_after_fault, checks::stack_of(launch.launched_at)});
   }
+  if (result.is_device_lost) {
+    context_.is_device_lost = true;
+    context_.sticky_error = error_of(result, context_.settings);
+  }
+}
+
+void KernelTask::finish(ActiveTask& run) const {
+  const Launch& launch = *work()->launch;
+  LaunchResult result = run.execution->take_result();
+  run.execution.reset();
+  note_ending(result);
   run.occurrence->has_fences = result.has_fences;
   run.delivery = {.printed_at = result.printed_at, .error = error_of(result, context_.settings)};
   run.delivery.output = std::move(result.output);
   run.delivery.assertion_output = std::move(result.assertion_output);
-  if (result.is_device_lost) {
-    context_.is_device_lost = true;
-    context_.sticky_error = run.delivery.error;
-  }
 
   if (result.has_mere_spot_checks) {
     // Flags hardly ever order the use of stream-ordered memory.

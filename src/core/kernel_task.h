@@ -39,6 +39,8 @@ class KernelTask final : public Task {
 
  private:
   std::shared_ptr<const EarlierKernel> kernel_just_before(const Occurrence& own) const;
+  bool may_end_late() const;
+  void note_ending(const LaunchResult& result) const;
   void finish(ActiveTask& run) const;
 
   Function function_;  // As it was when the task was made.

@@ -66,7 +66,11 @@ void Scheduler::submit(std::shared_ptr<const Task> task, Timeline& timeline) {
 
 Progress Scheduler::advance(ActiveTask& run) {
   context_.machine->wait_for_libraries();
-  if (run.occurrence->work->launch) current_launch_ = &run;
+  if (run.occurrence->work->launch) {
+    current_launch_ = &run;
+  } else {
+    context_.machine->finish_launches();
+  }
   const Progress progress = run.task->advance(run);
   current_launch_ = nullptr;
   return progress;
@@ -232,6 +236,7 @@ void Scheduler::host_learned_of(const StreamClock& clock) {
 
 std::vector<checks::FinishedUse> Scheduler::learn_of(const StreamClock& clock) {
   context_.machine->wait_for_libraries();
+  context_.machine->finish_launches();
   const std::vector<Stamp> news = order_.host_waited_for(context_.races.with_signalled(clock));
   if (news.empty()) return {};
   std::erase_if(undelivered_, [&](const Undelivered& entry) {

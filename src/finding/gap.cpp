@@ -35,7 +35,8 @@ constexpr auto facts = std::to_array<GapFacts>({
     {group_scratch, "group-scratch", exemption, Kind::data_race,
      "cooperative groups or Triton let threads store at once into shared memory that the program cannot name"},
     {replicated_scalar, "replicated-scalar", exemption, Kind::data_race,
-     "Triton has every thread of a program load a scalar that one of them stores, and only stores of scalars take the value"},
+     "Triton has every thread of a program load a scalar that one of them stores, and only stores of scalars take the "
+     "value"},
     {flag_between_streams, "flag-between-streams", exemption, Kind::stream_race,
      "a kernel read a flag that other work had set, so all of that work counts as finished"},
     {flag_to_host, "flag-to-host", exemption, Kind::stream_race,

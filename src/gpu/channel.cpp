@@ -37,7 +37,7 @@ Channel::Channel(Memory& memory)
   memory_.fill_box({state_->base, state_->size}, zero);
 }
 
-Address Channel::prepare(const Context& heap, bool is_cooperative, uint64_t output_bytes) {
+Address Channel::prepare(CUstream stream, const Context& heap, bool is_cooperative, uint64_t output_bytes) {
   if (output_bytes > output_.size()) {
     if (!output_.empty() && memory_.is_idle()) WARPGRIND_DRIVER(cuMemFreeHost, output_.data());
     output_ = allocate_log(output_bytes);
@@ -49,7 +49,7 @@ Address Channel::prepare(const Context& heap, bool is_cooperative, uint64_t outp
   context.fault_counts = state_->base + offsetof(State, fault_counts);
   context.samples = state_->base + offsetof(State, samples);
   context.grid_workspace = is_cooperative ? state_->base + offsetof(State, grid_workspace) : 0;
-  if (context != on_device_) WARPGRIND_DRIVER(cuMemcpyHtoDAsync, state_->base, &context, sizeof context, stream_);
+  if (context != on_device_) WARPGRIND_DRIVER(cuMemcpyHtoDAsync, state_->base, &context, sizeof context, stream);
   // A kernel that may print counts there what it sends, also where none of that fits.
   on_device_ = output_bytes == 0 ? std::optional(context) : std::nullopt;
   return state_->base;

@@ -21,8 +21,9 @@ class Channel {
   explicit Channel(Memory& memory);
 
   CUstream stream() const { return stream_; }
-  // Brings the device's context up to date, and gives its address. `heap` has the members about the heap.
-  Address prepare(const Context& heap, bool is_cooperative, uint64_t output_bytes);
+  // Brings the device's context up to date, for a launch in `stream`, and gives its address. `heap` has the members
+  // about the heap.
+  Address prepare(CUstream stream, const Context& heap, bool is_cooperative, uint64_t output_bytes);
 
   std::span<std::byte> faults() const { return faults_; }
   std::span<std::byte> output() const { return output_; }

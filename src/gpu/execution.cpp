@@ -36,10 +36,11 @@ StoppedByGpu::Cause cause_of(CUresult result) {
 
 }  // namespace
 
-GpuExecution::GpuExecution(Gpu& gpu, Launch launch)
+GpuExecution::GpuExecution(Gpu& gpu, Launch launch, CUstream stream)
     : gpu_(gpu),
       launch_(std::move(launch)),
-      reader_(gpu.probes_, gpu.initial_values_, launch_, [this](const Fault& fault) { report(fault); }) {
+      reader_(gpu.probes_, gpu.initial_values_, launch_, [this](const Fault& fault) { report(fault); }),
+      stream_(stream) {
   reader_.result.has_mere_spot_checks = true;
   try {
     if (!gpu.memory_.is_lost()) launch_.kernel->machine_code ? launch_machine_code() : launch_checked();
@@ -61,9 +62,33 @@ LaunchWatcher& GpuExecution::watcher() {
 
 void GpuExecution::report(const Fault& fault) { has_shown_fault_ |= watcher().on_fault(fault); }
 
-void GpuExecution::launch_machine_code() {
+void GpuExecution::begin(CUfunction function) {
+  function_ = function;
   channel_ = gpu_.take_channel();
-  send(static_cast<const MachineKernel&>(*launch_.kernel).function_for(launch_.dynamic_shared_bytes), {});
+  if (stream_ == nullptr) stream_ = channel_->stream();
+  context_ = channel_->prepare(stream_, gpu_.heap_, launch_.cooperative, code().may_print ? launch_.printf_bytes : 0);
+  bounds_ = bounds_for(code().hints, launch_.arguments);
+  send();
+  gpu_.memory_.kernel_started();
+  started_ = WallClock::now();
+  next_look_ = started_ + time_between_looks;
+}
+
+bool GpuExecution::is_like(const Launch& other) const {
+  const auto form = [](const Launch& launch) {
+    return std::tie(launch.kernel, launch.grid, launch.block, launch.cluster, launch.dynamic_shared_bytes,
+                    launch.launched_at);
+  };
+  return form(other) == form(launch_) && bounds_for(code().hints, other.arguments) == bounds_;
+}
+
+void GpuExecution::repeat(Launch other) {
+  launch_.arguments = std::move(other.arguments);
+  send();
+}
+
+void GpuExecution::launch_machine_code() {
+  begin(static_cast<const MachineKernel&>(*launch_.kernel).function_for(launch_.dynamic_shared_bytes));
 }
 
 void GpuExecution::launch_checked() {
@@ -86,10 +111,7 @@ void GpuExecution::launch_checked() {
 
   if (may_wait) kernel().module.compile_own_kernels();
 
-  channel_ = gpu_.take_channel();
-  Address context = channel_->prepare(gpu_.heap_, launch_.cooperative, code.may_print ? launch_.printf_bytes : 0);
-  std::vector<Bounds> bounds = bounds_for(code.hints, launch_.arguments);
-  send(function, {&context, bounds.data()});
+  begin(function);
   // The rest is done while the GPU works. We make any block fit, so the checks must ask whether the program's own build
   // would.
   facts_.live_words = kernel().registers({static_cast<uint32_t>(block.count()), launch_.dynamic_shared_bytes}) / 2;
@@ -97,21 +119,22 @@ void GpuExecution::launch_checked() {
   if (code.unchecked_access != nullptr) checks.on_gap(GapReason::unchecked_on_gpu, code.unchecked_access);
 }
 
-void GpuExecution::send(CUfunction function, std::initializer_list<void*> own_arguments) {
+void GpuExecution::send() {
   const Dim3 grid = launch_.grid;
   const Dim3 block = launch_.block;
   std::vector<void*> arguments;
-  arguments.reserve(launch_.kernel->parameters.size() + own_arguments.size());
+  arguments.reserve(launch_.kernel->parameters.size() + 2);
   for (const Kernel::Parameter& parameter : launch_.kernel->parameters) {
     arguments.push_back(launch_.arguments.data() + parameter.offset);
   }
-  arguments.insert(arguments.end(), own_arguments);
+  // The driver takes only as many as the kernel has.
+  arguments.insert(arguments.end(), {&context_, bounds_.data()});
   std::vector<CUlaunchAttribute> attributes;
   if (launch_.cooperative) attributes.push_back({.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value = {.cooperative = 1}});
   if (const Dim3 cluster = launch_.cluster; launch_.has_explicit_cluster) {
     attributes.push_back(
         {.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, .value = {.clusterDim = {cluster.x, cluster.y, cluster.z}}});
-    WARPGRIND_DRIVER(cuFuncSetAttribute, function, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
+    WARPGRIND_DRIVER(cuFuncSetAttribute, function_, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
   }
   const CUlaunchConfig shape{grid.x,
                              grid.y,
@@ -120,13 +143,10 @@ void GpuExecution::send(CUfunction function, std::initializer_list<void*> own_ar
                              block.y,
                              block.z,
                              launch_.dynamic_shared_bytes,
-                             channel_->stream(),
+                             stream_,
                              attributes.data(),
                              static_cast<unsigned>(attributes.size())};
-  WARPGRIND_DRIVER(cuLaunchKernelEx, &shape, function, arguments.data(), nullptr);
-  gpu_.memory_.kernel_started();
-  started_ = WallClock::now();
-  next_look_ = started_ + time_between_looks;
+  WARPGRIND_DRIVER(cuLaunchKernelEx, &shape, function_, arguments.data(), nullptr);
 }
 
 // Reports the faults so far, so that they survive a program that is killed. A thread that was stopped, or whose access
@@ -148,7 +168,7 @@ bool GpuExecution::should_be_abandoned(WallClock::time_point now) {
 
 Execution::State GpuExecution::advance() {
   while (channel_) {
-    const CUresult result = WARPGRIND_TRY_DRIVER(cuStreamQuery, channel_->stream());
+    const CUresult result = WARPGRIND_TRY_DRIVER(cuStreamQuery, stream_);
     const WallClock::time_point now = WallClock::now();
     if (result != CUDA_ERROR_NOT_READY || should_be_abandoned(now)) {
       const bool is_first_to_fail = result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY && !gpu_.memory_.is_lost();

@@ -11,7 +11,15 @@ namespace warpgrind::gpu {
 
 class GpuExecution final : public Execution {
  public:
-  GpuExecution(Gpu& gpu, Launch launch);
+  // With no stream, it runs in one of its own.
+  GpuExecution(Gpu& gpu, Launch launch, CUstream stream = nullptr);
+
+  // These are for a `Batch`. The launches that `repeat` adds end with this one, and their faults count as its own.
+  const Launch& launch() const { return launch_; }
+  CUstream stream() const { return stream_; }
+  bool is_going_well() const { return channel_ && !channel_->has_faults(); }
+  bool is_like(const Launch& other) const;
+  void repeat(Launch other);
 
   State advance() override;
   bool polls_host_memory() const override { return true; }
@@ -29,7 +37,8 @@ class GpuExecution final : public Execution {
   void report(const Fault& fault);
   void launch_checked();
   void launch_machine_code();
-  void send(CUfunction function, std::initializer_list<void*> own_arguments);
+  void begin(CUfunction function);
+  void send();
   bool should_be_abandoned(WallClock::time_point now);
   void finish(bool is_lost);
 
@@ -39,6 +48,11 @@ class GpuExecution final : public Execution {
   std::unique_ptr<LaunchWatcher> watcher_;
   MessageReader reader_;
   std::unique_ptr<Channel> channel_;  // While it runs.
+  CUstream stream_;
+  CUfunction function_ = nullptr;
+  // What instrumented code takes after the program's arguments.
+  Address context_ = 0;
+  std::vector<Bounds> bounds_;
   WallClock::time_point started_;
   WallClock::time_point next_look_;
   uint32_t looks_since_stop_ = 0;

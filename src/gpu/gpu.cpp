@@ -49,7 +49,10 @@ Architecture with_sizes_of(CUdevice device, Architecture own) {
 }  // namespace
 
 Gpu::Gpu(KernelWatcher& watcher, const Architecture& compiled_for, bool has_libraries, SkipCheck skip_check)
-    : watcher_(watcher), skip_check_(std::move(skip_check)), device_(open_fit_gpu(compiled_for)), memory_(device_) {
+    : watcher_(watcher),
+      skip_check_(std::move(skip_check)),
+      device_(open_fit_gpu(compiled_for)),
+      memory_(device_, [this] { batch_.finish(); }) {
   // Before the program can take all memory.
   idle_channels_.push_back(take_channel());
   traits_ = {.name = name_of(device_),
@@ -78,6 +81,8 @@ void Gpu::take_samples() {
 }
 
 std::unique_ptr<Execution> Gpu::start(Launch launch) {
+  if (std::unique_ptr<Execution> sent = batch_.take(launch)) return sent;
+  batch_.finish();
   return std::make_unique<GpuExecution>(*this, std::move(launch));
 }
 

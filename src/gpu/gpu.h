@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "gpu/batch.h"
 #include "gpu/channel.h"
 #include "gpu/memory.h"
 #include "gpu/module.h"
@@ -32,6 +33,7 @@ class Gpu final : public Device {
   std::shared_ptr<LoadedModule> load(ptx::Module source) override;
   std::shared_ptr<LoadedModule> load_machine_code(const void* container) override;
   std::unique_ptr<Execution> start(Launch launch) override;
+  void finish_launches() override { batch_.finish(); }
   TextureHandle create_texture(Texture texture, HostStack /*created_at*/) override { return textures_.create(texture); }
   Allocation* destroy_texture(TextureHandle handle) override;
 
@@ -52,6 +54,7 @@ class Gpu final : public Device {
   std::function<void()> end_capture_of_libraries(uintptr_t stream) override;
 
  private:
+  friend class Batch;
   friend class GpuExecution;
 
   std::unique_ptr<Channel> take_channel();
@@ -69,6 +72,7 @@ class Gpu final : public Device {
   InitialValues initial_values_;
   std::vector<std::shared_ptr<Module>> modules_;
   std::vector<std::unique_ptr<Channel>> idle_channels_;
+  Batch batch_{*this};
   Context heap_;
   std::set<uintptr_t> library_streams_;
   uint32_t captures_ = 0;

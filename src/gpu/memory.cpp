@@ -49,7 +49,7 @@ class Memory::Physical {
   const CUmemGenericAllocationHandle handle;
 };
 
-Memory::Memory(CUdevice device) {
+Memory::Memory(CUdevice device, std::function<void()> before_free) : before_free_(std::move(before_free)) {
   properties_.type = CU_MEM_ALLOCATION_TYPE_PINNED;
   properties_.location = {CU_MEM_LOCATION_TYPE_DEVICE, device};
   WARPGRIND_DRIVER(cuMemGetAllocationGranularity, &page_bytes_, &properties_, CU_MEM_ALLOC_GRANULARITY_MINIMUM);
@@ -157,6 +157,7 @@ void Memory::upload(const std::vector<uint32_t>& indices) {
 }
 
 void Memory::note_liveness(const Allocation& allocation) {
+  before_free_();
   upload(objects_.remove(bounds_of(allocation)));
   if (!allocation.freed) upload(objects_.add(bounds_of(allocation)));
 }
@@ -175,6 +176,7 @@ void Memory::give_back(const Backing& backing) {
 }
 
 void Memory::release(Allocation& allocation) {
+  before_free_();
   upload(objects_.remove(bounds_of(allocation)));
   Backing backing = std::move(backings_.extract(&allocation).mapped());
   if (is_idle() || backing.kind == Backing::Kind::registered) {

@@ -7,6 +7,7 @@
 
 #include <cuda.h>
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <unordered_map>
@@ -21,7 +22,8 @@ namespace warpgrind::gpu {
 // Copies and fills have finished when they return, and pass kernels that are running.
 class Memory final : public Storage {
  public:
-  explicit Memory(CUdevice device);
+  // `before_free` is called before an allocation stops being live.
+  Memory(CUdevice device, std::function<void()> before_free);
 
   std::shared_ptr<Allocation> allocate(const MemoryObject& description) override;
   void release(Allocation& allocation) override;
@@ -69,6 +71,7 @@ class Memory final : public Storage {
   void note_write(Address address);
   void upload(const std::vector<uint32_t>& indices);
 
+  std::function<void()> before_free_;
   AddressSpace& space_ = AddressSpace::instance();
   CUmemAllocationProp properties_{};
   size_t page_bytes_ = 0;

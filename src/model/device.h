@@ -86,6 +86,9 @@ class Device {
   virtual std::shared_ptr<LoadedModule> load_machine_code(const void* /*container*/) { return nullptr; }
   virtual std::unique_ptr<Execution> start(Launch launch) = 0;
 
+  // Waits for those that have an `on_late_result`.
+  virtual void finish_launches() {}
+
   // Gives 0 where the device refuses the description.
   virtual TextureHandle create_texture(Texture texture, HostStack created_at) = 0;
   // Gives what stands for the object in footprints, or null.

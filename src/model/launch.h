@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -73,6 +74,7 @@ class Family;
 class Inquiry;
 class Sample;
 struct EarlierKernel;
+struct LaunchResult;
 
 // A launch whose configuration has been found valid.
 struct Launch {
@@ -98,6 +100,9 @@ struct Launch {
   uint64_t number = 0;  // Among the launches of its process, from 1.
 
   Sample* sample = nullptr;
+  // Where this is set, the device may count the launch as finished before it has. What came of it then arrives here,
+  // by `Device::finish_launches` at the latest, and perhaps joined with what came of launches like it.
+  std::function<void(const LaunchResult&)> on_late_result;
 
   Dim3 cluster;
   bool has_explicit_cluster = false;

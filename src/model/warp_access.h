@@ -45,7 +45,7 @@ struct AccessSite {
   bool locks = false;          // A relaxed attempt to swap a zero for something else, whose outcome is tested.
   bool unlocks = false;        // It stores a zero.
   bool seeds_swap = false;     // A plain read whose value only starts or skips a loop of compare-and-swap there.
-  bool is_replicated = false;  // A plain read of one word by all of a block, which leads to no write but to that word.
+  bool is_replicated = false;  // A plain read of one word by all of a block, which leads only to writes of such words.
   bool is_widened = false;     // It moves the aligned word around the byte that it stands for.
   bool non_coherent = false;   // It may come from a cache that misses the launch's own writes, as with `__ldg`.
   Purpose purpose = Purpose::data;

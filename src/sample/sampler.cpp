@@ -69,6 +69,7 @@ class Sampler final : public Device, KernelWatcher {
     return real_->load_machine_code(container);
   }
   std::unique_ptr<Execution> start(Launch launch) override;
+  void finish_launches() override { real_->finish_launches(); }
   void conclude() override {
     for (const Record& record : records_) {
       if (record.history.examined_blocks != record.history.blocks)
@@ -194,6 +195,8 @@ class Sampler::Run final : public Execution {
   // Leaves `held_` set where the launch is not to be sent, or not yet.
   void rehearse(Choice choice, bool is_the_launch) {
     const bool takes_all = choice.clusters.empty() || choice.clusters.size() == launch_.clusters().count();
+    owner_.real_->finish_launches();
+    launch_.on_late_result = nullptr;
     rehearsal_ = std::make_unique<Rehearsal>(*owner_.real_, owner_.memory_);
     rehearsal_->clusters = std::move(choice.clusters);
     rehearsal_->turns_left = choice.turns;

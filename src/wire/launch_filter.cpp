@@ -28,6 +28,11 @@ std::optional<bool> term_matches(std::string_view term, std::string_view name) {
 
 }  // namespace
 
+bool LaunchFilter::selects_all() const {
+  return settings_.kernel_names.empty() && settings_.excluded_kernel_names.empty() && settings_.launch_skip == 0 &&
+         settings_.launch_count == 0;
+}
+
 bool LaunchFilter::selects(std::string_view name, std::string_view mangled_name) {
   const auto matches = [&](const std::string& pattern) {
     return std::ranges::all_of(split(pattern, ','), [&](std::string_view term) {

@@ -16,6 +16,8 @@ class LaunchFilter {
   // Call once per launch, in order, with the kernel's name as the user would write it and its name in the PTX.
   bool selects(std::string_view name, std::string_view mangled_name);
 
+  bool selects_all() const;
+
  private:
   const Settings& settings_;
   std::atomic<uint64_t> matched_ = 0;

@@ -95,6 +95,12 @@ class OnAGpu(OnTheCpu):
         run = self.run_program(HERE / "captured_libraries.cu", "-lcublas", "-lcufft", "-lcurand", "-lcusparse")
         self.assert_prints(run, "1 8 1 8\n2 16 1 8\n")
 
+    def test_launches_that_are_not_waited_for_keep_their_order_and_their_findings(self) -> None:
+        source = HERE / "many_launches.cu"
+        self.assert_prints(self.run_program(source), "99000\n")
+        for words in (["wrong"], ["wrong", "hasty"]):
+            self.assert_finds_marked(source, self.run_program(source, "--", *words))
+
     def test_ordinary_binaries(self) -> None:
         nvcc = toolkit_program("nvcc")
         self.call(nvcc, "-cudart=shared", "-arch=sm_80", str(HERE / "libraries.cu"), "-lcublas", "-o", "libraries")

@@ -28,7 +28,8 @@ struct Access {
 
 bool is_pythons_plain_read(const Instruction& instruction) {
   const AccessSite& access = instruction.memory.access;
-  return instruction.opcode == Opcode::load && !access.is_strong() && instruction.site != nullptr && instruction.site->file.ends_with(".py");
+  return instruction.opcode == Opcode::load && !access.is_strong() && instruction.site != nullptr &&
+         instruction.site->file.ends_with(".py");
 }
 
 class IntentMarker {
@@ -268,8 +269,11 @@ class IntentMarker {
                                      return comes_from(input, is_its_swap);
                                    }));
     });
-    const auto swaps_it = [&](const Instruction& other) { return other.opcode == Opcode::effect && share_address(other, *seed.instruction); };
-    return has_loop && fate.ends.empty() && std::ranges::all_of(fate.branches, [&](BlockId branch) { return guards_only(branch, swaps_it); });
+    const auto swaps_it = [&](const Instruction& other) {
+      return other.opcode == Opcode::effect && share_address(other, *seed.instruction);
+    };
+    return has_loop && fate.ends.empty() &&
+           std::ranges::all_of(fate.branches, [&](BlockId branch) { return guards_only(branch, swaps_it); });
   }
 
   template <class Test>

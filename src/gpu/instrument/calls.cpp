@@ -65,6 +65,7 @@ bool Calls::move_replaced(const ptx::Instruction& instruction) {
 }
 
 void Calls::stop(uint64_t site, const std::string& value) {
+  kernel_.may_stop = true;
   out_.append(call_routine("", "record", {"%context", std::to_string(site << tag_shift | Message::stopped), value}));
   out_.line("exit;");
 }

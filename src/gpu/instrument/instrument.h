@@ -71,6 +71,7 @@ struct Instrumented {
   bool uses_arrays = false;
   bool writes_surfaces = false;
   bool may_print = false;
+  bool may_stop = false;  // By an assertion, a trap or what is not modelled.
   bool may_poll = false;
   bool may_recurse = false;
   bool passes_rounded_addresses = false;   // Unoptimised code calls a function for each atomic.
