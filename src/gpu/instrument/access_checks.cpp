@@ -19,13 +19,11 @@ AccessChecks::AccessChecks(Emitter& out, Instrumented& kernel)
       hints_(kernel.hints),
       takes_samples_(kernel.takes_samples),
       stretches_(
-          plan_checks(out.function, out.provenances, kernel.passes_rounded_addresses && !out.function.is_kernel)) {
+          plan_checks(out.function, out.provenances, kernel.passes_rounded_addresses && !out.function.is_kernel)), irregular_(plan_irregular_checks(out.function, out.provenances)) {
   for (const Stretch& stretch : stretches_) {
     for (const auto& [position, access] : stretch.accesses) note_lookup(access);
   }
-  for (uint32_t position = 0; position < out.function.instructions.size(); ++position) {
-    for (const Access& access : irregular_accesses(position)) note_lookup(access);
-  }
+  for (const auto& [position, access] : irregular_) note_lookup(access);
 }
 
 void AccessChecks::note_lookup(const Access& access) {
@@ -82,7 +80,7 @@ std::string AccessChecks::address_in(const Access& access, const Emitter::Substi
   if (base.kind != Kind::reg && access.operand.space == Space::generic && access.is_private()) {
     out_.line("cvta.{1}.u64 {0}, {0};", address, access.provenance.source.is_in(Space::local) ? "local" : "shared");
   }
-  if (const int64_t offset = out_.offset_in(*access.operand.address); offset != 0)
+  if (const int64_t offset = out_.offset_in(*access.operand.address) + access.lowest; offset != 0)
     out_.line("add.s{0} {1}, {1}, {2};", bits, address, offset);
   if (access.operand.space == Space::local && access.is_generic()) out_.line("cvta.local.u64 {0}, {0};", address);
   // Another block's shared memory is laid out as the thread's own.

@@ -53,7 +53,6 @@ class AccessChecks {
   void emit_unless_bad(const ptx::Instruction& instruction, const std::string& is_good, const std::string& next);
 
   void note_lookup(const Access& access);
-  std::vector<Access> irregular_accesses(uint32_t position) const;
   std::string reach_of(const Access& access);
   std::string check_in_place(const Access& access);
 
@@ -61,6 +60,7 @@ class AccessChecks {
   std::vector<Hint>& hints_;
   bool takes_samples_;
   std::vector<Stretch> stretches_;
+  std::multimap<uint32_t, Access> irregular_;
   size_t current_ = 0;
   // What decides an irregular access whose comparisons have failed. It is kept out of the way, with the slow copies.
   std::vector<std::function<void()>> detours_;

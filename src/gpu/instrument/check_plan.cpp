@@ -14,6 +14,23 @@ constexpr uint32_t longest_stretch = 1024;
 constexpr size_t most_checks_at_a_point = 12;
 constexpr int64_t widest_check = 1 << 28;
 
+// False where it provably lies within its variable.
+bool needs_check(const ptx::Function& function, const Provenances& provenances, const Access& access) {
+  const Provenance& provenance = access.provenance;
+  const Source& source = provenance.source;
+  if (source.kind != Source::Kind::variable) return true;
+  // Inline PTX may declare a global variable within a function.
+  const auto is_it = [&](const ptx::Variable& own) { return &own == source.variable; };
+  if (!source.is_private() && std::ranges::any_of(function.variables, is_it)) return false;
+  const ptx::Space space = access.operand.space;
+  const bool fits_space =
+      source.is_private() ? access.has_private_source() : space == ptx::Space::generic || space == ptx::Space::global;
+  const uint32_t width = access.operand.width;
+  return !fits_space || access.operand.reach || !provenance.offset ||
+         provenance.offset->most + width > provenances.size_of(source) ||
+         std::min(provenance.alignment, provenances.alignment_of(source)) < width;
+}
+
 // Accesses that may share a check.
 class Group {
  public:
@@ -142,28 +159,95 @@ class StretchPlanner {
   Stretch stretch_;
 };
 
+// The matrix instructions of some straight code that stand for later ones.
+class TileRuns {
+ public:
+  explicit TileRuns(const ptx::Function& function) : function_(function), forms_(function) {}
+
+  void step_over(const ptx::Instruction& instruction) { forms_.step_over(instruction); }
+
+  void begin_with(Access& access) {
+    if (may_be_joined(access)) runs_.push_back({&access, forms_.of(*access.operand.address), stride_of(access)});
+  }
+
+  bool absorbs(const Access& access) {
+    if (!may_be_joined(access)) return false;
+    const LinearForm form = forms_.of(*access.operand.address);
+    for (const Run& run : runs_) {
+      const auto distance = static_cast<int64_t>(form.constant - run.form.constant);
+      if (form.terms != run.form.terms || form.index != run.form.index || stride_of(access) != run.stride ||
+          !are_alike(access, *run.first) || distance >= widest_check || distance <= -widest_check ||
+          distance % access.operand.width != 0)
+        continue;
+      run.first->stands_for_others = true;
+      run.first->lowest = std::min(run.first->lowest, distance);
+      run.first->highest = std::max(run.first->highest, distance);
+      return true;
+    }
+    return false;
+  }
+
+ private:
+  struct Run {
+    Access* first;
+    LinearForm form;
+    LinearForm stride;
+  };
+
+  const ptx::Instruction& instruction_of(const Access& access) const { return function_.instructions[access.position]; }
+  bool may_be_joined(const Access& access) const {
+    return !instruction_of(access).guard && ptx::Spelling(instruction_of(access).spelling).has("sync");
+  }
+  LinearForm stride_of(const Access& access) {
+    const std::optional<Reach>& reach = access.operand.reach;
+    return reach && reach->count != nullptr ? forms_.of(*reach->count) : LinearForm();
+  }
+  bool are_alike(const Access& one, const Access& other) const {
+    return instruction_of(one).spelling == instruction_of(other).spelling && one.provenance.source == other.provenance.source &&
+           lines_of(one) == lines_of(other);
+  }
+  // With those of the calls that lead to it.
+  std::vector<uint32_t> lines_of(const Access& access) const {
+    std::vector<uint32_t> lines;
+    for (uint32_t at = instruction_of(access).location; at != 0; at = function_.locations[at].inlined_at)
+      lines.push_back(function_.locations[at].line);
+    return lines;
+  }
+
+  const ptx::Function& function_;
+  LinearForms forms_;
+  std::vector<Run> runs_;
+};
+
+std::set<uint32_t> labelled_in(const ptx::Function& function) {
+  std::set<uint32_t> labelled;
+  for (const ptx::Label& label : function.labels) labelled.insert(label.instruction);
+  return labelled;
+}
+
 }  // namespace
 
-bool needs_check(const ptx::Function& function, const Provenances& provenances, const Access& access) {
-  const Provenance& provenance = access.provenance;
-  const Source& source = provenance.source;
-  if (source.kind != Source::Kind::variable) return true;
-  // Inline PTX may declare a global variable within a function.
-  const auto is_it = [&](const ptx::Variable& own) { return &own == source.variable; };
-  if (!source.is_private() && std::ranges::any_of(function.variables, is_it)) return false;
-  const ptx::Space space = access.operand.space;
-  const bool fits_space =
-      source.is_private() ? access.has_private_source() : space == ptx::Space::generic || space == ptx::Space::global;
-  const uint32_t width = access.operand.width;
-  return !fits_space || access.operand.reach || !provenance.offset ||
-         provenance.offset->most + width > provenances.size_of(source) ||
-         std::min(provenance.alignment, provenances.alignment_of(source)) < width;
+std::multimap<uint32_t, Access> plan_irregular_checks(const ptx::Function& function, const Provenances& provenances) {
+  if (std::ranges::none_of(function.instructions, has_irregular_access)) return {};
+  const std::set<uint32_t> labelled = labelled_in(function);
+  std::multimap<uint32_t, Access> planned;
+  std::optional<TileRuns> runs;
+  for (uint32_t position = 0; position < function.instructions.size(); ++position) {
+    const ptx::Instruction& instruction = function.instructions[position];
+    if (!runs || labelled.contains(position)) runs.emplace(function);
+    for (const MemoryOperand& operand : has_irregular_access(instruction) ? memory_operands(instruction) : std::vector<MemoryOperand>()) {
+      const Access access{position, operand, provenances.of(*operand.address)};
+      if (needs_check(function, provenances, access) && !runs->absorbs(access)) runs->begin_with(planned.emplace(position, access)->second);
+    }
+    runs->step_over(instruction);
+    if (ptx::Spelling(instruction.spelling).is_any_of({"bra", "brx", "call", "ret", "exit", "trap"})) runs.reset();
+  }
+  return planned;
 }
 
 std::vector<Stretch> plan_checks(const ptx::Function& function, const Provenances& provenances,
                                  bool may_be_given_rounded) {
-  std::set<uint32_t> labelled;
-  for (const ptx::Label& label : function.labels) labelled.insert(label.instruction);
+  const std::set<uint32_t> labelled = labelled_in(function);
   const auto is_plain = [&](uint32_t position) {
     return position < function.instructions.size() && may_be_duplicated(function, function.instructions[position]);
   };

@@ -18,6 +18,10 @@ struct Access {
   uint32_t position = 0;  // Index in `Function::instructions`.
   MemoryOperand operand;
   Provenance provenance;
+  bool stands_for_others = false;
+  // The least and the greatest distance of their addresses from its own.
+  int64_t lowest = 0;
+  int64_t highest = 0;
 
   // It must keep to the shared or local variable that is its source.
   bool has_private_source() const {
@@ -55,8 +59,9 @@ struct Stretch {
   std::multimap<uint32_t, Access> accesses;       // Those that the checks cover, by position.
 };
 
-// False where it provably lies within its variable.
-bool needs_check(const ptx::Function& function, const Provenances& provenances, const Access& access);
+// Those that need a check, by position. Unrolled code has thousands of matrix instructions, so of those that one line
+// makes in straight code at constant distances, the first stands for all.
+std::multimap<uint32_t, Access> plan_irregular_checks(const ptx::Function& function, const Provenances& provenances);
 
 // In the order of the code.
 // With `may_be_given_rounded`, any atomic may be on an address that another function has rounded down.

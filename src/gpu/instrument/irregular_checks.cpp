@@ -1,23 +1,12 @@
 // The part of `AccessChecks` for accesses that are in no stretch: tiles, rows, mbarriers and copies with a size. Their
 // instructions stand only once, since a warp must carry some of them out together.
-#include <span>
+
 
 #include "gpu/instrument/access_checks.h"
 
 namespace warpgrind::gpu {
 
 using ptx::Type;
-
-std::vector<Access> AccessChecks::irregular_accesses(uint32_t position) const {
-  const ptx::Instruction& instruction = out_.function.instructions[position];
-  if (!has_irregular_access(instruction)) return {};
-  std::vector<Access> accesses;
-  for (const MemoryOperand& operand : memory_operands(instruction)) {
-    const Access access{position, operand, out_.provenances.of(*operand.address)};
-    if (needs_check(out_.function, out_.provenances, access)) accesses.push_back(access);
-  }
-  return accesses;
-}
 
 // Gives a register with the number of bytes that this thread's address must have behind it.
 std::string AccessChecks::reach_of(const Access& access) {
@@ -32,6 +21,7 @@ std::string AccessChecks::reach_of(const Access& access) {
     out_.line("mul.wide.u32 {0}, {1}, {2};\nshr.u64 {0}, {0}, 3;\nadd.u64 {0}, {0}, {3};", bytes, out_.text_of(*count),
               reach.bits_each, reach.bytes);
   }
+  if (access.highest != access.lowest) out_.line("add.u64 {0}, {0}, {1};", bytes, access.highest - access.lowest);
   if (access.operand.lanes != warp_size) {
     out_.line("mov.u32 {1}, %laneid;\nsetp.lt.u32 {2}, {1}, {3};\nselp.b64 {0}, {0}, 0, {2};", bytes,
               out_.temporary(Type::b32), out_.temporary(Type::pred), access.operand.lanes);
@@ -67,16 +57,18 @@ std::string AccessChecks::check_in_place(const Access& access) {
 }
 
 bool AccessChecks::emit_irregular(uint32_t position) {
-  const std::vector<Access> accesses = irregular_accesses(position);
-  if (accesses.empty()) return false;
+  const auto [first, last] = irregular_.equal_range(position);
+  if (first == last) return false;
   const ptx::Instruction& instruction = out_.function.instructions[position];
   const std::string next = out_.new_label();
   out_.skip_unless_guard_holds(instruction, next);
-  const std::string are_good = check_in_place(accesses.front());
-  for (const Access& access : std::span(accesses).subspan(1))
-    out_.line("and.pred {0}, {0}, {1};", are_good, check_in_place(access));
+  const std::string are_good = check_in_place(first->second);
+  for (auto other = std::next(first); other != last; ++other)
+    out_.line("and.pred {0}, {0}, {1};", are_good, check_in_place(other->second));
   // A warp carries out a matrix instruction as one, or not at all.
   if (ptx::Spelling(instruction.spelling).has("sync")) out_.line("vote.sync.all.pred {0}, {0}, 0xFFFFFFFF;", are_good);
+  // The others that it stands for have no branch by which to be skipped.
+  if (first->second.stands_for_others) out_.line("@!{} exit;", are_good);
   emit_unless_bad(instruction, are_good, next);
   return true;
 }
