@@ -25,7 +25,7 @@ class Builds(ToolTest):
         self.call("cmake", "--build", "build")
         run = self.check("ctest", "--test-dir", "build", "-j2")
         self.assert_overrun(run)
-        self.assertIn("100% tests passed, 0 tests failed out of 3", run.stdout)
+        self.assertRegex(run.stdout, r"100% tests passed.* out of 3")
         self.assertEqual(run.report["processes"], 3)
         self.assertRegex(run.stderr, r"in the process `.*/app 9`")
 
