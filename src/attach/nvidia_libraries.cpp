@@ -40,7 +40,8 @@ Caller find_caller(const void* code) {
   Dl_info library{};
   const std::string_view path = dladdr(code, &library) != 0 ? library.dli_fname : "";
   const std::string_view name = file_name_of(path);
-  if (name.starts_with("libnvidia-") || name.starts_with("libnvrtc.")) return Caller::part_of_driver;
+  if (name.starts_with("libnvidia-") || name.starts_with("libnvrtc.") || name.starts_with("libnvJitLink."))
+    return Caller::part_of_driver;
   // CuPy's sorts are Thrust's, with NVIDIA's runtime built in.
   return is_nvidias(path) || contains(path, "/cupy/cuda/thrust.") ? Caller::library : Caller::program;
 }

@@ -325,7 +325,8 @@ TEST(Twins, OnlyTheLanesThatGiveARowCount) {
 
 TEST(Twins, TheRowsOfOneLineShareACheck) {
   const std::string load = "ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%r3}, ";
-  Twins twins("and.b32 %r0, %t, 1; add.s32 %r0, %r0, %n; mov.u32 %r1, left; mad.lo.s32 %r2, %r0, 16, %r1;" + load + "[%r2];" + load + "[%r2+-16];" + load + "[%r2+48];");
+  Twins twins("and.b32 %r0, %t, 1; add.s32 %r0, %r0, %n; mov.u32 %r1, left; mad.lo.s32 %r2, %r0, 16, %r1;" + load +
+              "[%r2];" + load + "[%r2+-16];" + load + "[%r2+48];");
   twins.compares_only_lines = true;
   EXPECT_EQ(faults_among(twins, {0, 1, 3, 4}), (std::set{0, 4}));
 }

@@ -75,13 +75,18 @@ std::string_view file_holding(const void* code) {
   return dladdr(code, &library) != 0 ? file_name_of(library.dli_fname) : "";
 }
 
-// NVML, which PyTorch asks for the number of devices, is one of these. They do without, as does NVIDIA's linker.
+// NVML, which PyTorch asks for the number of devices, is one of these, and does without.
 bool is_part_of_driver(std::string_view file) {
-  return file.starts_with("libnvidia-") || file.starts_with("libnvJitLink.") || file.starts_with("libcuda.so");
+  return file.starts_with("libnvidia-") || file.starts_with("libcuda.so");
 }
 
 [[noreturn]] void refuse_nvidias_runtime(Call& call, std::string_view file) {
   Finding finding = checks::finding_at(Kind::unsupported, call.about());
+  if (file.starts_with("libnvJitLink.")) {
+    finding.message = "warpgrind does not model linking with nvJitLink";
+    finding.help = "load the PTX itself, or link it with `cuLinkAddData`";
+    call.fail_with(std::move(finding), Error::not_supported);
+  }
   finding.message = "the program, or a library that it calls, has NVIDIA's own runtime built in";
   if (contains(file, ".so")) finding.notes.push_back(compose("the library is `{}`", file));
   finding.help = "build it with `warpgrind nvcc`, or link it with `-cudart shared`";

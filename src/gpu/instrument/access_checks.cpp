@@ -19,7 +19,8 @@ AccessChecks::AccessChecks(Emitter& out, Instrumented& kernel)
       hints_(kernel.hints),
       takes_samples_(kernel.takes_samples),
       stretches_(
-          plan_checks(out.function, out.provenances, kernel.passes_rounded_addresses && !out.function.is_kernel)), irregular_(plan_irregular_checks(out.function, out.provenances)) {
+          plan_checks(out.function, out.provenances, kernel.passes_rounded_addresses && !out.function.is_kernel)),
+      irregular_(plan_irregular_checks(out.function, out.provenances)) {
   for (const Stretch& stretch : stretches_) {
     for (const auto& [position, access] : stretch.accesses) note_lookup(access);
   }

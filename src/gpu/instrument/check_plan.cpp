@@ -203,8 +203,8 @@ class TileRuns {
     return reach && reach->count != nullptr ? forms_.of(*reach->count) : LinearForm();
   }
   bool are_alike(const Access& one, const Access& other) const {
-    return instruction_of(one).spelling == instruction_of(other).spelling && one.provenance.source == other.provenance.source &&
-           lines_of(one) == lines_of(other);
+    return instruction_of(one).spelling == instruction_of(other).spelling &&
+           one.provenance.source == other.provenance.source && lines_of(one) == lines_of(other);
   }
   // With those of the calls that lead to it.
   std::vector<uint32_t> lines_of(const Access& access) const {
@@ -235,9 +235,11 @@ std::multimap<uint32_t, Access> plan_irregular_checks(const ptx::Function& funct
   for (uint32_t position = 0; position < function.instructions.size(); ++position) {
     const ptx::Instruction& instruction = function.instructions[position];
     if (!runs || labelled.contains(position)) runs.emplace(function);
-    for (const MemoryOperand& operand : has_irregular_access(instruction) ? memory_operands(instruction) : std::vector<MemoryOperand>()) {
+    for (const MemoryOperand& operand :
+         has_irregular_access(instruction) ? memory_operands(instruction) : std::vector<MemoryOperand>()) {
       const Access access{position, operand, provenances.of(*operand.address)};
-      if (needs_check(function, provenances, access) && !runs->absorbs(access)) runs->begin_with(planned.emplace(position, access)->second);
+      if (needs_check(function, provenances, access) && !runs->absorbs(access))
+        runs->begin_with(planned.emplace(position, access)->second);
     }
     runs->step_over(instruction);
     if (ptx::Spelling(instruction.spelling).is_any_of({"bra", "brx", "call", "ret", "exit", "trap"})) runs.reset();

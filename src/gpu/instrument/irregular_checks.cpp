@@ -1,7 +1,6 @@
 // The part of `AccessChecks` for accesses that are in no stretch: tiles, rows, mbarriers and copies with a size. Their
 // instructions stand only once, since a warp must carry some of them out together.
 
-
 #include "gpu/instrument/access_checks.h"
 
 namespace warpgrind::gpu {
