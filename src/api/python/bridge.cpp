@@ -99,6 +99,9 @@ WARPGRIND_API cudaError_t warpgrind_python_locate(Address address, uint64_t size
         } else if (*data != nullptr) {
           call.context.ledger.storage().copy({{address_of(*data), size}, nullptr, true},
                                              {{address, size}, allocation.shared_from_this()});
+        } else if (!call.context.ledger.storage().accepts_wrong_results_in(allocation)) {
+          *is_set = 1;  // What comes of unset bytes could not be remembered.
+          return;
         }
         *is_set = allocation.definedness.is_defined(range) ? 1 : 0;
       },

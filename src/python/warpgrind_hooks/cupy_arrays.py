@@ -1,4 +1,4 @@
-"""Makes each CuPy array an allocation of its own, and without a GPU sorts on the host, since CuPy's Thrust holds no PTX."""
+"""Makes each CuPy array an allocation of its own. With no GPU it sorts on the host, as CuPy's Thrust holds no PTX."""
 
 from __future__ import annotations
 

@@ -1,7 +1,7 @@
-"""Runs one of PyTorch's operators for the device, on a GPU or with its kernel for the host, and tells what it touched.
+"""Runs one of PyTorch's operators, on a GPU or with its kernel for the host, and tells what it touched.
 
-Unset bytes flow through it by experiment. Where it is given some, it runs twice on the host, with two different fillings,
-and the results that differ count as unset.
+Unset bytes flow through it by experiment. Where it is given some, it runs twice on the host, with two different
+fillings, and the results that differ count as unset.
 """
 
 from __future__ import annotations
