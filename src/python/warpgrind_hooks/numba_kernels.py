@@ -48,7 +48,8 @@ def name_shared_arrays(cudaimpl: ModuleType) -> None:
             f"_ZZ{len(unique)}{unique}vE{len(target)}{target}" if target.isidentifier() and target.isascii() else unique
         )
 
-    Lower.lower_assign, cudaimpl._get_unique_smem_id = note_target, named
+    Lower.lower_assign = note_target
+    vars(cudaimpl)["_get_unique_smem_id"] = named
 
 
 def install(dispatcher: ModuleType) -> None:
