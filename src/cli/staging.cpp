@@ -126,10 +126,12 @@ Staging::Staging(NvccLine line, std::string folder)
 Words Staging::with_plain_runtime_folder(Words arguments) const {
   const std::string runtime = library_folder();
   const auto names_it = [&](const std::string& word) {
-    return word == "-L" + runtime || word == "-Xlinker=-rpath=" + runtime;
+    return word == "-L" + runtime || word == "-Xlinker=-rpath=" + runtime || word == "-Xlinker=-rpath-link=" + runtime;
   };
   if (!is_plain(runtime) && std::erase_if(arguments, names_it) > 0) {
-    arguments.push_back(response_file({"-L" + runtime, "-Xlinker", "-rpath=" + runtime}, folder_ + "/link-options"));
+    arguments.push_back(
+        response_file({"-L" + runtime, "-Xlinker", "-rpath=" + runtime, "-Xlinker", "-rpath-link=" + runtime},
+                      folder_ + "/link-options"));
   }
   return arguments;
 }
