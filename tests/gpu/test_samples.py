@@ -64,6 +64,10 @@ class WithoutAGpu(ToolTest):
         run = self.sample("--sample=all", str(HERE / "followed.cu"))
         self.assertEqual(self.errors_of(run), marked_in(HERE / "followed.cu"), run.stderr)
 
+    def test_functions_whose_address_is_not_taken_are_told_apart(self) -> None:
+        run = self.sample(str(HERE / "recursions.cu"))
+        self.assertEqual((run.kinds, run.stdout), ([], "3000\n"), run.stderr)
+
     def test_mistakes_in_large_launches(self) -> None:
         for where in ("first", "last", "every"):
             with self.subTest(where):

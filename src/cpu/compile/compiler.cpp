@@ -2,6 +2,7 @@
 #include "cpu/compile/compiler.h"
 
 #include <map>
+#include <unordered_map>
 
 #include "cpu/base/addresses.h"
 #include "cpu/base/float_mode.h"
@@ -47,12 +48,13 @@ class Compiler {
   std::string_view name_of(uint32_t function) const { return context_.module.source().functions[function].source_name; }
 
   uint32_t routine_for(uint32_t function) {
-    const Address address = *context_.module.address_of(context_.module.source().functions[function].name);
-    const auto [entry, added] = context_.program.routine_at.try_emplace(address, routine_functions_.size());
-    if (added) {
-      routine_functions_.push_back(function);
-      context_.program.routines.emplace_back();
-    }
+    const auto [entry, added] = routine_of_function_.try_emplace(function, routine_functions_.size());
+    if (!added) return entry->second;
+    routine_functions_.push_back(function);
+    context_.program.routines.emplace_back();
+    // Under a GPU's numbering, only functions whose address is taken have one of their own.
+    if (const ptx::Function& source = context_.module.source().functions[function]; !source.is_kernel)
+      context_.program.routine_at.emplace(*context_.module.address_of(source.name), entry->second);
     return entry->second;
   }
 
@@ -118,6 +120,7 @@ class Compiler {
   ProgramEmitter emitter_;
   std::map<uint32_t, Prepared> prepared_;
   std::vector<uint32_t> routine_functions_;
+  std::unordered_map<uint32_t, uint32_t> routine_of_function_;
 };
 
 }  // namespace
