@@ -2,7 +2,7 @@
 #include <cstdio>
 
 __device__ __noinline__ int far(int depth) { return depth < 2 ? 1000 : far(depth - 1) + far(depth - 2); }
-__device__ __noinline__ int near(int depth) { return depth < 2 ? 0 : near(depth - 1) + near(depth - 2); }
+__device__ __noinline__ int near(int depth) { return depth < 2 ? depth : near(depth - 1) - near(depth - 2); }
 __global__ void store(int* out, int depth) {
   const int value = far(depth);
   out[near(depth)] = value;
