@@ -12,6 +12,7 @@
 #include "api/nvrtc/nvrtc.h"
 #include "api/process.h"
 #include "support/files.h"
+#include "support/own_process.h"
 #include "support/text.h"
 #include "wire/front.h"
 
@@ -37,8 +38,7 @@ int note_if_nvidias(dl_phdr_info* library, size_t /*size*/, void* names) {
 enum class Caller : uint8_t { program, part_of_driver, library };
 
 Caller find_caller(const void* code) {
-  Dl_info library{};
-  const std::string_view path = dladdr(code, &library) != 0 ? library.dli_fname : "";
+  const std::string_view path = library_holding(code);
   const std::string_view name = file_name_of(path);
   if (name.starts_with("libnvidia-") || name.starts_with("libnvrtc.") || name.starts_with("libnvJitLink."))
     return Caller::part_of_driver;

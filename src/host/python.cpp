@@ -8,6 +8,7 @@
 
 #include "host/sanitizer.h"
 #include "support/files.h"
+#include "support/own_process.h"
 #include "support/text.h"
 
 namespace warpgrind::host::python {
@@ -67,9 +68,8 @@ bool is_host() {
 }
 
 bool is_frameworks_own(const void* address) {
-  Dl_info library{};
-  if (address == nullptr || !is_host() || dladdr(address, &library) == 0) return false;
-  const std::string_view path = library.dli_fname;
+  if (!is_host()) return false;
+  const std::string_view path = library_holding(address);
   return file_name_of(path).starts_with("libtorch") || contains(path, "/torchvision/");
 }
 

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <atomic>
-
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "support/files.h"
@@ -29,6 +30,12 @@ inline bool is_main_thread() {
   thread_local pid_t main_of = 0;
   if (main_of != process_id() && thread_id() == process_id()) main_of = process_id();
   return main_of == process_id();
+}
+
+// The path of the loaded program or library in which this address lies; empty where there is none.
+inline std::string_view library_holding(const void* address) {
+  Dl_info library{};
+  return dladdr(address, &library) != 0 ? library.dli_fname : "";
 }
 
 inline std::string own_executable() { return real_path("/proc/self/exe"); }

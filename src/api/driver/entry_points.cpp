@@ -8,6 +8,7 @@
 #include "checks/wording.h"
 #include "host/events.h"
 #include "support/files.h"
+#include "support/own_process.h"
 #include "support/text.h"
 
 namespace warpgrind::driver {
@@ -25,9 +26,8 @@ const char* name_of(int code) {
 }
 
 void* library_beside_ours(std::string_view name) {
-  Dl_info own;
-  dladdr(reinterpret_cast<void*>(&name_of), &own);
-  return dlopen(fmt::format("{}/{}", folder_of(own.dli_fname), name).c_str(), RTLD_NOW);
+  const std::string_view own = library_holding(reinterpret_cast<void*>(&name_of));
+  return dlopen(fmt::format("{}/{}", folder_of(own), name).c_str(), RTLD_NOW);
 }
 
 // Where the header of CUDA 13 or later still gives the name to an older form than the newest.
@@ -70,10 +70,7 @@ int find_function(const char* name, void** function, int version, uint64_t flags
   return CUDA_SUCCESS;
 }
 
-std::string_view file_holding(const void* code) {
-  Dl_info library{};
-  return dladdr(code, &library) != 0 ? file_name_of(library.dli_fname) : "";
-}
+std::string_view file_holding(const void* code) { return file_name_of(library_holding(code)); }
 
 // NVML, which PyTorch asks for the number of devices, is one of these, and does without.
 bool is_part_of_driver(std::string_view file) {

@@ -1,18 +1,15 @@
 #include "api/python/allocators.h"
 
-#include <dlfcn.h>
-
 #include <array>
 
 #include "api/cudart/serve.h"
 #include "host/python.h"
+#include "support/own_process.h"
 
 namespace warpgrind::python {
 
 bool is_caching_allocator(const void* return_address) {
-  Dl_info library;
-  return host::python::is_host() && dladdr(return_address, &library) != 0 &&
-         std::string_view(library.dli_fname).ends_with("/libc10_cuda.so");
+  return host::python::is_host() && library_holding(return_address).ends_with("/libc10_cuda.so");
 }
 
 void free_without_waiting(core::Call& call, void* pointer) {

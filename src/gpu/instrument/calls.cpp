@@ -32,16 +32,12 @@ Calls::Calls(Emitter& out, Instrumented& kernel) : out_(out), kernel_(kernel) {
       uint32_t start = position;
       while (start > 0 && moves_parameter(code[start - 1], "st")) --start;
       indirect_[start] = position;
-    } else if (is_replaced_call(call)) {
+    } else if (out.surroundings.module.is_external(call.operands[1])) {
       for (const size_t list : {0, 2}) {
         for (const ptx::Operand& passed : call.operands[list].parts) replaced_[passed.index] = {out.temporary()};
       }
     }
   }
-}
-
-bool Calls::is_replaced_call(const ptx::Instruction& call) const {
-  return out_.surroundings.module.is_external(call.operands[1]);
 }
 
 bool Calls::move_replaced(const ptx::Instruction& instruction) {
@@ -163,7 +159,7 @@ bool Calls::emit(uint32_t position) {
   if (const auto call = indirect_.find(position); call != indirect_.end()) resolve_callee(code[call->second]);
   const ptx::Instruction& instruction = code[position];
   const ptx::Spelling spelling(instruction.spelling);
-  if (is_call(instruction) && !is_replaced_call(instruction)) {
+  if (is_call(instruction) && !out_.surroundings.module.is_external(instruction.operands[1])) {
     call_own(instruction);
     return true;
   }

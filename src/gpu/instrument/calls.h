@@ -29,7 +29,6 @@ class Calls {
     const ptx::Operand* value = nullptr;  // The latest that was stored.
   };
 
-  bool is_replaced_call(const ptx::Instruction& call) const;
   bool move_replaced(const ptx::Instruction& instruction);
   void resolve_callee(const ptx::Instruction& call);
   void call_own(const ptx::Instruction& call);
