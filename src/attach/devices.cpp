@@ -9,6 +9,7 @@
 
 #include "api/process.h"
 #include "attach/nvidia_libraries.h"
+#include "attach/unawaited_launches.h"
 #include "checks/wording.h"
 #include "core/context.h"
 #include "cpu/device.h"
@@ -41,17 +42,6 @@ void skip_what_needs_samples(ProcessLog& log) {
 bool are_libraries_at_work() {
   static const bool are_linked = !host::python::is_host() && !loaded_nvidia_libraries().empty();
   return are_linked || has_passed_calls_on();
-}
-
-// NVIDIA's driver shuts down before the checks at exit, and after this.
-void finish_launches_at_exit(int /*status*/, void* owner) {
-  core::Context* state = api::started_context();
-  if (state == nullptr || owner != pointer_to(process_id()) || host::Running::now() == host::Running::ours) return;
-  const host::Running scope(host::Running::ours);
-  const std::unique_lock lock = lock_at_exit(*state);
-  if (!lock) return;
-  state->is_exiting = true;
-  state->machine->finish_launches();
 }
 
 sample::Options sampling(ProcessLog& log) {
@@ -99,9 +89,10 @@ std::unique_ptr<Device> make_device(KernelWatcher& watcher) {
     return sample::make_device(sampling(log), watcher, [&](KernelWatcher& second) -> std::unique_ptr<Device> {
       if (is_asked_for("blind")) return sample::make_blind_device(second, architecture);
       const bool has_libraries = are_libraries_at_work() || host::python::is_host();
-      auto real = std::make_unique<gpu::Gpu>(second, architecture, has_libraries,
-                                             [&log](std::string check) { log.skip_check(std::move(check)); });
-      on_exit(finish_launches_at_exit, pointer_to(process_id()));
+      auto real = std::make_unique<gpu::Gpu>(
+          second, architecture, has_libraries, [&log](std::string check) { log.skip_check(std::move(check)); },
+          count_unawaited_launches);
+      await_launches_at_exit();
       return real;
     });
   }

@@ -15,6 +15,7 @@
 #include "attach/nvidia_libraries.h"
 #include "attach/signals.h"
 #include "attach/this_process.h"
+#include "attach/unawaited_launches.h"
 #include "checks/api/checks.h"
 #include "checks/wording.h"
 #include "host/events.h"
@@ -91,6 +92,7 @@ class HostWatcher final : public host::Watcher {
       if (crash.signal != SIGABRT &&
           (!follows || AddressSpace::contains(crash.address) || may_be_hidden || !excuses(crash.stack)))
         api::process_log().report(crash_finding(crash));
+      await_last_launches();
     } else if (state != nullptr && state->following_pointers_of != nullptr) {
       api::process_log().report(checks::inaccessible_host_memory(*state->following_pointers_of, crash));
     } else {
@@ -207,7 +209,12 @@ void check_libraries() {
   }
 }
 
-void check_at_exit(core::Context& state, int status) {
+// An abrupt end runs no destructor, and so frees nothing.
+enum class Exit : uint8_t { orderly, abrupt };
+
+HostWatcher* host_watcher = nullptr;
+
+void check_at_exit(core::Context& state, int status, Exit exit) {
   const std::unique_lock lock = lock_at_exit(state);
   if (!lock) return state.log.skip_check("leak (another thread was still in a CUDA call at exit)");
   if (!state.is_device_lost) state.scheduler.at_exit();
@@ -217,17 +224,17 @@ void check_at_exit(core::Context& state, int status) {
   if (const uint64_t count = AddressSpace::instance().reused_host_addresses())
     state.log.note({GapReason::freed_memory_forgotten, {}, count});
   // An interpreter need not free its objects when it ends.
-  if (status != 0 || host::python::is_host()) return;
+  if (status != 0 || exit == Exit::abrupt || host::python::is_host()) return;
   for (Finding& finding : checks::leaks(state.ledger.leaked())) api::process_log().report(std::move(finding));
 }
 
-void end_process(int status, void* watcher) {
+void end_process(int status, Exit exit) {
   const bool interrupts_call = host::Running::now() == host::Running::ours;
   const host::Running scope(host::Running::ours);
-  static_cast<HostWatcher*>(watcher)->report_repeats();
+  host_watcher->report_repeats();
   check_libraries();
   if (core::Context* state = api::started_context(); state != nullptr && !interrupts_call)
-    check_at_exit(*state, status & 0xFF);
+    check_at_exit(*state, status & 0xFF, exit);
   if (api::process_log().settings().counts_coverage && !interrupts_call && collector() != nullptr)
     core::show_all_code(api::registry(), *collector());
   hand_in_answers();
@@ -235,6 +242,13 @@ void end_process(int status, void* watcher) {
     std::fflush(nullptr);
     _exit(final_status);
   }
+}
+
+// A child that has not used CUDA has nothing to check, and after `vfork` must touch nothing.
+void end_abruptly(int status) {
+  if (!api::process_log().belongs_to_this_process()) return;
+  if (host::Running::now() == host::Running::program) await_last_launches();
+  end_process(status, Exit::abrupt);
 }
 
 // Being registered before `main` and the loader's own handler, `end_process` runs after every static destructor.
@@ -252,11 +266,19 @@ void end_process(int status, void* watcher) {
   // So that whole lines survive any end of the process.
   if (!host::python::is_host()) std::setvbuf(stdout, nullptr, _IOLBF, 0);
   check_libraries();
-  auto* watcher = new HostWatcher;
-  host::start_watching(*watcher);
+  host_watcher = new HostWatcher;
+  host::start_watching(*host_watcher);
   handle_signals(timeout_signal());
-  on_exit(end_process, watcher);
+  on_exit([](int status, void* /*argument*/) { end_process(status, Exit::orderly); }, nullptr);
+  std::at_quick_exit([] { end_abruptly(0); });
 }
 
 }  // namespace
+
+WARPGRIND_API void __wrap__exit(int status) {
+  end_abruptly(status);
+  _exit(status);
+}
+
+WARPGRIND_API void __wrap__Exit(int status) { __wrap__exit(status); }
 }  // namespace warpgrind::attach

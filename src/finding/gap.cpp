@@ -19,6 +19,8 @@ constexpr auto facts = std::to_array<GapFacts>({
      "a deadlock, a failed assertion, a trap or an endless recursion ended a launch before all its threads had run"},
     {launch_cut_short, "launch-cut-short", ending, any_kind,
      "a launch went on and on after its faults, so it was stopped"},
+    {unawaited_launches, "unawaited-launches", ending, any_kind,
+     "a process was killed or replaced before the GPU had told what came of its last launches"},
 
     {swap_seed, "swap-seed", exemption, Kind::data_race,
      "a plain read only starts or skips an `atomicCAS` loop on the same address, so it counts as atomic"},

@@ -15,6 +15,7 @@ enum class GapReason : uint8_t {
   killed,
   launch_ended,
   launch_cut_short,
+  unawaited_launches,
 
   swap_seed,
   last_ticket,

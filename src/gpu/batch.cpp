@@ -28,7 +28,7 @@ bool tells_only_bad_accesses(const Instrumented& code) {
 
 }  // namespace
 
-Batch::Batch(Gpu& gpu) : gpu_(gpu) {}
+Batch::Batch(Gpu& gpu, OnCount on_count) : gpu_(gpu), on_count_(std::move(on_count)) {}
 Batch::~Batch() = default;
 
 bool Batch::may_join(const Launch& launch) {
@@ -42,29 +42,34 @@ std::unique_ptr<Execution> Batch::take(Launch& launch) {
   if (!may_join(launch)) return nullptr;
   auto like = std::ranges::find_if(members_, [&](const auto& member) { return member->is_like(launch); });
   if (launches_ == most_launches || (like == members_.end() && members_.size() == most_members) ||
-      !std::ranges::all_of(members_, &GpuExecution::is_going_well)) {
+      has_shown_trouble()) {
     finish();
     like = members_.end();
   }
   if (gpu_.memory_.is_lost() || (members_.empty() && !gpu_.memory_.is_idle())) return nullptr;
+  on_count_(++launches_);
   if (like != members_.end()) {
     (*like)->repeat(std::move(launch));
   } else {
     CUstream stream = members_.empty() ? nullptr : members_.front()->stream();
     members_.push_back(std::make_unique<GpuExecution>(gpu_, std::move(launch), stream));
   }
-  ++launches_;
   return std::make_unique<Unawaited>();
 }
 
+bool Batch::has_shown_trouble() const { return !std::ranges::all_of(members_, &GpuExecution::is_going_well); }
+
 void Batch::finish() {
-  launches_ = 0;
-  for (const std::unique_ptr<GpuExecution>& member : std::exchange(members_, {})) {
-    member->advance();
+  if (std::exchange(launches_, 0) == 0) return;
+  const std::vector<std::unique_ptr<GpuExecution>> members = std::exchange(members_, {});
+  for (const std::unique_ptr<GpuExecution>& member : members) {
+    // They share a stream, so any of them may be what keeps it busy.
+    member->advance([&] { return std::ranges::any_of(members, &GpuExecution::should_be_abandoned); });
     const LaunchResult result = member->take_result();
     if (result.illegal_address || result.misaligned_address) launches_of_kernel_[member->launch().kernel.get()] = 0;
     member->launch().on_late_result(result);
   }
+  on_count_(0);
 }
 
 }  // namespace warpgrind::gpu

@@ -152,8 +152,9 @@ void GpuExecution::send() {
 // Reports the faults so far, so that they survive a program that is killed. A thread that was stopped, or whose access
 // was skipped, may leave others waiting for ever, and only the end of the process ends such a kernel. The run has
 // failed by then, so the time decides no verdict.
-bool GpuExecution::should_be_abandoned(WallClock::time_point now) {
-  if (now < next_look_) return false;
+bool GpuExecution::should_be_abandoned() {
+  const WallClock::time_point now = WallClock::now();
+  if (!channel_ || now < next_look_) return false;
   next_look_ = now + time_between_looks;
   reader_.read_faults(channel_->faults());
   LaunchResult& result = reader_.result;
@@ -166,11 +167,11 @@ bool GpuExecution::should_be_abandoned(WallClock::time_point now) {
   return result.ending != LaunchResult::Ending::completed && ++looks_since_stop_ >= looks_before_abandoning;
 }
 
-Execution::State GpuExecution::advance() {
+Execution::State GpuExecution::advance(const std::function<bool()>& is_hopeless) {
   while (channel_) {
     const CUresult result = WARPGRIND_TRY_DRIVER(cuStreamQuery, stream_);
     const WallClock::time_point now = WallClock::now();
-    if (result != CUDA_ERROR_NOT_READY || should_be_abandoned(now)) {
+    if (result != CUDA_ERROR_NOT_READY || gpu_.memory_.is_lost() || is_hopeless()) {
       const bool is_first_to_fail = result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY && !gpu_.memory_.is_lost();
       finish(result != CUDA_SUCCESS);
       if (is_first_to_fail) report({{}, StoppedByGpu{driver::describe(result), cause_of(result)}});

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
 
 #include "gpu/gpu.h"
@@ -20,8 +21,12 @@ class GpuExecution final : public Execution {
   bool is_going_well() const { return channel_ && !channel_->has_faults(); }
   bool is_like(const Launch& other) const;
   void repeat(Launch other);
+  bool should_be_abandoned();
+  State advance(const std::function<bool()>& is_hopeless);
 
-  State advance() override;
+  State advance() override {
+    return advance([this] { return should_be_abandoned(); });
+  }
   bool polls_host_memory() const override { return true; }
   // A launch on a GPU never counts as stalled.
   void end_as_deadlock() override {}
@@ -39,7 +44,7 @@ class GpuExecution final : public Execution {
   void launch_machine_code();
   void begin(CUfunction function);
   void send();
-  bool should_be_abandoned(WallClock::time_point now);
+
   void finish(bool is_lost);
 
   Gpu& gpu_;

@@ -48,11 +48,13 @@ Architecture with_sizes_of(CUdevice device, Architecture own) {
 
 }  // namespace
 
-Gpu::Gpu(KernelWatcher& watcher, const Architecture& compiled_for, bool has_libraries, SkipCheck skip_check)
+Gpu::Gpu(KernelWatcher& watcher, const Architecture& compiled_for, bool has_libraries, SkipCheck skip_check,
+         Batch::OnCount on_unawaited)
     : watcher_(watcher),
       skip_check_(std::move(skip_check)),
       device_(open_fit_gpu(compiled_for)),
-      memory_(device_, [this] { batch_.finish(); }) {
+      memory_(device_, [this] { batch_.finish(); }),
+      batch_(*this, std::move(on_unawaited)) {
   // Before the program can take all memory.
   idle_channels_.push_back(take_channel());
   traits_ = {.name = name_of(device_),

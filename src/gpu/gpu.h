@@ -25,7 +25,8 @@ class Gpu final : public Device {
   using SkipCheck = std::function<void(std::string)>;
 
   // Throws std::runtime_error where the driver or a fit GPU is missing.
-  Gpu(KernelWatcher& watcher, const Architecture& compiled_for, bool has_libraries, SkipCheck skip_check);
+  Gpu(KernelWatcher& watcher, const Architecture& compiled_for, bool has_libraries, SkipCheck skip_check,
+      Batch::OnCount on_unawaited);
 
   const Traits& traits() const override { return traits_; }
   Storage& storage() override { return memory_; }
@@ -34,6 +35,7 @@ class Gpu final : public Device {
   std::shared_ptr<LoadedModule> load_machine_code(const void* container) override;
   std::unique_ptr<Execution> start(Launch launch) override;
   void finish_launches() override { batch_.finish(); }
+  bool has_unawaited_trouble() const override { return batch_.has_shown_trouble(); }
   TextureHandle create_texture(Texture texture, HostStack /*created_at*/) override { return textures_.create(texture); }
   Allocation* destroy_texture(TextureHandle handle) override;
 
@@ -72,7 +74,7 @@ class Gpu final : public Device {
   InitialValues initial_values_;
   std::vector<std::shared_ptr<Module>> modules_;
   std::vector<std::unique_ptr<Channel>> idle_channels_;
-  Batch batch_{*this};
+  Batch batch_;
   Context heap_;
   std::set<uintptr_t> library_streams_;
   uint32_t captures_ = 0;

@@ -88,6 +88,8 @@ class Device {
 
   // Waits for those that have an `on_late_result`.
   virtual void finish_launches() {}
+  // Whether one of them is known to have gone wrong. Does not wait.
+  virtual bool has_unawaited_trouble() const { return false; }
 
   // Gives 0 where the device refuses the description.
   virtual TextureHandle create_texture(Texture texture, HostStack created_at) = 0;

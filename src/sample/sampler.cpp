@@ -70,6 +70,7 @@ class Sampler final : public Device, KernelWatcher {
   }
   std::unique_ptr<Execution> start(Launch launch) override;
   void finish_launches() override { real_->finish_launches(); }
+  bool has_unawaited_trouble() const override { return real_->has_unawaited_trouble(); }
   void conclude() override {
     for (const Record& record : records_) {
       if (record.history.examined_blocks != record.history.blocks)

@@ -188,6 +188,14 @@ void ProcessLog::kernel_ran() {
   ++header().kernels_run;
 }
 
+void ProcessLog::set_unawaited_launches(uint64_t count) {
+  const std::scoped_lock lock(mutex_);
+  header().unawaited_launches = count;
+}
+
+// No handler runs at a `vfork`, so the remembered id would be the parent's.
+bool ProcessLog::belongs_to_this_process() const { return owner_ == getpid(); }
+
 void ProcessLog::remark(std::string text) { append_once(Remark{std::move(text)}); }
 
 void ProcessLog::skip_check(std::string name) { append_once(SkippedCheck{std::move(name)}); }

@@ -39,7 +39,11 @@ class ProcessLog final : public FindingSink {
   // The headlines of the errors since the last time that are sure to be shown, a line each.
   std::string take_errors();
 
+  // False in the child of a fork until it has something to say, and in that of a `vfork`.
+  bool belongs_to_this_process() const;
+
   void kernel_ran();
+  void set_unawaited_launches(uint64_t count);
   void answer(Answer answer);
   void hand_in(Measurements measurements);
   // Something that the user should know but that is no fault, such as why `cudaMalloc` ran out of memory. Said once.

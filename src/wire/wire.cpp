@@ -103,8 +103,9 @@ LoggedProcess read_log(std::string_view bytes) {
     return log;
   }
   log.kernels_run = header->kernels_run;
-
   log.ended = header->ended != 0;
+  if (header->unawaited_launches != 0)
+    log.gaps.push_back({GapReason::unawaited_launches, {}, header->unawaited_launches});
 
   std::deque<Record> records;
   std::vector<uint64_t*> counts;

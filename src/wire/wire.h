@@ -20,12 +20,13 @@
 namespace warpgrind {
 
 struct LogHeader {
-  static constexpr std::array<char, 24> current_format = {"warpgrind log 4\n"};
+  static constexpr std::array<char, 24> current_format = {"warpgrind log 5\n"};
 
   std::array<char, 24> format = current_format;
   uint64_t kernels_run = 0;
-  uint64_t ended = 0;        // Nonzero once the process has made its last checks.
-  uint64_t write_error = 0;  // The `errno` with which a record was lost.
+  uint64_t unawaited_launches = 0;  // Sent to a GPU, and not yet heard of. Those that are left become a gap.
+  uint64_t ended = 0;               // Nonzero once the process has made its last checks.
+  uint64_t write_error = 0;         // The `errno` with which a record was lost.
   // Findings and gaps are numbered as they are appended. This is added to their counts, modulo 2^64; a finding whose
   // count comes to 0 has been withdrawn.
   std::array<uint64_t, 8000> repeats = {};

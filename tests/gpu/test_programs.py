@@ -98,8 +98,16 @@ class OnAGpu(OnTheCpu):
     def test_launches_that_are_not_waited_for_keep_their_order_and_their_findings(self) -> None:
         source = HERE / "many_launches.cu"
         self.assert_prints(self.run_program(source), "99000\n")
-        for words in (["wrong"], ["wrong", "hasty"]):
-            self.assert_finds_marked(source, self.run_program(source, "--", *words))
+        for ending in ([], ["exit"], ["_exit"], ["quick_exit"], ["abort"], ["idle"]):
+            with self.subTest(ending):
+                self.assert_finds_marked(source, self.run_program(source, "--", "wrong", *ending))
+        self.assertEqual(self.run_program(source, "--", "right", "_exit").verdict, (0, "clean"))
+
+    def test_a_launch_that_runs_on_after_a_fault_is_given_up_behind_others(self) -> None:
+        source = HERE / "lingering.cu"
+        run = self.run_program(source, options=self.without_sample)
+        self.assert_finds_marked(source, run)
+        self.assertIn("launch-cut-short", [gap["reason"] for gap in run.report["gaps"]])
 
     def test_ordinary_binaries(self) -> None:
         nvcc = toolkit_program("nvcc")
@@ -137,6 +145,35 @@ class Assembling(ToolTest):
                 self.assertEqual(len(written), (self.folder / "whole.ptx").read_text().count(".entry "))
                 for module in written:
                     self.call(toolkit_program("ptxas"), "-arch=sm_90", "-O1", str(module), "-o", "module.cubin")
+
+
+class UnawaitedLaunches(ToolTest):
+    @classmethod
+    def setUpClass(cls) -> None:
+        super().setUpClass()
+        cls.call("gcc", "-shared", "-fPIC", str(HERE / "idle_driver.c"), "-o", "libcuda.so.1")
+        cls.call(WARPGRIND, "nvcc", "--device=gpu", str(HERE / "many_launches.cu"), "-o", "many_launches")
+
+    def end_by(self, way: str, failing_launch: int = 6001) -> Run:
+        self.environment.update(LD_LIBRARY_PATH=str(self.folder), FAILING_LAUNCH=str(failing_launch))
+        return self.check("--device=gpu", "--sample=0", "./many_launches", "right", way)
+
+    def test_an_end_that_is_seen_coming_waits_for_them(self) -> None:
+        for way in ("exit", "_exit", "_Exit", "quick_exit", "abort"):
+            with self.subTest(way):
+                self.assertEqual(self.end_by(way, failing_launch=6000).kinds, ["invalid-pointer"])
+        for way in ("_exit", "quick_exit"):
+            with self.subTest(way):
+                self.assertEqual(self.end_by(way).verdict, (0, "clean"))
+
+    def test_any_other_is_never_clean(self) -> None:
+        for way, status in {"exec": 125, "kill": 137}.items():
+            with self.subTest(way):
+                run = self.end_by(way)
+                self.assertEqual(run.verdict, (status, "incomplete"))
+                gaps = {gap["reason"]: gap["count"] for gap in run.report["gaps"]}
+                # Each kernel's first 32 are waited for, and then 256 at a time.
+                self.assertEqual(gaps["unawaited-launches"], (6000 - 2 * 32) % 256)
 
 
 class Routing(ToolTest):

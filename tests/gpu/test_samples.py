@@ -80,6 +80,13 @@ class WithoutAGpu(ToolTest):
         self.assertIn("`fill_some`: 10 of 8192 blocks examined in full, from 2 of 2 launches", run.report["notes"])
         self.assertEqual(sum(g["count"] for g in run.report["gaps"] if g["reason"] == "unsampled-blocks"), 12 * 4091)
 
+    def test_an_abrupt_end_still_counts_blocks_and_leaks_nothing(self) -> None:
+        run = self.sample_text(
+            "#include <unistd.h>\n" + OVERWRITTEN.replace("cudaFree(out), cudaFree(fresh)", "_exit(0)")
+        )
+        self.assertEqual((run.verdict, run.kinds), ((0, "clean"), []), run.stderr)
+        self.assertIn("unsampled-blocks", [gap["reason"] for gap in run.report["gaps"]])
+
     def test_all_blocks_give_the_findings_of_the_cpu(self) -> None:
         words = ("--device-code=optimized", str(HERE / "scaled.cu"), "--", "last")
         on_cpu = self.errors_of(self.check(*words))
