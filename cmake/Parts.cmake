@@ -3,8 +3,6 @@
 
 option(WARPGRIND_LIBFUZZER "Link the fuzz targets with libFuzzer" OFF)
 
-option(WARPGRIND_PRECOMPILE "Precompile the standard headers, which is faster but hides missing includes" OFF)
-
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 if(BUILD_TESTING)
@@ -16,6 +14,12 @@ target_include_directories(warpgrind_options INTERFACE ${PROJECT_SOURCE_DIR}/src
 target_compile_options(warpgrind_options INTERFACE -Wall -Wextra -Wno-missing-field-initializers)
 target_compile_definitions(warpgrind_options INTERFACE $<$<CONFIG:Debug>:_GLIBCXX_ASSERTIONS>)
 target_link_libraries(warpgrind_options INTERFACE fmt::fmt Threads::Threads)
+
+# Precompiles the standard headers and those named. A source with flags of its own must set SKIP_PRECOMPILE_HEADERS.
+function(warpgrind_precompile target)
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/src/)
+  target_precompile_headers(${target} PRIVATE ${PROJECT_SOURCE_DIR}/scripts/common_headers.h ${ARGN})
+endfunction()
 
 # What needs no nvcc and no whole program, and so can run under a sanitizer. The arguments after the name are its own.
 add_custom_target(unit_tests)
@@ -56,15 +60,13 @@ function(warpgrind_part name)
   list(FILTER sources EXCLUDE REGEX "(_test|_fuzz|/main)\\.cpp$")
   add_library(warpgrind_${name} STATIC ${sources})
   target_link_libraries(warpgrind_${name} PUBLIC warpgrind_options ${ARGN})
-  if(WARPGRIND_PRECOMPILE)
-    # The machine has flags of its own.
-    if(name MATCHES "^(support|cpu)$")
-      target_precompile_headers(warpgrind_${name} PRIVATE ${PROJECT_SOURCE_DIR}/scripts/common_headers.h)
-    else()
-      target_precompile_headers(warpgrind_${name} REUSE_FROM warpgrind_support)
-    endif()
-    # A source with flags of its own reads the headers in the usual way.
-    target_compile_options(warpgrind_${name} PRIVATE -Wno-error=invalid-pch)
+  # The machine has flags of its own, and the core a large header of its own.
+  if(name MATCHES "^(support|cpu)$")
+    warpgrind_precompile(warpgrind_${name})
+  elseif(name STREQUAL core)
+    warpgrind_precompile(warpgrind_${name} core/context.h)
+  else()
+    target_precompile_headers(warpgrind_${name} REUSE_FROM warpgrind_support)
   endif()
   if(BUILD_TESTING AND tests)
     add_executable(${name}_test ${tests})

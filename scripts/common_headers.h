@@ -1,4 +1,4 @@
-// `./dev lint` precompiles these, since parsing them anew for each file would nearly double its time.
+// The build and `./dev lint` precompile these, since parsing them anew takes a second for each file.
 #pragma once
 
 #include <fmt/format.h>

@@ -2,7 +2,7 @@ find_package(CLI11 2.1 REQUIRED)
 
 warpgrind_part(cli ${CMAKE_DL_LIBS} warpgrind_report warpgrind_source CLI11::CLI11)
 # Optimising the option parser would double the time that it takes to compile, and gain nothing.
-set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(options.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O0)
 
 add_executable(warpgrind main.cpp)
 target_link_libraries(warpgrind PRIVATE warpgrind_cli)

@@ -10,4 +10,5 @@ target_compile_options(warpgrind_cpu PRIVATE -ffp-contract=off -fno-math-errno -
 # GCC 12's splitting of struct arguments leaves copies in the loops that keep them from being vectorised.
 file(GLOB lane_loops CONFIGURE_DEPENDS isa/*_forms.cpp isa/lane_loops.cpp isa/matrix_product.cpp machine/handlers.cpp ops/warp_instructions.cpp
      machine/counters.cpp ops/atomics.cpp ops/warpgroup.cpp)
-set_source_files_properties(${lane_loops} PROPERTIES COMPILE_OPTIONS "-fno-trapping-math;$<$<CXX_COMPILER_ID:GNU>:-fno-ipa-sra>;$<$<CONFIG:Release>:-O3>")
+set_source_files_properties(${lane_loops} PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+                            COMPILE_OPTIONS "-fno-trapping-math;$<$<CXX_COMPILER_ID:GNU>:-fno-ipa-sra>;$<$<CONFIG:Release>:-O3>")

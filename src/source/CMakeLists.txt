@@ -31,4 +31,5 @@ endif()
 target_compile_definitions(warpgrind-source PRIVATE WARPGRIND_CLANG_RESOURCES="${resources}")
 # Nearly all of its time is Clang's.
 target_compile_options(warpgrind-source PRIVATE -O0)
+warpgrind_precompile(warpgrind-source)
 set_target_properties(warpgrind-source PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
