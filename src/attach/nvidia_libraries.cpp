@@ -56,6 +56,13 @@ Caller caller_at(const void* code) {
   return known[code] = caller;
 }
 
+// No lock is held while it loads, since its constructors may come back here.
+void* real_driver(const std::string& path) {
+  static std::atomic<void*> library = nullptr;
+  if (library == nullptr) library = dlopen(path.c_str(), RTLD_NOW);
+  return library;
+}
+
 }  // namespace
 
 std::vector<std::string> loaded_nvidia_libraries() {
@@ -73,7 +80,7 @@ WARPGRIND_API void* warpgrind_route(const char* name, const void* return_address
   if (caller == Caller::program) return nullptr;
   if (caller == Caller::library) has_passed_on = true;
   void* const library =
-      std::string_view(name).starts_with("nvrtc") ? nvrtc::nvidias_library() : dlopen(driver_path.c_str(), RTLD_NOW);
+      std::string_view(name).starts_with("nvrtc") ? nvrtc::nvidias_library() : real_driver(driver_path);
   return library != nullptr ? dlsym(library, name) : nullptr;
 }
 

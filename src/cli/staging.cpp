@@ -125,15 +125,21 @@ Staging::Staging(NvccLine line, std::string folder)
 
 Words Staging::with_plain_runtime_folder(Words arguments) const {
   const std::string runtime = library_folder();
-  const auto names_it = [&](const std::string& word) {
-    return word == "-L" + runtime || word == "-Xlinker=-rpath=" + runtime || word == "-Xlinker=-rpath-link=" + runtime;
-  };
-  if (!is_plain(runtime) && std::erase_if(arguments, names_it) > 0) {
-    arguments.push_back(
-        response_file({"-L" + runtime, "-Xlinker", "-rpath=" + runtime, "-Xlinker", "-rpath-link=" + runtime},
-                      folder_ + "/link-options"));
+  if (is_plain(runtime)) return arguments;
+  constexpr std::string_view for_linker = "-Xlinker=";
+  Words kept;
+  Words moved;
+  for (std::string& word : arguments) {
+    if (word == "-L" + runtime) {
+      moved.push_back(std::move(word));
+    } else if (word.starts_with(for_linker) && word.ends_with(runtime)) {
+      moved.insert(moved.end(), {"-Xlinker", word.substr(for_linker.size())});
+    } else {
+      kept.push_back(std::move(word));
+    }
   }
-  return arguments;
+  if (!moved.empty()) kept.push_back(response_file(moved, folder_ + "/link-options"));
+  return kept;
 }
 
 // All or none move to the response file, so that their order holds.

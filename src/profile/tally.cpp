@@ -6,6 +6,7 @@
 
 #include "model/library_code.h"
 #include "model/sites.h"
+#include "ptx/jumps.h"
 #include "ptx/spelling.h"
 
 namespace warpgrind::profile {
@@ -72,7 +73,7 @@ class Survey {
   explicit Survey(const ptx::Function& function) : function_(function), sites_(function) {}
 
   Tallies tallies(bool with_accesses) {
-    const std::set<uint32_t> targets = jump_targets();
+    const std::set<uint32_t> targets = ptx::jump_targets(function_);
     const std::map<Line, std::string_view> main_work = main_work_of_lines();
     std::map<std::tuple<Line, const Site*>, uint32_t> branches;
     Tallies all;
@@ -104,19 +105,6 @@ class Survey {
   }
 
  private:
-  std::set<uint32_t> jump_targets() const {
-    std::set<uint32_t> targets;
-    for (const ptx::Instruction& instruction : function_.instructions) {
-      for (const ptx::Operand& operand : instruction.operands) {
-        if (operand.kind != ptx::Operand::Kind::label) continue;
-        const ptx::Label& label = function_.labels[operand.index];
-        targets.insert(label.instruction);
-        for (const uint32_t other : label.targets) targets.insert(function_.labels[other].instruction);
-      }
-    }
-    return targets;
-  }
-
   // The optimiser scatters a line's address arithmetic, and copies the rest. So a line runs as often as its store does,
   // or else the rarest of its other accesses and operations.
   std::map<Line, std::string_view> main_work_of_lines() {

@@ -59,8 +59,11 @@ class Values(ToolTest):
         self.assertEqual(sum(event["left_out_before"] for event in events), 9961)
         self.assertIn("9961 writes left out", run.stderr)
 
-    def test_a_crash_keeps_the_answer(self) -> None:
-        self.assertEqual(self.ask("crash", "--watch", "d_total").report["watches"][0]["events"][-1]["value"], "10000")
+    def test_an_abrupt_end_keeps_the_answer(self) -> None:
+        for job in ("crash", "_exit"):
+            with self.subTest(job):
+                watch = self.ask(job, "--watch", "d_total").report["watches"][0]
+                self.assertEqual(watch["events"][-1]["value"], "10000")
 
     def test_a_trace_has_lines_branches_and_variables(self) -> None:
         trace = self.ask("dot", "--trace", "dot:0:5").report["watches"][0]

@@ -73,6 +73,25 @@ __global__ void rows(int* out, int over) {
   out[threadIdx.x] = pair + other[threadIdx.x % 8].x;
 }
 
+__global__ void stored_rows(int* out, int over) {
+  __shared__ int4 tile[8], other[8];
+  if (threadIdx.x < 8) tile[threadIdx.x] = other[threadIdx.x] = {};
+  __syncthreads();
+  const unsigned row = in_shared(tile + threadIdx.x % 8 + over);
+  asm volatile("stmatrix.sync.aligned.m8n8.x1.shared.b16 [%0], {%1};" ::"r"(row), "r"(7));  // expect: out-of-bounds
+  __syncthreads();
+  out[threadIdx.x] = tile[threadIdx.x % 8].x + other[threadIdx.x % 8].x;
+}
+
+__global__ void barriers(int* out, int over) {
+  __shared__ unsigned long long phases[2], other[2];
+  other[threadIdx.x] = 1;
+  const unsigned own = in_shared(phases + threadIdx.x + over);
+  asm volatile("mbarrier.init.shared.b64 [%0], 1;" ::"r"(own));  // expect: out-of-bounds
+  __syncthreads();
+  out[threadIdx.x] = other[1 - threadIdx.x];
+}
+
 __global__ void small_copies(const int4* in, int over) {
   __shared__ int4 tile[32];
   const unsigned to = in_shared(tile + threadIdx.x);
@@ -106,6 +125,8 @@ int main(int count, char**) {
   through_memory<<<2, 32>>>(out, over);
   tiles<<<1, 32>>>(reinterpret_cast<float*>(out), reinterpret_cast<half*>(in), over);
   rows<<<1, 32>>>(out, over);
+  stored_rows<<<1, 32>>>(out, over);
+  barriers<<<1, 2>>>(out, over);
   small_copies<<<1, 32>>>(reinterpret_cast<int4*>(in), over);
   bulk_copy<<<1, 32>>>(out, over);
   std::printf("%s\n", cudaGetErrorName(cudaDeviceSynchronize()));

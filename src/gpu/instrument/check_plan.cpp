@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "gpu/instrument/linear_form.h"
+#include "ptx/jumps.h"
 
 namespace warpgrind::gpu {
 namespace {
@@ -219,17 +220,11 @@ class TileRuns {
   std::vector<Run> runs_;
 };
 
-std::set<uint32_t> labelled_in(const ptx::Function& function) {
-  std::set<uint32_t> labelled;
-  for (const ptx::Label& label : function.labels) labelled.insert(label.instruction);
-  return labelled;
-}
-
 }  // namespace
 
 std::multimap<uint32_t, Access> plan_irregular_checks(const ptx::Function& function, const Provenances& provenances) {
   if (std::ranges::none_of(function.instructions, has_irregular_access)) return {};
-  const std::set<uint32_t> labelled = labelled_in(function);
+  const std::set<uint32_t> labelled = ptx::jump_targets(function);
   std::multimap<uint32_t, Access> planned;
   std::optional<TileRuns> runs;
   for (uint32_t position = 0; position < function.instructions.size(); ++position) {
@@ -249,7 +244,7 @@ std::multimap<uint32_t, Access> plan_irregular_checks(const ptx::Function& funct
 
 std::vector<Stretch> plan_checks(const ptx::Function& function, const Provenances& provenances,
                                  bool may_be_given_rounded) {
-  const std::set<uint32_t> labelled = labelled_in(function);
+  const std::set<uint32_t> labelled = ptx::jump_targets(function);
   const auto is_plain = [&](uint32_t position) {
     return position < function.instructions.size() && may_be_duplicated(function, function.instructions[position]);
   };

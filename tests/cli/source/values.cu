@@ -1,5 +1,6 @@
 // Programs for `--watch`, `--why`, `--trace` and `--nans`. The argument picks one.
 #include <cuda_fp16.h>
+#include <unistd.h>
 
 #include <cmath>
 #include <cstdio>
@@ -65,8 +66,9 @@ int main(int, char** argv) {
   cudaMemset(d_total, 0, 4);
   if (job == "dot") dot<<<1, 8>>>(d_b, d_a, 3);
   if (job == "typed") typed<<<1, 4>>>((__half2*)d_halves, d_halves, d_bytes, d_wide, d_points);
-  if (job == "count" || job == "crash") count<<<40, 250>>>(d_total);
+  if (job == "count" || job == "crash" || job == "_exit") count<<<40, 250>>>(d_total);
   if (job == "crash") abort();
+  if (job == "_exit") _exit(0);
   if (job == "passed" || job == "clamped" || job == "overwritten") make<<<1, 32>>>(d_b, d_a);
   if (job == "passed") pass_on<<<1, 32>>>(d_c, d_b), cudaMemcpy(d_b, d_c, sizeof host, cudaMemcpyDeviceToDevice);
   if (job == "clamped") clamp<<<1, 32>>>(d_b);
