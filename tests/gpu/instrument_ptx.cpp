@@ -1,4 +1,5 @@
-// instrument_ptx FILE FOLDER: writes the instrumented module of each kernel in a PTX file, as FOLDER/NUMBER.ptx.
+// instrument_ptx FILE FOLDER [samples]: writes the instrumented module of each kernel in a PTX file, as
+// FOLDER/NUMBER.ptx.
 #include <fmt/core.h>
 
 #include <fstream>
@@ -9,7 +10,8 @@
 
 int main(int count, char** words) {
   using namespace warpgrind;
-  if (count != 3) return 2;
+  if (count != 3 && count != 4) return 2;
+  const bool takes_samples = count == 4;
   std::ostringstream text;
   text << std::ifstream(words[1]).rdbuf();
   const Declarations module(ptx::parse(text.str()));
@@ -19,7 +21,7 @@ int main(int count, char** words) {
   for (const ptx::Function& function : module.source().functions) {
     if (const auto kernel = module.kernel_index(function.name)) {
       std::ofstream(fmt::format("{}/{}.ptx", words[2], *kernel))
-          << gpu::instrument(surroundings, *kernel, {.takes_samples = true}).text("");
+          << gpu::instrument(surroundings, *kernel, {.takes_samples = takes_samples}).text("");
     }
   }
 }

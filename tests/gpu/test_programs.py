@@ -140,7 +140,7 @@ class Assembling(ToolTest):
                     "-o",
                     "whole.ptx",
                 )
-                self.call(str(INSTRUMENT), "whole.ptx", str(modules))
+                self.call(str(INSTRUMENT), "whole.ptx", str(modules), *(["samples"] if flag == "-G" else []))
                 written = list(modules.iterdir())
                 self.assertEqual(len(written), (self.folder / "whole.ptx").read_text().count(".entry "))
                 for module in written:

@@ -1,16 +1,19 @@
 // Runs a kernel on the CPU machine twice: as written, and instrumented. The instrumented one must make no bad access
 // itself, and its messages must give the findings that the machine gives for the original.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <cstring>
+#include <random>
 #include <set>
 
 #include "checks/kernel/watcher.h"
 #include "cpu/device.h"
 #include "gpu/instrument/check_plan.h"
+#include "gpu/instrument/counted_loop.h"
 #include "gpu/messages.h"
 #include "gpu/object_table.h"
 #include "memory/address_space.h"
@@ -159,16 +162,21 @@ class Twins {
 
   // How many comparisons with bounds the fast copy makes.
   size_t checks() const {
-    const ptx::Function& function = source_.source().functions[kernel_index];
-    const Kernel kernel = source_.describe_kernel(kernel_index);
     size_t count = 0;
-    for (const Stretch& stretch : plan_checks(function, Provenances(source_, function, kernel))) {
+    for (const Stretch& stretch : stretches()) {
       for (const auto& [point, checks] : stretch.points) count += checks.size();
     }
     return count;
   }
 
+  size_t counted_loops() const { return plan_counted_loops(function(), stretches()).size(); }
+
  private:
+  const ptx::Function& function() const { return source_.source().functions[kernel_index]; }
+  std::vector<Stretch> stretches() const {
+    return plan_checks(function(), Provenances(source_, function(), source_.describe_kernel(kernel_index)));
+  }
+
   std::vector<std::byte> run(const Launch& launch) {
     for (uint32_t i = 0; i < words; ++i) std::memcpy(data_.data + (4 * i), &i, sizeof i);
     data_.definedness.define({0, data_.size});
@@ -268,7 +276,113 @@ TEST(Twins, APointerThatAdvancesInALoop) {
   Twins twins(R"(mul.wide.u32 %d0, %t, 4; add.s64 %d1, %data, %d0;
     again: st.global.u32 [%d1], %n;
     add.s64 %d1, %d1, 128; add.s32 %n, %n, -1; setp.gt.s32 %p, %n, 0; @%p bra again;)");
-  EXPECT_EQ(faults_among(twins, {1, 8, 10}), (std::set{10}));
+  EXPECT_EQ(twins.counted_loops(), 1);
+  EXPECT_EQ(faults_among(twins, {-5, 0, 1, 8, 9, 10}), (std::set{9, 10}));
+}
+
+TEST(Twins, ACountedLoopEndsWhereItsOwnTestSays) {
+  // With `n` as the bound, the last value for which each stores at most eight times.
+  const std::map<std::string, int32_t> last_good = {
+      {"add.s32 %r0, %r0, 3; setp.lt.s32 %p, %r0, %n; @%p", 24},
+      {"add.s32 %r0, %r0, 3; setp.le.u32 %p, %r0, %n; @%p", 23},
+      {"add.s32 %r0, %r0, 3; setp.gt.s32 %p, %r0, %n; @!%p", 23},
+      {"setp.gt.s32 %p, %n, %r0; add.s32 %r0, %r0, 3; @%p", 21},
+      {"add.s32 %r0, %r0, 1; setp.eq.b32 %p, %r0, %n; @!%p", 8},
+      {"sub.s32 %n, %n, 2; setp.ge.s32 %p, %n, 0; @%p", 15},
+      {"add.s64 %d3, %d3, 5; setp.lo.u64 %p, %d3, %d2; @%p", 40},
+  };
+  for (const auto& [ending, n] : last_good) {
+    SCOPED_TRACE(ending);
+    Twins twins(R"(mad.wide.u32 %d1, %t, 4, %data; mov.u32 %r0, 0; mov.u64 %d3, 0; cvt.u64.u32 %d2, %n;
+      again: st.global.u32 [%d1], %r0; add.s64 %d1, %d1, 128;)" +
+                ending + " bra again;");
+    EXPECT_EQ(twins.counted_loops(), 1);
+    EXPECT_EQ(faults_among(twins, {1, n - 1, n, n + 1}), (std::set{n + 1}));
+  }
+}
+
+// It then has to come round, which takes thousands of turns.
+TEST(Twins, ACounterMayJumpOverItsBound) {
+  Twins twins(R"(mov.u64 %d1, %data; mov.u32 %r0, 0;
+    again: ld.global.u32 %r1, [%d1];
+    add.s64 %d1, %d1, 4; add.s32 %r0, %r0, 0xC0000; setp.ne.s32 %p, %r0, %n; @%p bra again;)");
+  EXPECT_EQ(twins.counted_loops(), 1);
+  EXPECT_EQ(faults_among(twins, {0x48'0000, 0x4C'0000}), (std::set{0x4C'0000}));
+}
+
+TEST(Twins, AStrideMayBeKnownOnlyAtRunTime) {
+  Twins twins(R"(cvt.s64.s32 %d0, %n; add.s64 %d1, %data, 512; mov.u32 %r0, 5;
+    again: ld.global.u32 %r1, [%d1];
+    add.s64 %d1, %d1, %d0; add.s32 %r0, %r0, -1; setp.ne.s32 %p, %r0, 0; @%p bra again;)");
+  EXPECT_EQ(twins.counted_loops(), 1);
+  // With a stride of 1, only the turns in the middle are misaligned.
+  EXPECT_EQ(faults_among(twins, {-132, -128, 0, 1, 124, 128}), (std::set{-132, 1, 128}));
+}
+
+TEST(Twins, AnAddressMayComeRoundToItsArrayAgain) {
+  Twins shared(R"(mov.u32 %r1, left; mov.u32 %r0, 0;
+    again: st.shared.u32 [%r1], %t;
+    add.s32 %r1, %r1, %n; add.s32 %r0, %r0, 1; setp.lt.s32 %p, %r0, 5; @%p bra again;)");
+  shared.compares_only_lines = true;
+  EXPECT_EQ(shared.counted_loops(), 1);
+  EXPECT_EQ(faults_among(shared, {28, 32, 1 << 30}), (std::set{32, 1 << 30}));
+
+  Twins global(R"(cvt.s64.s32 %d0, %n; shl.b64 %d0, %d0, 32; mov.u64 %d1, %data; mov.u32 %r0, 0;
+    again: st.global.u32 [%d1], %t;
+    add.s64 %d1, %d1, %d0; add.s32 %r0, %r0, 1; setp.lt.s32 %p, %r0, 5; @%p bra again;)");
+  global.compares_only_lines = true;
+  EXPECT_EQ(faults_among(global, {0, 1 << 30}), (std::set{1 << 30}));
+}
+
+// A loop of a few turns that loads and stores at even strides, with its steps in any order.
+std::string random_loop(std::mt19937& random) {
+  const auto between = [&](int least, int most) { return std::uniform_int_distribution(least, most)(random); };
+  const bool is_rising = between(0, 1) == 1;
+  const bool is_negated = between(0, 1) == 1;
+  const char* relation = (is_rising != is_negated ? std::array{"lt", "le"} : std::array{"gt", "ge"})[between(0, 1)];
+  std::vector<std::string> steps = {
+      fmt::format("ld.global.u32 %r1, [%d1+{}];", 4 * between(-2, 2)),
+      fmt::format("ld.global.u32 %r2, [%d1+{}];", 4 * between(-2, 2)),
+      fmt::format("st.shared.u32 [%r3+{}], %t;", 4 * between(-2, 2)),
+      "add.s64 %d1, %d1, %d0;",
+      fmt::format("add.s32 %r3, %r3, {};", 4 * between(-2, 2)),
+      fmt::format("add.s32 %r0, %r0, {};", (is_rising ? 1 : -1) * between(1, 3)),
+      fmt::format("setp.{}.s32 %p, %r0, %n;", relation),
+  };
+  std::ranges::shuffle(steps, random);
+  return fmt::format(
+      "mad.wide.u32 %d1, %t, 4, %data; add.s64 %d1, %d1, 448; mov.u64 %d0, {}; mov.u32 %r0, 0;"
+      "mov.u32 %r3, left; add.s32 %r3, %r3, 64;\nagain: {}\n@{}%p bra again;",
+      4 * between(-20, 20), fmt::join(steps, "\n"), is_negated ? "!" : "");
+}
+
+TEST(Twins, GeneratedLoops) {
+  std::map<bool, int> runs_by_fault;
+  for (uint32_t seed = 0; seed < 30; ++seed) {
+    std::mt19937 random(seed);
+    const std::string loop = random_loop(random);
+    SCOPED_TRACE(loop);
+    Twins twins(loop);
+    twins.compares_only_lines = true;
+    EXPECT_EQ(twins.counted_loops(), 1);
+    for (int32_t n = -18; n <= 18; ++n) ++runs_by_fault[twins.compare(n)];
+  }
+  EXPECT_GT(runs_by_fault[true], 100);
+  EXPECT_GT(runs_by_fault[false], 100);
+}
+
+TEST(Twins, ALoopIsNotCountedUnlessAllMovesEvenly) {
+  for (const std::string move :
+       {"add.s64 %d2, %d2, 4; add.s64 %d1, %d1, %d2;",
+        "ld.global.u32 %r1, [%data+16]; cvt.u64.u32 %d2, %r1; add.s64 %d1, %d1, %d2;",
+        "setp.gt.s32 %p, %r0, 3; @%p add.s64 %d1, %d1, 4;", "mul.wide.s32 %d2, %r0, 4; add.s64 %d1, %data, %d2;",
+        "add.s64 %d1, %d1, 4; shr.u32 %r1, %r0, 9; add.s32 %r0, %r0, %r1;"}) {
+    SCOPED_TRACE(move);
+    Twins twins("mov.u64 %d1, %data; mov.u64 %d2, 0; mov.u32 %r0, 0;\nagain: ld.global.u32 %r2, [%d1];\n" + move +
+                "add.s32 %r0, %r0, 1; setp.lt.s32 %p, %r0, %n; @%p bra again;");
+    EXPECT_EQ(twins.counted_loops(), 0);
+    EXPECT_EQ(faults_among(twins, {10, 300}), (std::set{300}));
+  }
 }
 
 TEST(Twins, SharedArraysAreToldApart) {

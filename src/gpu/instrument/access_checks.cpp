@@ -21,6 +21,8 @@ AccessChecks::AccessChecks(Emitter& out, Instrumented& kernel)
       stretches_(
           plan_checks(out.function, out.provenances, kernel.passes_rounded_addresses && !out.function.is_kernel)),
       irregular_(plan_irregular_checks(out.function, out.provenances)) {
+  // Samples are taken with the checks of each turn.
+  if (!takes_samples_) loops_ = plan_counted_loops(out.function, stretches_);
   for (const Stretch& stretch : stretches_) {
     for (const auto& [position, access] : stretch.accesses) note_lookup(access);
   }
@@ -39,6 +41,7 @@ void AccessChecks::note_lookup(const Access& access) {
 
 void AccessChecks::before(uint32_t position) {
   if (current_ == stretches_.size()) return;
+  if (const auto loop = loops_.find(position); loop != loops_.end()) emit_bare_loop(position, loop->second);
   const auto& points = stretches_[current_].points;
   if (const auto point = points.find(position); point != points.end()) emit_point(position, point->second);
 }
@@ -46,6 +49,7 @@ void AccessChecks::before(uint32_t position) {
 void AccessChecks::after(uint32_t position) {
   look_up_results(position);
   if (current_ < stretches_.size() && stretches_[current_].end == position + 1) out_.line("$join{}:", current_++);
+  if (end_of_loop_ && end_of_loop_->branch == position) out_.line("{}:", end_of_loop_->label);
 }
 
 // Copies the instructions from `point` on that lead to the value which `reg` has at `used_at`.
@@ -170,6 +174,23 @@ AccessChecks::Limits AccessChecks::limits_for(const Access& access, const std::s
 
 // The comparisons are signed, and their right sides seldom change, so the driver's compiler can move those out of
 // loops.
+void AccessChecks::compare(const Check& check, const std::string& address, const Limits& limits,
+                           const std::string& fails) {
+  const int bits = check.first.address_bits();
+  const std::string scratch = out_.temporary(check.first.address_type());
+  const auto fail_if = [&](std::string_view relation, const std::string& left, const auto& right) {
+    out_.line("setp.{0}.or.s{1} {2}, {3}, {4}, {2};", relation, bits, fails, left, right);
+  };
+  out_.line("sub.s{} {}, {}, {};", bits, scratch, limits.begin, check.begin);
+  fail_if("lt", address, scratch);
+  out_.line("sub.s{} {}, {}, {};", bits, scratch, limits.end, check.end);
+  fail_if("gt", address, scratch);
+  if (check.first.operand.width > 1 && !(limits.is_aligned && check.is_aligned_as_source)) {
+    out_.line("and.b{} {}, {}, {};", bits, scratch, address, check.first.operand.width - 1);
+    fail_if("ne", scratch, 0);
+  }
+}
+
 void AccessChecks::emit_point(uint32_t point, const std::vector<Check>& checks) {
   Copies copies;
   std::vector<std::string> addresses;
@@ -177,24 +198,11 @@ void AccessChecks::emit_point(uint32_t point, const std::vector<Check>& checks) 
   out_.line("setp.ne.u32 {}, 0, 0;", fails);
   for (const Check& check : checks) {
     const std::string address = addresses.emplace_back(early_address(check.first, point, copies));
-    const Limits limits = limits_for(check.first, address);
-    const int bits = check.first.address_bits();
-    const std::string scratch = out_.temporary(check.first.address_type());
-    const auto fail_if = [&](std::string_view relation, const std::string& left, const auto& right) {
-      out_.line("setp.{0}.or.s{1} {2}, {3}, {4}, {2};", relation, bits, fails, left, right);
-    };
-    out_.line("sub.s{} {}, {}, {};", bits, scratch, limits.begin, check.begin);
-    fail_if("lt", address, scratch);
-    out_.line("sub.s{} {}, {}, {};", bits, scratch, limits.end, check.end);
-    fail_if("gt", address, scratch);
-    if (check.first.operand.width > 1 && !(limits.is_aligned && check.is_aligned_as_source)) {
-      out_.line("and.b{} {}, {}, {};", bits, scratch, address, check.first.operand.width - 1);
-      fail_if("ne", scratch, 0);
-    }
+    compare(check, address, limits_for(check.first, address), fails);
     if (check.last) {
       const std::string last = early_address(*check.last, point, copies);
-      out_.line("sub.s{} {}, {}, {};", bits, scratch, last, address);
-      fail_if("ne", scratch, check.distance);
+      out_.line("sub.s{0} {1}, {1}, {2};\nsetp.ne.or.s{0} {3}, {1}, {4}, {3};", check.first.address_bits(), last,
+                address, fails, check.distance);
     }
   }
   out_.line("@{} bra $slow{};", fails, point);

@@ -3,10 +3,12 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "gpu/instrument/check_plan.h"
+#include "gpu/instrument/counted_loop.h"
 #include "gpu/instrument/emitter.h"
 
 namespace warpgrind::gpu {
@@ -32,13 +34,24 @@ class AccessChecks {
     Limits limits;
     bool is_generic = false;
   };
+  struct LoopEnd {
+    uint32_t branch = 0;
+    std::string label;
+  };
   using Copies = std::map<uint32_t, std::string>;  // By position: the register with an early copy of the result.
 
   void emit_point(uint32_t point, const std::vector<Check>& checks);
+  // Sets the predicate `fails` unless the check holds where its first access is at `address`.
+  void compare(const Check& check, const std::string& address, const Limits& limits, const std::string& fails);
   void take_sample(const Access& access, const std::string& address);
   std::string address_in(const Access& access, const Emitter::Substitutes& substitutes);
   std::string early_address(const Access& access, uint32_t point, Copies& copies);
   void compute_early(uint32_t reg, uint32_t used_at, uint32_t point, Copies& copies, Emitter::Substitutes& substitutes);
+
+  void emit_bare_loop(uint32_t begin, const CountedLoop& loop);
+  std::string count_later_turns(uint32_t begin, const CountedLoop& loop, const std::string& fails, Copies& copies);
+  std::string distance_of_last_turn(const CountedLoop::Walk& walk, const std::string& later_turns,
+                                    const std::string& fails);
 
   Limits limits_for(const Access& access, const std::string& address);
   Limits new_limits(ptx::Type type = ptx::Type::b64);
@@ -61,6 +74,8 @@ class AccessChecks {
   bool takes_samples_;
   std::vector<Stretch> stretches_;
   std::multimap<uint32_t, Access> irregular_;
+  std::map<uint32_t, CountedLoop> loops_;
+  std::optional<LoopEnd> end_of_loop_;
   size_t current_ = 0;
   // What decides an irregular access whose comparisons have failed. It is kept out of the way, with the slow copies.
   std::vector<std::function<void()>> detours_;

@@ -3,7 +3,8 @@
 // Model. Each stretch of code exists twice. The fast copy is the original behind a few comparisons with likely bounds.
 // Where one fails, the thread goes on in the slow copy, which decides each access exactly, and records and skips a bad
 // one. Bounds come from the pointer's provenance where the code shows it (`provenance.h`), and otherwise from a table
-// of all objects. Variables and functions of the module get fixed addresses, so that all its kernels share them.
+// of all objects. A counted loop has a third copy with no checks, for when its first and last turns fit
+// (`counted_loop.h`). Variables and functions of the module get fixed addresses, so that all its kernels share them.
 //
 // Source. Checking once for a whole stretch and keeping a slow twin is loop versioning, as compilers use it to remove
 // bounds checks. What each instruction touches is from the PTX ISA.
