@@ -52,6 +52,12 @@ __global__ void through_memory(int* out, int over) {
   rows[blockIdx.x][int(threadIdx.x) - over] = 1;  // expect: out-of-bounds
 }
 
+__global__ void down_a_column(int* out, const int* in, int rows, int width) {
+  int sum = 0;
+  for (int row = 0; row < rows; ++row) sum += in[row * width + threadIdx.x];  // expect: out-of-bounds
+  out[threadIdx.x] = sum;
+}
+
 __global__ void tiles(float* out, const half* in, int over) {
   wmma::fragment<wmma::matrix_a, 16, 16, 16, half, wmma::row_major> a;
   wmma::fragment<wmma::matrix_b, 16, 16, 16, half, wmma::col_major> b;

@@ -49,7 +49,6 @@ void AccessChecks::before(uint32_t position) {
 void AccessChecks::after(uint32_t position) {
   look_up_results(position);
   if (current_ < stretches_.size() && stretches_[current_].end == position + 1) out_.line("$join{}:", current_++);
-  if (end_of_loop_ && end_of_loop_->branch == position) out_.line("{}:", end_of_loop_->label);
 }
 
 // Copies the instructions from `point` on that lead to the value which `reg` has at `used_at`.

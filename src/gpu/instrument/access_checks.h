@@ -23,6 +23,8 @@ class AccessChecks {
   void after(uint32_t position);
   // Emits an instruction that is in no stretch, behind checks of its own. False where it needs none.
   bool emit_irregular(uint32_t position);
+  // Emits the branch that closes a counted loop. False for any other instruction.
+  bool emit_end_of_loop(uint32_t position);
   // After the function's last instruction.
   void emit_slow_copies();
 
@@ -36,7 +38,9 @@ class AccessChecks {
   };
   struct LoopEnd {
     uint32_t branch = 0;
-    std::string label;
+    // Labels.
+    std::string checked_turn;
+    std::string after;
   };
   using Copies = std::map<uint32_t, std::string>;  // By position: the register with an early copy of the result.
 

@@ -174,7 +174,8 @@ class ModuleWriter {
       if (first_site_ == nullptr) first_site_ = out.site_of(instruction);
       checks.before(position);
       // The checks need registers of their own, so a warpgroup cannot hand any over.
-      if (!calls.emit(position) && !checks.emit_irregular(position) && instruction.opcode() != "setmaxnreg")
+      if (!calls.emit(position) && !checks.emit_irregular(position) && !checks.emit_end_of_loop(position) &&
+          instruction.opcode() != "setmaxnreg")
         out.copy(instruction);
       checks.after(position);
     }

@@ -7,6 +7,9 @@ namespace warpgrind::gpu {
 
 using ptx::Type;
 
+// In a shorter loop, checking each turn is faster.
+constexpr int fewest_later_turns = 4;
+
 // The number comes from a guess at how the test works, and is believed only if the test itself then ends the loop.
 std::string AccessChecks::count_later_turns(uint32_t begin, const CountedLoop& loop, const std::string& fails,
                                             Copies& copies) {
@@ -25,7 +28,9 @@ std::string AccessChecks::count_later_turns(uint32_t begin, const CountedLoop& l
   out_.line("sub.s{} {}, {}, {};", bits, turns, loop.step > 0 ? bound : counter, loop.step > 0 ? counter : bound);
   out_.line("add.s{0} {1}, {1}, {2};\ndiv.u{0} {1}, {1}, {3};", bits, turns, size - (loop.runs_on_at_bound ? 0 : 1),
             size);
-  out_.line("setp.gt.u{} {}, {}, {};", bits, fails, turns, INT32_MAX);
+  out_.line("setp.lt.s{} {}, {}, {};", bits, fails, turns, fewest_later_turns);
+  out_.line("@{} bra {};", fails, end_of_loop_->checked_turn);
+  out_.line("setp.gt.s{} {}, {}, {};", bits, fails, turns, INT32_MAX);
 
   const std::string last = values[loop.counter->index] = out_.temporary(type);
   const std::string holds = out_.temporary(Type::pred);
@@ -69,8 +74,9 @@ std::string AccessChecks::distance_of_last_turn(const CountedLoop::Walk& walk, c
   return access.is_narrow() ? narrow(distance) : distance;
 }
 
-// Where a comparison fails, the thread takes one turn of the checked loop, which leads back here.
+// Where a comparison fails, the thread takes the checked loop, which comes next.
 void AccessChecks::emit_bare_loop(uint32_t begin, const CountedLoop& loop) {
+  const LoopEnd& end = end_of_loop_.emplace(LoopEnd{loop.branch, out_.new_label(), out_.new_label()});
   Copies copies;
   const std::string fails = out_.temporary(Type::pred);
   const std::string later_turns = count_later_turns(begin, loop, fails, copies);
@@ -83,16 +89,24 @@ void AccessChecks::emit_bare_loop(uint32_t begin, const CountedLoop& loop) {
     out_.line("add.s{} {}, {}, {};", access.address_bits(), last, first, distance);
     for (const std::string& address : {first, last}) compare(walk.check, address, limits, fails);
   }
-  const std::string checked = out_.new_label();
+
   const std::string again = out_.new_label();
-  out_.line("@{} bra {};\n{}:", fails, checked, again);
+  out_.line("@{} bra {};\n{}:", fails, end.checked_turn, again);
+  // Measured: to unroll it further takes so many registers that fewer blocks fit.
+  out_.append(".pragma \"nounroll\";\n");
   for (uint32_t position = begin; position < loop.branch; ++position) {
     out_.copy(out_.function.instructions[position]);
     look_up_results(position);
   }
-  end_of_loop_ = {loop.branch, out_.new_label()};
-  out_.line("{}bra {};\nbra {};\n{}:", out_.guard_of(out_.function.instructions[loop.branch]), again,
-            end_of_loop_->label, checked);
+  out_.line("{}bra {};", out_.guard_of(out_.function.instructions[loop.branch]), again);
+  out_.line("bra {};\n{}:", end.after, end.checked_turn);
+}
+
+bool AccessChecks::emit_end_of_loop(uint32_t position) {
+  if (!end_of_loop_ || end_of_loop_->branch != position) return false;
+  out_.line("{}bra {};\n{}:", out_.guard_of(out_.function.instructions[position]), end_of_loop_->checked_turn,
+            end_of_loop_->after);
+  return true;
 }
 
 }  // namespace warpgrind::gpu
