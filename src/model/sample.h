@@ -27,6 +27,9 @@ class Sample {
   // The launch is abandoned once one of these is negative. The unit is one warp's turn of a loop.
   int64_t turns_left = INT64_MAX;
   int64_t polls_left = INT64_MAX;
+  // So it is once this is, if `enough_blocks` have finished. The unit is one instruction of a warp, roughly counted.
+  int64_t ops_left = INT64_MAX;
+  uint64_t enough_blocks = 0;
   uint64_t finished_blocks = 0;
   std::map<Address, std::shared_ptr<Allocation>> own;  // What the machine itself has allocated, by base.
 };

@@ -7,8 +7,10 @@
 namespace warpgrind::sample {
 namespace {
 
-// A turn takes about a tenth of a microsecond.
+// A turn of a short loop takes about a tenth of a microsecond. Unrolled code has few turns, so its ops count too.
 constexpr int64_t turns_of_one_sample = 1 << 18;
+constexpr int64_t ops_of_one_sample = 1 << 22;
+constexpr int64_t ops_worth_a_turn = 16;
 constexpr int64_t turns_for_setting_up = 1 << 11;
 constexpr uint64_t most_threads_of_whole_launch = 1 << 16;
 constexpr uint64_t threads_of_sample = 1 << 13;
@@ -63,9 +65,12 @@ std::optional<Choice> Plan::choose(const Launch& launch, History& history) {
   const uint64_t count = clusters <= clusters_of_whole_launch
                              ? clusters
                              : std::max(fewest_clusters, threads_of_sample / threads_of_cluster);
-  return Choice{spread_over(launch.clusters(), count, history.sampled_launches), turns_of_one_sample};
+  return Choice{spread_over(launch.clusters(), count, history.sampled_launches), turns_of_one_sample, ops_of_one_sample,
+                fewest_clusters * launch.cluster.count()};
 }
 
-void Plan::pay(int64_t turns) { credit_ -= turns_for_setting_up + turns; }
+void Plan::pay(int64_t turns, int64_t ops) {
+  credit_ -= turns_for_setting_up + std::max(turns, ops / ops_worth_a_turn);
+}
 
 }  // namespace warpgrind::sample

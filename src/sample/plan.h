@@ -26,7 +26,10 @@ struct History {
 
 struct Choice {
   std::vector<uint64_t> clusters;  // Empty for all, in order.
+  // The bounds of a `Sample`.
   int64_t turns = INT64_MAX;
+  int64_t ops = INT64_MAX;
+  uint64_t enough_blocks = 0;
 };
 
 class Plan {
@@ -36,7 +39,7 @@ class Plan {
 
   // Counts the launch. Gives nothing where it is not to be sampled.
   std::optional<Choice> choose(const Launch& launch, History& history);
-  void pay(int64_t turns);
+  void pay(int64_t turns, int64_t ops);
 
  private:
   std::optional<uint64_t> blocks_;

@@ -201,6 +201,8 @@ class Sampler::Run final : public Execution {
     rehearsal_ = std::make_unique<Rehearsal>(*owner_.real_, owner_.memory_);
     rehearsal_->clusters = std::move(choice.clusters);
     rehearsal_->turns_left = choice.turns;
+    rehearsal_->ops_left = choice.ops;
+    rehearsal_->enough_blocks = choice.enough_blocks;
     rehearsal_->is_the_launch = is_the_launch;
     rehearsal_->own = std::exchange(owner_.heap_, {});
     Launch twin = launch_;
@@ -217,7 +219,7 @@ class Sampler::Run final : public Execution {
     State state = held_->advance();
     // It would go on polling its private copy of the host's memory for ever.
     while (state == State::polling && !held_->polls_host_memory()) state = held_->advance();
-    owner_.plan_.pay(choice.turns - rehearsal_->turns_left);
+    owner_.plan_.pay(choice.turns - rehearsal_->turns_left, choice.ops - rehearsal_->ops_left);
     held_since_ = owner_.starts_ + owner_.memory_.transfers();
     // Other work may be waiting for what the launch has written so far. So it is sent as soon as there is any.
     const bool waits_alone = takes_all && !held_->polls_host_memory() && owner_.real_launches_under_way_ == 0;

@@ -132,6 +132,7 @@ int main(int count, char**) {
   tiles<<<1, 32>>>(reinterpret_cast<float*>(out), reinterpret_cast<half*>(in), over);
   rows<<<1, 32>>>(out, over);
   stored_rows<<<1, 32>>>(out, over);
+  down_a_column<<<1, 2>>>(out, in, 64 + 4 * over, 2);
   barriers<<<1, 2>>>(out, over);
   small_copies<<<1, 32>>>(reinterpret_cast<int4*>(in), over);
   bulk_copy<<<1, 32>>>(out, over);

@@ -43,6 +43,25 @@ int main() {
   printf("%d\\n", value), cudaFree(out), cudaFree(fresh);
 }
 """
+# Few threads and few turns, but each turn is long. Only the last block races.
+UNROLLED = """__global__ void stir(unsigned* out, int turns) {
+  __shared__ unsigned last;
+  unsigned value = threadIdx.x;
+  for (int turn = 0; turn < turns; ++turn) {
+#pragma unroll
+    for (int step = 0; step < 200; ++step) value = value * value + step + turn;
+  }
+  if (threadIdx.x == 0 || blockIdx.x == gridDim.x - 1) last = value;
+  __syncthreads();
+  out[blockIdx.x * 64 + threadIdx.x] = last;
+}
+int main() {
+  unsigned* out;
+  cudaMalloc(&out, 4 << 16);
+  stir<<<1024, 64>>>(out, TURNS);
+  cudaFree(out);
+}
+"""
 
 
 class WithoutAGpu(ToolTest):
@@ -79,6 +98,13 @@ class WithoutAGpu(ToolTest):
         self.assertEqual((run.verdict, run.kinds, run.stdout), ((0, "clean"), [], "96\n"), run.stderr)
         self.assertIn("`fill_some`: 10 of 8192 blocks examined in full, from 2 of 2 launches", run.report["notes"])
         self.assertEqual(sum(g["count"] for g in run.report["gaps"] if g["reason"] == "unsampled-blocks"), 12 * 4091)
+
+    def test_a_heavy_launch_is_not_examined_whole_but_keeps_its_ends(self) -> None:
+        for turns, is_whole in {1: True, 50: False}.items():
+            with self.subTest(turns):
+                run = self.sample_text(UNROLLED, f"-DTURNS={turns}")
+                self.assertEqual(run.kinds, ["data-race"], run.stderr)
+                self.assertEqual("unsampled-blocks" not in [gap["reason"] for gap in run.report["gaps"]], is_whole)
 
     def test_an_abrupt_end_still_counts_blocks_and_leaks_nothing(self) -> None:
         run = self.sample_text(

@@ -62,9 +62,11 @@ Allocation* LaunchState::find(Address address) const {
   return is_foreign ? &launch.sample->stand_in_for(*found) : found;
 }
 
-void LaunchState::charge(int64_t turns, int64_t polls) {
-  if (launch.sample == nullptr) return;
-  if ((launch.sample->turns_left -= turns) < 0 || (launch.sample->polls_left -= polls) < 0)
+void LaunchState::charge(int64_t turns, int64_t ops, int64_t polls) {
+  Sample* const sample = launch.sample;
+  if (sample == nullptr) return;
+  const bool has_done_enough = (sample->ops_left -= ops) < 0 && sample->finished_blocks >= sample->enough_blocks;
+  if ((sample->turns_left -= turns) < 0 || (sample->polls_left -= polls) < 0 || has_done_enough)
     end(LaunchResult::Ending::abandoned);
 }
 

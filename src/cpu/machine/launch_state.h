@@ -43,7 +43,7 @@ class LaunchState {
   // As `AddressSpace::find`, but gives what this launch works on.
   Allocation* find(Address address) const;
   // For a sample: counts work, or turns of a loop that waits, against its bounds.
-  void charge(int64_t turns, int64_t polls = 0);
+  void charge(int64_t turns, int64_t ops, int64_t polls = 0);
 
   LaunchWatcher& watcher() const { return *watcher_; }
   void report(Fault fault);

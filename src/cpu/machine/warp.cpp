@@ -52,7 +52,7 @@ void Warp::reset() {
   if (has_undefined()) undefined_registers_ += kernel.shadow.clear();
   live_ = kernel.lanes = launched_;
   LaunchState& launch = block_.launch();
-  launch.charge(turns_for_starting_a_warp + full_budget_ - budget_);
+  launch.charge(turns_for_starting_a_warp + full_budget_ - budget_, std::ssize(kernel.routine.ops) + take_looped_ops());
   budget_ = full_budget_ = launch.launch.sample != nullptr ? loop_budget_of_sample : loop_budget;
   idle_ = false;
   unset_branches_.clear();
@@ -222,7 +222,8 @@ const Op* Warp::consider_yielding(const Op* op, const Op* header) {
   const bool read_clock = std::exchange(read_clock_, false);
   const Address awaited = std::exchange(awaited_, 0);
   const bool waits = polls || awaited != 0;
-  block_.launch().charge(waits ? 0 : full_budget_, waits ? 1 : 0);
+  const int64_t ops = take_looped_ops();
+  waits ? block_.launch().charge(0, 0, 1) : block_.launch().charge(full_budget_, ops);
   if (changed || states_seen_.size() == max_states_seen) states_seen_.clear();
   idle_ = false;
   if (changed) {

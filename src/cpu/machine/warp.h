@@ -103,6 +103,7 @@ class Warp : public Registers {
   const Op* diverge(const Op* taken, LaneMask takers, const Op* otherwise);
   const Op* park(const Op* op, Group::State state, uint32_t barrier = 0);
   const Op* loop_back(const Op* op, const Op* header, int32_t cost) {
+    bytes_of_looped_ops_ += (op - header) * sizeof(Op);
     return (budget_ -= cost) >= 0 ? header : consider_yielding(op, header);
   }
   // The op runs again once others have had their turn.
@@ -178,12 +179,14 @@ class Warp : public Registers {
   LaneMask find_undefined_inputs(const Op* op, size_t first) const;
   const Op* consider_yielding(const Op* op, const Op* header);
   uint64_t hash_of_state(const Op* op) const;
+  int64_t take_looped_ops() { return static_cast<int64_t>(std::exchange(bytes_of_looped_ops_, 0) / sizeof(Op)); }
   void leave(Activation& activation, LaneMask lanes);
 
   const Op* stop_ = suspended;  // The running group pauses here, since another waits at or before it.
   int undefined_registers_ = 0;
   int32_t budget_ = 0;
   int32_t full_budget_ = 0;
+  uint64_t bytes_of_looped_ops_ = 0;  // Since the budget was full. Bytes spare each turn a division.
   Block& block_;
   Activation* activation_ = nullptr;
   uint32_t index_;
