@@ -47,20 +47,21 @@ std::unique_ptr<Execution> Batch::take(Launch& launch) {
     like = members_.end();
   }
   if (gpu_.memory_.is_lost() || (members_.empty() && !gpu_.memory_.is_idle())) return nullptr;
-  on_count_(++launches_);
   if (like != members_.end()) {
     (*like)->repeat(std::move(launch));
   } else {
     CUstream stream = members_.empty() ? nullptr : members_.front()->stream();
     members_.push_back(std::make_unique<GpuExecution>(gpu_, std::move(launch), stream));
   }
+  on_count_(++launches_);
   return std::make_unique<Unawaited>();
 }
 
 bool Batch::has_shown_trouble() const { return !std::ranges::all_of(members_, &GpuExecution::is_going_well); }
 
 void Batch::finish() {
-  if (std::exchange(launches_, 0) == 0) return;
+  if (members_.empty()) return;
+  launches_ = 0;
   const std::vector<std::unique_ptr<GpuExecution>> members = std::exchange(members_, {});
   for (const std::unique_ptr<GpuExecution>& member : members) {
     // They share a stream, so any of them may be what keeps it busy.

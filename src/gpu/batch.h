@@ -18,7 +18,7 @@ class GpuExecution;
 
 class Batch {
  public:
-  // Is told how many launches are not accounted for: before each is sent, and once their findings are written down.
+  // Is told how many launches are not accounted for: as each is sent, and once their findings are written down.
   using OnCount = std::function<void(uint32_t launches)>;
 
   Batch(Gpu& gpu, OnCount on_count);
