@@ -133,6 +133,18 @@ Text cure_across_blocks(const Race& race, const KernelFacts& facts, Clue& clue) 
   return "`__syncthreads()` does not span blocks: write to a second buffer, or do the second access in a second kernel";
 }
 
+// As in `if (left > 0) atomicSub(&left, 1)`.
+bool reads_before_atomic(const AccessSite& read, const AccessSite& update) {
+  if (!update.atomic || read.atomic || read.writes()) return false;
+  const auto in_users_code = [](const Site* site) {
+    while (site != nullptr && !is_users(site)) site = site->caller;
+    return site;
+  };
+  const Site* const first = in_users_code(read.site);
+  const Site* const second = in_users_code(update.site);
+  return first != nullptr && second != nullptr && first->function == second->function && first->line <= second->line;
+}
+
 Text cure(const LinePair& lines, const KernelFacts& facts, Clue& clue) {
   const Race& race = lines.example;
   const AccessSite& a = *race.first.access;
@@ -171,6 +183,10 @@ Text cure(const LinePair& lines, const KernelFacts& facts, Clue& clue) {
             : "");
   }
   if (race.distance() == Distance::other_block) return cure_across_blocks(race, facts, clue);
+  if (reads_before_atomic(a, b) || reads_before_atomic(b, a)) {
+    return "go by the value that the atomic returns, in place of the plain read; or, if all threads are to read before "
+           "any updates, call `__syncthreads()` in between, where every thread reaches it";
+  }
   if (lines.many_writers) {
     return "let one thread do the write, with `__syncthreads()` between it and the reads; or use an atomic";
   }
