@@ -61,7 +61,7 @@ std::string AccessChecks::distance_of_last_turn(const CountedLoop::Walk& walk, c
 
   const std::string half = out_.temporary(Type::b32);
   const std::string scratch = out_.temporary();
-  const auto narrow = [&](const std::string& wide) {
+  const auto narrow = [&](const std::string& wide) -> const std::string& {
     out_.line("cvt.u32.u64 {0}, {1};\ncvt.s64.s32 {2}, {0};\nsetp.ne.or.s64 {3}, {1}, {2}, {3};", half, wide, scratch,
               fails);
     return half;
