@@ -23,12 +23,18 @@ endfunction()
 
 # What needs no nvcc and no whole program, and so can run under a sanitizer. The arguments after the name are its own.
 add_custom_target(unit_tests)
+# Those of the code that is loaded into a checked program, which is where raw memory is handled.
+add_custom_target(runtime_unit_tests)
 function(warpgrind_unit_test name)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
   add_test(NAME ${name} COMMAND ${name} ${ARGN})
   # They start first, so that a long one does not leave the other cores idle at the end.
   set_tests_properties(${name} PROPERTIES LABELS unit COST 100)
   add_dependencies(unit_tests ${name})
+  if(NOT CMAKE_CURRENT_SOURCE_DIR MATCHES "/src/(source|report|cli)$")
+    set_property(TEST ${name} APPEND PROPERTY LABELS runtime)
+    add_dependencies(runtime_unit_tests ${name})
+  endif()
 endfunction()
 
 # `NAME_fuzz.cpp` is a libFuzzer target. Every other build replays its corpus, tests/fuzz/NAME, as a unit test.
