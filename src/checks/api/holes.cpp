@@ -112,20 +112,24 @@ Text help_for(const Rectangle& shape, const Launch& launch) {
 
 // Tells from the place of a hole at the end of a buffer which threads are missing.
 Text help_for_tail(const Holes& holes, const Launch& launch) {
-  const ByteRange hole = holes.ranges.back();
-  const auto element_for = [&](uint64_t writers) {
+  const ByteRange last = holes.ranges.back();
+  if (last.end != holes.wanted.end) return {};
+  const auto element_for = [&](uint64_t writers, ByteRange hole) {
     const uint64_t size = hole.begin / writers;
     const bool fits = size != 0 && hole.begin % writers == 0 && hole.end % size == 0;
-    return fits && size % holes.value_size == 0 && hole.end == holes.wanted.end ? size : 0;
+    return fits && size % holes.value_size == 0 ? size : 0;
   };
+  // The host may look at only a part of the hole, such as the last element.
+  const bool is_inside_hole = last.begin == holes.wanted.begin;
+  const ByteRange tail = is_inside_hole ? ByteRange{holes.written_prefix, holes.buffer.size} : last;
   const uint64_t threads = launch.grid.count() * launch.block.count();
-  if (const uint64_t element = element_for(threads)) {
+  if (const uint64_t element = element_for(threads, tail)) {
     return compose(
         "{} launched for {} elements: round the grid up, as `(n + threads - 1) / threads`, so that there is one for "
         "each",
-        counted(threads, "thread") + (threads == 1 ? " was" : " were"), hole.end / element);
+        counted(threads, "thread") + (threads == 1 ? " was" : " were"), tail.end / element);
   }
-  if (element_for(launch.block.count()) == holes.value_size) {
+  if (element_for(launch.block.count(), last) == holes.value_size) {
     return "only as many elements were written as one block has threads: index with "
            "`blockIdx.x * blockDim.x + threadIdx.x`";
   }

@@ -14,6 +14,7 @@ struct Holes {
   ByteRange wanted;                   // The part of the buffer that the host looks at.
   uint64_t value_size = 1;            // Of the host's read, where the buffer's type is unknown.
   const Launch* launch = nullptr;     // The last that wrote to the buffer.
+  uint64_t written_prefix = 0;        // Of the whole buffer, in bytes.
 };
 
 struct HolesInWords {

@@ -47,7 +47,8 @@ struct Hole {
   const Work* last_launch = nullptr;
   ByteRange wanted;            // The part of the buffer that the host looks at.
   std::vector<ByteRange> all;  // The holes in that part.
-  uint64_t value_size = 1;     // Of the host's read; an element is a multiple of it.
+  uint64_t written_prefix = 0;
+  uint64_t value_size = 1;  // Of the host's read; an element is a multiple of it.
 };
 
 // Beyond these, a buffer has too many to show a shape.
@@ -70,8 +71,9 @@ std::pair<Text, Text> explain_hole(Finding& finding, const Hole& hole) {
   const Text phrase = phrase_for(hole.buffer, finding);
   const PictureSpan span{static_cast<int64_t>(hole.bytes.begin), static_cast<int64_t>(hole.bytes.end), "never written"};
   finding.picture.buffer = BufferPicture{.name = phrase, .size = hole.buffer.size, .unwritten = {span}};
-  const HolesInWords words = describe({hole.buffer, hole.all, hole.wanted, hole.value_size,
-                                       hole.last_launch != nullptr ? &*hole.last_launch->launch : nullptr});
+  const HolesInWords words =
+      describe({hole.buffer, hole.all, hole.wanted, hole.value_size,
+                hole.last_launch != nullptr ? &*hole.last_launch->launch : nullptr, hole.written_prefix});
   finding.notes.push_back(words.note);
   finding.help = "write every element that is read, or clear the buffer first with `cudaMemset`";
   const Text moved = hole.origin != never_written ? explain_moved_value(hole.origin, finding) : "";
@@ -106,9 +108,13 @@ Finding unwritten_read(const host::Access& access, Hole hole) {
 Finding wholly_unwritten_copy(const ApiCall& call, const Operand& source, const Work* last_launch) {
   Finding finding = finding_at(Kind::unwritten_result, call);
   const ByteRange bytes{source.offset(), source.offset() + source.box.span()};
-  const auto [phrase, moved] = explain_hole(
-      finding,
-      {*source.allocation, bytes, source.allocation->definedness.origin_at(bytes.begin), last_launch, bytes, {bytes}});
+  const auto [phrase, moved] = explain_hole(finding, {*source.allocation,
+                                                      bytes,
+                                                      source.allocation->definedness.origin_at(bytes.begin),
+                                                      last_launch,
+                                                      bytes,
+                                                      {bytes},
+                                                      source.allocation->definedness.defined_prefix()});
   finding.message =
       compose("`{}` fetches {} of {}, {}", call.name, counted(source.box.width * source.box.rows(), "byte"), phrase,
               moved.empty() ? "and nothing wrote any of them" : "which were filled from " + moved);
@@ -175,6 +181,8 @@ void ResultCheck::on_copy_to_host(const ApiCall& call, const Operand& source, co
 
   const auto download = std::make_shared<Download>(Download{call, from, last_launch_of(from), to.begin});
   download->copied = whole;
+  from.definedness.extend_prefix();
+  download->written_prefix = from.definedness.defined_prefix();
   OriginId wrong = poison;
   for (uint64_t row = 0; row < to.rows(); ++row) {
     const uint64_t begin = source.offset() + source.box.offset_of_row(row);
@@ -254,8 +262,9 @@ void ResultCheck::check_download(const host::Access& access, Download& download)
     return;
   }
   if (!loads_number(access) && download.warning != FindingSink::no_ticket) return;
-  Finding finding = unwritten_read(access, {download.source, download.largest_hole, download.origin_of_hole,
-                                            download.last_launch.get(), download.copied, download.holes});
+  Finding finding =
+      unwritten_read(access, {download.source, download.largest_hole, download.origin_of_hole,
+                              download.last_launch.get(), download.copied, download.holes, download.written_prefix});
   finding.related.push_back({"it is copied to the host here", stack_of(download.call.stack)});
   if (!loads_number(access)) {
     download.warning = sink_.hold(std::move(finding));

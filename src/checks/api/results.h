@@ -48,6 +48,7 @@ class ResultCheck {
     std::vector<ByteRange> holes;  // In the source, as are the next two.
     ByteRange largest_hole;
     ByteRange copied;
+    uint64_t written_prefix = 0;
     OriginId origin_of_hole = never_written;
     uint64_t unwritten_bytes = 0;
     bool reported = false;
