@@ -42,7 +42,7 @@ std::unique_ptr<Execution> Batch::take(Launch& launch) {
   if (!may_join(launch)) return nullptr;
   auto like = std::ranges::find_if(members_, [&](const auto& member) { return member->is_like(launch); });
   if (launches_ == most_launches || (like == members_.end() && members_.size() == most_members) ||
-      has_shown_trouble()) {
+      has_unawaited_trouble()) {
     finish();
     like = members_.end();
   }
@@ -57,7 +57,7 @@ std::unique_ptr<Execution> Batch::take(Launch& launch) {
   return std::make_unique<Unawaited>();
 }
 
-bool Batch::has_shown_trouble() const { return !std::ranges::all_of(members_, &GpuExecution::is_going_well); }
+bool Batch::has_unawaited_trouble() const { return !std::ranges::all_of(members_, &GpuExecution::is_going_well); }
 
 void Batch::finish() {
   if (members_.empty()) return;

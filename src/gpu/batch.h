@@ -27,7 +27,7 @@ class Batch {
   // Sends the launch, and gives an execution that has finished. Null, with the launch as it was, where it cannot join.
   std::unique_ptr<Execution> take(Launch& launch);
   // Does not wait, so it knows only of the launches that have run.
-  bool has_shown_trouble() const;
+  bool has_unawaited_trouble() const;
   void finish();
 
  private:

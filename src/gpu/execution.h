@@ -44,7 +44,6 @@ class GpuExecution final : public Execution {
   void launch_machine_code();
   void begin(CUfunction function);
   void send();
-
   void finish(bool is_lost);
 
   Gpu& gpu_;

@@ -35,7 +35,7 @@ class Gpu final : public Device {
   std::shared_ptr<LoadedModule> load_machine_code(const void* container) override;
   std::unique_ptr<Execution> start(Launch launch) override;
   void finish_launches() override { batch_.finish(); }
-  bool has_unawaited_trouble() const override { return batch_.has_shown_trouble(); }
+  bool has_unawaited_trouble() const override { return batch_.has_unawaited_trouble(); }
   TextureHandle create_texture(Texture texture, HostStack /*created_at*/) override { return textures_.create(texture); }
   Allocation* destroy_texture(TextureHandle handle) override;
 

@@ -54,6 +54,11 @@ bool is_users(const Site* site) {
   return site != nullptr && site->line != 0 && !remembered<lies_outside_users_code>(site->file);
 }
 
+const Site* users_frame(const Site* site) {
+  while (site != nullptr && !is_users(site)) site = site->caller;
+  return site;
+}
+
 const Site* innermost_of_user(const Site* site) {
   for (const Site* frame = site; frame != nullptr; frame = frame->caller) {
     if (frame->line != 0 && !is_library_file(frame->file)) return frame;

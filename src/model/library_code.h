@@ -12,6 +12,8 @@ bool is_library_file(std::string_view path);
 
 // A line that is in none of those, nor in any other header of the toolkit or the system.
 bool is_users(const Site* site);
+// The innermost such frame, or null.
+const Site* users_frame(const Site* site);
 
 // The innermost frame in a file of the user's; `site` itself where all of it is library code.
 const Site* innermost_of_user(const Site* site);

@@ -2,6 +2,8 @@
 
 #include <tuple>
 
+#include "model/library_code.h"
+
 namespace warpgrind::profile {
 namespace {
 

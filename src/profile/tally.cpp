@@ -136,11 +136,6 @@ Tallies tallies_of(const ptx::Function& function, bool with_accesses) {
   return Survey(function).tallies(with_accesses);
 }
 
-const Site* users_frame(const Site* site) {
-  while (site != nullptr && !is_users(site)) site = site->caller;
-  return site;
-}
-
 void TallyCounts::add(const TallyCounts& other) {
   executions += other.executions;
   lanes += other.lanes;

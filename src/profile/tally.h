@@ -42,9 +42,6 @@ struct Tally {
 using Tallies = std::multimap<uint32_t, std::shared_ptr<const Tally>>;
 Tallies tallies_of(const ptx::Function& function, bool with_accesses);
 
-// The innermost frame in the user's own code, or null.
-const Site* users_frame(const Site* site);
-
 struct Traffic {
   uint64_t requests = 0;
   uint64_t units = 0;  // Sectors or wavefronts; for atomics, the lanes that collide.

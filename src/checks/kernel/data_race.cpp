@@ -136,12 +136,8 @@ Text cure_across_blocks(const Race& race, const KernelFacts& facts, Clue& clue) 
 // As in `if (left > 0) atomicSub(&left, 1)`.
 bool reads_before_atomic(const AccessSite& read, const AccessSite& update) {
   if (!update.atomic || read.atomic || read.writes()) return false;
-  const auto in_users_code = [](const Site* site) {
-    while (site != nullptr && !is_users(site)) site = site->caller;
-    return site;
-  };
-  const Site* const first = in_users_code(read.site);
-  const Site* const second = in_users_code(update.site);
+  const Site* const first = users_frame(read.site);
+  const Site* const second = users_frame(update.site);
   return first != nullptr && second != nullptr && first->function == second->function && first->line <= second->line;
 }
 
