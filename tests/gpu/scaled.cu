@@ -1,4 +1,4 @@
-// Ten mistakes in launches of a million threads. The argument says which blocks make them: first, last, every or none.
+// Mistakes in launches of a million threads. The argument says which blocks make them: first, last, every or none.
 #include <cstdio>
 #include <cstring>
 #include <vector>
@@ -39,6 +39,40 @@ __global__ void swap_in_warp(const int* in, int* out, int where) {
   tile[threadIdx.x] = theirs + 1;  // expect: data-race
   __syncthreads();
   out[index_in_grid()] = tile[0];
+}
+
+__global__ void scan(const int* in, int* out, int where) {
+  __shared__ int sums[threads];
+  sums[threadIdx.x] = in[index_in_grid()] & 7;
+  __syncthreads();
+  for (int gap = 1; gap < threads; gap *= 2) {
+    const int earlier = threadIdx.x >= gap ? sums[threadIdx.x - gap] : 0;  // expect: data-race
+    if (!is_faulty(where)) __syncthreads();
+    sums[threadIdx.x] += earlier;
+    __syncthreads();
+  }
+  out[index_in_grid()] = sums[threadIdx.x];
+}
+
+__global__ void add_in_scope(int* total, int where) {
+  if (threadIdx.x != 0) return;
+  is_faulty(where) ? atomicAdd_block(total, 1) : atomicAdd(total, 1);  // expect: data-race
+}
+
+__global__ void store_or_add(int* total, int where) {
+  if (threadIdx.x != 0) return;
+  is_faulty(where) ? void(*total += 1) : void(atomicAdd(total, 1));  // expect: data-race
+}
+
+__global__ void largest(const int* in, int* out, int where) {
+  __shared__ int best[threads];
+  if (!is_faulty(where) || threadIdx.x < 200) best[threadIdx.x] = in[index_in_grid()] & 255;
+  __syncthreads();
+  for (int half = threads / 2; half > 0; half /= 2) {
+    if (threadIdx.x < half) best[threadIdx.x] = max(best[threadIdx.x], best[threadIdx.x + half]);
+    __syncthreads();
+  }
+  out[index_in_grid()] = in[best[0] & 255];  // expect: uninitialized-value
 }
 
 __global__ void histogram(const int* in, int* out, int where) {
@@ -91,6 +125,10 @@ int main(int, char** words) {
   count<<<blocks, threads>>>(in, out, where);
   shift<<<blocks, threads>>>(out, where);
   swap_in_warp<<<blocks, threads>>>(in, out, where);
+  scan<<<blocks, threads>>>(in, out, where);
+  add_in_scope<<<blocks, threads>>>(out, where);
+  store_or_add<<<blocks, threads>>>(out, where);
+  largest<<<blocks, threads>>>(in, out, where);
   histogram<<<blocks, threads>>>(in, out, where);
   fill_some<<<blocks, threads>>>(fresh, where);
   look_up<<<blocks, threads>>>(fresh, in, out);

@@ -97,7 +97,7 @@ class WithoutAGpu(ToolTest):
         run = self.sample("--sample=5", str(HERE / "scaled.cu"), "--", "none")
         self.assertEqual((run.verdict, run.kinds, run.stdout), ((0, "clean"), [], "96\n"), run.stderr)
         self.assertIn("`fill_some`: 10 of 8192 blocks examined in full, from 2 of 2 launches", run.report["notes"])
-        self.assertEqual(sum(g["count"] for g in run.report["gaps"] if g["reason"] == "unsampled-blocks"), 12 * 4091)
+        self.assertEqual(sum(g["count"] for g in run.report["gaps"] if g["reason"] == "unsampled-blocks"), 16 * 4091)
 
     def test_a_heavy_launch_is_not_examined_whole_but_keeps_its_ends(self) -> None:
         for turns, is_whole in {1: True, 50: False}.items():
