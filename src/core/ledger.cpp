@@ -65,6 +65,7 @@ Ledger::Entry& Ledger::allocate(Call& call, MemoryObject description, int device
     throw Failure{Error::out_of_memory};
   }
   used += cost;
+  context_.log.note_allocation(description.allocated_at);
   if (has_fence(*allocation)) host::fence(*allocation);
   context_.results.on_allocated(*allocation);
   if (context_.inquirer) context_.inquirer->on_allocated(*allocation);

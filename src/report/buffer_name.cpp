@@ -106,37 +106,67 @@ std::string argument(std::string_view code, size_t open, size_t index) {
   return index < arguments.size() ? variable_in(arguments[index]) : "";
 }
 
-// For a statement that allocates in a way we do not know: a container, a macro, a library's helper.
-std::string guessed_target(std::string_view code) {
-  const size_t open = code.find('(');
-  if (open == npos || trimmed(code.substr(after_brackets(code, open))).starts_with(',')) return {};
-  // A library function that gives a value, as `thrust::reduce` does, allocates for its own needs.
-  const bool is_assignment = contains(code.substr(0, open), "=");
-  const bool gives_pointer = contains(code.substr(0, open), "*") || contains(code.substr(0, open), "alloc");
-  if (is_assignment && !gives_pointer) return {};
-  if (std::string name = receiver(code, open + 1); !name.empty()) return name;
-  for (const std::string_view item : arguments_at(code, open)) {
-    if (contains(item, "&")) return variable_in(item);
-  }
-  return {};
+// The variables that the calls of a line may be allocating for, from the left. One that is not known is empty.
+using Targets = std::vector<std::string>;
+
+// A rank is believed only if the run has seen as many calls as the source shows.
+std::string choose(const Targets& targets, Rank rank) {
+  if (targets.size() == 1) return targets[0];
+  return !targets.empty() && targets.size() == rank.count ? targets[rank.index] : "";
 }
 
-std::string allocated_variable(std::string_view code) {
-  std::vector<std::string> found;
+// For `Type first(n), second(n);`, where `open` is the first bracket: all but `first`.
+void add_further_declared(std::string_view code, size_t open, Targets& targets) {
+  for (size_t at = after_brackets(code, open); at < code.size() && code[at] != ';';) {
+    if (code[at] == ',') targets.emplace_back(word_at(trimmed(code.substr(at + 1)), 0));
+    at = contains("({[", code.substr(at, 1)) ? after_brackets(code, at) : at + 1;
+  }
+}
+
+// For a statement that allocates in a way we do not know: a container, a macro, a library's helper.
+void add_guessed_targets(std::string_view statement, Targets& targets) {
+  const size_t open = statement.find('(');
+  if (open == npos) return;
+  // A library function that gives a value, as `thrust::reduce` does, allocates for its own needs.
+  const std::string_view head = statement.substr(0, open);
+  const bool gives_value = contains(head, "=") && !contains(head, "*") && !contains(head, "alloc");
+  std::string name = gives_value ? "" : receiver(statement, open + 1);
+  const bool is_declaration = !name.empty() && !contains(head, ".");
+  for (const std::string_view item : arguments_at(statement, open)) {
+    if (!gives_value && name.empty() && contains(item, "&")) name = variable_in(item);
+  }
+  const bool has_more = trimmed(statement.substr(after_brackets(statement, open))).starts_with(',');
+  targets.push_back(has_more && !is_declaration ? "" : name);
+  if (is_declaration && has_more) add_further_declared(statement, open, targets);
+}
+
+std::string guessed_target(std::string_view code, Rank rank) {
+  Targets targets;
+  for (size_t start = 0, end = 0; start < code.size(); start = end + 1) {
+    end = std::min(code.find(';', start), code.size());
+    add_guessed_targets(code.substr(start, end - start), targets);
+  }
+  // Calls that give nothing away mostly allocate nothing.
+  if (targets.size() != rank.count) std::erase(targets, "");
+  return choose(targets, rank);
+}
+
+std::string allocated_variable(std::string_view code, Rank rank) {
+  Targets of_cuda;
+  Targets all;
   for (size_t at = 0; at < code.size(); at = std::max(after_name(code, at), at + 1)) {
     const std::string_view word = code.substr(at, after_name(code, at) - at);
     const size_t open = call_bracket(code, at + word.size());
     if (word == "malloc" || word == "calloc" || word == "new") {
-      found.push_back(receiver(code, at));
+      all.push_back(receiver(code, at));
     } else if (open != npos &&
                (word.starts_with("cudaMalloc") || word == "cudaHostAlloc" || word == "cudaHostRegister" ||
                 word == "cudaCreateTextureObject" || word == "cudaCreateSurfaceObject")) {
-      found.push_back(argument(code, open, 0));
+      of_cuda.push_back(all.emplace_back(argument(code, open, 0)));
     }
   }
-  if (found.empty()) return guessed_target(code);
-  // Only the line is known, so of two allocations on it either may be meant.
-  return found.size() == 1 ? found[0] : "";
+  if (all.empty()) return guessed_target(code, rank);
+  return choose(rank.count != 0 && rank.count == of_cuda.size() ? of_cuda : all, rank);
 }
 
 struct Definition {
@@ -184,36 +214,47 @@ Exit exit_of(const std::string& variable, const Frame& frame, const Context& con
   return exit;
 }
 
-std::string variable_in_caller(const Exit& exit, std::string_view function, std::string_view code) {
-  const std::vector<size_t> calls = occurrences(code, function);
-  if (calls.size() != 1) return {};
-  const size_t open = call_bracket(code, calls[0] + function.size());
+// `call` is where the function's name stands.
+void add_targets_of_call(const Exit& exit, std::string_view function, std::string_view code, size_t call,
+                         Targets& targets) {
   if (exit.is_member) {
-    const std::string_view head = code.substr(0, calls[0]);
+    const std::string_view head = code.substr(0, call);
     const size_t dot = head.ends_with('.') ? 1 : head.ends_with("->") ? 2 : 0;
-    return dot != 0 ? last_variable(head.substr(0, head.size() - dot)) : "";
+    targets.push_back(dot != 0 ? last_variable(head.substr(0, head.size() - dot)) : "");
+  } else if (exit.parameter) {
+    const size_t open = call_bracket(code, call + function.size());
+    targets.push_back(open == npos ? "" : argument(code, open, *exit.parameter));
+  } else if (targets.emplace_back(receiver(code, call)).empty()) {
+    // `Buffer<float> name(n);`
+    const size_t first = code.find('(', call);
+    if (first == npos || last_variable(code.substr(0, first)) == function) return;
+    targets.back() = last_variable(code.substr(0, first));
+    add_further_declared(code, first, targets);
   }
-  if (exit.parameter) return open == npos ? "" : argument(code, open, *exit.parameter);
-  if (std::string name = receiver(code, calls[0]); !name.empty()) return name;
-  // `Buffer<float> name(n);` declares one object; with several we cannot tell which.
-  const size_t first = code.find('(', calls[0]);
-  if (first == npos || trimmed(code.substr(after_brackets(code, first))).starts_with(',')) return {};
-  std::string name = last_variable(code.substr(0, first));
-  return name == function ? "" : name;
+}
+
+std::string variable_in_caller(const Exit& exit, std::string_view function, std::string_view code, Rank rank) {
+  Targets targets;
+  for (const size_t call : occurrences(code, function)) add_targets_of_call(exit, function, code, call, targets);
+  return choose(targets, rank);
 }
 
 }  // namespace
 
-std::string buffer_name(const Stack& allocating_frames, SourceFiles& files) {
+std::string buffer_name(const Stack& allocating_frames, SourceFiles& files, const Ranks& ranks) {
   if (allocating_frames.empty()) return {};
+  const auto rank_of = [&](const Frame& frame) {
+    const auto found = ranks.find({frame.file, frame.line});
+    return found != ranks.end() ? found->second : Rank();
+  };
   Context context = context_of(allocating_frames[0], files);
-  std::string name = allocated_variable(context.statements());
+  std::string name = allocated_variable(context.statements(), rank_of(allocating_frames[0]));
   for (size_t i = 0; i + 1 < allocating_frames.size(); ++i) {
     const Exit exit = exit_of(name, allocating_frames[i], context);
     if (!exit.parameter && !exit.is_result && !exit.is_member) break;
     context = context_of(allocating_frames[i + 1], files);
-    std::string outer =
-        variable_in_caller(exit, unqualified(plain_function_name(allocating_frames[i].function)), context.statements());
+    std::string outer = variable_in_caller(exit, unqualified(plain_function_name(allocating_frames[i].function)),
+                                           context.statements(), rank_of(allocating_frames[i + 1]));
     // An object may hold several buffers, so the member's name stays.
     if (exit.is_member && !outer.empty()) outer += '.' + name;
     if (!exit.is_member || !outer.empty()) name = std::move(outer);

@@ -21,6 +21,8 @@ std::string fold_key(const Entry& entry) {
   for (size_t i = 0; i < finding.related.size(); ++i) {
     const bool only_context = entry.spot.location && finding.related[i].role == Role::launch;
     if (!only_context) key += place_of(entry.related_spots[i]);
+    // One line may allocate several buffers, each of which may need its own mend.
+    if (finding.related[i].role == Role::allocation) key += finding.related[i].subject.name.str() + '\n';
   }
   return key;
 }

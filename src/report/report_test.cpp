@@ -37,10 +37,11 @@ class Source {
 };
 
 // The allocation is on the first line of `text`, called from the second.
-std::string name_in(std::string_view text, const std::string& helper = "") {
+std::string name_in(std::string_view text, const std::string& helper = "", Rank rank = {}) {
   const Source source(text);
   SourceFiles files;
-  return buffer_name(helper.empty() ? Stack{source.at(1)} : Stack{source.at(1, helper), source.at(2)}, files);
+  const Stack stack = helper.empty() ? Stack{source.at(1)} : Stack{source.at(1, helper), source.at(2)};
+  return buffer_name(stack, files, {{{stack.back().file, stack.back().line}, rank}});
 }
 
 TEST(BufferName, ComesFromTheAllocatingCall) {
@@ -60,6 +61,19 @@ TEST(BufferName, IsNotGuessedWhereTheLineIsAmbiguous) {
   EXPECT_EQ(name_in("thrust::sort(v.begin(), v.end());"), "");
   EXPECT_EQ(name_in("thrust::device_vector<float> a(n), b(n);"), "");
   EXPECT_EQ(name_in("float total = thrust::reduce(v.begin(), v.end());"), "");
+}
+
+TEST(BufferName, GoesByRankWhereEveryCallOfTheLineHasRun) {
+  EXPECT_EQ(name_in("cudaMalloc(&a, n); cudaMalloc(&b, n);", "", {1, 2}), "b");
+  EXPECT_EQ(name_in("if (c) cudaMalloc(&a, n); cudaMalloc(&b, n);", "", {0, 1}), "");
+  EXPECT_EQ(name_in("h = malloc(n); cudaMalloc(&d, n);", "", {0, 1}), "d");
+  EXPECT_EQ(name_in("h = malloc(n); cudaMalloc(&d, n);"), "");
+  EXPECT_EQ(name_in("thrust::device_vector<float> a(n, 1), b(f(1, 2)), c = h;", "", {2, 3}), "c");
+  EXPECT_EQ(name_in("Vector a(n); Vector b(n);", "", {1, 2}), "b");
+  EXPECT_EQ(name_in("Vector a(n); Vector b(n);"), "");
+  EXPECT_EQ(name_in("Vector a(n); sort(a);", "", {0, 1}), "a");
+  EXPECT_EQ(name_in("Vector a(n); sort(a);", "", {1, 2}), "");
+  EXPECT_EQ(name_in("void make(int **out) { cudaMalloc(out, 4); }\nmake(&x), make(&y);", "make", {1, 2}), "y");
 }
 
 TEST(BufferName, FollowsThePointerOutOfAHelper) {

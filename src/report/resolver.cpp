@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "report/buffer_name.h"
 #include "report/embedded_source.h"
@@ -59,13 +60,17 @@ Entry Resolver::resolve(Finding finding, std::string command) {
     if (!callers.empty()) source = callers.back().file;
   };
   complete(entry.finding.stack);
-  for (Related& related : entry.finding.related) complete(related.stack);
+  std::vector<Ranks> ranks;
+  for (Related& related : entry.finding.related) {
+    ranks.push_back(symbolizer_.ranks_among(std::exchange(related.allocating_calls, {}), related.stack));
+    complete(related.stack);
+  }
   find_embedded_sources(entry.finding, files_);
   const Stack in_any_source = locate(entry.finding.stack).callers;
   entry.spot = locate(entry.finding.stack, source);
   for (const Related& related : entry.finding.related) entry.related_spots.push_back(locate(related.stack, source));
   continue_into_launch(entry);
-  name_buffers(entry);
+  name_buffers(entry, ranks);
   quote(entry.spot, entry.finding.kind, as_named_at(entry.spot, entry.finding.subject, entry));
   for (size_t i = 0; i < entry.related_spots.size(); ++i) {
     Spot& spot = entry.related_spots[i];
@@ -191,13 +196,15 @@ Spot Resolver::locate(const Stack& stack, const std::string& source) {
   return spot;
 }
 
-void Resolver::name_buffers(Entry& entry) {
+void Resolver::name_buffers(Entry& entry, const std::vector<Ranks>& ranks) {
   std::map<uint32_t, std::string> names;
   entry.finding.name_buffers([&](uint32_t related) {
     const auto [name, is_new] = names.try_emplace(related);
     const Stack& frames = entry.related_spots.at(related).callers;
     const bool is_python = !frames.empty() && frames.front().file.ends_with(".py");
-    if (is_new) name->second = is_python ? assigned_variable(frames.front(), files_) : buffer_name(frames, files_);
+    if (is_new)
+      name->second =
+          is_python ? assigned_variable(frames.front(), files_) : buffer_name(frames, files_, ranks.at(related));
     return name->second;
   });
 }

@@ -29,7 +29,8 @@ class Resolver {
   void add_related(Entry& entry, Related related);
   void take_advice(Entry& entry);
   void place_edits(Entry& entry);
-  void name_buffers(Entry& entry);
+  // `ranks` has an element for each related place.
+  void name_buffers(Entry& entry, const std::vector<Ranks>& ranks);
   Subject as_named_at(const Spot& spot, Subject subject, const Entry& entry);
   void quote(Spot& spot, Kind kind, const Subject& subject);
 

@@ -7,7 +7,9 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <set>
 
+#include "report/source_files.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -143,7 +145,9 @@ class Symbolizer::Module {
     Dwarf_Line* line = unit != nullptr ? dwarf_getsrc_die(unit, address - bias) : nullptr;
     int number = 0;
     if (line == nullptr || dwarf_lineno(line, &number) != 0) return {frame};
-    // Columns are left out: they refer to the text that nvcc generated for the host compiler.
+    int column = 0;
+    dwarf_linecol(line, &column);
+    frame.column = column;
     frame.file = path_in(unit, dwarf_linesrc(line, nullptr, nullptr));
     frame.line = number;
 
@@ -158,6 +162,7 @@ class Symbolizer::Module {
       frames.back().function = function_of(inlined);
       frame.file = path_in(unit, dwarf_filesrc(files, number_attribute(inlined, DW_AT_call_file), nullptr, nullptr));
       frame.line = number_attribute(inlined, DW_AT_call_line);
+      frame.column = number_attribute(inlined, DW_AT_call_column);
     }
     frames.push_back(frame);
     return frames;
@@ -182,14 +187,39 @@ std::vector<uint32_t> Symbolizer::restricted_parameters(const Frame& frame) {
   return module_at(frame.module).restricted_parameters(frame.host_address);
 }
 
+const Stack& Symbolizer::frames_at(const Frame& address) {
+  static const Stack none;
+  if (address.module.empty() || is_support_library(address.module)) return none;
+  return module_at(address.module).frames_at(address.host_address);
+}
+
+Ranks Symbolizer::ranks_among(const Stack& calls, const Stack& stack) {
+  const auto columns_in = [&](const Stack& addresses) {
+    std::map<Ranks::key_type, std::set<uint32_t>> columns;
+    for (const Frame& address : addresses) {
+      for (const Frame& frame : frames_at(address))
+        columns[{display_path(frame.file), frame.line}].insert(frame.column);
+    }
+    return columns;
+  };
+  auto of_calls = columns_in(calls);
+  Ranks ranks;
+  for (const auto& [line, own] : columns_in(stack)) {
+    const std::set<uint32_t>& all = of_calls[line];
+    const auto place = all.find(*own.begin());
+    if (own.size() == 1 && place != all.end() && !all.contains(0))
+      ranks[line] = {static_cast<size_t>(std::distance(all.begin(), place)), all.size()};
+  }
+  return ranks;
+}
+
 Stack Symbolizer::resolve(const Stack& stack) {
   Stack resolved;
   for (const Frame& frame : stack) {
     if (frame.host_address == 0 || !frame.file.empty()) {
       resolved.push_back(frame);
-    } else if (!frame.module.empty() && !is_support_library(frame.module)) {
-      const Stack& frames = module_at(frame.module).frames_at(frame.host_address);
-      resolved.insert(resolved.end(), frames.begin(), frames.end());
+    } else {
+      for (const Frame& call : frames_at(frame)) resolved.emplace_back(call).column = 0;
     }
   }
   std::erase_if(resolved, [](const Frame& frame) { return frame.function == "_start"; });

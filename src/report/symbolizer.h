@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "finding/finding.h"
+#include "report/rank.h"
 #include "support/code_text.h"
 
 namespace warpgrind {
@@ -20,6 +21,9 @@ class Symbolizer {
   // libraries and of the compiler's launch stubs are left out. Frames that have no address stay as they are.
   Stack resolve(const Stack& stack);
 
+  // For each line of `stack` whose call is one of `calls`. Neither has been resolved.
+  Ranks ranks_among(const Stack& calls, const Stack& stack);
+
   // Of the function that `frame` lies in: the positions of the parameters that are declared `__restrict__`.
   std::vector<uint32_t> restricted_parameters(const Frame& frame);
 
@@ -27,6 +31,8 @@ class Symbolizer {
   class Module;
 
   Module& module_at(const std::string& path);
+  // Their columns refer to the text that nvcc generated for the host compiler, so only their order tells anything.
+  const Stack& frames_at(const Frame& address);
 
   std::map<std::string, std::unique_ptr<Module>> modules_;
 };

@@ -120,7 +120,11 @@ size_t ProcessLog::enter(std::string place, Finding finding) {
   }
   relate_to_modules(finding.stack);
   relate_to_modules(finding.proviso.declaration);
-  for (Related& related : finding.related) relate_to_modules(related.stack);
+  for (Related& related : finding.related) {
+    if (related.role == Role::allocation) related.allocating_calls = allocating_calls_near(related.stack);
+    relate_to_modules(related.allocating_calls);
+    relate_to_modules(related.stack);
+  }
   append(finding);
   return number;
 }
@@ -181,6 +185,25 @@ void ProcessLog::answer(Answer answer) {
   const std::scoped_lock lock(mutex_);
   header();
   append(answer);
+}
+
+void ProcessLog::note_allocation(std::span<const uintptr_t> return_addresses) {
+  const std::scoped_lock lock(mutex_);
+  for (const uintptr_t address : return_addresses) allocating_calls_.insert(address - 1);
+}
+
+Stack ProcessLog::allocating_calls_near(const Stack& stack) const {
+  constexpr int most_on_a_line = 12;
+  std::set<uint64_t> near;
+  for (const Frame& frame : stack) {
+    const auto own = allocating_calls_.find(frame.host_address);
+    if (own == allocating_calls_.end()) continue;
+    near.insert(std::ranges::prev(own, most_on_a_line, allocating_calls_.begin()),
+                std::ranges::next(own, most_on_a_line, allocating_calls_.end()));
+  }
+  Stack calls;
+  for (const uint64_t address : near) calls.push_back({.host_address = address});
+  return calls;
 }
 
 void ProcessLog::kernel_ran() {

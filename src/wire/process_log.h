@@ -5,6 +5,7 @@
 
 #include <mutex>
 #include <set>
+#include <span>
 #include <string>
 #include <unordered_map>
 
@@ -42,6 +43,7 @@ class ProcessLog final : public FindingSink {
   // False in the child of a fork until it has something to say, and in that of a `vfork`.
   bool belongs_to_this_process() const;
 
+  void note_allocation(std::span<const uintptr_t> return_addresses);
   void kernel_ran();
   void set_unawaited_launches(uint64_t count);
   void answer(Answer answer);
@@ -68,12 +70,14 @@ class ProcessLog final : public FindingSink {
   // Gives the number of the record at `place`, and whether the caller is to append it. Counts a repeat otherwise.
   std::pair<size_t, bool> number_for(std::string place, uint64_t count);
   size_t enter(std::string place, Finding finding);
+  Stack allocating_calls_near(const Stack& stack) const;
   void add_to_count(size_t number, uint64_t count);
 
   const Settings settings_;
-  std::recursive_mutex mutex_;  // A signal handler may report while its thread is in here.
-  pid_t owner_ = 0;             // The process that the members below belong to.
-  std::string path_;            // Empty where there is no log.
+  std::recursive_mutex mutex_;           // A signal handler may report while its thread is in here.
+  std::set<uint64_t> allocating_calls_;  // As `Frame::host_address`.
+  pid_t owner_ = 0;                      // The process that the members below belong to.
+  std::string path_;                     // Empty where there is no log.
   LogHeader* header_ = nullptr;
   std::unordered_map<std::string, size_t> number_at_place_;
   std::set<std::string> said_;
