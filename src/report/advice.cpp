@@ -66,6 +66,21 @@ Advice advise_on_unset_shared(const Entry& entry, SourceFiles& files) {
         {around.at(read->line, copy.data() - code.data())}}}};
 }
 
+// The line of the directive that may keep a barrier out of the build; 0 if some barrier of `lines` is under none.
+uint32_t directive_over_barriers(const Surroundings& around, Surroundings::Lines lines) {
+  std::vector<uint32_t> open;
+  uint32_t directive = 0;
+  for (uint32_t line = lines.first; line <= lines.last; ++line) {
+    const std::string code = without_blanks(std::string(around.code(line)));
+    if (code.starts_with("#if")) open.push_back(line);
+    if (code.starts_with("#endif") && !open.empty()) open.pop_back();
+    if (!contains(code, "__syncthreads")) continue;
+    if (open.empty()) return 0;
+    directive = open.back();
+  }
+  return directive;
+}
+
 Advice advise_on_barrier(const Entry& entry, SourceFiles& files) {
   const Frame* other = frame_of(entry, Role::other_access);
   const Frame& own = entry.spot.callers.front();
@@ -78,6 +93,13 @@ Advice advise_on_barrier(const Entry& entry, SourceFiles& files) {
   const bool is_in_loop = find_word(above, "for") != npos || find_word(above, "while") != npos;
   if (first == last)
     return {compose("call `__syncthreads()` between one use of `{}` and the next", entry.finding.subject.name)};
+  const std::string_view between_turns = is_in_loop ? "; in a loop, also between the end of one turn and the next" : "";
+  if (const uint32_t directive = directive_over_barriers(around, {first, last})) {
+    return {
+        compose("the condition on line {} may leave `__syncthreads()` out of the build: always call it between lines "
+                "{} and {}{}",
+                directive, first, last, between_turns)};
+  }
   if (has_barrier && (is_in_loop || is_called_twice)) {
     return {compose("call `__syncthreads()` after line {} too, before line {} runs again; every thread must reach it",
                     last, first)};
@@ -86,7 +108,7 @@ Advice advise_on_barrier(const Entry& entry, SourceFiles& files) {
     return {compose("a `__syncthreads()` stands between lines {} and {}, but these threads do not meet at it", first,
                     last)};
   return {compose("call `__syncthreads()` between lines {} and {}, where every thread reaches it{}", first, last,
-                  is_in_loop ? "; in a loop, also between the end of one turn and the next" : "")};
+                  between_turns)};
 }
 
 Advice advise_on_fence(const Entry& entry, SourceFiles& files) {
