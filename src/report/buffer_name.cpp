@@ -224,12 +224,15 @@ void add_targets_of_call(const Exit& exit, std::string_view function, std::strin
   } else if (exit.parameter) {
     const size_t open = call_bracket(code, call + function.size());
     targets.push_back(open == npos ? "" : argument(code, open, *exit.parameter));
-  } else if (targets.emplace_back(receiver(code, call)).empty()) {
+  } else if (std::string assigned = receiver(code, call); !assigned.empty()) {
+    targets.push_back(std::move(assigned));
+  } else {
     // `Buffer<float> name(n);`
-    const size_t first = code.find('(', call);
-    if (first == npos || last_variable(code.substr(0, first)) == function) return;
-    targets.back() = last_variable(code.substr(0, first));
-    add_further_declared(code, first, targets);
+    const size_t open = code.find('(', call);
+    const std::string name = last_variable(code.substr(0, open));
+    const bool is_declaration = open != npos && name != function;
+    targets.push_back(is_declaration ? name : "");
+    if (is_declaration) add_further_declared(code, open, targets);
   }
 }
 
