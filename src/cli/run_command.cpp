@@ -257,6 +257,7 @@ class Session {
 
   void add_log(LoggedProcess& log, const Command& started) {
     const bool is_ours = log.start.command == started.words;
+    resolver_.add_allocating_calls(log.allocating_calls);
     add_findings(std::move(log.findings), is_ours ? report_.command : join_words(log.start.command));
     for (std::string& text : log.remarks) add_once(report_.notes, std::move(text));
     for (std::string& text : log.skipped_checks) add_once(report_.checks_skipped, std::move(text));

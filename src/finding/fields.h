@@ -33,7 +33,7 @@ WARPGRIND_FIELDS(OrderPicture, first, second, since, missing)
 WARPGRIND_FIELDS(Text::Mention, begin, size, related, before, after)
 WARPGRIND_FIELDS(Frame, function, file, line, column, host_address, module)
 WARPGRIND_FIELDS(Subject, space, name, action)
-WARPGRIND_FIELDS(Related, message, stack, role, subject, allocating_calls)
+WARPGRIND_FIELDS(Related, message, stack, role, subject)
 WARPGRIND_FIELDS(Proviso, restricted_parameters, declaration, kernel, register_limit, source)
 WARPGRIND_FIELDS(Clue, sort, index, elements, is_thread_index, size_may_be_count, has_pitch, block_threads,
                  is_passed_twice)

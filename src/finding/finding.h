@@ -62,8 +62,6 @@ struct Related {
   Stack stack;
   Role role = Role::context;
   Subject subject;
-  // Of an allocation: the calls near those of `stack` that have led to one, which tell apart several on one line.
-  Stack allocating_calls;
 
   bool operator==(const Related&) const = default;
 };

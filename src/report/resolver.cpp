@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <utility>
 
 #include "report/buffer_name.h"
 #include "report/embedded_source.h"
@@ -62,7 +61,7 @@ Entry Resolver::resolve(Finding finding, std::string command) {
   complete(entry.finding.stack);
   std::vector<Ranks> ranks;
   for (Related& related : entry.finding.related) {
-    ranks.push_back(symbolizer_.ranks_among(std::exchange(related.allocating_calls, {}), related.stack));
+    ranks.push_back(related.role == Role::allocation ? symbolizer_.ranks_of(related.stack) : Ranks());
     complete(related.stack);
   }
   find_embedded_sources(entry.finding, files_);
@@ -135,9 +134,10 @@ void Resolver::place_edits(Entry& entry) {
 
 std::string Resolver::name_of(ObjectName object) {
   if (!object.declared.empty()) return object.declared;
+  const Ranks ranks = symbolizer_.ranks_of(object.allocated_at);
   symbolize(object.allocated_at);
   const Stack callers = locate(object.allocated_at).callers;
-  return buffer_name(locate(object.allocated_at, callers.empty() ? "" : callers.back().file).callers, files_);
+  return buffer_name(locate(object.allocated_at, callers.empty() ? "" : callers.back().file).callers, files_, ranks);
 }
 
 Event Resolver::resolve(Step step) {

@@ -12,6 +12,7 @@ namespace warpgrind {
 // Completes raw findings from the binaries and sources that they point into, while those are still there.
 class Resolver {
  public:
+  void add_allocating_calls(const Stack& calls) { symbolizer_.add_allocating_calls(calls); }
   Entry resolve(Finding finding, std::string command);
   Event resolve(Step step);
   // Empty where the source does not tell.

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <set>
 
 #include "report/source_files.h"
 #include "support/files.h"
@@ -193,7 +192,25 @@ const Stack& Symbolizer::frames_at(const Frame& address) {
   return module_at(address.module).frames_at(address.host_address);
 }
 
-Ranks Symbolizer::ranks_among(const Stack& calls, const Stack& stack) {
+void Symbolizer::add_allocating_calls(const Stack& calls) {
+  for (const Frame& call : calls) allocating_calls_[call.module].insert(call.host_address);
+}
+
+Stack Symbolizer::allocating_calls_near(const Stack& stack) {
+  constexpr int most_on_a_line = 12;
+  Stack near;
+  for (const Frame& frame : stack) {
+    const std::set<uint64_t>& calls = allocating_calls_[frame.module];
+    const auto own = calls.find(frame.host_address);
+    if (own == calls.end()) continue;
+    const auto end = std::ranges::next(own, most_on_a_line, calls.end());
+    for (auto call = std::ranges::prev(own, most_on_a_line, calls.begin()); call != end; ++call)
+      near.push_back({.host_address = *call, .module = frame.module});
+  }
+  return near;
+}
+
+Ranks Symbolizer::ranks_of(const Stack& stack) {
   const auto columns_in = [&](const Stack& addresses) {
     std::map<Ranks::key_type, std::set<uint32_t>> columns;
     for (const Frame& address : addresses) {
@@ -202,7 +219,7 @@ Ranks Symbolizer::ranks_among(const Stack& calls, const Stack& stack) {
     }
     return columns;
   };
-  auto of_calls = columns_in(calls);
+  auto of_calls = columns_in(allocating_calls_near(stack));
   Ranks ranks;
   for (const auto& [line, own] : columns_in(stack)) {
     const std::set<uint32_t>& all = of_calls[line];

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -21,8 +22,9 @@ class Symbolizer {
   // libraries and of the compiler's launch stubs are left out. Frames that have no address stay as they are.
   Stack resolve(const Stack& stack);
 
-  // For each line of `stack` whose call is one of `calls`. Neither has been resolved.
-  Ranks ranks_among(const Stack& calls, const Stack& stack);
+  void add_allocating_calls(const Stack& calls);
+  // For each line of `stack`, which has not been resolved: which of that line's allocating calls it makes.
+  Ranks ranks_of(const Stack& stack);
 
   // Of the function that `frame` lies in: the positions of the parameters that are declared `__restrict__`.
   std::vector<uint32_t> restricted_parameters(const Frame& frame);
@@ -33,8 +35,10 @@ class Symbolizer {
   Module& module_at(const std::string& path);
   // Their columns refer to the text that nvcc generated for the host compiler, so only their order tells anything.
   const Stack& frames_at(const Frame& address);
+  Stack allocating_calls_near(const Stack& stack);
 
   std::map<std::string, std::unique_ptr<Module>> modules_;
+  std::map<std::string, std::set<uint64_t>> allocating_calls_;  // By module.
 };
 
 }  // namespace warpgrind

@@ -120,11 +120,8 @@ size_t ProcessLog::enter(std::string place, Finding finding) {
   }
   relate_to_modules(finding.stack);
   relate_to_modules(finding.proviso.declaration);
-  for (Related& related : finding.related) {
-    if (related.role == Role::allocation) related.allocating_calls = allocating_calls_near(related.stack);
-    relate_to_modules(related.allocating_calls);
-    relate_to_modules(related.stack);
-  }
+  for (Related& related : finding.related) relate_to_modules(related.stack);
+  tell_allocating_calls();
   append(finding);
   return number;
 }
@@ -184,26 +181,22 @@ void ProcessLog::answer(Answer answer) {
   }
   const std::scoped_lock lock(mutex_);
   header();
+  tell_allocating_calls();
   append(answer);
 }
 
 void ProcessLog::note_allocation(std::span<const uintptr_t> return_addresses) {
   const std::scoped_lock lock(mutex_);
-  for (const uintptr_t address : return_addresses) allocating_calls_.insert(address - 1);
+  for (const uintptr_t address : return_addresses) {
+    if (allocating_returns_.insert(address).second) untold_calls_.push_back({.host_address = address - 1});
+  }
 }
 
-Stack ProcessLog::allocating_calls_near(const Stack& stack) const {
-  constexpr int most_on_a_line = 12;
-  std::set<uint64_t> near;
-  for (const Frame& frame : stack) {
-    const auto own = allocating_calls_.find(frame.host_address);
-    if (own == allocating_calls_.end()) continue;
-    near.insert(std::ranges::prev(own, most_on_a_line, allocating_calls_.begin()),
-                std::ranges::next(own, most_on_a_line, allocating_calls_.end()));
-  }
-  Stack calls;
-  for (const uint64_t address : near) calls.push_back({.host_address = address});
-  return calls;
+// Put off until a report may name a buffer, so that a clean run writes nothing.
+void ProcessLog::tell_allocating_calls() {
+  if (untold_calls_.empty()) return;
+  relate_to_modules(untold_calls_);
+  append(AllocatingCalls{std::exchange(untold_calls_, {})});
 }
 
 void ProcessLog::kernel_ran() {

@@ -70,14 +70,15 @@ class ProcessLog final : public FindingSink {
   // Gives the number of the record at `place`, and whether the caller is to append it. Counts a repeat otherwise.
   std::pair<size_t, bool> number_for(std::string place, uint64_t count);
   size_t enter(std::string place, Finding finding);
-  Stack allocating_calls_near(const Stack& stack) const;
+  void tell_allocating_calls();
   void add_to_count(size_t number, uint64_t count);
 
   const Settings settings_;
-  std::recursive_mutex mutex_;           // A signal handler may report while its thread is in here.
-  std::set<uint64_t> allocating_calls_;  // As `Frame::host_address`.
-  pid_t owner_ = 0;                      // The process that the members below belong to.
-  std::string path_;                     // Empty where there is no log.
+  std::set<uintptr_t> allocating_returns_;
+  Stack untold_calls_;          // Those of them that no record has yet.
+  std::recursive_mutex mutex_;  // A signal handler may report while its thread is in here.
+  pid_t owner_ = 0;             // The process that the members below belong to.
+  std::string path_;            // Empty where there is no log.
   LogHeader* header_ = nullptr;
   std::unordered_map<std::string, size_t> number_at_place_;
   std::set<std::string> said_;

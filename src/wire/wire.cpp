@@ -1,7 +1,9 @@
 #include "wire/wire.h"
 
+#include <algorithm>
 #include <cstring>
 #include <deque>
+#include <iterator>
 #include <memory>
 
 #include "finding/profile_fields.h"
@@ -14,6 +16,7 @@ WARPGRIND_FIELDS(SkippedCheck, text)
 WARPGRIND_FIELDS(OwnFailure, text)
 WARPGRIND_FIELDS(BuildRemarks, records)
 WARPGRIND_FIELDS(Repeat, number, count)
+WARPGRIND_FIELDS(AllocatingCalls, calls)
 WARPGRIND_FIELDS(WatchedElement, text, name, indices)
 WARPGRIND_FIELDS(TracedThread, text, kernel, block, thread)
 WARPGRIND_FIELDS(Questions, watches, why, traces, nans)
@@ -51,6 +54,8 @@ void add(LoggedProcess& log, Record& record, const LogHeader& header, std::vecto
   if (auto* built = std::get_if<BuildRemarks>(&record)) log.build_remarks.push_back(std::move(built->records));
   if (auto* answer = std::get_if<Answer>(&record)) log.answers.push_back(std::move(*answer));
   if (auto* counted = std::get_if<Measurements>(&record)) log.measurements.push_back(std::move(*counted));
+  if (auto* allocating = std::get_if<AllocatingCalls>(&record))
+    std::ranges::move(allocating->calls, std::back_inserter(log.allocating_calls));
   if (auto* finding = std::get_if<Finding>(&record)) number(finding->count);
   if (auto* gap = std::get_if<Gap>(&record)) number(gap->count);
   if (auto* repeat = std::get_if<Repeat>(&record); repeat != nullptr && repeat->number < counts.size())

@@ -56,9 +56,13 @@ struct Repeat {
   uint64_t number = 0;
   uint64_t count = 0;
 };
+// Calls that have led to an allocation, by which a report tells apart several on one line.
+struct AllocatingCalls {
+  Stack calls;
+};
 
 using Record = std::variant<ProcessStart, Finding, Remark, SkippedCheck, OwnFailure, Gap, Repeat, Answer, BuildRemarks,
-                            Measurements>;
+                            Measurements, AllocatingCalls>;
 
 std::string encode(const Record& record);
 // Takes one record off the front. Gives nothing, and leaves `bytes` alone, where no whole record stands there.
@@ -75,6 +79,7 @@ struct LoggedProcess {
   std::vector<Gap> gaps;
   std::vector<Answer> answers;
   std::vector<Measurements> measurements;
+  Stack allocating_calls;
   std::vector<std::string> remarks;
   std::vector<std::string> skipped_checks;
   std::vector<std::string> build_remarks;

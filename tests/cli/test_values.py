@@ -37,6 +37,11 @@ class Values(ToolTest):
         self.assertEqual([value for _, _, value in deeds(self.watch("dot", "hits"))], [str(2 * n) for n in range(1, 9)])
         self.assertEqual(deeds(self.watch("dot", "d_c[0]")), [])
 
+    def test_buffers_from_one_line_are_told_apart(self) -> None:
+        source = ROOT / "tests/ui/out-of-bounds/allocations_on_one_line.cu"
+        run = self.check("--watch", "middle[2]", "--watch", "left[2]", str(source))
+        self.assertEqual([deeds(watch) for watch in run.report["watches"]], [[("write", "middle[2]", "0")], []])
+
     def test_values_have_the_type_of_the_element(self) -> None:
         expected = {"d_halves[3]": "1.5", "d_bytes[2]": "202", "d_wide[1]": "-0.1", "d_points[2]": "2.5"}
         run = self.ask("typed", *(f"--watch={element}" for element in expected))
